@@ -1,0 +1,1 @@
+//! Typed OpenCL kernel calls.

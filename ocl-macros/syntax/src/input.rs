@@ -1,0 +1,88 @@
+//! What the front end is given: source text, settings, and a way to reach included files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::contract::Question;
+
+/// One program.
+#[derive(Clone, Debug, Default)]
+pub struct Input {
+    /// The pieces of the program, read in order as one translation unit.
+    pub parts: Vec<Part>,
+    /// How to read them.
+    pub settings: Settings,
+}
+
+/// A piece of a program.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    /// A file that [`Files`] supplies. Messages show the path as it is given.
+    File(String),
+    /// Text from elsewhere. Its quoted includes are searched beside `name`.
+    Text {
+        /// What messages call it.
+        name: String,
+        /// OpenCL C.
+        text: String,
+    },
+}
+
+/// The settings of a binding or of a build.
+#[derive(Clone, Debug, Default)]
+pub struct Settings {
+    /// Folders searched for includes, before those of `-I` options.
+    pub include: Vec<String>,
+    /// Macros as `(NAME or NAME(params), replacement)`. A later one replaces an earlier one, and a
+    /// `-D` option replaces them all.
+    pub define: Vec<(String, String)>,
+    /// Build options. `-D`, `-U` and `-I` are applied here, and the rest go to the driver.
+    pub options: String,
+    /// The kernels wanted, or all of them. Faults in the signatures of others are not reported.
+    pub only: Option<Vec<String>>,
+    /// Further annotation lines as `(kernel, lines without the "//@")`.
+    pub annotate: Vec<(String, String)>,
+    /// What the device's compiler is taken to define, as `(NAME, its value or None for undefined)`.
+    /// Unlike `define`, this changes nothing that the driver sees.
+    pub assume: Vec<(String, Option<String>)>,
+    /// What a real device answered. These go before `assume` and before the defaults.
+    pub answers: Vec<Question>,
+    /// Integer macros and enumerators whose values are wanted in [`Unit::constants`](crate::Unit).
+    pub constants: Vec<String>,
+    /// Whether every access of a kernel must be proved to stay in bounds.
+    pub checked: bool,
+    /// The kernels that `checked` leaves out.
+    pub unchecked: Vec<String>,
+}
+
+/// Where files come from. Paths use `/`, and are those that messages show.
+pub trait Files {
+    /// The file's bytes.
+    fn read(&self, path: &str) -> io::Result<Vec<u8>>;
+}
+
+/// The file system, with relative paths taken from one folder.
+#[derive(Clone, Debug, Default)]
+pub struct Disk {
+    /// The folder that relative paths start from.
+    pub root: PathBuf,
+}
+
+impl Files for Disk {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        std::fs::read(self.root.join(Path::new(path)))
+    }
+}
+
+/// The files that an earlier reading listed in [`Unit::files`](crate::Unit), as `(path, bytes)`.
+#[derive(Clone, Copy, Debug)]
+pub struct Embedded<'a>(pub &'a [(&'a str, &'a [u8])]);
+
+impl Files for Embedded<'_> {
+    fn read(&self, path: &str) -> io::Result<Vec<u8>> {
+        let found = self.0.iter().find(|(name, _)| *name == path);
+        found
+            .map(|(_, bytes)| bytes.to_vec())
+            .ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+}

@@ -1,0 +1,105 @@
+//! What the front end makes of one program.
+
+use crate::contract::{Contract, Question};
+use crate::diagnostic::Diagnostic;
+use crate::types::{AddressSpace, ImageAccess, ImageShape, PixelClass, Type};
+
+/// One program, read.
+#[derive(Clone, Debug, Default)]
+pub struct Unit {
+    /// The wanted kernels that have no fault, in source order.
+    pub kernels: Vec<Kernel>,
+    /// The names of wanted kernels that a fault keeps out of `kernels`.
+    pub broken: Vec<String>,
+    /// The values that [`Settings::constants`](crate::Settings) asked for.
+    pub constants: Vec<Constant>,
+    /// Every file that was read, and those that an include in a skipped branch names.
+    pub files: Vec<ReadFile>,
+    /// All that this reading assumed of the device. Where a device answers the same, its compiler
+    /// sees the tokens and layouts that we saw.
+    pub questions: Vec<Question>,
+    /// What to give the driver, on a device that answers `questions` alike.
+    pub driver: DriverText,
+    /// Every fault, in source order.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// A file that belongs to a program.
+#[derive(Clone, Debug)]
+pub struct ReadFile {
+    /// The path that [`Files`](crate::Files) knows it by.
+    pub path: String,
+}
+
+/// A program as the driver gets it: `prelude`, `body` and `appendix`, joined.
+#[derive(Clone, Debug, Default)]
+pub struct DriverText {
+    /// The macros that settings define.
+    pub prelude: String,
+    /// The user's text, with includes in place and `#line` directives that keep its positions.
+    pub body: String,
+    /// The guard kernels; see [`Rounding::Guarded`](crate::contract::Rounding).
+    pub appendix: String,
+    /// The build options that the front end does not apply itself.
+    pub options: String,
+}
+
+/// An integer that the source defines.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Constant {
+    /// Its name.
+    pub name: String,
+    /// Its value.
+    pub value: i128,
+}
+
+/// A kernel.
+#[derive(Clone, Debug)]
+pub struct Kernel {
+    /// Its doc comment, without the markers.
+    pub doc: String,
+    /// Its head as OpenCL C on one line, with macros expanded.
+    pub signature: String,
+    /// Its parameters' types, in the order of [`Contract::params`].
+    pub params: Vec<Parameter>,
+    /// The name that makes it look at its work-group, such as `barrier`, if any does.
+    pub group_reason: Option<String>,
+    /// What a launch needs to know.
+    pub contract: Contract,
+}
+
+/// A parameter's type, and where it was written.
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    /// Its type.
+    pub ty: ParamType,
+    /// `file:line`.
+    pub location: String,
+}
+
+/// The type of a kernel's parameter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum ParamType {
+    /// Passed by value.
+    Value(Type),
+    /// A pointer.
+    Pointer {
+        /// Where it points.
+        space: AddressSpace,
+        /// What it points to.
+        pointee: Type,
+        /// Whether the pointee is `const`, as it always is in `constant` memory.
+        is_const: bool,
+    },
+    /// An image.
+    Image {
+        /// Its type.
+        shape: ImageShape,
+        /// Its qualifier.
+        access: ImageAccess,
+        /// The one class that the kernel plainly reads or writes it as, if there is one.
+        class: Option<PixelClass>,
+    },
+    /// A `sampler_t`.
+    Sampler,
+}

@@ -1,0 +1,1 @@
+//! The front end, against the case files and against clang.
