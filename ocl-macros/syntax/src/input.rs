@@ -4,6 +4,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use crate::contract::Question;
+use crate::limits;
 
 /// One program.
 #[derive(Clone, Debug, Default)]
@@ -70,7 +71,19 @@ pub struct Disk {
 
 impl Files for Disk {
     fn read(&self, path: &str) -> io::Result<Vec<u8>> {
-        std::fs::read(self.root.join(Path::new(path)))
+        let path = self.root.join(Path::new(path));
+        let metadata = std::fs::metadata(&path)?;
+        // A device or a pipe may never end.
+        if !metadata.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        if metadata.len() > limits::SOURCE_BYTES as u64 {
+            let limit = limits::SOURCE_BYTES >> 20;
+            return Err(io::Error::other(format!(
+                "it is larger than the limit of {limit} MiB"
+            )));
+        }
+        std::fs::read(path)
     }
 }
 

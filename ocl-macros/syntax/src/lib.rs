@@ -3,20 +3,31 @@
 //! This crate serves the macros and the library alike. It is an implementation detail of
 //! `ocl-core-ext`, and its interface may change in any release.
 
+mod annotate;
 pub mod contract;
+mod device;
 mod diagnostic;
+mod driver_text;
+mod expression;
 mod input;
+mod kernel;
+mod limits;
+mod number;
+mod options;
+mod parse;
+mod preprocess;
+mod program;
+mod read;
+mod text;
 mod types;
 mod unit;
 
+pub use device::{probe_answer, probe_kernel, probe_source};
 pub use diagnostic::Diagnostic;
+pub use driver_text::locate_log;
 pub use input::{Disk, Embedded, Files, Input, Part, Settings};
+pub use read::{preprocess, read};
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };
 pub use unit::{Constant, DriverText, Kernel, ParamType, Parameter, ReadFile, Unit};
-
-/// Reads one program. Every fault is in [`Unit::errors`]; what could be read is returned beside them.
-pub fn read(_input: &Input, _files: &dyn Files) -> Unit {
-    Unit::default()
-}

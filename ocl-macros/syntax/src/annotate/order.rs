@@ -1,0 +1,70 @@
+//! The order in which a launch can work out computed parameters.
+
+use crate::contract::{Computed, Expr, Op, Param};
+use crate::text::{Problem, Token};
+
+/// Puts each after those that it uses, and those that use work sizes last.
+pub(super) fn sort(
+    mut pending: Vec<(Computed, Token)>,
+    params: &[Param],
+) -> Result<Vec<Computed>, Problem> {
+    let mut waiting = vec![false; params.len()];
+    pending
+        .iter()
+        .for_each(|(computed, _)| waiting[computed.param] = true);
+    let mut sorted: Vec<Computed> = Vec::new();
+    while !pending.is_empty() {
+        let Some(ready) = pending
+            .iter()
+            .position(|(computed, _)| !used(&computed.value).any(|param| waiting[param]))
+        else {
+            return Err(cycle(&pending, params));
+        };
+        let (mut computed, _) = pending.remove(ready);
+        computed.late = is_late(&computed.value, &sorted);
+        waiting[computed.param] = false;
+        sorted.push(computed);
+    }
+    sorted.sort_by_key(|computed| computed.late);
+    Ok(sorted)
+}
+
+/// Whether an expression rests on work sizes, directly or through a computed parameter.
+pub(super) fn is_late(expr: &Expr, computed: &[Computed]) -> bool {
+    expr.ops.iter().any(|op| matches!(op, Op::Work(..)))
+        || used(expr).any(|param| {
+            computed
+                .iter()
+                .any(|other| other.param == param && other.late)
+        })
+}
+
+fn used(expr: &Expr) -> impl Iterator<Item = usize> {
+    expr.ops.iter().filter_map(|op| {
+        if let Op::Param(param, _) = op {
+            Some(*param)
+        } else {
+            None
+        }
+    })
+}
+
+/// Every one of `pending` waits for another, so following them leads round a cycle.
+fn cycle(pending: &[(Computed, Token)], params: &[Param]) -> Problem {
+    let (mut path, mut at) = (Vec::new(), 0);
+    while !path.contains(&at) {
+        path.push(at);
+        let mut awaited = used(&pending[at].0.value)
+            .filter_map(|param| pending.iter().position(|(other, _)| other.param == param));
+        at = awaited.next().unwrap_or(at);
+    }
+    let round = path.iter().skip_while(|&&step| step != at).chain([&at]);
+    let names: Vec<&str> = round
+        .map(|&step| &*params[pending[step].0.param].name)
+        .collect();
+    Problem::at(
+        &pending[at].1,
+        format!("`{}` is computed from itself", names[0]),
+    )
+    .note(format!("`{}`", names.join("` needs `")))
+}

@@ -1,0 +1,51 @@
+//! The driver's text as a whole, and the way back from its lines to the user's.
+
+use crate::DriverText;
+
+impl DriverText {
+    /// The whole program.
+    pub fn text(&self) -> String {
+        [self.prelude.as_str(), &self.body, &self.appendix].concat()
+    }
+}
+
+/// Rewrites each `input.cl:LINE:` in the build log of a driver that ignores `#line`, as Oclgrind
+/// does, to the user's file and line. `text` is what [`DriverText::text`] gave that driver.
+pub fn locate_log(text: &str, log: &str) -> String {
+    const NAME: &str = "input.cl:";
+    // Each `#line` as (its own line, the number that it gives, the file).
+    let mut marks = vec![(0, 1, String::from("<define>"))];
+    for (index, line) in text.lines().enumerate() {
+        let Some(operands) = line.trim_start().strip_prefix("#line ") else {
+            continue;
+        };
+        let (number, name) = operands
+            .trim()
+            .split_once(' ')
+            .unwrap_or((operands.trim(), ""));
+        if let (Ok(number), Some((_, _, current))) = (number.parse::<u32>(), marks.last()) {
+            let quoted = name
+                .trim()
+                .strip_prefix('"')
+                .and_then(|name| name.rsplit_once('"'));
+            let name = quoted.map_or(current.clone(), |(name, _)| {
+                name.replace("\\\"", "\"").replace("\\\\", "\\")
+            });
+            marks.push((index + 1, number as usize, name));
+        }
+    }
+    // If the user's own file has that name, a driver that obeys `#line` prints it too.
+    if marks.iter().any(|(_, _, name)| name == "input.cl") {
+        return log.into();
+    }
+    let locate = |line: &str| {
+        let (digits, rest) = line.strip_prefix(NAME)?.split_once(':')?;
+        let physical = digits.parse::<u32>().ok()? as usize;
+        let (own, number, name) =
+            marks[..marks.partition_point(|(own, ..)| *own < physical)].last()?;
+        Some(format!("{name}:{}:{rest}", number + (physical - own - 1)))
+    };
+    log.split_inclusive('\n')
+        .map(|line| locate(line).unwrap_or_else(|| line.into()))
+        .collect()
+}

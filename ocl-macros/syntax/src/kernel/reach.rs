@@ -1,0 +1,373 @@
+//! What each kernel reaches by name, through calls, types, and the branches of other devices.
+
+use std::collections::{HashMap, VecDeque};
+use std::ops::Range;
+
+use crate::Scalar;
+use crate::parse::{Meaning, Scope, Shape, number_type};
+use crate::program::Program;
+use crate::text::{Symbol, SymbolMap, Token};
+
+/// What a function reaches.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Reached {
+    /// A name that looks at the work-group.
+    pub(super) group: Option<Symbol>,
+    pub(super) global_size: bool,
+    pub(super) double: bool,
+    pub(super) half: bool,
+}
+
+/// How a name is meant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Sense {
+    Called,
+    /// As a type or a variable.
+    Named,
+    /// In any way, in text that only another device compiles.
+    Elsewhere,
+}
+
+struct Node {
+    name: Symbol,
+    sense: Sense,
+    reached: Reached,
+    users: Vec<usize>,
+}
+
+/// The graph of the names that some kernels reach.
+pub(super) struct Reach<'a> {
+    program: &'a Program,
+    scope: &'a Scope,
+    nodes: Vec<Node>,
+    /// For each name and sense, its node's index plus one.
+    indices: SymbolMap<[usize; 3]>,
+    /// The names that another device would find in a function or a macro.
+    elsewhere: SymbolMap<Vec<Symbol>>,
+    /// The definitions that a macro has had.
+    macro_bodies: SymbolMap<Vec<&'a [Token]>>,
+    /// The declarations that were not understood, by the function that each seems to be.
+    unparsed: HashMap<Symbol, Vec<Range<usize>>>,
+}
+
+impl<'a> Reach<'a> {
+    pub(super) fn new(
+        program: &'a Program,
+        scope: &'a Scope,
+        kernels: impl Iterator<Item = Symbol>,
+    ) -> Self {
+        let (nodes, indices, elsewhere, macro_bodies, unparsed) = Default::default();
+        let mut this = Self {
+            program,
+            scope,
+            nodes,
+            indices,
+            elsewhere,
+            macro_bodies,
+            unparsed,
+        };
+        this.gather_elsewhere();
+        for declaration in &program.declarations.unparsed {
+            if let Some(function) = declaration.function {
+                this.unparsed
+                    .entry(function.sym)
+                    .or_default()
+                    .push(declaration.tokens.clone());
+            }
+        }
+        for kernel in kernels {
+            this.node(kernel, Sense::Called);
+        }
+        let mut next = 0;
+        while next < this.nodes.len() {
+            this.explore(next);
+            next += 1;
+        }
+        this.propagate();
+        this
+    }
+
+    /// What each function that the kernels call reaches.
+    pub(super) fn finish(self) -> SymbolMap<Reached> {
+        let mut functions = SymbolMap::default();
+        for node in self.nodes.iter().filter(|node| node.sense == Sense::Called) {
+            *functions.get_mut(node.name) = node.reached;
+        }
+        functions
+    }
+
+    fn gather_elsewhere(&mut self) {
+        let Program {
+            declarations,
+            traces,
+            macros,
+            ..
+        } = self.program;
+        let function_at = |index| {
+            declarations
+                .function_at(index)
+                .map(|found| &declarations.functions[found])
+        };
+        for &(index, name) in &traces.mentions {
+            if let Some(function) =
+                function_at(index).filter(|function| function.specifiers.start < index)
+            {
+                self.elsewhere.get_mut(function.name.sym).push(name);
+            }
+        }
+        for (index, text) in &traces.elsewhere {
+            let around = function_at(*index);
+            // Between declarations the text is functions, and may end in the head of the next one.
+            let rest = match around.filter(|function| function.specifiers.start < *index) {
+                Some(_) => &text[..],
+                None => self.gather_functions(text),
+            };
+            if let Some(function) = around {
+                self.elsewhere
+                    .get_mut(function.name.sym)
+                    .extend(names(rest));
+            }
+        }
+        if !traces.mentions.is_empty()
+            || !traces.elsewhere.is_empty()
+            || macros.slots.iter().any(|(_, slot)| slot.varies)
+        {
+            for (name, definition) in &macros.ever {
+                self.macro_bodies.get_mut(*name).push(&definition.body);
+            }
+        }
+    }
+
+    /// Files each whole declaration under the names that it may declare, and returns what is left.
+    fn gather_functions<'t>(&mut self, text: &'t [Token]) -> &'t [Token] {
+        let (mut start, mut nesting, mut declared) = (0, 0, None);
+        for (index, token) in text.iter().enumerate() {
+            match token.sym {
+                Symbol::OPEN_PAREN | Symbol::OPEN_BRACE => {
+                    let before = text[start..index]
+                        .last()
+                        .filter(|before| before.is_name() && nesting == 0);
+                    let before = before
+                        .filter(|before| !self.program.text(before).starts_with("__attribute"));
+                    declared = before.map(|before| before.sym).or(declared);
+                    nesting += 1;
+                }
+                Symbol::CLOSE_PAREN | Symbol::CLOSE_BRACE => nesting -= i32::from(nesting > 0),
+                _ => {}
+            }
+            if nesting == 0 && matches!(token.sym, Symbol::SEMICOLON | Symbol::CLOSE_BRACE) {
+                let last_name = || {
+                    text[start..index]
+                        .last()
+                        .filter(|last| last.is_name())
+                        .map(|last| last.sym)
+                };
+                if let Some(name) = declared.take().or_else(last_name) {
+                    self.elsewhere
+                        .get_mut(name)
+                        .extend(names(&text[start..index]));
+                }
+                start = index + 1;
+            }
+        }
+        &text[start..]
+    }
+
+    fn node(&mut self, name: Symbol, sense: Sense) -> usize {
+        let index = &mut self.indices.get_mut(name)[sense as usize];
+        if *index == 0 {
+            self.nodes.push(Node {
+                name,
+                sense,
+                reached: Reached::default(),
+                users: Vec::new(),
+            });
+            *index = self.nodes.len();
+        }
+        *index - 1
+    }
+
+    fn link(&mut self, user: usize, name: Symbol, sense: Sense) {
+        let used = self.node(name, sense);
+        match self.nodes[used].users.as_slice() {
+            [.., last] if *last == user => {}
+            _ => self.nodes[used].users.push(user),
+        }
+    }
+
+    fn explore(&mut self, node: usize) {
+        let (program, name, sense) = (self.program, self.nodes[node].name, self.nodes[node].sense);
+        let (declarations, text) = (&program.declarations, program.symbols.text(name));
+        let mut reached = Reached::default();
+        match sense {
+            Sense::Called => {
+                let unparsed = self.unparsed.get(&name).cloned().unwrap_or_default();
+                let defined: Vec<_> = declarations
+                    .definitions(name)
+                    .map(|function| function.tokens())
+                    .chain(unparsed)
+                    .collect();
+                if defined.is_empty() {
+                    reached = builtin_function(text, name);
+                }
+                defined
+                    .into_iter()
+                    .for_each(|tokens| self.scan(node, tokens));
+            }
+            Sense::Named => {
+                reached.group =
+                    matches!(name, Symbol::LOCAL | Symbol::LOCAL_RESERVED).then_some(Symbol::LOCAL);
+                reached.double = matches!(number_type(text), Some((Scalar::Double, _)));
+                declarations
+                    .types_named
+                    .get(name)
+                    .iter()
+                    .for_each(|tokens| self.scan(node, tokens.clone()));
+                // A typedef of `half` is judged where it is used.
+                if self.is_half(name) {
+                    self.nodes[node].reached.half = false;
+                }
+            }
+            Sense::Elsewhere => {
+                self.link(node, name, Sense::Called);
+                self.link(node, name, Sense::Named);
+                for body in std::mem::take(self.macro_bodies.get_mut(name)) {
+                    names(body).for_each(|used| self.link(node, used, Sense::Elsewhere));
+                }
+            }
+        }
+        if sense != Sense::Elsewhere && program.macros.slots.get(name).varies {
+            self.link(node, name, Sense::Elsewhere);
+        }
+        if sense == Sense::Called || (sense == Sense::Named && self.is_type(name)) {
+            for used in self.elsewhere.get(name).clone() {
+                self.link(node, used, Sense::Elsewhere);
+            }
+        }
+        self.nodes[node].reached.absorb(reached);
+    }
+
+    fn is_type(&self, name: Symbol) -> bool {
+        matches!(self.scope.lookup(name), Some(Meaning::Typedef(_)))
+    }
+
+    fn is_half(&self, name: Symbol) -> bool {
+        match self.scope.lookup(name) {
+            Some(Meaning::Typedef(ty)) => matches!(
+                ty.shape,
+                Shape::Scalar(Scalar::Half) | Shape::Vector(Scalar::Half, _)
+            ),
+            Some(_) => false,
+            None => {
+                let text = self.program.symbols.text(name);
+                matches!(text.as_bytes(), [b'h', b'a', ..])
+                    && matches!(number_type(text), Some((Scalar::Half, _)))
+            }
+        }
+    }
+
+    fn scan(&mut self, node: usize, range: Range<usize>) {
+        let program = self.program;
+        let (tokens, mut next) = (program.tokens.as_slice(), range.start);
+        while next < range.end {
+            let (index, token) = (next, &tokens[next]);
+            next += 1;
+            if !token.is_name() || program.is_member(index) {
+                continue;
+            }
+            let is_called = program.call_at(index).is_some();
+            if is_called {
+                self.link(node, token.sym, Sense::Called);
+            }
+            self.link(node, token.sym, Sense::Named);
+            if self.is_half(token.sym) {
+                let is_qualifier = |after: &&Token| {
+                    matches!(
+                        program.text(after).trim_matches('_'),
+                        "const" | "volatile" | "global" | "constant" | "local" | "private"
+                    )
+                };
+                let after = tokens[next..].iter().find(|after| !is_qualifier(after));
+                let is_measured = index >= 2 && tokens[index - 2].sym == Symbol::SIZEOF;
+                self.nodes[node].reached.half |=
+                    !is_measured && after.is_none_or(|after| after.sym != Symbol::STAR);
+            }
+        }
+    }
+
+    /// Hands what each node reaches on to its users. A node changes at most four times.
+    fn propagate(&mut self) {
+        let mut changed: VecDeque<usize> = (0..self.nodes.len()).collect();
+        while let Some(node) = changed.pop_front() {
+            let mut reached = self.nodes[node].reached;
+            if self.nodes[node].sense == Sense::Elsewhere {
+                reached = Reached {
+                    group: reached.group,
+                    ..Reached::default()
+                };
+            }
+            if reached == Reached::default() {
+                continue;
+            }
+            for index in 0..self.nodes[node].users.len() {
+                let user = self.nodes[node].users[index];
+                if self.nodes[user].reached.absorb(reached) {
+                    changed.push_back(user);
+                }
+            }
+        }
+    }
+}
+
+impl Reached {
+    /// Adds what another reaches, and says whether that is anything new.
+    fn absorb(&mut self, other: Self) -> bool {
+        let before = *self;
+        self.group = self.group.or(other.group);
+        self.global_size |= other.global_size;
+        self.double |= other.double;
+        self.half |= other.half;
+        *self != before
+    }
+}
+
+fn names(tokens: &[Token]) -> impl Iterator<Item = Symbol> {
+    tokens
+        .iter()
+        .filter(|token| token.is_name())
+        .map(|token| token.sym)
+}
+
+fn builtin_function(text: &str, name: Symbol) -> Reached {
+    const GROUP_FAMILIES: [&str; 7] = [
+        "work_group_",
+        "sub_group_",
+        "get_sub_group_",
+        "async_work_group_",
+        "intel_sub_group_",
+        "intel_work_group_",
+        "get_local_",
+    ];
+    let group = GROUP_FAMILIES.iter().any(|family| text.starts_with(family))
+        || matches!(
+            text,
+            "barrier"
+                | "get_group_id"
+                | "get_num_groups"
+                | "get_enqueued_local_size"
+                | "get_num_sub_groups"
+                | "get_max_sub_group_size"
+                | "get_enqueued_num_sub_groups"
+                | "wait_group_events"
+        );
+    let target = text.strip_prefix("convert_").or(text.strip_prefix("as_"));
+    let scalar = target
+        .and_then(|target| number_type(target.split('_').next()?))
+        .map(|(scalar, _)| scalar);
+    Reached {
+        group: group.then_some(name),
+        global_size: matches!(text, "get_global_size" | "get_global_linear_id"),
+        double: scalar == Some(Scalar::Double),
+        half: scalar == Some(Scalar::Half) || matches!(text, "read_imageh" | "write_imageh"),
+    }
+}

@@ -1,0 +1,28 @@
+//! The sizes past which input is refused, which bound the time, memory and stack of a reading.
+
+/// Bytes of source, with each file counted as often as it is included.
+pub(crate) const SOURCE_BYTES: usize = 16 << 20;
+
+/// Bytes in one token.
+pub(crate) const TOKEN_BYTES: usize = u16::MAX as usize;
+
+/// Includes within includes.
+pub(crate) const INCLUDE_DEPTH: usize = 200;
+
+/// Tokens that the expansion of macros may handle in all. A long token counts once per 16 bytes.
+pub(crate) const EXPANDED_TOKENS: usize = 16_000_000;
+
+/// The same for one use of a macro, so that one that explodes is refused early.
+pub(crate) const TOKENS_PER_USE: usize = 4_000_000;
+
+/// Levels of macro arguments, of expressions, of declarators and of types.
+pub(crate) const NESTING: usize = 100;
+
+/// Parameters of one macro or kernel.
+pub(crate) const PARAMETERS: usize = 1024;
+
+/// Bytes in one type.
+pub(crate) const TYPE_BYTES: usize = i32::MAX as usize;
+
+/// Faults shown for one program.
+pub(crate) const ERRORS: usize = 50;

@@ -1,0 +1,44 @@
+//! Declarations: from preprocessed tokens to types, layouts and functions.
+
+mod attributes;
+mod constant;
+mod ctype;
+mod declarator;
+mod file;
+mod scope;
+mod specifiers;
+mod tagged;
+
+pub(crate) use ctype::{CType, Length, Premises, Shape, Signature, Space, Variable, number_type};
+pub(crate) use file::{Declarations, Function};
+pub(crate) use scope::{Meaning, Scope, Tagged};
+pub(crate) use specifiers::explain_unknown_type;
+
+use crate::expression::{Cursor, Reader};
+
+/// Parses declarations and constant expressions from wherever its cursor stands.
+pub(crate) struct Parser<'a> {
+    pub(crate) cursor: Cursor<'a>,
+    pub(crate) scope: &'a mut Scope,
+    /// What the constant expressions so far rest on.
+    pub(crate) premises: Premises,
+    /// The first token of the declaration at file scope that is being read.
+    declaration: Option<usize>,
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn new(cursor: Cursor<'a>, scope: &'a mut Scope) -> Self {
+        Self {
+            cursor,
+            scope,
+            premises: Premises::default(),
+            declaration: None,
+        }
+    }
+}
+
+impl<'a> Reader<'a> for Parser<'a> {
+    fn cursor(&mut self) -> &mut Cursor<'a> {
+        &mut self.cursor
+    }
+}

@@ -1,0 +1,12 @@
+//! Source text, its tokens, and faults that point into it.
+
+pub(crate) mod lexer;
+mod problem;
+mod source;
+mod symbol;
+mod token;
+
+pub(crate) use problem::{Problem, Problems, nearest};
+pub(crate) use source::{Pos, Sources, decode};
+pub(crate) use symbol::{Symbol, SymbolMap, Symbols};
+pub(crate) use token::{Kind, Token, spell};
