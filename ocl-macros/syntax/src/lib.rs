@@ -18,6 +18,7 @@ mod parse;
 mod preprocess;
 mod program;
 mod read;
+pub mod rust;
 mod text;
 mod types;
 mod unit;

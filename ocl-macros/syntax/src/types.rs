@@ -77,7 +77,7 @@ impl Scalar {
 }
 
 /// A type with its typedefs resolved.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Type {
     /// Only behind a pointer, where lengths count bytes.
     Void,
@@ -140,7 +140,7 @@ impl fmt::Display for Type {
 }
 
 /// A struct or a union.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Record {
     /// An identifier that no other type of the unit has: its first typedef, or else its tag, or else
     /// `OUTER_FIELD` for one without a name.
@@ -160,7 +160,7 @@ pub struct Record {
 }
 
 /// A member of a [`Record`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Field {
     /// Its name.
     pub name: String,
@@ -171,7 +171,7 @@ pub struct Field {
 }
 
 /// An enum.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Enum {
     /// As [`Record::name`].
     pub name: String,

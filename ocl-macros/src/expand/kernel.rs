@@ -1,0 +1,386 @@
+//! The struct of one kernel, its arguments by name, and their methods.
+
+use ocl_core_ext_syntax::rust::Argument;
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote};
+
+use super::passing::Passed;
+use super::scope::{self, Scope, identifier, number};
+use super::table::Tabulate;
+use super::{docs, program};
+use crate::ast::{Form, GenericValue};
+use crate::valid::{Family, Member};
+
+struct Typed<'a> {
+    scope: &'a Scope<'a>,
+    family: &'a Family<'a>,
+    name: Ident,
+    args_name: Ident,
+    field: TokenStream,
+    /// Its type parameters.
+    generics: Vec<Ident>,
+    /// Those that the arguments' types use.
+    args_generics: Vec<Ident>,
+    /// The places among the arguments whose type varies, and is no type parameter.
+    varying: Vec<usize>,
+    passed: Vec<Passed<'a>>,
+}
+
+/// All items of one kernel. `private` goes where the user cannot name it.
+pub fn items(scope: &Scope<'_>, family: &Family<'_>, private: &TokenStream) -> TokenStream {
+    let typed = Typed::new(scope, family);
+    let Typed {
+        name,
+        field,
+        generics,
+        ..
+    } = &typed;
+    let docs = docs::attribute(&docs::kernel(family.members[0].kernel));
+    let declaration = matches!(scope.checked.binding.form, Form::Module { .. }).then(|| {
+        quote! {
+            #docs
+            #[derive(Clone, Debug)]
+            pub struct #name<#(#generics),*>(::ocl_core_ext::Handle<Self>);
+        }
+    });
+    let free_names = scope::free_names(typed.passed.iter().map(|passed| &*passed.argument.name));
+    let naming_traits = typed.passed.iter().map(Passed::naming_trait);
+    let tables = family.members.iter().map(|member| typed.table(member));
+    let (args_struct, args_impls) = typed.args_struct();
+    let (constructors, calls, bounds) = (
+        typed.constructors(),
+        typed.calls(&docs),
+        typed.bounds(generics),
+    );
+    quote! {
+        #declaration
+        #args_struct
+
+        const _: () = {
+            #free_names
+            #(#naming_traits)*
+
+            #[allow(clippy::too_many_arguments)]
+            impl<#(#generics),*> #name<#(#generics),*> where #bounds {
+                #constructors
+                #calls
+            }
+
+            impl<#(#generics),*> ::core::ops::Deref for #name<#(#generics),*> {
+                type Target = ::ocl_core_ext::Kernel;
+
+                #[inline]
+                fn deref(&self) -> &::ocl_core_ext::Kernel {
+                    &self.#field
+                }
+            }
+
+            #args_impls
+            #(#tables)*
+            #private
+        };
+    }
+}
+
+impl<'a> Typed<'a> {
+    fn new(scope: &'a Scope<'a>, family: &'a Family<'a>) -> Self {
+        let binding = scope.checked.binding;
+        let columns: Vec<_> = binding.generic.type_columns().collect();
+        let (name, field) = match &binding.form {
+            Form::Module { .. } => (identifier(&family.name), quote!(0)),
+            Form::Derive { field, .. } => (binding.ident.clone(), quote!(#field)),
+        };
+        let mut typed = Self {
+            args_name: format_ident!("{}Args", family.name),
+            generics: columns
+                .iter()
+                .map(|&column| identifier(&binding.generic.macros[column].to_string()))
+                .collect(),
+            args_generics: Vec::new(),
+            varying: Vec::new(),
+            passed: Vec::new(),
+            scope,
+            family,
+            name,
+            field,
+        };
+        let first = &family.members[0];
+        for (place, argument) in first.arguments.iter().enumerate() {
+            let is_column = |&column: &usize| {
+                family.members.iter().all(|member| {
+                    let (value, ty) = (
+                        &binding.generic.variants[member.variant][column],
+                        &member.arguments[place].ty,
+                    );
+                    match value {
+                        GenericValue::Builtin(builtin) => ty.as_ref() == Some(builtin),
+                        GenericValue::Own(own) => {
+                            let place = ty.as_ref().and_then(|ty| scope.place(ty));
+                            place.is_some_and(|place| scope.checked.named[place].own == Some(*own))
+                        }
+                        GenericValue::Text(_) => false,
+                    }
+                })
+            };
+            let is_fixed = family
+                .members
+                .iter()
+                .all(|member| member.arguments[place].ty == argument.ty);
+            let ty = match columns.iter().position(is_column) {
+                _ if is_fixed => typed.concrete(argument),
+                Some(column) => typed.parameter_type(column, argument),
+                None => typed.varying_type(place),
+            };
+            let param = &first.kernel.contract.params[argument.index];
+            let shown = format!(
+                "`{}`",
+                if is_fixed {
+                    &param.declaration
+                } else {
+                    &param.name
+                }
+            );
+            typed.passed.push(Passed {
+                argument,
+                shown,
+                ty,
+            });
+        }
+        let Self {
+            generics,
+            args_generics,
+            varying,
+            ..
+        } = &mut typed;
+        *args_generics = generics
+            .iter()
+            .filter(|name| !varying.is_empty() || args_generics.contains(name))
+            .cloned()
+            .collect();
+        typed
+    }
+
+    fn concrete(&self, argument: &Argument) -> TokenStream {
+        argument
+            .ty
+            .as_ref()
+            .map_or_else(|| Passed::own_type(argument.pass), |ty| self.scope.ty(ty))
+    }
+
+    fn parameter_type(&mut self, column: usize, argument: &Argument) -> TokenStream {
+        let name = &self.generics[column];
+        self.args_generics
+            .extend((!argument.is_static).then(|| name.clone()));
+        quote!(#name)
+    }
+
+    fn varying_type(&mut self, place: usize) -> TokenStream {
+        self.varying.push(place);
+        let (name, generics, place) = (&self.name, &self.generics, number(place));
+        quote!(<#name<#(#generics),*> as ::ocl_core_ext::__private::Varies<#place>>::Type)
+    }
+
+    fn bounds(&self, generics: &[Ident]) -> TokenStream {
+        let (name, places) = (&self.name, self.varying.iter().map(|&place| number(place)));
+        let whole = quote!(#name<#(#generics),*>);
+        quote!(#(#generics: ::ocl_core_ext::Element,)* #(#whole: ::ocl_core_ext::__private::Varies<#places>,)*)
+    }
+
+    fn given(&self, is_static: bool) -> impl Iterator<Item = &Passed<'a>> + Clone {
+        self.passed
+            .iter()
+            .filter(move |passed| passed.argument.is_static == is_static)
+    }
+
+    /// The generic parameters of the struct of arguments.
+    fn args_parameters(&self) -> TokenStream {
+        let (lifetime, generics) = (
+            self.given(false).any(Passed::borrows).then(|| quote!('a,)),
+            &self.args_generics,
+        );
+        quote!(<#lifetime #(#generics),*>)
+    }
+
+    fn args_struct(&self) -> (TokenStream, TokenStream) {
+        let (name, parameters, bounds) = (
+            &self.args_name,
+            self.args_parameters(),
+            self.bounds(&self.args_generics),
+        );
+        let contract = &self.family.members[0].kernel.contract;
+        let vis = match self.scope.checked.binding {
+            binding if matches!(binding.form, Form::Derive { .. }) => binding.vis.clone(),
+            _ => syn::Visibility::Public(Default::default()),
+        };
+        let doc = format!(" The arguments of [`{}`], by name.", self.name);
+        let fields = self.given(false).map(Passed::field);
+        let mut args =
+            vec![quote!(::ocl_core_ext::__private::Arg::Supplied); contract.params.len()];
+        for passed in self.given(false) {
+            let field = passed.name();
+            args[passed.argument.index] = passed.untyped(&quote!(self.#field));
+        }
+        let annotated = (!contract.global.is_empty())
+            .then(|| quote!(impl #parameters ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
+        let declaration = quote! {
+            #[doc = #doc]
+            #vis struct #name #parameters where #bounds { #(#fields),* }
+        };
+        let impls = quote! {
+            impl #parameters ::ocl_core_ext::__private::Arguments for #name #parameters where #bounds {
+                #[inline]
+                unsafe fn give(
+                    &self,
+                    launch: &::ocl_core_ext::__private::Enqueue<'_>,
+                ) -> ::ocl_core_ext::Result<::ocl_core_ext::__private::Enqueued> {
+                    unsafe { launch.with(&[#(#args),*]) }
+                }
+            }
+            #annotated
+        };
+        (declaration, impls)
+    }
+
+    fn constructors(&self) -> TokenStream {
+        // Hygiene keeps these apart from static parameters of the same names.
+        let [queue, source, options] =
+            ["queue", "source", "options"].map(|name| Ident::new(name, Span::mixed_site()));
+        let field = &self.field;
+        let lifetime = self.given(true).any(Passed::borrows).then(|| quote!(<'a>));
+        let parameters: Vec<_> = self.given(true).map(Passed::parameter).collect();
+        let statics = self.given(true).map(|passed| {
+            let (index, arg) = (
+                number(passed.argument.index),
+                passed.untyped(&passed.stored()),
+            );
+            quote!((#index, #arg))
+        });
+        let statics = quote!(&[#(#statics),*]);
+        let bind = |variant: TokenStream| {
+            quote! {
+                ::core::result::Result::Ok(Self { #field: unsafe { ::ocl_core_ext::__private::bind::<Self>(#queue, #variant, #statics) }? })
+            }
+        };
+        let variant = |source| quote!(::core::option::Option::Some(::ocl_core_ext::__private::Variant { source: #source, options: #options }));
+        let new = bind(quote!(::core::option::Option::None));
+        let with_options = bind(variant(quote!(::core::option::Option::None)));
+        let with_source = bind(variant(quote!(::core::option::Option::Some(#source))));
+        let bound =
+            (!self.generics.is_empty()).then(|| quote!(where Self: ::ocl_core_ext::TypedKernel));
+        let setters = self.given(true).map(|passed| {
+            let (setter, parameter) = (format_ident!("set_{}", passed.name()), passed.parameter());
+            let (index, arg) = (
+                number(passed.argument.index),
+                passed.untyped(&passed.stored()),
+            );
+            let (lifetime, doc) = (
+                passed.borrows().then(|| quote!(<'a>)),
+                format!(" Replaces the static argument {}.", passed.shown),
+            );
+            quote! {
+                #[doc = #doc]
+                pub fn #setter #lifetime(&self, #parameter) -> ::ocl_core_ext::Result<()> {
+                    unsafe { ::ocl_core_ext::__private::keep(&self.#field, #index, #arg) }
+                }
+            }
+        });
+        quote! {
+            /// Builds the kernel for the queue's device, or takes it from a cache.
+            pub fn new #lifetime(#queue: &::ocl_core_ext::Queue, #(#parameters),*) -> ::ocl_core_ext::Result<Self> #bound {
+                #new
+            }
+
+            /// As `new`, with further build options, such as other `-D` values. The signature must stay as it was bound.
+            ///
+            /// # Safety
+            /// With these options, the kernel stays inside its arguments in every launch that its annotations admit.
+            pub unsafe fn with_options #lifetime(
+                #queue: &::ocl_core_ext::Queue, #options: &str, #(#parameters),*
+            ) -> ::ocl_core_ext::Result<Self> #bound {
+                #with_options
+            }
+
+            /// As `with_options`, from an edited copy of `bound_source`.
+            ///
+            /// # Safety
+            /// The edited kernel stays inside its arguments in every launch that its annotations admit.
+            pub unsafe fn with_source #lifetime(
+                #queue: &::ocl_core_ext::Queue, #source: &::ocl_core_ext::Source, #options: &str, #(#parameters),*
+            ) -> ::ocl_core_ext::Result<Self> #bound {
+                #with_source
+            }
+
+            /// The source that was bound, with its includes.
+            pub fn bound_source() -> ::ocl_core_ext::Source #bound {
+                <Self as ::ocl_core_ext::TypedKernel>::table().program.source()
+            }
+
+            #(#setters)*
+        }
+    }
+
+    fn calls(&self, docs: &TokenStream) -> TokenStream {
+        let (name, parameters, field) = (&self.args_name, self.args_parameters(), &self.field);
+        let rank = number(self.family.members[0].kernel.contract.rank.unwrap_or(0));
+        let launch = quote!(::ocl_core_ext::Launch<'a, #name #parameters, #rank>);
+        let given = self.given(false);
+        let (names, stored, declared) = (
+            given.clone().map(Passed::name),
+            given.clone().map(Passed::stored),
+            given.map(Passed::parameter),
+        );
+        // A derived struct's own docs are the user's, so the kernel's stand here.
+        let docs = matches!(self.scope.checked.binding.form, Form::Derive { .. })
+            .then(|| quote!(#[doc = ""] #docs));
+        quote! {
+            /// Gives the arguments in order. They stay borrowed until the launch is enqueued.
+            #docs
+            #[inline]
+            pub fn args<'a>(&'a self, #(#declared),*) -> #launch {
+                self.with(#name { #(#names: #stored),* })
+            }
+
+            /// Gives the arguments by name.
+            #[inline]
+            pub fn with<'a>(&'a self, args: #name #parameters) -> #launch {
+                unsafe { ::ocl_core_ext::__private::launch(&self.#field, args) }
+            }
+
+            #[doc(hidden)]
+            #[inline]
+            pub fn __variadic<'a, __W>(&'a self, _: fn(&'a ::ocl_core_ext::Kernel) -> __W) -> &'a Self {
+                self
+            }
+        }
+    }
+
+    fn table(&self, member: &Member<'_>) -> TokenStream {
+        let values = &self.scope.checked.binding.generic.variants[member.variant];
+        let (name, types) = (
+            &self.name,
+            values
+                .iter()
+                .filter_map(|value| self.scope.generic_value(value)),
+        );
+        let whole = quote!(#name<#(#types),*>);
+        let varying = self.varying.iter().map(|&place| {
+            let (ty, place) = (self.concrete(&member.arguments[place]), number(place));
+            quote!(impl ::ocl_core_ext::__private::Varies<#place> for #whole { type Type = #ty; })
+        });
+        let (program, contract) = (
+            program::name(member.variant),
+            member.kernel.contract.tokens(),
+        );
+        quote! {
+            unsafe impl ::ocl_core_ext::TypedKernel for #whole {
+                #[inline]
+                fn table() -> &'static ::ocl_core_ext::__private::KernelTable {
+                    use ::ocl_core_ext::__private::*;
+                    static TABLE: KernelTable = KernelTable { program: &#program, contract: #contract };
+                    &TABLE
+                }
+            }
+            #(#varying)*
+        }
+    }
+}

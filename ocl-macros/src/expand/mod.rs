@@ -1,0 +1,91 @@
+//! Writes a checked binding out as Rust: thin tables, and typed methods that forward to the library.
+
+mod bounds;
+mod docs;
+mod kernel;
+mod passing;
+mod program;
+mod record;
+mod scope;
+mod table;
+
+use heck::ToSnakeCase;
+use proc_macro2::{Literal, TokenStream};
+use quote::{format_ident, quote};
+use syn::ext::IdentExt;
+
+use self::scope::{Scope, identifier};
+use crate::ast::{Binding, Form};
+use crate::load;
+use crate::valid::Checked;
+
+pub fn binding(checked: &Checked<'_>) -> TokenStream {
+    let Binding {
+        vis,
+        ident,
+        types,
+        environment,
+        ..
+    } = checked.binding;
+    let inside = Scope {
+        checked,
+        types_module: None,
+    };
+    let aliases = types.iter().enumerate().map(|(index, (_, ty))| {
+        let alias = inside.alias(index);
+        quote!(type #alias = #ty;)
+    });
+    let constants = checked.constants.iter().map(|(name, ty, value)| {
+        let doc = format!(" `{name}` of the OpenCL source.");
+        let (name, ty, value) = (
+            identifier(name),
+            identifier(ty),
+            Literal::i128_unsuffixed(*value),
+        );
+        quote!(#[doc = #doc] pub const #name: #ty = #value;)
+    });
+    let records = (0..checked.named.len()).map(|index| record::named(&inside, index));
+    let data = quote!(#(#constants)* #(#records)*);
+    let programs = program::statics(checked);
+
+    let items = match &checked.binding.form {
+        Form::Module { attrs } => {
+            let doc = format!(
+                " The kernels of `{}`.",
+                load::parts(&checked.binding.origin).join("`, `")
+            );
+            let doc = attrs
+                .iter()
+                .all(|attr| !attr.path().is_ident("doc"))
+                .then(|| quote!(#[doc = #doc]));
+            let kernels = checked
+                .kernels
+                .iter()
+                .map(|family| kernel::items(&inside, family, &quote!()));
+            quote! {
+                #doc
+                #(#attrs)*
+                #vis mod #ident { #data #(#kernels)* #programs }
+            }
+        }
+        Form::Derive { .. } => {
+            let module = format_ident!("{}_types", ident.unraw().to_string().to_snake_case());
+            let doc = format!(" The types and constants that `{ident}` uses.");
+            let data = (!data.is_empty()).then(|| quote!(#[doc = #doc] #vis mod #module { #data }));
+            let outside = Scope {
+                checked,
+                types_module: Some(module),
+            };
+            let kernels = checked
+                .kernels
+                .iter()
+                .map(|family| kernel::items(&outside, family, &programs));
+            quote!(#data #(#kernels)*)
+        }
+    };
+    quote! {
+        #(const _: &str = #environment;)*
+        #(#aliases)*
+        #items
+    }
+}
