@@ -1,0 +1,57 @@
+//! Ending a process cleanly: work in flight is finished before the driver is torn down.
+
+use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
+
+use super::lock;
+use crate::driver;
+
+static QUEUES: Mutex<Vec<Weak<driver::Queue>>> = Mutex::new(Vec::new());
+static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+
+/// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
+pub(super) fn finish_at_exit(queue: &Arc<driver::Queue>) {
+    // Exit handlers run last to first, so a compiler that the driver starts later is torn down
+    // before ours runs. The main thread's locals go before any of them.
+    struct Guard;
+    impl Drop for Guard {
+        fn drop(&mut self) {
+            finish_all();
+        }
+    }
+    thread_local!(static GUARD: Guard = const { Guard });
+    if std::thread::current().name() == Some("main") {
+        let _ = GUARD.try_with(|_| ());
+    }
+
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(|| {
+        // SAFETY: the handler is a function of this program that takes nothing.
+        unsafe { libc::atexit(handler) };
+    });
+
+    let mut queues = lock(&QUEUES);
+    queues.retain(|queue| queue.strong_count() > 0);
+    queues.push(Arc::downgrade(queue));
+}
+
+/// Has `report` called once at the end of the process, after all work has finished.
+pub(crate) fn report_at_exit(report: fn()) {
+    let _ = LAST_WORDS.set(report);
+}
+
+extern "C" fn handler() {
+    finish_all();
+}
+
+fn finish_all() {
+    static DONE: Once = Once::new();
+    DONE.call_once(|| {
+        let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
+        for queue in queues {
+            let _ = queue.finish();
+        }
+        if let Some(report) = LAST_WORDS.get() {
+            report();
+        }
+    });
+}

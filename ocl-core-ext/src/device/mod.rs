@@ -1,0 +1,20 @@
+//! Devices, their queues, and the events of commands.
+
+mod discovery;
+mod event;
+pub(crate) mod exit;
+mod info;
+mod queue;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use discovery::Device;
+pub use event::{Event, EventFuture};
+pub use info::{DeviceInfo, DeviceKind};
+pub use queue::Queue;
+
+/// Locks a mutex whose data stays valid if a holder panics.
+#[inline]
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,17 @@
+//! The only code that calls OpenCL. Status codes become [`Error`]s here.
+
+mod error;
+mod event;
+mod kernel;
+mod memory;
+mod object;
+mod platform;
+mod program;
+mod queue;
+
+pub use error::{Error, ErrorKind, Result};
+pub(crate) use event::EventSlot;
+pub(crate) use kernel::Range;
+pub(crate) use object::{Context, Event, Kernel, Mem, Program};
+pub(crate) use platform::{DeviceId, devices};
+pub(crate) use queue::Queue;

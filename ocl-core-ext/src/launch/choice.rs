@@ -1,0 +1,81 @@
+//! The local size that the library chooses where it may.
+
+use crate::device::{DeviceInfo, DeviceKind};
+
+/// The sizes that a choice may take.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Freedom {
+    /// The axes that an annotation fixes.
+    pub fixed: [Option<usize>; 3],
+    /// Whether a free axis must divide the global size.
+    pub divides: bool,
+    /// Whether a free axis must be a power of two.
+    pub power_of_two: bool,
+}
+
+/// How many items a group should have. It is a power of two.
+pub(super) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3]) -> usize {
+    // Few steps, since PoCL compiles a kernel anew for each local size.
+    let steps: &[usize] = match device.kind {
+        DeviceKind::Cpu => &[1024, 64, 8, 1],
+        _ => &[256, 64, 32],
+    };
+    // A small range takes small groups, so that every compute unit has some.
+    let items = global.into_iter().fold(1, usize::saturating_mul);
+    let per_unit = items / (2 * device.compute_units.max(1) as usize);
+    let step = steps
+        .iter()
+        .find(|&&step| step <= per_unit)
+        .or(steps.last());
+    step.map_or(1, |&step| step.min(1 << kernel_limit.max(1).ilog2()))
+}
+
+/// A group of at most `budget` items, unless the fixed axes alone have more.
+pub(super) fn shape(
+    device: &DeviceInfo,
+    global: [usize; 3],
+    freedom: Freedom,
+    budget: usize,
+) -> [usize; 3] {
+    let mut local = freedom.fixed.map(|fixed| fixed.unwrap_or(1));
+    // A GPU wants rows of a warp's width, stacked so that neighbours in every direction share its
+    // cache. A CPU wants long rows to vectorise. What the first pass leaves, the second hands out.
+    let first_pass = match device.kind {
+        DeviceKind::Cpu => [usize::MAX; 3],
+        _ => [32, 8, usize::MAX],
+    };
+    for limits in [first_pass, [usize::MAX; 3]] {
+        for axis in (0..3).filter(|&axis| freedom.fixed[axis].is_none()) {
+            let others = (0..3)
+                .filter(|&other| other != axis)
+                .map(|other| local[other]);
+            let room = budget / others.fold(1, usize::saturating_mul);
+            let limit = room
+                .min(limits[axis])
+                .min(device.max_work_item_sizes[axis])
+                .max(1);
+            local[axis] = along(global[axis], limit, freedom);
+        }
+    }
+    local
+}
+
+fn along(global: usize, limit: usize, freedom: Freedom) -> usize {
+    let power = 1 << limit.ilog2();
+    match (freedom.divides, freedom.power_of_two) {
+        (true, true) => power.min(1 << global.trailing_zeros()),
+        (true, false) => (1..=limit)
+            .rfind(|&size| global.is_multiple_of(size))
+            .unwrap_or(1),
+        (false, _) => {
+            // The widest that adds no more than an eighth, unless it is narrow anyway.
+            let wastes_little =
+                |&size: &usize| size <= 32 || (size - global % size) % size <= global / 8;
+            let widest = power.min(global.checked_next_power_of_two().unwrap_or(power));
+            (0..=widest.ilog2())
+                .map(|shift| widest >> shift)
+                .find(wastes_little)
+                .unwrap_or(1)
+        }
+    }
+}

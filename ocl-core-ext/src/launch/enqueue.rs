@@ -1,0 +1,261 @@
+//! One launch from its arguments to the driver, under the kernel's lock.
+
+use std::ptr;
+
+use ocl::ffi;
+use ocl_core_ext_syntax::contract::Supply;
+
+use super::argument::Arg;
+use super::bind;
+use super::plan::{Plan, Planner};
+use super::retained::StaticArgs;
+use super::sizes::Request;
+use super::state::{Shared, State};
+use crate::device::{Event, Queue, lock};
+use crate::driver::{self, Error, ErrorKind, Range, Result};
+use crate::memory;
+use crate::profile::Work;
+use crate::program::report;
+
+/// A launch that lacks only its arguments.
+pub struct Enqueue<'a> {
+    pub(super) kernel: &'a Shared,
+    pub(super) queue: &'a Queue,
+    pub(super) request: Request,
+    pub(super) after: &'a Dependencies<'a>,
+    pub(super) wants_event: bool,
+}
+
+/// What became of a launch.
+pub struct Enqueued {
+    pub(super) event: Option<driver::Event>,
+    /// None if it had no items.
+    pub(super) range: Option<Range>,
+}
+
+/// The events that a launch waits for. The usual few take no allocation.
+#[derive(Default)]
+pub(super) struct Dependencies<'a> {
+    few: [Option<&'a Event>; 4],
+    more: Vec<&'a Event>,
+}
+
+impl<'a> Dependencies<'a> {
+    pub fn push(&mut self, event: &'a Event) {
+        match self.few.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(event),
+            None => self.more.push(event),
+        }
+    }
+
+    #[inline]
+    fn iter(&self) -> impl Iterator<Item = &'a Event> {
+        self.few
+            .iter()
+            .map_while(|event| *event)
+            .chain(self.more.iter().copied())
+    }
+}
+
+impl Enqueue<'_> {
+    /// Launches the kernel with one entry of `args` per parameter.
+    ///
+    /// # Safety
+    /// Each argument has the type of its parameter.
+    pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<Enqueued> {
+        let (kernel, queue) = (self.kernel, self.queue);
+        self.check_queue()?;
+        let state = &mut *lock(&kernel.state);
+        if let Some(hook) = &mut state.hook {
+            hook(&mut StaticArgs::new(
+                kernel.signature(),
+                &kernel.queue,
+                &mut state.statics,
+            ))?;
+        }
+        let Some(plan) = self.plan(args, state)? else {
+            self.wait_for_dependencies()?;
+            return Ok(Enqueued {
+                event: None,
+                range: None,
+            });
+        };
+
+        let raw = kernel
+            .guard
+            .as_ref()
+            .filter(|_| plan.guarded)
+            .unwrap_or(&kernel.plain);
+        let args = effective(args, &state.statics);
+        for (index, ((param, arg), fact)) in kernel
+            .contract
+            .params
+            .iter()
+            .zip(args.clone())
+            .zip(&state.facts)
+            .enumerate()
+        {
+            // SAFETY: the lock is held, and the caller or `StaticArgs` checked the type.
+            unsafe { bind::set(raw, index, param, arg, fact)? };
+        }
+        if plan.guarded {
+            let [x, y, z] = plan.asked.map(|size| size as u64);
+            let sizes = [x, y, z, 0];
+            // SAFETY: the lock is held, and a guard's last parameter is a `ulong4`.
+            unsafe {
+                raw.set(
+                    state.facts.len(),
+                    size_of_val(&sizes),
+                    ptr::from_ref(&sizes).cast(),
+                )?
+            };
+        }
+
+        let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
+        let items = count(plan.asked);
+        let work = Work {
+            label: &kernel.label,
+            items,
+            added: count(plan.range.global) - items,
+            bytes: 0,
+        };
+        self.wait_for_dependencies()?;
+        let event = memory::submit(
+            queue,
+            args.filter_map(Arg::region),
+            work,
+            self.wants_event || state.profiling,
+            |event| {
+                // SAFETY: every argument is set and still borrowed, and the plan passed the kernel's
+                // rules, within which its bounds are proved or vouched for.
+                unsafe { raw.enqueue(queue.raw(), &plan.range, event) }
+                    .map_err(|error| self.explain(error, &plan))
+            },
+        )?;
+        if let (true, Some(event)) = (state.profiling, &event) {
+            kernel.recorder.record(work, queue, event.clone());
+        }
+        report!(
+            trace,
+            kernel = &*kernel.contract.name,
+            global = ?&plan.range.global[..plan.range.rank],
+            local = ?&plan.range.local[..plan.range.rank],
+            "launch"
+        );
+        Ok(Enqueued {
+            event,
+            range: Some(plan.range),
+        })
+    }
+
+    #[inline]
+    fn check_queue(&self) -> Result<()> {
+        let (kernel, queue) = (self.kernel, self.queue);
+        let name = &kernel.contract.name;
+        queue.require_context(&kernel.queue, format_args!("`{name}`"))?;
+        if queue.device() != kernel.queue.device() {
+            let (built, asked) = (kernel.queue.device().name(), queue.device().name());
+            return Err(Error::invalid(format_args!(
+                "`{name}` was built for {built}, and the queue is another device's ({asked})"
+            )));
+        }
+        self.after.iter().try_for_each(|event| {
+            queue.require_context(
+                &event.queue,
+                format_args!("an event that `{name}` waits for"),
+            )
+        })
+    }
+
+    #[inline]
+    fn wait_for_dependencies(&self) -> Result<()> {
+        self.after
+            .iter()
+            .try_for_each(|event| event.hold_back(self.queue))
+    }
+
+    /// Checks the launch. One that the rules cannot tell from the last reuses its plan.
+    #[inline]
+    fn plan(&self, args: &[Arg<'_>], state: &mut State) -> Result<Option<Plan>> {
+        let contract = &self.kernel.contract;
+        for ((param, arg), known) in contract
+            .params
+            .iter()
+            .zip(effective(args, &state.statics))
+            .zip(&mut state.facts)
+        {
+            if matches!(
+                (arg, param.supply),
+                (Arg::Supplied, Supply::Caller | Supply::Static)
+            ) {
+                return Err(Error::invalid(format_args!(
+                    "`{}` has no argument for `{}`",
+                    contract.name, param.declaration
+                )));
+            }
+            if let Some(fact) = bind::observe(contract, param, arg, self.queue)?
+                && fact != *known
+            {
+                *known = fact;
+                state.last = None;
+            }
+        }
+        if let Some((request, plan)) = &state.last
+            && *request == self.request
+        {
+            return Ok(*plan);
+        }
+        state.last = None;
+        let mut planner = Planner {
+            contract,
+            device: self.queue.device().info(),
+            limits: &self.kernel.limits,
+            params: &mut state.facts,
+            scratch: &mut state.scratch,
+        };
+        let plan = planner.plan(&self.request)?;
+        state.last = Some((self.request, plan));
+        Ok(plan)
+    }
+
+    #[cold]
+    fn explain(&self, error: Error, plan: &Plan) -> Error {
+        let (name, limit) = (&self.kernel.contract.name, self.kernel.limits.max_group);
+        let (global, local) = (
+            &plan.range.global[..plan.range.rank],
+            &plan.range.local[..plan.range.rank],
+        );
+        let about_groups = [ffi::CL_INVALID_WORK_GROUP_SIZE, ffi::CL_OUT_OF_RESOURCES];
+        if local.iter().product::<usize>() > limit
+            && error
+                .status()
+                .is_some_and(|status| about_groups.contains(&status))
+        {
+            let device = self.queue.device().name();
+            let message = format!(
+                "`{name}` cannot have the local size {local:?}: on {device} it is sure of {limit} items in a group"
+            );
+            return error.explain(ErrorKind::InvalidArgument, message);
+        }
+        let kind = error.kind();
+        error.explain(
+            kind,
+            format_args!("`{name}` was not launched on {global:?} in groups of {local:?}"),
+        )
+    }
+}
+
+/// The caller's arguments, with the static ones where the caller gave none.
+#[inline]
+fn effective<'a>(
+    args: &'a [Arg<'a>],
+    statics: &'a [Arg<'a>],
+) -> impl Iterator<Item = &'a Arg<'a>> + Clone {
+    args.iter().zip(statics).map(|(given, kept)| {
+        if matches!(given, Arg::Supplied) {
+            kept
+        } else {
+            given
+        }
+    })
+}

@@ -1,0 +1,145 @@
+//! The tie between a built kernel and the Rust type that has its signature.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::argument::Arg;
+use super::kernel::Kernel;
+use super::methods::{Arguments, Launch};
+use super::retained;
+use super::state::Shared;
+use crate::device::{Queue, lock};
+use crate::driver::Result;
+use crate::program::{KernelTable, Variant};
+use crate::types::Element;
+
+/// The built kernel inside a typed kernel `K`. It dereferences to [`Kernel`].
+///
+/// It is invariant in `K`, so no kernel can stand behind another's signature.
+///
+/// ```
+/// use ocl_core_ext::{Handle, Kernel};
+///
+/// #[derive(Clone, Kernel)]
+/// #[kernel(unsafe, source = "kernel void one(global int *x) { x[get_global_id(0)] = 1; }")]
+/// struct One(Handle<Self>);
+/// ```
+pub struct Handle<K>(Kernel, PhantomData<fn(K) -> K>);
+
+/// A type that a macro bound to a kernel. Only the macros implement it; name it to be generic over
+/// the variants of a generic kernel.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Element, Result, TypedKernel, kernels};
+///
+/// kernels!(unsafe mod m, generic(T = [f32, i32]), source = "
+///     //@ global = [len(x)]
+///     kernel void scale(global T *x, T by) { x[get_global_id(0)] *= by; }");
+///
+/// fn scale<T: Element>(x: &mut Buffer<T>, by: T) -> Result<()>
+/// where
+///     m::Scale<T>: TypedKernel,
+/// {
+///     m::Scale::<T>::new(x.queue())?.args(x, by).launch()
+/// }
+/// # fn main() {}
+/// ```
+///
+/// # Safety
+/// - The table is what the front end read.
+/// - The kernel stays in bounds in every launch that its contract admits.
+#[diagnostic::on_unimplemented(
+    message = "the binding has no `{Self}`",
+    note = "add its types to `generic(…)`"
+)]
+pub unsafe trait TypedKernel: Sized {
+    #[doc(hidden)]
+    fn table() -> &'static KernelTable;
+}
+
+/// The type at one place in a generic kernel's signature, where that is none of its type parameters.
+pub trait Varies<const PLACE: usize> {
+    /// The type in this variant.
+    type Type: Element;
+}
+
+/// Builds a typed kernel with its static arguments, each with its parameter's index.
+///
+/// # Safety
+/// The arguments have their parameters' types, and a variant stays in bounds as [`TypedKernel`] asks.
+pub unsafe fn bind<K: TypedKernel>(
+    queue: &Queue,
+    variant: Option<Variant<'_>>,
+    statics: &[(usize, Arg<'_>)],
+) -> Result<Handle<K>> {
+    fn build(
+        table: &'static KernelTable,
+        queue: &Queue,
+        variant: Option<Variant<'_>>,
+    ) -> Result<Kernel> {
+        let (built, contract) = table.build(queue, variant)?;
+        Ok(Kernel(Arc::new(Shared::new(
+            queue,
+            built,
+            contract,
+            Some(table.program),
+        )?)))
+    }
+    let kernel = build(K::table(), queue, variant)?;
+    for (index, arg) in statics {
+        // SAFETY: the caller's promise.
+        unsafe { keep(&kernel, *index, arg.clone())? };
+    }
+    Ok(Handle(kernel, PhantomData))
+}
+
+/// Sets a static argument.
+///
+/// # Safety
+/// The argument has the type of the parameter with that index.
+pub unsafe fn keep(kernel: &Kernel, index: usize, arg: Arg<'_>) -> Result<()> {
+    let shared = &*kernel.0;
+    retained::keep(
+        &shared.contract,
+        &shared.queue,
+        &mut lock(&shared.state).statics,
+        index,
+        arg,
+    )
+}
+
+/// Starts a typed launch.
+///
+/// # Safety
+/// The arguments are for this kernel.
+#[inline]
+pub unsafe fn launch<A: Arguments, const RANK: usize>(
+    kernel: &Kernel,
+    args: A,
+) -> Launch<'_, A, RANK> {
+    // SAFETY: the caller's promise.
+    unsafe { Launch::new(&kernel.0, args) }
+}
+
+impl<K> Deref for Handle<K> {
+    type Target = Kernel;
+
+    #[inline]
+    fn deref(&self) -> &Kernel {
+        &self.0
+    }
+}
+
+impl<K> Clone for Handle<K> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), PhantomData)
+    }
+}
+
+impl<K> fmt::Debug for Handle<K> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

@@ -1,0 +1,273 @@
+//! The ways to launch a kernel that has its arguments.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use super::enqueue::{Dependencies, Enqueue, Enqueued};
+use super::sizes::{Axes, Global, HasRank, LocalChoice, LocalSize, Request};
+use super::state::Shared;
+use crate::device::{Event, Queue};
+use crate::driver::{Error, Result};
+use crate::profile::Profile;
+
+const WARM_UPS: usize = 3;
+/// A profile takes the most runs unless they last longer than `PROFILE_TIME`, and never fewer than the least.
+const PROFILE_RUNS: (usize, usize) = (10, 100);
+const PROFILE_TIME: Duration = Duration::from_millis(500);
+
+/// The arguments of one kernel.
+pub trait Arguments {
+    /// Hands them to the launch.
+    ///
+    /// # Safety
+    /// The launch is one of the kernel that these arguments are for.
+    unsafe fn give(&self, launch: &Enqueue<'_>) -> Result<Enqueued>;
+}
+
+/// The arguments of a kernel that may have `//@ global`.
+#[diagnostic::on_unimplemented(
+    message = "this kernel has no `//@ global = […]` to take its sizes from",
+    label = "needs the annotation",
+    note = "add the annotation, or give the sizes with `run` or `submit`"
+)]
+pub trait Annotated {}
+
+/// A kernel with its arguments, ready to run. The arguments stay borrowed until its last use.
+///
+/// Each global size is rounded up to a multiple of the local size. A kernel that never looks at its
+/// work-group sees exactly the range asked for. Any other runs the added items too, and guards itself.
+///
+/// `RANK` is the number of dimensions that the kernel's annotations fix, or 0.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Queue, Result, kernels};
+///
+/// kernels!(unsafe mod m, source = "
+///     //@ global = [len(x)]
+///     kernel void add(global int *x, int a) { x[get_global_id(0)] += a; }");
+///
+/// fn main() -> Result<()> {
+///     let queue = Queue::new(&Device::best()?)?;
+///     let mut x = Buffer::<i32>::zeros(&queue, 4)?;
+///     let add = m::Add::new(&queue)?;
+///
+///     add.args(&mut x, 1).launch()?;
+///     add.args(&mut x, 10).run(1, [3], [64], false)?;
+///     add.args(&mut x, 100).offset([2]).run(1, [2], None, true)?;
+///     assert_eq!(x.to_vec()?, [11, 11, 111, 101]);
+///     Ok(())
+/// }
+/// ```
+#[must_use = "the kernel does not run until `run`, `launch` or the like is called"]
+pub struct Launch<'a, A, const RANK: usize> {
+    pub(super) kernel: &'a Shared,
+    pub(super) args: A,
+    queue: &'a Queue,
+    offset: Option<Axes>,
+    after: Dependencies<'a>,
+}
+
+impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
+    /// # Safety
+    /// The arguments are for this kernel.
+    #[inline]
+    pub(super) unsafe fn new(kernel: &'a Shared, args: A) -> Self {
+        Self {
+            kernel,
+            args,
+            queue: &kernel.queue,
+            offset: None,
+            after: Dependencies::default(),
+        }
+    }
+
+    /// Launches on another queue of the kernel's device.
+    pub fn on(self, queue: &'a Queue) -> Self {
+        Self { queue, ..self }
+    }
+
+    /// Starts the global ids at `offset` instead of 0.
+    pub fn offset<const N: usize>(self, offset: [usize; N]) -> Self
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        Self {
+            offset: Some(Axes::new(offset, 0)),
+            ..self
+        }
+    }
+
+    /// Starts only when `event` has ended. It may be given several times.
+    pub fn after(mut self, event: &'a Event) -> Self {
+        self.after.push(event);
+        self
+    }
+
+    /// Launches `global` items in groups of `local`, and waits for them if `sync`.
+    ///
+    /// `dims` must be `N`. A global size of 0 succeeds and does nothing.
+    #[inline]
+    pub fn run<const N: usize>(
+        &self,
+        dims: usize,
+        global: [usize; N],
+        local: impl LocalSize<N>,
+        sync: bool,
+    ) -> Result<()>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        self.start(self.sized(dims, global)?, local.choice(), sync)
+    }
+
+    /// Launches one work item, and waits for it if `sync`.
+    pub fn run_task(&self, sync: bool) -> Result<()> {
+        self.start(Global::Task, LocalChoice::Library, sync)
+    }
+
+    /// Makes the same launch as [`run`](Self::run), waits for it, and returns the device's time.
+    pub fn run_profiling<const N: usize>(
+        &self,
+        dims: usize,
+        global: [usize; N],
+        local: impl LocalSize<N>,
+    ) -> Result<Duration>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        self.queue.require_timing()?;
+        self.event(self.sized(dims, global)?, local.choice())?
+            .duration()
+    }
+
+    /// Launches with the sizes of the annotations, and does not wait.
+    #[inline]
+    pub fn launch(&self) -> Result<()>
+    where
+        A: Annotated,
+    {
+        self.start(Global::Annotated, LocalChoice::Library, false)
+    }
+
+    /// As [`run`](Self::run) without waiting, and returns the launch's event.
+    pub fn submit<const N: usize>(
+        &self,
+        global: [usize; N],
+        local: impl LocalSize<N>,
+    ) -> Result<Event>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        self.event(self.sized(N, global)?, local.choice())
+    }
+
+    /// As [`launch`](Self::launch), and returns the launch's event.
+    pub fn launch_event(&self) -> Result<Event>
+    where
+        A: Annotated,
+    {
+        self.event(Global::Annotated, LocalChoice::Library)
+    }
+
+    /// Measures the launch that [`run`](Self::run) would make.
+    ///
+    /// **The kernel runs many times**, so one that updates its data in place does so many times: 3 to
+    /// warm up, and then 100, or as few as 10 where that takes over half a second.
+    pub fn profile<const N: usize>(
+        &self,
+        dims: usize,
+        global: [usize; N],
+        local: impl LocalSize<N>,
+    ) -> Result<Profile>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        self.repeat(self.sized(dims, global)?, local.choice())
+    }
+
+    /// As [`profile`](Self::profile), with the sizes of the annotations. **The kernel runs many times.**
+    pub fn launch_profile(&self) -> Result<Profile>
+    where
+        A: Annotated,
+    {
+        self.repeat(Global::Annotated, LocalChoice::Library)
+    }
+
+    #[inline]
+    fn sized<const N: usize>(&self, dims: usize, global: [usize; N]) -> Result<Global> {
+        if dims != N {
+            let name = &self.kernel.contract.name;
+            return Err(Error::invalid(format_args!(
+                "`{name}` is launched with dims = {dims}, but the global size {global:?} has {N}"
+            )));
+        }
+        Ok(Global::Given(Axes::new(global, 1)))
+    }
+
+    #[inline]
+    fn enqueue(&self, global: Global, local: LocalChoice, wants_event: bool) -> Result<Enqueued> {
+        let request = Request {
+            global,
+            local,
+            offset: self.offset,
+        };
+        let launch = Enqueue {
+            kernel: self.kernel,
+            queue: self.queue,
+            request,
+            after: &self.after,
+            wants_event,
+        };
+        // SAFETY: `new` was promised that these arguments are for this kernel.
+        unsafe { self.args.give(&launch) }
+    }
+
+    #[inline]
+    fn start(&self, global: Global, local: LocalChoice, sync: bool) -> Result<()> {
+        self.enqueue(global, local, false)?;
+        if sync { self.queue.finish() } else { Ok(()) }
+    }
+
+    fn event(&self, global: Global, local: LocalChoice) -> Result<Event> {
+        match self.enqueue(global, local, true)?.event {
+            Some(raw) => Ok(Event::new(raw, self.queue)),
+            None => Event::empty(self.queue),
+        }
+    }
+
+    fn repeat(&self, global: Global, local: LocalChoice) -> Result<Profile> {
+        let name = &self.kernel.contract.name;
+        self.queue.require_timing()?;
+        let time = || match self.enqueue(global, local, true)? {
+            Enqueued {
+                event: Some(raw),
+                range: Some(range),
+            } => Ok((Event::new(raw, self.queue).duration()?, range)),
+            _ => Err(Error::invalid(format_args!(
+                "`{name}` has a global size of 0, so there is nothing to profile"
+            ))),
+        };
+        let mut range = time()?.1;
+        for _ in 1..WARM_UPS {
+            time()?;
+        }
+        let (began, (least, most)) = (Instant::now(), PROFILE_RUNS);
+        let mut times = Vec::with_capacity(most);
+        while times.len() < least || (times.len() < most && began.elapsed() < PROFILE_TIME) {
+            let run = time()?;
+            times.push(run.0);
+            range = run.1;
+        }
+        Ok(Profile::new(name, range, times))
+    }
+}
+
+impl<A, const RANK: usize> fmt::Debug for Launch<'_, A, RANK> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "a launch of `{}` on {:?}",
+            self.kernel.contract.name, self.queue
+        )
+    }
+}

@@ -1,0 +1,25 @@
+//! Arguments, work sizes, and the one path by which every kernel is launched.
+
+pub(crate) mod argument;
+mod bind;
+pub(crate) mod call;
+mod choice;
+pub(crate) mod dynamic;
+pub(crate) mod enqueue;
+pub(crate) mod handle;
+mod interned;
+mod kernel;
+pub(crate) mod methods;
+mod plan;
+mod retained;
+pub(crate) mod sizes;
+mod state;
+
+pub use argument::{BufferMut, BufferRef, Local, Void};
+pub use call::Call;
+pub use dynamic::{Argument, ParamKey};
+pub use handle::{Handle, TypedKernel};
+pub use kernel::Kernel;
+pub use methods::Launch;
+pub use retained::StaticArgs;
+pub use sizes::LocalSize;

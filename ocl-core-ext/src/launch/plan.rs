@@ -1,0 +1,411 @@
+//! From what a caller asks for to the range that the driver gets, by the rules of the kernel's contract.
+
+use std::fmt::{self, Write};
+
+use ocl_core_ext_syntax::contract::{Contract, Expr, Fact, Facts, Op, Role, Rounding, WorkSize};
+
+use super::bind;
+use super::choice::{self, Freedom};
+use super::sizes::{Global, LocalChoice, Request};
+use crate::device::DeviceInfo;
+use crate::driver::{Error, Range, Result};
+
+/// What the driver says of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Limits {
+    pub max_group: usize,
+    pub preferred_multiple: usize,
+    /// The bytes of local memory that it declares itself.
+    pub local_memory: u64,
+}
+
+/// A launch that passed every check.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Plan {
+    /// With the global size rounded.
+    pub range: Range,
+    /// The global size before rounding.
+    pub asked: [usize; 3],
+    /// Whether the guard kernel has to hold back added items.
+    pub guarded: bool,
+}
+
+pub(super) struct Planner<'a> {
+    pub contract: &'a Contract,
+    pub device: &'a DeviceInfo,
+    pub limits: &'a Limits,
+    /// One per parameter. Those of computed parameters are written here.
+    pub params: &'a mut [Fact],
+    pub scratch: &'a mut [i128],
+}
+
+/// The range that annotations see before there is one.
+const NO_RANGE: Range = Range {
+    rank: 1,
+    offset: [0; 3],
+    global: [1; 3],
+    local: [1; 3],
+};
+
+impl Planner<'_> {
+    /// The plan, or none for a launch with no items.
+    pub fn plan(&mut self, request: &Request) -> Result<Option<Plan>> {
+        let contract = self.contract;
+        self.compute(false, &NO_RANGE)?;
+        let asked = self.asked(request)?;
+        let given = match request.local {
+            LocalChoice::Given(local) => Some(local),
+            // The guard keeps a required group to one item.
+            LocalChoice::Library if request.global == Global::Task => contract
+                .required_local
+                .filter(|_| contract.rounding == Rounding::Guarded)
+                .or(Some([1; 3])),
+            LocalChoice::Library => contract.required_local,
+        };
+        if let Some(local) = given {
+            self.check_local(asked.rank, local)?;
+            return if asked.global.contains(&0) {
+                Ok(None)
+            } else {
+                self.complete(Range { local, ..asked }).map(Some)
+            };
+        }
+        if asked.global.contains(&0) {
+            return self.require_named_local().map(|()| None);
+        }
+
+        // A smaller group may meet a rule, or fit the local memory, where the best does not.
+        let freedom = self.freedom(0)?;
+        let mut budget = choice::budget(self.device, self.limits.max_group, asked.global);
+        let mut attempt = |budget| {
+            let local = choice::shape(self.device, asked.global, freedom, budget);
+            self.check_local(asked.rank, local)?;
+            self.complete(Range { local, ..asked })
+        };
+        let best = attempt(budget);
+        while best.is_err() && budget > 1 && freedom.fixed[..asked.rank].contains(&None) {
+            budget /= 2;
+            if let Ok(plan) = attempt(budget) {
+                return Ok(Some(plan));
+            }
+        }
+        best.map(Some)
+    }
+
+    /// The range asked for, which lies within the annotated one. Its local size means nothing yet.
+    fn asked(&self, request: &Request) -> Result<Range> {
+        let contract = self.contract;
+        let mut limit = [1; 3];
+        for (size, expr) in limit.iter_mut().zip(&*contract.global) {
+            *size = self.size(expr, "global")?;
+        }
+        let (rank, global) = match request.global {
+            Global::Given(axes) => (axes.rank, axes.values),
+            Global::Annotated if contract.global.is_empty() => {
+                return Err(self.refuse(format_args!("has no `//@ global` to take its sizes from")));
+            }
+            Global::Annotated => (contract.global.len(), limit),
+            Global::Task => {
+                let required = contract
+                    .required_local
+                    .and_then(|local| local.iter().rposition(|&size| size > 1));
+                let rank = contract.rank.or(request.offset.map(|axes| axes.rank));
+                (rank.unwrap_or(required.map_or(1, |axis| axis + 1)), [1; 3])
+            }
+        };
+        if let Some(wanted) = contract.rank.filter(|&wanted| wanted != rank) {
+            return Err(self.refuse(format_args!(
+                "has {wanted} dimension(s), but the launch has {rank}"
+            )));
+        }
+        let offset = match request.offset {
+            Some(axes) if axes.rank != rank => {
+                return Err(self.refuse(format_args!(
+                    "is launched in {rank} dimension(s), but the offset has {}",
+                    axes.rank
+                )));
+            }
+            offset => offset.map_or([0; 3], |axes| axes.values),
+        };
+        let beyond = |axis: usize| {
+            offset[axis]
+                .checked_add(global[axis])
+                .is_none_or(|end| end > limit[axis])
+        };
+        if !contract.global.is_empty() && !global.contains(&0) && (0..rank).any(beyond) {
+            let written: Vec<_> = contract.global.iter().map(|expr| &*expr.text).collect();
+            let from = if offset == [0; 3] {
+                String::new()
+            } else {
+                format!(" from offset {:?}", &offset[..rank])
+            };
+            return Err(self.refuse(format_args!(
+                "is limited to `global = [{}]`, which is {:?}, but the launch has {:?}{from}",
+                written.join(", "),
+                &limit[..rank],
+                &global[..rank],
+            )));
+        }
+        Ok(Range {
+            rank,
+            offset,
+            global,
+            local: [1; 3],
+        })
+    }
+
+    fn require_named_local(&self) -> Result<()> {
+        if self.contract.rounding.is_grouped() && self.contract.local.is_empty() {
+            return Err(self.refuse(format_args!(
+                "looks at its work-group, so the library does not guess its local size; give one, \
+                 or name it with `//@ local = […]` or `reqd_work_group_size`"
+            )));
+        }
+        Ok(())
+    }
+
+    /// What one alternative of `//@ local`, or the lack of any, leaves to the library.
+    fn freedom(&self, alternative: usize) -> Result<Freedom> {
+        self.require_named_local()?;
+        let shape = self.contract.local.get(alternative);
+        let mut fixed = [None; 3];
+        for (size, expr) in fixed
+            .iter_mut()
+            .zip(shape.into_iter().flat_map(|shape| shape.iter()))
+        {
+            *size = expr
+                .as_ref()
+                .map(|expr| self.size(expr, "local"))
+                .transpose()?;
+            if *size == Some(0) {
+                return Err(self.refuse(format_args!("has a local size of 0 by its `//@ local`")));
+            }
+        }
+        Ok(Freedom {
+            fixed,
+            divides: self.contract.rounding.is_exact(),
+            power_of_two: shape.is_some(),
+        })
+    }
+
+    /// The kernel's own limit is left to the driver, since NVIDIA states one far below what works.
+    fn check_local(&self, rank: usize, local: [usize; 3]) -> Result<()> {
+        let (device, shown) = (self.device, &local[..rank]);
+        if let Some(required) = self.contract.required_local {
+            if required[rank..].iter().any(|&size| size != 1) {
+                return Err(self.refuse(format_args!(
+                    "requires the local size {required:?}, but the launch has {rank} dimension(s)"
+                )));
+            }
+            if required != local {
+                return Err(self.refuse(format_args!(
+                    "requires the local size {:?}, but the launch has {shown:?}",
+                    &required[..rank]
+                )));
+            }
+        }
+        if local.contains(&0) {
+            return Err(self.refuse(format_args!(
+                "cannot have the local size {shown:?}: a group has at least one item"
+            )));
+        }
+        let too_wide = (0..rank).any(|axis| local[axis] > device.max_work_item_sizes[axis]);
+        if too_wide || local.into_iter().fold(1, usize::saturating_mul) > device.max_work_group_size
+        {
+            return Err(self.refuse(format_args!(
+                "cannot have the local size {shown:?}: {} allows {} items in a group, and {:?} along the axes",
+                device.name, device.max_work_group_size, &device.max_work_item_sizes[..rank],
+            )));
+        }
+        Ok(())
+    }
+
+    /// Rounds a range that has its local size, and checks every rule that depends on the sizes.
+    fn complete(&mut self, asked: Range) -> Result<Plan> {
+        let contract = self.contract;
+        let (global, local) = (&asked.global[..asked.rank], &asked.local[..asked.rank]);
+        let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
+        let mut range = asked;
+        for axis in 0..asked.rank {
+            let fits = |size: &usize| {
+                size.checked_add(asked.offset[axis])
+                    .is_some_and(|end| end <= greatest)
+            };
+            range.global[axis] = global[axis].checked_next_multiple_of(local[axis]).filter(fits).ok_or_else(|| {
+                self.refuse(format_args!(
+                    "overflows the device's `size_t` when {global:?} from offset {:?} is rounded up to {local:?}",
+                    &asked.offset[..asked.rank]
+                ))
+            })?;
+        }
+        if range
+            .global
+            .into_iter()
+            .try_fold(1, usize::checked_mul)
+            .is_none()
+        {
+            return Err(self.refuse(format_args!(
+                "overflows `size_t` with the {global:?} items asked for"
+            )));
+        }
+        let rounded = range.global != asked.global;
+        if rounded && contract.rounding.is_exact() {
+            return Err(self.refuse(format_args!("is `exact`, but the global size {global:?} is no multiple of the local size {local:?}")));
+        }
+
+        let seen = if contract.rounding.is_grouped() {
+            range
+        } else {
+            asked
+        };
+        self.compute(true, &seen)?;
+        for condition in contract.requires.iter() {
+            if self.evaluate(condition, &seen)? == 0 {
+                return Err(self.refuse(format_args!(
+                    "requires `{}`{}",
+                    condition.text,
+                    self.values(", but ", condition, &seen)
+                )));
+            }
+        }
+        self.check_local_memory()?;
+        if let Some(bounds) = &contract.bounds {
+            let outcome = bounds.check(contract, &facts(self.params, &seen), self.scratch);
+            outcome.map_err(|violation| Error::invalid(violation.0))?;
+        }
+        Ok(Plan {
+            range,
+            asked: asked.global,
+            guarded: rounded && contract.rounding == Rounding::Guarded,
+        })
+    }
+
+    fn check_local_memory(&self) -> Result<()> {
+        let pointers = self.contract.params.iter().zip(&*self.params);
+        let given = pointers
+            .filter(|(param, _)| matches!(param.role, Role::Local(_)))
+            .map(|(_, fact)| fact[1]);
+        let needed = given.fold(self.limits.local_memory.into(), i128::saturating_add);
+        let (device, available) = (&self.device.name, self.device.local_memory);
+        if needed > available.into() {
+            return Err(self.refuse(format_args!(
+                "needs {needed} bytes of local memory, but {device} has {available}"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Works out the computed parameters that need work sizes, or those that do not.
+    fn compute(&mut self, late: bool, seen: &Range) -> Result<()> {
+        let contract = self.contract;
+        for computed in contract
+            .computed
+            .iter()
+            .filter(|computed| computed.late == late)
+        {
+            let (param, expr) = (&contract.params[computed.param], &computed.value);
+            let value = self.evaluate(expr, seen)?;
+            self.params[computed.param] = match param.role {
+                Role::Local(element) if value >= 0 => bind::local_memory(value, element),
+                Role::Integer(scalar, _)
+                    if scalar
+                        .range()
+                        .is_some_and(|(min, max)| (min..=max).contains(&value)) =>
+                {
+                    [value, 0, 0, 0]
+                }
+                _ => {
+                    return Err(self.refuse(format_args!(
+                        "computes `{}` as {value}, which does not fit `{}`{}",
+                        expr.text,
+                        param.declaration,
+                        self.values("; ", expr, seen)
+                    )));
+                }
+            };
+        }
+        Ok(())
+    }
+
+    fn size(&self, expr: &Expr, kind: &str) -> Result<usize> {
+        let value = self.evaluate(expr, &NO_RANGE)?;
+        usize::try_from(value).map_err(|_| {
+            let values = self.values("; ", expr, &NO_RANGE);
+            self.refuse(format_args!(
+                "computes `{}` as {value}, which is no {kind} size{values}",
+                expr.text
+            ))
+        })
+    }
+
+    fn evaluate(&self, expr: &Expr, seen: &Range) -> Result<i128> {
+        expr.evaluate(&facts(self.params, seen)).map_err(|fault| {
+            self.refuse(format_args!(
+                "computes `{}`, which {fault}{}",
+                expr.text,
+                self.values("; ", expr, seen)
+            ))
+        })
+    }
+
+    /// The values that an expression uses, each once, after `lead`.
+    #[cold]
+    fn values(&self, lead: &str, expr: &Expr, seen: &Range) -> String {
+        let mut text = String::new();
+        for (position, op) in expr.ops.iter().enumerate() {
+            let (name, value) = match *op {
+                _ if expr.ops[..position].contains(op) => continue,
+                Op::Param(index, entry) => {
+                    (self.entry_name(index, entry), self.params[index][entry])
+                }
+                Op::Work(size, axis) => (
+                    work_size_name(size, axis),
+                    size.of(&facts(self.params, seen), axis),
+                ),
+                _ => continue,
+            };
+            let separator = if text.is_empty() { lead } else { ", " };
+            let _ = write!(text, "{separator}{name} = {value}");
+        }
+        text
+    }
+
+    fn entry_name(&self, index: usize, entry: usize) -> String {
+        let param = &self.contract.params[index];
+        match param.role {
+            Role::Integer(_, 1) => param.name.to_string(),
+            Role::Integer(..) => format!("{}.{}", param.name, ["x", "y", "z", "w"][entry]),
+            Role::Image => format!(
+                "{}({})",
+                ["width", "height", "depth", ""][entry],
+                param.name
+            ),
+            _ => format!("len({})", param.name),
+        }
+    }
+
+    #[cold]
+    fn refuse(&self, why: fmt::Arguments<'_>) -> Error {
+        Error::invalid(format_args!("`{}` {why}", self.contract.name))
+    }
+}
+
+fn facts<'a>(params: &'a [Fact], seen: &Range) -> Facts<'a> {
+    Facts {
+        params,
+        rank: seen.rank,
+        offset: seen.offset,
+        global: seen.global,
+        local: seen.local,
+    }
+}
+
+fn work_size_name(size: WorkSize, axis: usize) -> String {
+    match size {
+        WorkSize::Global => format!("get_global_size({axis})"),
+        WorkSize::Local => format!("get_local_size({axis})"),
+        WorkSize::Groups => format!("get_num_groups({axis})"),
+        WorkSize::Offset => format!("get_global_offset({axis})"),
+        WorkSize::Rank => "get_work_dim()".into(),
+    }
+}

@@ -1,0 +1,94 @@
+//! The work sizes that a caller asks for.
+
+/// The global size of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Global {
+    /// This size.
+    Given(Axes),
+    /// That of `//@ global`.
+    Annotated,
+    /// One work item.
+    Task,
+}
+
+/// The local size of a launch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LocalChoice {
+    /// This size.
+    Given([usize; 3]),
+    /// What the kernel names, or else what the library chooses.
+    Library,
+}
+
+/// Values along one to three axes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Axes {
+    pub(super) rank: usize,
+    pub(super) values: [usize; 3],
+}
+
+impl Axes {
+    #[inline]
+    pub(super) fn new<const N: usize>(given: [usize; N], unused: usize) -> Self {
+        Self {
+            rank: N,
+            values: [0, 1, 2].map(|axis| given.get(axis).copied().unwrap_or(unused)),
+        }
+    }
+}
+
+/// All that a caller says of a launch's range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Request {
+    pub global: Global,
+    pub local: LocalChoice,
+    pub offset: Option<Axes>,
+}
+
+/// A size that suits a kernel of `RANK` dimensions, or of any if `RANK` is 0.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no work size for this kernel",
+    note = "a size has 1 to 3 dimensions, and as many as the kernel's annotations say"
+)]
+pub trait HasRank<const RANK: usize> {}
+
+macro_rules! ranks {
+    ($($rank:literal)*) => {$(
+        impl HasRank<0> for [usize; $rank] {}
+        impl HasRank<$rank> for [usize; $rank] {}
+    )*};
+}
+
+ranks!(1 2 3);
+
+/// Seals [`LocalSize`].
+pub trait IntoChoice {
+    /// What is asked for.
+    fn choice(self) -> LocalChoice;
+}
+
+/// The local size of a launch in `N` dimensions: `[usize; N]`, or `None` for the library's choice.
+///
+/// See [`Launch`](crate::Launch) for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no local size for a launch in {N} dimension(s)",
+    label = "expected `[usize; {N}]`, `None` or `Tuned`"
+)]
+pub trait LocalSize<const N: usize>: IntoChoice {}
+
+impl<const N: usize> LocalSize<N> for [usize; N] {}
+impl<const N: usize> LocalSize<N> for Option<[usize; N]> {}
+
+impl<const N: usize> IntoChoice for [usize; N] {
+    #[inline]
+    fn choice(self) -> LocalChoice {
+        LocalChoice::Given(Axes::new(self, 1).values)
+    }
+}
+
+impl<const N: usize> IntoChoice for Option<[usize; N]> {
+    #[inline]
+    fn choice(self) -> LocalChoice {
+        self.map_or(LocalChoice::Library, IntoChoice::choice)
+    }
+}

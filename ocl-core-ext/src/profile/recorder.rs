@@ -1,0 +1,229 @@
+//! Collects the times of commands as they end, without waiting and in bounded memory.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::{Duration, Instant};
+
+use super::statistics::Statistics;
+use crate::device::{Device, Queue, lock};
+use crate::driver;
+
+/// The most commands in flight that are remembered. Past it, the oldest stays untimed.
+const MAX_PENDING: usize = 1 << 16;
+/// The most names with totals of their own.
+const MAX_NAMES: usize = 4096;
+/// Ended commands are looked for once in so many.
+const SWEEP_EVERY: u32 = 64;
+
+/// What a command is called.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Label {
+    Kernel(Arc<str>),
+    Transfer(&'static str),
+}
+
+impl Label {
+    pub(super) fn name(&self) -> &str {
+        match self {
+            Self::Kernel(name) => name,
+            Self::Transfer(name) => name,
+        }
+    }
+}
+
+/// What one command does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Work<'a> {
+    pub label: &'a Label,
+    pub items: u64,
+    pub added: u64,
+    pub bytes: u64,
+}
+
+/// A command that has ended.
+pub(super) struct Span {
+    /// An index into [`Records::totals`].
+    pub row: usize,
+    pub queue: u64,
+    /// An index into [`Records::devices`].
+    pub device: usize,
+    /// Nanoseconds since recording began.
+    pub start: i64,
+    pub nanoseconds: u64,
+}
+
+struct Pending {
+    event: driver::Event,
+    row: usize,
+    queue: u64,
+    device: usize,
+}
+
+/// A device, and what places its clock on the host's.
+pub(super) struct Clock {
+    pub device: Device,
+    first_seen: Duration,
+    /// The device's time at `first_seen`.
+    origin: Option<u64>,
+}
+
+#[derive(Default)]
+pub(super) struct Records {
+    pub totals: Vec<(Label, Statistics)>,
+    pub spans: VecDeque<Span>,
+    pub devices: Vec<Clock>,
+    rows: HashMap<Label, usize>,
+    last_row: usize,
+    pending: VecDeque<Pending>,
+    since_sweep: u32,
+}
+
+pub(crate) struct Recorder {
+    records: Mutex<Records>,
+    began: Instant,
+    max_spans: usize,
+}
+
+impl Recorder {
+    /// A recorder that keeps, beside the totals, so many of the latest commands.
+    pub(crate) fn new(max_spans: usize) -> Self {
+        Self {
+            records: Mutex::default(),
+            began: Instant::now(),
+            max_spans,
+        }
+    }
+
+    pub(crate) fn record(&self, work: Work<'_>, queue: &Queue, event: driver::Event) {
+        let records = &mut *lock(&self.records);
+        let row = records.row(work.label);
+        let totals = &mut records.totals[row].1;
+        totals.launches += 1;
+        totals.work_items = totals.work_items.saturating_add(work.items);
+        totals.added_items = totals.added_items.saturating_add(work.added);
+        totals.bytes = totals.bytes.saturating_add(work.bytes);
+
+        let known = records
+            .devices
+            .iter()
+            .position(|clock| clock.device == *queue.device());
+        let device = known.unwrap_or_else(|| {
+            let (device, first_seen) = (queue.device().clone(), self.began.elapsed());
+            records.devices.push(Clock {
+                device,
+                first_seen,
+                origin: None,
+            });
+            records.devices.len() - 1
+        });
+        if records.pending.len() == MAX_PENDING {
+            self.collect_oldest(records);
+        }
+        records.pending.push_back(Pending {
+            event,
+            row,
+            queue: queue.id(),
+            device,
+        });
+
+        records.since_sweep += 1;
+        if records.since_sweep == SWEEP_EVERY {
+            records.since_sweep = 0;
+            self.sweep(records);
+        }
+    }
+
+    /// Collects the commands that have ended, up to the first that has not.
+    fn sweep(&self, records: &mut Records) {
+        let ended = |pending: &Pending| pending.event.is_complete().unwrap_or(true);
+        while records.pending.front().is_some_and(ended) {
+            self.collect_oldest(records);
+        }
+    }
+
+    fn collect_oldest(&self, records: &mut Records) {
+        let Some(Pending {
+            event,
+            row,
+            queue,
+            device,
+        }) = records.pending.pop_front()
+        else {
+            return;
+        };
+        let Ok((start, nanoseconds)) = event.span() else {
+            return;
+        };
+        records.totals[row]
+            .1
+            .add_time(Duration::from_nanos(nanoseconds));
+        if self.max_spans == 0 {
+            return;
+        }
+        if records.spans.len() == self.max_spans {
+            records.spans.pop_front();
+        }
+        let clock = &mut records.devices[device];
+        let origin = *clock
+            .origin
+            .get_or_insert_with(|| event.queued().unwrap_or(start));
+        let start =
+            (start.wrapping_sub(origin) as i64).saturating_add(clock.first_seen.as_nanos() as i64);
+        records.spans.push_back(Span {
+            row,
+            queue,
+            device,
+            start,
+            nanoseconds,
+        });
+    }
+
+    /// The records, once the commands recorded so far have ended. Other threads go on meanwhile.
+    pub(super) fn settled(&self) -> MutexGuard<'_, Records> {
+        let events: Vec<_> = lock(&self.records)
+            .pending
+            .iter()
+            .map(|p| p.event.clone())
+            .collect();
+        for event in events {
+            // A command that failed stays untimed, and its error is for whoever enqueued it.
+            let _ = event.wait();
+        }
+        let mut records = lock(&self.records);
+        self.sweep(&mut records);
+        records
+    }
+
+    /// The totals of a recorder that sees one kernel only.
+    pub(crate) fn statistics(&self, reset: bool) -> Statistics {
+        let mut records = self.settled();
+        let statistics = records.totals.first().map(|(_, totals)| totals.clone());
+        if reset {
+            *records = Records::default();
+        }
+        statistics.unwrap_or_default()
+    }
+
+    pub(crate) fn reset(&self) {
+        *lock(&self.records) = Records::default();
+    }
+}
+
+impl Records {
+    fn row(&mut self, label: &Label) -> usize {
+        const OTHERS: Label = Label::Transfer("(others)");
+        if self
+            .totals
+            .get(self.last_row)
+            .is_none_or(|(last, _)| last != label)
+        {
+            let full = self.rows.len() >= MAX_NAMES && !self.rows.contains_key(label);
+            let label = if full { OTHERS } else { label.clone() };
+            self.last_row = *self.rows.entry(label).or_insert_with_key(|label| {
+                self.totals.push((label.clone(), Statistics::default()));
+                self.totals.len() - 1
+            });
+        }
+        self.last_row
+    }
+}

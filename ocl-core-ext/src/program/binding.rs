@@ -1,0 +1,251 @@
+//! The tables that a macro writes, and building them for a device.
+
+use std::sync::{Arc, OnceLock};
+
+use ocl_core_ext_syntax::contract::{Contract, Param, Question, Role};
+use ocl_core_ext_syntax::{self as syntax, Input, Part, Settings, Unit};
+
+use super::built::{self, Built};
+use super::compile::{Job, Target, target};
+use super::memo::Memo;
+use super::source::{HeldFile, Lookup, Source};
+use super::{questions, report};
+use crate::device::Queue;
+use crate::driver::{Error, ErrorKind, Result};
+
+/// One program of a binding.
+#[derive(Debug)]
+pub struct ProgramTable {
+    /// The paths of its parts, in order.
+    pub parts: &'static [&'static str],
+    /// The parts and all that they include.
+    pub files: &'static [HeldFile],
+    /// Writes the binding's settings, for when the front end has to read again.
+    pub settings: fn(&mut Settings),
+    /// What the macro assumed of the device.
+    pub questions: &'static [Question],
+    /// The pieces of the driver's text, for a device that answers alike.
+    pub text: [&'static str; 3],
+    /// The driver's build options.
+    pub options: &'static str,
+    /// The macro's reading, made again if it is needed.
+    pub reading: OnceLock<Unit>,
+}
+
+/// One kernel of a binding.
+#[derive(Debug)]
+pub struct KernelTable {
+    /// Its program.
+    pub program: &'static ProgramTable,
+    /// Its rules, on a device that answers the program's questions alike.
+    pub contract: Contract,
+}
+
+/// A change to a binding's program, made at run time.
+#[derive(Clone, Copy, Debug)]
+pub struct Variant<'a> {
+    /// Text in place of the binding's.
+    pub source: Option<&'a Source>,
+    /// Options after the binding's.
+    pub options: &'a str,
+}
+
+impl ProgramTable {
+    /// The text that was bound, which carries its includes.
+    pub fn source(&self) -> Source {
+        let mut source = Source::default();
+        for &path in self.parts {
+            if let Some((_, bytes)) = self.files.iter().find(|(name, _)| name == path) {
+                source.parts.append(&mut Source::decode(path, bytes).parts);
+            }
+        }
+        source.held = self.files.to_vec();
+        source
+    }
+
+    fn input(&self) -> Input {
+        let mut settings = Settings::default();
+        (self.settings)(&mut settings);
+        Input {
+            parts: self
+                .parts
+                .iter()
+                .map(|&path| Part::File(path.into()))
+                .collect(),
+            settings,
+        }
+    }
+
+    /// What the macro read.
+    pub(crate) fn reading(&self) -> &Unit {
+        self.reading.get_or_init(|| {
+            let mut input = self.input();
+            // Only the types are wanted of it.
+            input.settings.checked = false;
+            syntax::read(&input, &Lookup::new(self.files, false))
+        })
+    }
+
+    fn build(&self, queue: &Queue) -> Result<Built> {
+        let source = self.source();
+        let surprises = questions::surprises(queue, self.questions, self.options)?;
+        if !surprises.is_empty() {
+            let mut input = self.input();
+            input.settings.answers = surprises;
+            return Built::read(queue, source, input, false, None);
+        }
+        let job = Job {
+            name: source.name(),
+            text: self.text,
+            options: self.options,
+        };
+        let compiled = job.compile(queue, None).map_err(|error| {
+            let contracts = self.reading().kernels.iter().map(|kernel| &kernel.contract);
+            built::blame_extension(error, queue.device(), contracts)
+        })?;
+        Ok(Built {
+            compiled,
+            source,
+            unit: None,
+            surprises,
+            used_disk: false,
+        })
+    }
+
+    fn build_variant(&self, queue: &Queue, variant: Variant<'_>) -> Result<Built> {
+        let mut input = self.input();
+        let mut source = self.source();
+        if let Some(edited) = variant.source {
+            input.parts = edited.to_parts();
+            source = Source {
+                parts: edited.parts.clone(),
+                held: [&edited.held, self.files].concat(),
+            };
+        }
+        input.settings.options += " ";
+        input.settings.options += variant.options;
+        // Whoever asks for a variant vouches for it.
+        input.settings.checked = false;
+        Built::read(queue, source, input, true, None)
+    }
+}
+
+impl KernelTable {
+    /// The built program, and this kernel's rules in it.
+    pub(crate) fn build(
+        &self,
+        queue: &Queue,
+        variant: Option<Variant<'_>>,
+    ) -> Result<(Arc<Built>, Contract)> {
+        type Change = Option<(Option<Source>, String)>;
+        static BUILT: Memo<(Target, usize, Change), Arc<Built>> = Memo::new();
+
+        let program = self.program;
+        if variant.is_none() && program.questions.is_empty() {
+            built::require_double(queue.device(), &self.contract)?;
+        }
+        let change = variant.map(|v| (v.source.cloned(), v.options.to_owned()));
+        let mut _hit = true;
+        let built = BUILT.get(
+            (target(queue), std::ptr::from_ref(program).addr(), change),
+            || {
+                _hit = false;
+                let built = match variant {
+                    Some(variant) => program.build_variant(queue, variant)?,
+                    None => program.build(queue)?,
+                };
+                // A file on disk may be another by the next call.
+                let keep = !built.used_disk;
+                Ok((Arc::new(built), keep))
+            },
+        )?;
+        if _hit {
+            report!(
+                debug,
+                program = built.source.name(),
+                device = queue.device().name(),
+                from = "memory",
+                "cache hit"
+            );
+        }
+        let contract = match &built.unit {
+            None => self.contract.clone(),
+            Some(unit) => self.counterpart(unit).map_err(|difference| {
+                let cause = built::because(queue.device(), &built.surprises);
+                let hint = if cause.is_empty() {
+                    ""
+                } else {
+                    " State that with `assume(…)` in the binding."
+                };
+                let message = format!(
+                    "`{}` is not as it was bound: {difference}{cause}{hint}",
+                    self.contract.name
+                );
+                Error::new(ErrorKind::Build, message)
+            })?,
+        };
+        built::require_double(queue.device(), &contract)?;
+        Ok((built, contract))
+    }
+
+    /// This kernel's rules in another reading, if the generated call suits that one too.
+    fn counterpart(&self, unit: &Unit) -> Result<Contract, String> {
+        let name = &self.contract.name;
+        let named = |kernel: &&syntax::Kernel| kernel.contract.name == *name;
+        let found = unit.kernels.iter().find(named);
+        let (Some(bound), Some(found)) = (self.program.reading().kernels.iter().find(named), found)
+        else {
+            let broken = unit.broken.iter().any(|broken| broken == name);
+            return Err(if broken {
+                built::faults(unit)
+            } else {
+                "the program has no such kernel.".into()
+            });
+        };
+        let (ours, theirs) = (&bound.contract, &found.contract);
+        let types = bound.params.iter().zip(&found.params);
+        for ((our, their), (our_type, their_type)) in
+            ours.params.iter().zip(&*theirs.params).zip(types)
+        {
+            if our.declaration != their.declaration {
+                let (name, ours, theirs) = (&our.name, &our.declaration, &their.declaration);
+                return Err(format!(
+                    "parameter `{name}` was bound as `{ours}`, and is `{theirs}` here."
+                ));
+            }
+            if our_type.ty != their_type.ty {
+                return Err(format!(
+                    "the type of `{}` has another layout or use here.",
+                    our.declaration
+                ));
+            }
+            if passing(our) != passing(their) {
+                return Err(format!(
+                    "the annotations on `{}` are others here.",
+                    our.name
+                ));
+            }
+        }
+        if ours.params.len() != theirs.params.len() {
+            return Err(format!(
+                "it was bound as `{}`, and is `{}` here.",
+                bound.signature, found.signature
+            ));
+        }
+        if ours.matrices != theirs.matrices {
+            return Err("its `matrix` annotations are others here.".into());
+        }
+        Ok(theirs.clone())
+    }
+}
+
+/// What annotations decide of how a parameter is passed.
+fn passing(param: &Param) -> impl PartialEq + use<> {
+    let access = match param.role {
+        Role::Buffer {
+            written, optional, ..
+        } => Some((written, optional)),
+        _ => None,
+    };
+    (param.supply, access)
+}

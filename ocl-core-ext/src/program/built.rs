@@ -1,0 +1,117 @@
+//! A program on one device, with what the front end knows of it.
+
+use std::sync::Arc;
+
+use ocl_core_ext_syntax::contract::{Contract, Question};
+use ocl_core_ext_syntax::{Input, Unit};
+
+use super::compile::{Compiled, Job, Stored};
+use super::questions;
+use super::source::{Lookup, Source};
+use crate::device::{Device, Queue};
+use crate::driver::{Error, ErrorKind, Result};
+
+/// A program that the driver has built, and the source that it came from.
+pub(crate) struct Built {
+    pub compiled: Arc<Compiled>,
+    pub source: Source,
+    /// The front end's reading for this device, unless a binding's table already is that.
+    pub unit: Option<Unit>,
+    /// What the device answered against expectation.
+    pub(super) surprises: Vec<Question>,
+    /// Whether it includes files from disk, which `source` now holds.
+    pub(super) used_disk: bool,
+}
+
+impl Built {
+    /// Reads `input` for the queue's device and builds it. Includes come from `source`, or else from disk if `use_disk`.
+    pub(super) fn read(
+        queue: &Queue,
+        mut source: Source,
+        input: Input,
+        use_disk: bool,
+        saved: Option<Stored<'_>>,
+    ) -> Result<Self> {
+        let files = Lookup::new(&source.held, use_disk);
+        let (unit, surprises) = questions::read_for(queue, input, &files)?;
+        let from_disk = files.into_files_from_disk();
+        let used_disk = !from_disk.is_empty();
+        source.held.extend(from_disk);
+
+        // A fault that belongs to one kernel leaves the others usable.
+        if !unit.errors.is_empty() && (unit.kernels.is_empty() || unit.broken.is_empty()) {
+            let message = format!("{}{}", faults(&unit), because(queue.device(), &surprises));
+            return Err(Error::new(ErrorKind::Build, message));
+        }
+        let contracts = unit.kernels.iter().map(|kernel| &kernel.contract);
+        let compiled = Job::new(source.name(), &unit.driver).compile(queue, saved);
+        let compiled =
+            compiled.map_err(|error| blame_extension(error, queue.device(), contracts))?;
+        Ok(Self {
+            compiled,
+            source,
+            unit: Some(unit),
+            surprises,
+            used_disk,
+        })
+    }
+}
+
+/// All of the front end's messages.
+pub(super) fn faults(unit: &Unit) -> String {
+    unit.errors
+        .iter()
+        .map(ToString::to_string)
+        .collect::<Vec<_>>()
+        .join("\n\n")
+}
+
+/// A last line for a message, with what the device's compiler said against expectation.
+pub(super) fn because(device: &Device, surprises: &[Question]) -> String {
+    if surprises.is_empty() {
+        return String::new();
+    }
+    let facts: Vec<_> = surprises
+        .iter()
+        .map(|q| format!("`{}` is {}", q.condition, q.answer))
+        .collect();
+    format!("\nOn {}, {}.", device.name(), facts.join(" and "))
+}
+
+fn lacks(device: &Device, contract: &Contract, extension: &str, ty: &str) -> Option<String> {
+    let lacking = contract.extensions.iter().any(|name| name == extension)
+        && !device.info().has_extension(extension);
+    lacking.then(|| {
+        format!(
+            "`{}` uses `{ty}`, and {} lacks {extension}",
+            contract.name,
+            device.name()
+        )
+    })
+}
+
+/// A compiler without `double` may take it for `float` instead of failing, so this is not left to the build.
+pub(super) fn require_double(device: &Device, contract: &Contract) -> Result<()> {
+    let lack = lacks(device, contract, "cl_khr_fp64", "double");
+    lack.map_or(Ok(()), |message| {
+        Err(Error::new(ErrorKind::Unsupported, message))
+    })
+}
+
+/// Says first that a failed build needed a type that the device lacks, if it did.
+pub(super) fn blame_extension<'a>(
+    error: Error,
+    device: &Device,
+    mut contracts: impl Iterator<Item = &'a Contract>,
+) -> Error {
+    let types = [("cl_khr_fp64", "double"), ("cl_khr_fp16", "half")];
+    let lack = |contract| {
+        types
+            .iter()
+            .find_map(|(extension, ty)| lacks(device, contract, extension, ty))
+    };
+    match contracts.find_map(lack) {
+        Some(message) => error.explain(ErrorKind::Unsupported, message),
+        None => error,
+    }
+}

@@ -1,0 +1,155 @@
+//! Turns the driver's text into a built program, through the caches.
+
+use std::sync::Arc;
+
+use ocl_core_ext_syntax::DriverText;
+
+use super::disk::Cache;
+use super::envelope::{self, Digest};
+use super::memo::Memo;
+use super::report;
+use crate::device::Queue;
+use crate::driver::{self, DeviceId, Result};
+
+/// Exactly what the driver gets.
+#[derive(Clone, Copy)]
+pub(super) struct Job<'a> {
+    /// What messages call it.
+    pub name: &'a str,
+    /// The pieces of its text.
+    pub text: [&'a str; 3],
+    pub options: &'a str,
+}
+
+/// A context and a device. A cached program keeps both alive, so the addresses stay theirs.
+pub(super) type Target = (usize, DeviceId);
+
+pub(super) fn target(queue: &Queue) -> Target {
+    (queue.context().as_ptr().addr(), queue.device().id())
+}
+
+/// A program that is built for one device.
+pub(crate) struct Compiled {
+    pub raw: driver::Program,
+    pub log: String,
+    pub(super) key: Digest,
+}
+
+/// A binary that is known to be whole, with the log of its build.
+#[derive(Clone, Copy)]
+pub(super) struct Stored<'a> {
+    pub key: &'a [u8],
+    pub log: &'a [u8],
+    pub binary: &'a [u8],
+}
+
+impl<'a> Job<'a> {
+    pub fn new(name: &'a str, text: &'a DriverText) -> Self {
+        Self {
+            name,
+            text: [&text.prelude, &text.body, &text.appendix],
+            options: &text.options,
+        }
+    }
+
+    /// The hash of all that decides the result. `kind` keeps apart what is stored for one text.
+    pub fn key(&self, kind: &str, queue: &Queue) -> Digest {
+        let info = queue.device().info();
+        let device = [
+            &info.platform,
+            &info.platform_version,
+            &info.name,
+            &info.version,
+            &info.driver_version,
+        ];
+        let pieces = [kind, self.options]
+            .into_iter()
+            .chain(self.text)
+            .chain(device.map(String::as_str));
+        envelope::digest(pieces.map(str::as_bytes))
+    }
+
+    /// The built program: from memory, from `saved` if that is this very build, from disk, or from the text.
+    pub fn compile(&self, queue: &Queue, saved: Option<Stored<'_>>) -> Result<Arc<Compiled>> {
+        static PROGRAMS: Memo<(Target, Digest), Arc<Compiled>> = Memo::new();
+        let key = self.key("program", queue);
+        let mut _from = "memory";
+        let compiled = PROGRAMS.get((target(queue), key), || {
+            let cache = Cache::open();
+            let load = |stored| self.load(queue, key, stored);
+            let from_disk = |sections: &[&[u8]]| match *sections {
+                [log, binary] => self.load(
+                    queue,
+                    key,
+                    Stored {
+                        key: &key,
+                        log,
+                        binary,
+                    },
+                ),
+                _ => None,
+            };
+            if let Some(compiled) = saved
+                .and_then(load)
+                .or_else(|| cache.as_ref()?.load(&key, from_disk))
+            {
+                _from = "binary";
+                return Ok((Arc::new(compiled), true));
+            }
+            _from = "source";
+            let (raw, log) = self.build(queue)?;
+            if let Some(cache) = cache
+                && let Ok(binary) = raw.binary(queue.device().id())
+            {
+                cache.store(&key, &[log.as_bytes(), &binary]);
+            }
+            Ok((Arc::new(Compiled { raw, log, key }), true))
+        })?;
+        report!(
+            debug,
+            program = self.name,
+            device = queue.device().name(),
+            from = _from,
+            "{}",
+            if _from == "source" {
+                "build"
+            } else {
+                "cache hit"
+            }
+        );
+        Ok(compiled)
+    }
+
+    /// Has the driver compile the text, and returns the program with its log.
+    pub fn build(&self, queue: &Queue) -> Result<(driver::Program, String)> {
+        let (text, device) = (self.text.concat(), queue.device());
+        let raw = driver::Program::from_text(queue.context(), &text)?;
+        let relocate = |log: &str| ocl_core_ext_syntax::locate_log(&text, log);
+        raw.build(device.id(), self.options, |log| {
+            format!(
+                "{} does not build for {}:\n{}",
+                self.name,
+                device.name(),
+                relocate(log)
+            )
+        })?;
+        let log = relocate(&raw.log(device.id())?);
+        Ok((raw, log))
+    }
+
+    fn load(&self, queue: &Queue, key: Digest, stored: Stored<'_>) -> Option<Compiled> {
+        if stored.key != key {
+            return None;
+        }
+        let device = queue.device().id();
+        // SAFETY: the binary passed its checksum, and its key says that this driver made it.
+        let raw =
+            unsafe { driver::Program::from_binary(queue.context(), device, stored.binary) }.ok()?;
+        raw.build(device, self.options, str::to_owned).ok()?;
+        Some(Compiled {
+            raw,
+            log: String::from_utf8_lossy(stored.log).into_owned(),
+            key,
+        })
+    }
+}

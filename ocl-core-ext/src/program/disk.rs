@@ -1,0 +1,160 @@
+//! The cache on disk. Whatever goes wrong here costs a rebuild and nothing more.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use super::envelope::{self, Digest};
+
+/// The most that the entries take together.
+const LIMIT: u64 = 512 << 20;
+/// How stale an entry's time may be before a hit renews it.
+const RENEW_AFTER: Duration = Duration::from_secs(3600);
+
+/// The folder for all that the library stores.
+pub(crate) fn root() -> Option<PathBuf> {
+    let chosen = std::env::var_os("OCL_CACHE_DIR").filter(|path| !path.is_empty());
+    chosen
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("ocl-core-ext")))
+}
+
+/// Writes a file so that a reader sees the old one or the whole new one.
+pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let count = COUNT.fetch_add(1, Ordering::Relaxed);
+    let mut partial = path.as_os_str().to_owned();
+    partial.push(format!(".{}-{count}.part", std::process::id()));
+    let mut file = File::create_new(&partial)?;
+    let outcome = file
+        .write_all(bytes)
+        .and_then(|()| fs::rename(&partial, path));
+    if outcome.is_err() {
+        let _ = fs::remove_file(&partial);
+    }
+    outcome
+}
+
+/// A folder of entries that only this user can change.
+pub(super) struct Cache {
+    folder: PathBuf,
+    limit: u64,
+}
+
+impl Cache {
+    pub fn open() -> Option<Self> {
+        Self::open_in(root()?.join("programs"), LIMIT).ok()
+    }
+
+    fn open_in(folder: PathBuf, limit: u64) -> io::Result<Self> {
+        let metadata = fs::metadata(&folder).or_else(|_| {
+            let mut builder = DirBuilder::new();
+            #[cfg(unix)]
+            std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+            builder.recursive(true).create(&folder)?;
+            fs::metadata(&folder)
+        })?;
+        // An entry is code that this process runs.
+        is_private(&metadata)
+            .then_some(Self { folder, limit })
+            .ok_or(io::ErrorKind::PermissionDenied.into())
+    }
+
+    fn path(&self, key: &Digest) -> PathBuf {
+        self.folder
+            .join(key.map(|byte| format!("{byte:02x}")).concat())
+    }
+
+    /// Hands the sections of an undamaged entry to `read`.
+    pub fn load<T>(&self, key: &Digest, read: impl FnOnce(&[&[u8]]) -> Option<T>) -> Option<T> {
+        let file = File::open(self.path(key)).ok()?;
+        let metadata = file
+            .metadata()
+            .ok()
+            .filter(|data| is_private(data) && data.len() <= self.limit)?;
+        let mut bytes = Vec::with_capacity(metadata.len() as usize);
+        (&file).take(self.limit).read_to_end(&mut bytes).ok()?;
+        if metadata
+            .modified()
+            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RENEW_AFTER))
+        {
+            let _ = file.set_modified(SystemTime::now());
+        }
+        // The key is inside too, so a file under another's name is not taken for it.
+        let sections = envelope::open(&bytes).ok()?;
+        read(sections.strip_prefix(&[key.as_slice()])?)
+    }
+
+    pub fn store(&self, key: &Digest, sections: &[&[u8]]) {
+        let bytes = envelope::seal(&[&[key.as_slice()], sections].concat());
+        if let Some(room) = self.limit.checked_sub(bytes.len() as u64) {
+            let _ = self
+                .shrink_to(room)
+                .and_then(|()| write_atomically(&self.path(key), &bytes));
+        }
+    }
+
+    /// Removes the oldest entries, and with them what killed writers left.
+    fn shrink_to(&self, room: u64) -> io::Result<()> {
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let entry = entry.ok()?;
+            let name = entry.file_name();
+            let stem = name.as_encoded_bytes().get(..2 * size_of::<Digest>())?;
+            let metadata = entry
+                .metadata()
+                .ok()
+                .filter(|_| stem.iter().all(u8::is_ascii_hexdigit))?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        };
+        let mut entries: Vec<_> = fs::read_dir(&self.folder)?.filter_map(describe).collect();
+        entries.sort();
+        let mut total = 0u64;
+        for (_, size, path) in entries.into_iter().rev() {
+            total = total.saturating_add(size);
+            if total > room {
+                let _ = fs::remove_file(path);
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(unix)]
+fn is_private(metadata: &fs::Metadata) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    // SAFETY: the call takes nothing and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    metadata.uid() == user && (metadata.is_file() || metadata.mode() & 0o022 == 0)
+}
+
+#[cfg(not(unix))]
+fn is_private(_: &fs::Metadata) -> bool {
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_oldest_entries_and_no_other_files_make_room() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::open_in(folder.path().join("programs"), 3500).unwrap();
+        fs::write(cache.folder.join("notes.txt"), [0; 5000]).unwrap();
+        for entry in 0..6 {
+            cache.store(&[entry; 32], &[&[entry; 1000]]);
+            let time = SystemTime::now() - Duration::from_secs(100 - u64::from(entry));
+            File::open(cache.path(&[entry; 32]))
+                .unwrap()
+                .set_modified(time)
+                .unwrap();
+        }
+        cache.store(&[6; 32], &[&[6; 4000]]);
+
+        let load = |entry| cache.load(&[entry; 32], |sections| Some(sections[0][0]));
+        assert_eq!((0..7).filter_map(load).collect::<Vec<_>>(), [3, 4, 5]);
+        assert!(cache.folder.join("notes.txt").exists());
+    }
+}

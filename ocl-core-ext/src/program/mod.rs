@@ -1,0 +1,25 @@
+//! Source text, builds, and the caches that spare them.
+
+mod binding;
+mod built;
+mod compile;
+mod disk;
+mod envelope;
+mod memo;
+mod questions;
+mod runtime;
+mod source;
+
+pub use binding::{KernelTable, ProgramTable, Variant};
+pub(crate) use built::Built;
+pub use runtime::Program;
+pub use source::{HeldFile, Source};
+
+/// Reports to `tracing`, if that feature is on.
+macro_rules! report {
+    ($level:ident, $($fields:tt)*) => {
+        #[cfg(feature = "tracing")]
+        tracing::$level!(target: "ocl_core_ext", $($fields)*);
+    };
+}
+pub(crate) use report;

@@ -1,0 +1,95 @@
+//! Asks a device's compiler what the front end had to assume, and reads a program as that compiler will.
+
+use ocl::ffi;
+use ocl_core_ext_syntax::contract::Question;
+use ocl_core_ext_syntax::{Files, Input, Unit, probe_answer, probe_kernel, probe_source};
+
+use super::compile::Job;
+use super::disk::Cache;
+use super::envelope::Digest;
+use super::memo::Memo;
+use crate::device::Queue;
+use crate::driver::{self, Error, ErrorKind, Result};
+
+/// The most readings of one program. Each takes a level of nested conditionals on the device.
+const MAX_READINGS: usize = 64;
+
+/// The questions that the device answers otherwise, with its answers.
+pub(super) fn surprises(
+    queue: &Queue,
+    questions: &[Question],
+    options: &str,
+) -> Result<Vec<Question>> {
+    static ANSWERS: Memo<Digest, Vec<u8>> = Memo::new();
+    if questions.is_empty() {
+        return Ok(Vec::new());
+    }
+    let text = probe_source(questions);
+    let job = Job {
+        name: "the test of the device's macros",
+        text: [&text, "", ""],
+        options,
+    };
+    let key = job.key("answers", queue);
+    let answers = ANSWERS.get(key, || {
+        let cache = Cache::open();
+        let whole =
+            |sections: &[&[u8]]| Some(sections.concat()).filter(|a| a.len() == questions.len());
+        if let Some(answers) = cache.as_ref().and_then(|cache| cache.load(&key, whole)) {
+            return Ok((answers, true));
+        }
+        let (program, _) = job.build(queue)?;
+        let answer = |index| {
+            let kernel = driver::Kernel::new(&program, &probe_kernel(index))?;
+            let size: [usize; 3] =
+                kernel.group_value(queue.device().id(), ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+            let unclear = || {
+                Error::new(
+                    ErrorKind::Unsupported,
+                    format_args!(
+                        "the driver does not say whether `{}` holds",
+                        questions[index].condition
+                    ),
+                )
+            };
+            probe_answer(size).map(u8::from).ok_or_else(unclear)
+        };
+        let answers = (0..questions.len())
+            .map(answer)
+            .collect::<Result<Vec<_>>>()?;
+        if let Some(cache) = cache {
+            cache.store(&key, &[&answers]);
+        }
+        Ok((answers, true))
+    })?;
+    let different = questions
+        .iter()
+        .zip(answers)
+        .filter(|(question, answer)| question.answer != (*answer != 0));
+    Ok(different
+        .map(|(question, _)| Question {
+            answer: !question.answer,
+            ..question.clone()
+        })
+        .collect())
+}
+
+/// Reads a program with the branches that the queue's device takes, and returns with it what the
+/// device answered against expectation.
+pub(super) fn read_for(
+    queue: &Queue,
+    mut input: Input,
+    files: &dyn Files,
+) -> Result<(Unit, Vec<Question>)> {
+    for _ in 0..MAX_READINGS {
+        let unit = ocl_core_ext_syntax::read(&input, files);
+        let surprises = surprises(queue, &unit.questions, &unit.driver.options)?;
+        if surprises.is_empty() {
+            return Ok((unit, input.settings.answers));
+        }
+        input.settings.answers.extend(surprises);
+    }
+    let message =
+        format!("conditionals that depend on the device nest more than {MAX_READINGS} deep");
+    Err(Error::new(ErrorKind::Build, message))
+}
