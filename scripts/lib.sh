@@ -1,0 +1,54 @@
+# Sourced by the other scripts: goes to the repository's root, and installs what is missing.
+# shellcheck shell=bash
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# install_packages PACKAGE...: installs Debian's packages, or else names them and fails.
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "Install what Debian calls $*, and run this again." >&2
+        return 1
+    fi
+    echo "Installing $*" >&2
+    local as_root=()
+    [ "$(id -u)" = 0 ] || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+# need COMMAND[=PACKAGE]...: installs the package of each command that is missing.
+need() {
+    local missing=() tool
+    for tool in "$@"; do
+        command -v "${tool%%=*}" >/dev/null || missing+=("${tool#*=}")
+    done
+    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+}
+
+# need_packages PACKAGE...: installs those that are missing. Without dpkg they are taken to be there.
+need_packages() {
+    command -v dpkg-query >/dev/null || return 0
+    local missing=() package
+    for package in "$@"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+}
+
+# Makes sure of a linker, the OpenCL loader and a driver. Only Linux lists its drivers in a folder.
+need_opencl() {
+    if ! command -v cargo >/dev/null; then
+        echo "Install Rust (https://rustup.rs), and run this again." >&2
+        return 1
+    fi
+    [ "$(uname)" = Linux ] || return 0
+    need cc=build-essential
+    local libraries missing=()
+    libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) || libraries=libOpenCL.so.1
+    [[ $libraries = *libOpenCL.so.1* ]] || missing+=(ocl-icd-libopencl1)
+    [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] ||
+        compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || missing+=(pocl-opencl-icd)
+    [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
+}

@@ -1,0 +1,101 @@
+//! What the driver tests share: a queue, errors, and running tests again in a process of their own.
+
+use std::fmt::Debug;
+use std::process::{Command, Output};
+
+use ocl_core_ext::{Device, Error, ErrorKind, Queue, ocl};
+
+pub fn queue() -> Queue {
+    Queue::new(&Device::best().unwrap()).unwrap()
+}
+
+/// One of `ocl`'s queues on the same device, in a context of its own, which does not allow timing.
+pub fn foreign_queue() -> ocl::Queue {
+    let device = ocl::Device::from(&Device::best().unwrap());
+    let ocl::enums::DeviceInfoResult::Platform(platform) =
+        device.info(ocl::enums::DeviceInfo::Platform).unwrap()
+    else {
+        panic!("the device has no platform");
+    };
+    let context = ocl::Context::builder()
+        .platform(platform.into())
+        .devices(device)
+        .build()
+        .unwrap();
+    ocl::Queue::new(&context, device, None).unwrap()
+}
+
+/// Asserts that a call failed with this kind, and with each of `words` in its message.
+#[track_caller]
+pub fn assert_fails<T: Debug>(result: Result<T, Error>, kind: ErrorKind, words: &[&str]) {
+    let error = result.unwrap_err();
+    assert_eq!(error.kind(), kind, "{error}");
+    for word in words {
+        assert!(error.to_string().contains(word), "no {word:?} in: {error}");
+    }
+}
+
+#[track_caller]
+pub fn assert_invalid<T: Debug>(result: Result<T, Error>, words: &[&str]) {
+    assert_fails(result, ErrorKind::InvalidArgument, words);
+}
+
+/// Whether this process was started by [`child`].
+pub fn is_child() -> bool {
+    std::env::var_os("TEST_CHILD").is_some()
+}
+
+/// A command that runs the current test alone in a new process, where [`is_child`] holds.
+pub fn child() -> Command {
+    let mut command = Command::new(std::env::current_exe().unwrap());
+    let test = std::thread::current().name().unwrap().to_owned();
+    command
+        .args([&test, "--exact", "--nocapture"])
+        .env("TEST_CHILD", "1");
+    command
+}
+
+/// Runs a command that has to succeed, and returns what it printed to both streams.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let Output {
+        status,
+        stdout,
+        stderr,
+    } = command
+        .output()
+        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let text = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
+    assert!(
+        status.success() && !text.contains("running 0 tests"),
+        "{status}\n{text}"
+    );
+    text
+}
+
+/// Runs the tests whose names hold `filter` under Oclgrind, and returns its log of bad accesses.
+///
+/// Those with `threads` in their name are left out.
+#[track_caller]
+pub fn oclgrind_log(filter: &str) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let log = folder.path().join("log");
+    let mut command = Command::new("oclgrind");
+    command.arg(std::env::current_exe().unwrap());
+    // Oclgrind is not made for calls from several threads, and opens its log anew for each context.
+    command.args([
+        filter,
+        "--skip",
+        "oclgrind",
+        "--skip",
+        "threads",
+        "--test-threads=1",
+    ]);
+    command
+        .env("OCLGRIND_LOG", &log)
+        .env("OCL_CACHE_DIR", folder.path())
+        .env("TEST_CHILD", "1")
+        .env_remove("OCL_DEVICE");
+    succeed(&mut command);
+    std::fs::read_to_string(log).unwrap()
+}
