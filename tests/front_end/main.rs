@@ -1,1 +1,18 @@
 //! The front end, against the case files and against clang.
+
+#[path = "../../ocl-macros/syntax/examples/corpus/clang.rs"]
+mod clang;
+mod reading;
+
+mod annotations;
+mod cases;
+mod declarations;
+mod device;
+mod driver_text;
+mod encodings;
+mod errors;
+mod limits;
+mod mutation;
+mod preprocessor;
+mod rounding;
+mod settings;

@@ -15,8 +15,8 @@ pub(crate) const EXPANDED_TOKENS: usize = 16_000_000;
 /// The same for one use of a macro, so that one that explodes is refused early.
 pub(crate) const TOKENS_PER_USE: usize = 4_000_000;
 
-/// Levels of macro arguments, of expressions, of declarators and of types.
-pub(crate) const NESTING: usize = 100;
+/// Levels of macro arguments, of expressions, of declarators and of types. C promises 63.
+pub(crate) const NESTING: usize = 64;
 
 /// Parameters of one macro or kernel.
 pub(crate) const PARAMETERS: usize = 1024;

@@ -16,12 +16,10 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         ..Unit::default()
     };
     if text.stopped {
-        unit.errors = text.problems.render(&text.sources);
-        return unit;
+        return refused(text, unit);
     }
     let mut scope = Scope::new(text.compiler.clone(), text.traces.packs.clone());
-    let declarations =
-        Declarations::parse(&text.tokens, &text.symbols, &mut scope, &mut text.problems);
+    let declarations = Declarations::parse(&text.tokens, &text.symbols, &mut scope);
     let selection = Selection::new(&mut text, &declarations, &input.settings);
     text.macros.seek(text.tokens.len());
     for name in &input.settings.constants {
@@ -33,6 +31,10 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
             Err(_) if text.is_incomplete => {}
             Err(problem) => text.problems.push(problem),
         }
+    }
+
+    if text.stopped {
+        return refused(text, unit);
     }
 
     let Preprocessor {
@@ -66,6 +68,15 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
     unit.questions = inquiry.asked;
     unit.errors = problems.render(&program.sources);
     unit
+}
+
+/// What is left of a reading that passed a limit.
+fn refused(text: Preprocessor<'_>, unit: Unit) -> Unit {
+    Unit {
+        files: unit.files,
+        errors: text.problems.render(&text.sources),
+        ..Unit::default()
+    }
 }
 
 /// The spelling of each token of a program after preprocessing, for comparison with a compiler's.

@@ -275,22 +275,34 @@ impl Printer<'_> {
         let Some(body) = &function.body else {
             return self.text += ";\n";
         };
-        let pragmas = &self.program.traces.pragmas;
+        let program = self.program;
+        let pragmas = &program.traces.pragmas;
         let mut pragmas = pragmas[pragmas.partition_point(|pragma| pragma.index <= body.start)..]
             .iter()
             .peekable();
         // For each call that is open, where it closes and what it gains there.
         let mut calls: Vec<(usize, String)> = Vec::new();
         self.token(body.start);
-        let mut index = body.start + 1;
-        while index < body.end {
+        // Pragmas on floating point must start their block, and those on a loop must stay with it.
+        let is_floating_point = |pragma: &&Pragma| {
+            let mut words = pragma
+                .tokens
+                .iter()
+                .take(2)
+                .map(|token| program.text(token));
+            pragma.index == body.start + 1
+                && words.any(|word| matches!(word, "OPENCL" | "STDC" | "fp"))
+        };
+        while let Some(pragma) = pragmas.next_if(is_floating_point) {
+            self.pragma(pragma);
+        }
+        if is_kernel {
+            self.text += &format!("if (!({INSIDE})) return;\n");
+        }
+        for index in body.start + 1..body.end {
+            self.set_pack(index);
             while let Some(pragma) = pragmas.next_if(|pragma| pragma.index <= index) {
                 self.pragma(pragma);
-            }
-            self.set_pack(index);
-            // After the pragmas, some of which must start their block.
-            if is_kernel && index == body.start + 1 {
-                self.text += &format!("if (!({INSIDE})) return;\n");
             }
             if let Some((_, argument)) = calls.pop_if(|(close, _)| *close == index) {
                 self.text += &argument;
@@ -314,7 +326,6 @@ impl Printer<'_> {
             {
                 self.token(index);
             }
-            index += 1;
         }
     }
 

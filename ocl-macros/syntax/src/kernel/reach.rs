@@ -1,6 +1,6 @@
 //! What each kernel reaches by name, through calls, types, and the branches of other devices.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::Scalar;
@@ -46,8 +46,6 @@ pub(super) struct Reach<'a> {
     elsewhere: SymbolMap<Vec<Symbol>>,
     /// The definitions that a macro has had.
     macro_bodies: SymbolMap<Vec<&'a [Token]>>,
-    /// The declarations that were not understood, by the function that each seems to be.
-    unparsed: HashMap<Symbol, Vec<Range<usize>>>,
 }
 
 impl<'a> Reach<'a> {
@@ -56,7 +54,7 @@ impl<'a> Reach<'a> {
         scope: &'a Scope,
         kernels: impl Iterator<Item = Symbol>,
     ) -> Self {
-        let (nodes, indices, elsewhere, macro_bodies, unparsed) = Default::default();
+        let (nodes, indices, elsewhere, macro_bodies) = Default::default();
         let mut this = Self {
             program,
             scope,
@@ -64,17 +62,8 @@ impl<'a> Reach<'a> {
             indices,
             elsewhere,
             macro_bodies,
-            unparsed,
         };
         this.gather_elsewhere();
-        for declaration in &program.declarations.unparsed {
-            if let Some(function) = declaration.function {
-                this.unparsed
-                    .entry(function.sym)
-                    .or_default()
-                    .push(declaration.tokens.clone());
-            }
-        }
         for kernel in kernels {
             this.node(kernel, Sense::Called);
         }
@@ -201,18 +190,12 @@ impl<'a> Reach<'a> {
         let mut reached = Reached::default();
         match sense {
             Sense::Called => {
-                let unparsed = self.unparsed.get(&name).cloned().unwrap_or_default();
-                let defined: Vec<_> = declarations
-                    .definitions(name)
-                    .map(|function| function.tokens())
-                    .chain(unparsed)
-                    .collect();
-                if defined.is_empty() {
+                if declarations.definitions(name).next().is_none() {
                     reached = builtin_function(text, name);
                 }
-                defined
-                    .into_iter()
-                    .for_each(|tokens| self.scan(node, tokens));
+                for function in declarations.definitions(name) {
+                    self.scan(node, function.tokens());
+                }
             }
             Sense::Named => {
                 reached.group =

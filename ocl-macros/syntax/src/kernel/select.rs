@@ -71,11 +71,12 @@ impl Selection {
                 .map(|&head| &declarations.functions[head]);
             let (mut docs, mut annotations) = (String::new(), Vec::new());
             for head in heads
-                .filter(|head| head.body.is_none() && fault.is_none())
+                .take_while(|_| fault.is_none())
+                .filter(|head| head.body.is_none())
                 .chain([function])
             {
                 let comments = &text.traces.comments;
-                let first = first_token_of_use(&text.tokens, head.specifiers.start);
+                let first = first_token_of_use(&text.traces.uses, head.specifiers.start);
                 let all = comments_before(comments, first..=head.declarator.end);
                 claimed[all.clone()].fill(true);
                 annotations.extend(
@@ -125,12 +126,13 @@ impl Selection {
                 .function
                 .map(|name| text.symbols.text(name.sym).to_owned())
                 .filter(|_| declaration.is_kernel);
-            if declaration.is_kernel && name.as_deref().is_none_or(is_wanted) {
-                if !has_gap(text, tokens.start..tokens.end + 1) {
-                    text.problems.push(declaration.problem.clone());
-                }
-                this.broken.extend(name.clone());
+            let is_wanted = declaration.is_kernel && name.as_deref().is_none_or(is_wanted);
+            if (is_wanted || declaration.is_malformed)
+                && !has_gap(text, tokens.start..tokens.end + 1)
+            {
+                text.problems.push(declaration.problem.clone());
             }
+            this.broken.extend(name.clone().filter(|_| is_wanted));
             names.extend(name);
         }
         if !text.is_incomplete {
@@ -148,22 +150,9 @@ fn has_gap(text: &Preprocessor<'_>, tokens: Range<usize>) -> bool {
 
 /// Where the use of the macro that made a token starts, so that what stands above the use belongs
 /// to every kernel that it makes.
-fn first_token_of_use(tokens: &[Token], index: usize) -> usize {
-    /// How far back to look, which keeps a use that makes many kernels from taking quadratic time.
-    const TOKENS: usize = 1 << 16;
-    let token = &tokens[index];
-    if token.at == token.origin {
-        return index;
-    }
-    // The tokens of its arguments were written after its name.
-    let within = tokens[..index].iter().rev().take(TOKENS);
-    let within = within
-        .take_while(|earlier| earlier.origin >= token.origin)
-        .enumerate();
-    within
-        .filter(|(_, earlier)| earlier.origin == token.origin)
-        .last()
-        .map_or(index, |(back, _)| index - back - 1)
+fn first_token_of_use(uses: &[Range<usize>], index: usize) -> usize {
+    let found = uses.get(uses.partition_point(|made| made.end <= index));
+    found.map_or(index, |made| made.start.min(index))
 }
 
 /// The fault of a function that starts with something like `kernal`.

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::attributes::Attributes;
+use super::brackets::Brackets;
 use super::{CType, Meaning, Parser, Scope, Shape, Signature, Variable};
 use crate::expression::Cursor;
-use crate::text::{Problem, Problems, Symbol, SymbolMap, Symbols, Token};
+use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token};
 
 /// A function's prototype or definition.
 #[derive(Debug)]
@@ -46,6 +47,8 @@ pub(crate) struct Unparsed {
     /// The name before its first parameter list.
     pub(crate) function: Option<Token>,
     pub(crate) is_kernel: bool,
+    /// Whether no compiler could read it, whatever extensions it has.
+    pub(crate) is_malformed: bool,
     pub(crate) problem: Problem,
 }
 
@@ -63,13 +66,8 @@ pub(crate) struct Declarations {
 }
 
 impl Declarations {
-    /// Reads a program. Only brackets that do not pair up are faults as yet.
-    pub(crate) fn parse(
-        tokens: &[Token],
-        symbols: &Symbols,
-        scope: &mut Scope,
-        problems: &mut Problems,
-    ) -> Self {
+    /// Reads a program.
+    pub(crate) fn parse(tokens: &[Token], symbols: &Symbols, scope: &mut Scope) -> Self {
         let mut this = Self {
             brackets: Brackets::new(tokens),
             ..Self::default()
@@ -81,7 +79,7 @@ impl Declarations {
         while !parser.cursor.is_at_end() {
             let start = parser.cursor.at;
             if let Err(problem) = this.declaration(&mut parser) {
-                parser.cursor.at = this.recover(&mut parser, start, problem, problems);
+                parser.cursor.at = this.recover(&mut parser, start, problem);
             }
         }
         this
@@ -89,11 +87,7 @@ impl Declarations {
 
     /// The index of the bracket that closes the one at `open`.
     pub(crate) fn closer(&self, open: usize) -> Option<usize> {
-        self.brackets
-            .closers
-            .get(open)
-            .map(|&close| close as usize)
-            .filter(|&close| close != 0)
+        self.brackets.closer(open)
     }
 
     /// The function whose tokens include the one at `index`.
@@ -180,10 +174,7 @@ impl Declarations {
                     ));
                 }
                 let is_definition = body.is_some();
-                self.functions_named
-                    .get_mut(name.sym)
-                    .push(self.functions.len());
-                self.functions.push(Function {
+                self.add_function(Function {
                     name,
                     signature: signature.clone(),
                     is_kernel: specifiers.is_kernel,
@@ -224,6 +215,73 @@ impl Declarations {
         Ok(())
     }
 
+    fn add_function(&mut self, function: Function) {
+        self.functions_named
+            .get_mut(function.name.sym)
+            .push(self.functions.len());
+        self.functions.push(function);
+    }
+
+    /// A definition whose head was not understood, as far as its brackets tell. That is enough to
+    /// follow calls through it, and to copy it.
+    fn guess_function(
+        &self,
+        cursor: &Cursor<'_>,
+        range: Range<usize>,
+        problem: &Problem,
+    ) -> Option<Function> {
+        let (tokens, mut index, mut found) = (cursor.tokens, range.start, None);
+        while index + 1 < range.end && self.closer(index) != Some(range.end - 1) {
+            let is_attribute = cursor
+                .symbols
+                .text(tokens[index].sym)
+                .starts_with("__attribute");
+            if tokens[index].is_name()
+                && !is_attribute
+                && tokens[index + 1].sym == Symbol::OPEN_PAREN
+            {
+                found = Some(index);
+            }
+            index = self.closer(index).unwrap_or(index) + 1;
+        }
+        let name_at =
+            found.filter(|_| index + 1 < range.end && tokens[index].sym == Symbol::OPEN_BRACE)?;
+        let (list, ty) = (
+            name_at + 2..self.closer(name_at + 1)?,
+            CType::unknown(problem.clone()),
+        );
+        let params = match tokens[list.clone()] {
+            []
+            | [
+                Token {
+                    sym: Symbol::VOID, ..
+                },
+            ] => Vec::new(),
+            _ => vec![Variable {
+                name: None,
+                ty: ty.clone(),
+                name_at: list.end,
+                type_at: list.start,
+                tokens: list.clone(),
+            }],
+        };
+        Some(Function {
+            name: tokens[name_at],
+            signature: Rc::new(Signature {
+                result: ty,
+                params,
+                list,
+            }),
+            is_kernel: false,
+            attributes: Attributes::default(),
+            specifiers: range.start..name_at,
+            declarator: name_at..index,
+            name_at,
+            type_at: range.start,
+            body: Some(index..range.end),
+        })
+    }
+
     fn body(&self, cursor: &mut Cursor<'_>) -> Result<Range<usize>, Problem> {
         let open = cursor.at;
         match self.closer(open) {
@@ -247,22 +305,14 @@ impl Declarations {
     }
 
     /// Records the declaration at `start` as not understood, and returns where the next one starts.
-    fn recover(
-        &mut self,
-        parser: &mut Parser<'_>,
-        start: usize,
-        mut problem: Problem,
-        problems: &mut Problems,
-    ) -> usize {
+    fn recover(&mut self, parser: &mut Parser<'_>, start: usize, mut problem: Problem) -> usize {
         let (tokens, symbols) = (parser.cursor.tokens, parser.cursor.symbols);
         let (mut index, mut function, mut has_kernel, mut lost) = (start, None, false, false);
-        let mut names = Vec::new();
+        let (mut names, mut is_malformed) = (Vec::new(), false);
         while let Some(token) = tokens.get(index) {
             if is_kernel(token) && index > start && (has_kernel || index >= parser.cursor.at) {
                 // Whatever lacks its end before a kernel, no compiler reads past it.
-                if !lost && self.brackets.first_stray(start..index).is_none() {
-                    problems.push(problem.clone());
-                }
+                is_malformed = true;
                 break;
             }
             has_kernel |= is_kernel(token);
@@ -297,7 +347,7 @@ impl Declarations {
                 "closes nothing"
             };
             problem = Problem::at(stray, format!("this `{}` {fault}", symbols.text(stray.sym)));
-            problems.push(problem.clone());
+            is_malformed = true;
         }
         // A signature that uses what this may have declared gets this fault, and no other.
         if tokens[start..index]
@@ -314,10 +364,16 @@ impl Declarations {
                 }
             }
         }
+        if !has_kernel
+            && let Some(helper) = self.guess_function(&parser.cursor, start..index, &problem)
+        {
+            self.add_function(helper);
+        }
         self.unparsed.push(Unparsed {
             tokens: start..index,
             function,
             is_kernel: has_kernel,
+            is_malformed,
             problem,
         });
         index
@@ -326,66 +382,4 @@ impl Declarations {
 
 fn is_kernel(token: &Token) -> bool {
     matches!(token.sym, Symbol::KERNEL | Symbol::KERNEL_RESERVED)
-}
-
-/// How the brackets of a program pair up.
-#[derive(Default)]
-struct Brackets {
-    /// For each opening bracket the index of its partner, and 0 for any other token.
-    closers: Vec<u32>,
-    /// Those that have no partner, in order.
-    strays: Vec<usize>,
-}
-
-impl Brackets {
-    fn new(tokens: &[Token]) -> Self {
-        let (mut closers, mut strays) = (vec![0; tokens.len()], Vec::new());
-        let (mut open, mut braces, mut index) = (Vec::<usize>::new(), 0, 0);
-        while index < tokens.len() {
-            match tokens[index].sym {
-                Symbol::OPEN_PAREN | Symbol::OPEN_BRACKET => open.push(index),
-                Symbol::OPEN_BRACE => {
-                    open.push(index);
-                    braces += 1;
-                }
-                // Braces bind tighter, so that one lost parenthesis spoils one function only.
-                Symbol::CLOSE_BRACE if braces > 0 => {
-                    braces -= 1;
-                    while let Some(opener) = open.pop() {
-                        if matches!(tokens[opener].sym, Symbol::OPEN_BRACE) {
-                            closers[opener] = index as u32;
-                            break;
-                        }
-                        strays.push(opener);
-                    }
-                }
-                closer @ (Symbol::CLOSE_PAREN | Symbol::CLOSE_BRACKET | Symbol::CLOSE_BRACE) => {
-                    let pairs = |opener: &mut usize| {
-                        matches!(
-                            (tokens[*opener].sym, closer),
-                            (Symbol::OPEN_PAREN, Symbol::CLOSE_PAREN)
-                                | (Symbol::OPEN_BRACKET, Symbol::CLOSE_BRACKET)
-                        )
-                    };
-                    match open.pop_if(pairs) {
-                        Some(opener) => closers[opener] = index as u32,
-                        None => strays.push(index),
-                    }
-                }
-                _ => {}
-            }
-            index += 1;
-        }
-        strays.append(&mut open);
-        strays.sort_unstable();
-        Self { closers, strays }
-    }
-
-    fn first_stray(&self, tokens: Range<usize>) -> Option<usize> {
-        let first = self.strays.partition_point(|&stray| stray < tokens.start);
-        self.strays
-            .get(first)
-            .copied()
-            .filter(|stray| tokens.contains(stray))
-    }
 }

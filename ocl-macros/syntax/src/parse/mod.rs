@@ -1,6 +1,7 @@
 //! Declarations: from preprocessed tokens to types, layouts and functions.
 
 mod attributes;
+mod brackets;
 mod constant;
 mod ctype;
 mod declarator;

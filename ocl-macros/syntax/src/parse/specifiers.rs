@@ -50,7 +50,7 @@ fn word(text: &str) -> Option<Word> {
         "read_write" => Word::Access(ImageAccess::ReadWrite),
         "restrict" | "restrict__" | "inline" | "inline__" | "static" | "extern" | "register"
         | "auto" | "extension__" => Word::Idle,
-        "kernel" => Word::Kernel,
+        "kernel" | "kernel_exec" => Word::Kernel,
         _ => match text {
             "typedef" => Word::Typedef,
             "__attribute__" | "__attribute" => Word::Attribute,
@@ -102,6 +102,9 @@ impl Parser<'_> {
                         type_at.get_or_insert(index);
                     }
                     self.qualify(word, &mut qualifiers)?;
+                    if text.ends_with("kernel_exec") {
+                        self.cursor.skip_group();
+                    }
                     continue;
                 }
                 None if type_at.is_some() && !after_unknown => break,

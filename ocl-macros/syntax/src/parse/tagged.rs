@@ -155,7 +155,7 @@ impl Parser<'_> {
                             || is_anonymous
                             || problem.unknown_type.is_some() =>
                     {
-                        drop(fault.get_or_insert(problem))
+                        fault = fault.or(Some(problem))
                     }
                     _ => {}
                 }

@@ -1,11 +1,9 @@
-//! Macro expansion: arguments, `#`, `##` and rescanning.
-
-use std::borrow::Cow;
+//! Macro expansion: finding uses and their arguments, and rescanning.
 
 use super::Preprocessor;
-use super::macros::{Macro, is};
+use super::macros::Macro;
 use crate::limits;
-use crate::text::{Kind, Problem, Symbol, Token, lexer};
+use crate::text::{Kind, Problem, Symbol, Token};
 
 /// Where an expansion reads and writes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -24,14 +22,18 @@ type Pending = Vec<Token>;
 impl Preprocessor<'_> {
     /// Expands one use of a macro in a file.
     pub(super) fn expand_in_file(&mut self, name: Token) {
+        let start = self.tokens.len();
         self.scan(vec![name], Mode::File, 0);
+        if self.tokens.len() > start + 1 {
+            self.traces.uses.push(start..self.tokens.len());
+        }
     }
 
     pub(super) fn expand(&mut self, tokens: &[Token], mode: Mode) -> Vec<Token> {
         self.scan(tokens.iter().rev().copied().collect(), mode, 0)
     }
 
-    fn scan(&mut self, mut pending: Pending, mode: Mode, depth: usize) -> Vec<Token> {
+    pub(super) fn scan(&mut self, mut pending: Pending, mode: Mode, depth: usize) -> Vec<Token> {
         if depth == 0 {
             self.work_before_use = self.work;
         }
@@ -42,7 +44,13 @@ impl Preprocessor<'_> {
                 if slot.busy {
                     token.flags |= Token::PAINTED;
                 } else if let Some(definition) = slot.definition.clone() {
+                    let mentions = self.traces.mentions.len();
                     if self.replace(&token, &definition, &mut pending, mode, depth) {
+                        // Another device's text has no indices, so its mentions stay in it by name.
+                        if self.quiet && depth == 0 {
+                            let names = self.traces.mentions.drain(mentions..);
+                            out.extend(names.map(|(_, sym)| Token { sym, ..token }));
+                        }
                         continue;
                     }
                 } else if mode == Mode::Condition {
@@ -106,19 +114,14 @@ impl Preprocessor<'_> {
             return true;
         }
         let varies = self.macros.slots.get(name.sym).varies;
-        if varies && !self.in_directive {
-            let names = arguments
-                .iter()
-                .flatten()
-                .chain([name])
-                .filter(|token| token.is_name());
-            self.traces
-                .mentions
-                .extend(names.map(|token| (self.tokens.len(), token.sym)));
+        if varies {
+            self.mention(arguments.iter().flatten().chain([name]));
         }
         let mut replacement = self.substitute(name, definition, &arguments, depth);
         if let Some(first) = replacement.first_mut() {
             first.flags = first.flags & !Token::SPACE | name.flags & Token::SPACE;
+        } else if let Some(next) = pending.last_mut() {
+            next.flags |= name.flags & Token::SPACE;
         }
         let device = if varies {
             Token::DEVICE
@@ -137,8 +140,18 @@ impl Preprocessor<'_> {
         true
     }
 
+    /// Records names that the expansion may lose, and that another device may see here.
+    fn mention<'t>(&mut self, tokens: impl Iterator<Item = &'t Token>) {
+        if !self.in_directive {
+            let names = tokens.filter(|token| token.is_name());
+            self.traces
+                .mentions
+                .extend(names.map(|token| (self.tokens.len(), token.sym)));
+        }
+    }
+
     /// Counts tokens against the limits, and says whether to go on.
-    fn spend(&mut self, name: &Token, tokens: &[Token]) -> bool {
+    pub(super) fn spend(&mut self, name: &Token, tokens: &[Token]) -> bool {
         let mut index = 0;
         while index < tokens.len() {
             self.work += 1 + tokens[index].len as usize / 16;
@@ -179,6 +192,7 @@ impl Preprocessor<'_> {
                 next => next,
             };
             let Some(mut token) = next else {
+                self.mention(arguments.iter().flatten().chain(&current));
                 let message = format!(
                     "the arguments of `{}` lack their `)`",
                     self.symbols.text(name.sym)
@@ -208,10 +222,8 @@ impl Preprocessor<'_> {
         if arity > 0 || !current.is_empty() || !arguments.is_empty() {
             arguments.push(current);
         }
-        if definition.variadic && arguments.len() + 1 == arity {
-            arguments.push(Vec::new());
-        }
-        if arguments.len() != arity {
+        if arguments.len() != arity && !(definition.variadic && arguments.len() + 1 == arity) {
+            self.mention(arguments.iter().flatten());
             let (text, given) = (self.symbols.text(name.sym), arguments.len());
             let (least, wanted) = if definition.variadic {
                 ("at least ", arity - 1)
@@ -229,165 +241,6 @@ impl Preprocessor<'_> {
             .iter()
             .all(|argument| self.spend(name, argument))
             .then_some(arguments)
-    }
-
-    fn substitute(
-        &mut self,
-        name: &Token,
-        definition: &Macro,
-        arguments: &[Vec<Token>],
-        depth: usize,
-    ) -> Vec<Token> {
-        let body = &*resolve_va_opt(definition, arguments);
-        let mut expanded: Vec<Option<Vec<Token>>> = vec![None; arguments.len()];
-        let mut out: Vec<Token> = Vec::with_capacity(body.len());
-        // `operand` is where the left side of a `##` would start in `out`.
-        let (mut index, mut operand, mut pasting) = (0, 0, false);
-        while index < body.len() {
-            let mut token = body[index];
-            token.origin = name.origin;
-            index += 1;
-            if is(&token, Symbol::PASTE) {
-                pasting = true;
-                continue;
-            }
-            let start = out.len();
-            if matches!(token.kind, Kind::Param) {
-                let number = token.sym.0 as usize;
-                let written = arguments.get(number).map_or(&[][..], Vec::as_slice);
-                // GNU C's `, ## __VA_ARGS__` drops the comma before nothing, and pastes nothing.
-                if pasting
-                    && definition.variadic
-                    && number + 1 == arguments.len()
-                    && index >= 3
-                    && is(&body[index - 3], Symbol::COMMA)
-                {
-                    pasting = false;
-                    if written.is_empty() && arguments.len() > 1 {
-                        out.pop();
-                        operand = out.len();
-                        continue;
-                    }
-                }
-                if written.is_empty()
-                    || pasting
-                    || (index < body.len() && is(&body[index], Symbol::PASTE))
-                {
-                    out.extend_from_slice(written);
-                } else {
-                    out.extend_from_slice(
-                        expanded[number].get_or_insert_with(|| self.argument(name, written, depth)),
-                    );
-                }
-                if let Some(first) = out.get_mut(start) {
-                    first.flags = first.flags & !Token::SPACE | token.flags & Token::SPACE;
-                }
-            } else if is(&token, Symbol::HASH) && definition.arity.is_some() && index < body.len() {
-                let written = arguments
-                    .get(body[index].sym.0 as usize)
-                    .map_or(&[][..], Vec::as_slice);
-                self.spend(name, written);
-                out.push(self.stringify(&token, written));
-                index += 1;
-            } else {
-                out.push(token);
-            }
-            if !self.spend(name, &out[start..]) {
-                return Vec::new();
-            }
-            if !pasting {
-                operand = start;
-            } else if operand < start
-                && start < out.len()
-                && let Some(joined) = self.paste(&out[start - 1], &out[start])
-            {
-                self.spend(name, &[joined]);
-                out[start - 1] = Token {
-                    origin: name.origin,
-                    ..joined
-                };
-                out.remove(start);
-            }
-            pasting = false;
-        }
-        out
-    }
-
-    /// An argument with its own macros expanded.
-    fn argument(&mut self, name: &Token, written: &[Token], depth: usize) -> Vec<Token> {
-        if depth == limits::NESTING {
-            let message = format!("macro arguments nest deeper than the limit of {depth}");
-            self.stop(Problem::at(name, message));
-            return Vec::new();
-        }
-        if written
-            .iter()
-            .all(|token| self.macros.slots.get(token.sym).definition.is_none())
-        {
-            return written.to_vec();
-        }
-        self.scan(
-            written.iter().rev().copied().collect(),
-            Mode::List,
-            depth + 1,
-        )
-    }
-
-    /// A token with a new spelling, in the place of another.
-    pub(super) fn make(&mut self, place: &Token, kind: Kind, text: &str) -> Token {
-        if text.len() > limits::TOKEN_BYTES {
-            self.stop(lexer::too_long(place));
-            return Token {
-                kind: Kind::Number,
-                sym: Symbol::ZERO,
-                ..*place
-            };
-        }
-        let flags = place.flags & !Token::PAINTED | Token::MADE;
-        Token {
-            sym: self.symbols.intern(text),
-            len: text.len() as u16,
-            kind,
-            flags,
-            ..*place
-        }
-    }
-
-    fn paste(&mut self, left: &Token, right: &Token) -> Option<Token> {
-        let (a, b) = (self.symbols.text(left.sym), self.symbols.text(right.sym));
-        let text = [a, b].concat();
-        let Some(kind) = lexer::single(&text) else {
-            self.report(Problem::at(
-                left,
-                format!("`##` joins `{a}` and `{b}`, which do not make one token"),
-            ));
-            return None;
-        };
-        Some(self.make(
-            &Token {
-                flags: left.flags | right.flags & Token::DEVICE,
-                ..*left
-            },
-            kind,
-            &text,
-        ))
-    }
-
-    fn stringify(&mut self, hash: &Token, tokens: &[Token]) -> Token {
-        let mut text = String::from('"');
-        for (index, token) in tokens.iter().enumerate() {
-            if text.len() > limits::TOKEN_BYTES {
-                break;
-            }
-            if index > 0 && token.has(Token::SPACE) {
-                text.push(' ');
-            }
-            match (token.kind, self.symbols.text(token.sym)) {
-                (Kind::Str | Kind::Char, spelling) => text += &escape(spelling),
-                (_, spelling) => text += spelling,
-            }
-        }
-        self.make(hash, Kind::Str, &(text + "\""))
     }
 
     /// The value of a macro that has no body to give it.
@@ -446,49 +299,4 @@ fn protect_operand(operator: &Token, pending: &mut Pending) {
             .take_while(|token| token.sym != Symbol::GT)
             .for_each(|token| token.flags |= Token::PAINTED);
     }
-}
-
-/// The body with each `__VA_OPT__(…)` replaced by its contents, or by a parameter with no argument.
-fn resolve_va_opt<'a>(definition: &'a Macro, arguments: &[Vec<Token>]) -> Cow<'a, [Token]> {
-    if !definition.variadic
-        || !definition
-            .body
-            .iter()
-            .any(|token| is(token, Symbol::VA_OPT))
-    {
-        return Cow::Borrowed(&definition.body);
-    }
-    let keep = arguments.last().is_some_and(|rest| !rest.is_empty());
-    let (mut body, mut tokens) = (Vec::new(), definition.body.iter().peekable());
-    while let Some(token) = tokens.next() {
-        if !is(token, Symbol::VA_OPT)
-            || tokens
-                .next_if(|next| is(next, Symbol::OPEN_PAREN))
-                .is_none()
-        {
-            body.push(*token);
-            continue;
-        }
-        let (start, mut nesting) = (body.len(), 1);
-        for inner in tokens.by_ref() {
-            nesting += i32::from(is(inner, Symbol::OPEN_PAREN))
-                - i32::from(is(inner, Symbol::CLOSE_PAREN));
-            if nesting == 0 {
-                break;
-            }
-            body.push(if keep {
-                *inner
-            } else {
-                Token {
-                    kind: Kind::Param,
-                    sym: Symbol(u32::MAX),
-                    ..*inner
-                }
-            });
-        }
-        if let Some(first) = body.get_mut(start) {
-            first.flags |= token.flags & Token::SPACE;
-        }
-    }
-    Cow::Owned(body)
 }

@@ -262,7 +262,7 @@ impl Preprocessor<'_> {
     /// Follows the includes of the files that only skipped branches name, so that a later reading
     /// with other macros finds them.
     pub(super) fn list_skipped_includes(&mut self) {
-        self.quiet = true;
+        (self.quiet, self.in_directive) = (true, true);
         while !self.stopped
             && let Some(index) = self.library.skipped.pop()
         {

@@ -7,8 +7,10 @@ mod include;
 mod library;
 mod macros;
 mod pragma;
+mod substitute;
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use self::conditional::{Group, State};
@@ -36,6 +38,8 @@ pub(crate) struct Traces {
     pub(crate) elsewhere: Vec<(usize, Vec<Token>)>,
     /// The macros used here that another device would define otherwise, and the names in their arguments.
     pub(crate) mentions: Vec<(usize, Symbol)>,
+    /// The tokens that each use of a macro has made, if more than one.
+    pub(crate) uses: Vec<Range<usize>>,
 }
 
 /// One pass over one program.
@@ -204,20 +208,7 @@ impl<'a> Preprocessor<'a> {
                 .any(|token| matches!(token.sym, Symbol::CLOSE_BRACE));
         }
         if self.state == State::Elsewhere {
-            let mentions = self.traces.mentions.len();
-            let mut text = self.expand(text, Mode::List);
-            // A macro that varies stays in the text by name, within the same function.
-            let names = self.traces.mentions.drain(mentions..);
-            let names = names.map(|(_, sym)| Token {
-                sym,
-                kind: Kind::Name,
-                ..tokens[start]
-            });
-            let inside = text
-                .iter()
-                .position(|token| token.sym == Symbol::OPEN_BRACE)
-                .map_or(0, |brace| brace + 1);
-            text.splice(inside..inside, names);
+            let text = self.expand(text, Mode::List);
             match self.traces.elsewhere.last_mut() {
                 Some((index, earlier)) if *index == self.tokens.len() => earlier.extend(text),
                 _ => self.traces.elsewhere.push((self.tokens.len(), text)),
@@ -343,9 +334,10 @@ impl<'a> Preprocessor<'a> {
         self.report(problem);
     }
 
-    /// Reports a limit that was passed, which ends the reading.
+    /// Reports a limit that was passed, which ends the reading. Other faults could bury it, so they go.
     fn stop(&mut self, problem: Problem) {
         if !std::mem::replace(&mut self.stopped, true) {
+            self.problems = Problems::default();
             self.problems.push(problem);
         }
     }
