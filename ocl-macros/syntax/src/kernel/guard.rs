@@ -17,10 +17,20 @@ const COPY_PREFIX: &str = "ocl_ext_sized_";
 
 const SIZE: &str = "ocl_ext_size";
 
-/// `&` and not `&&`, so that the test is one branch, which a CPU's vectoriser can mask.
-const INSIDE: &str = "(get_global_id(0) - get_global_offset(0) < ocl_ext_size.x) \
-    & (get_global_id(1) - get_global_offset(1) < ocl_ext_size.y) \
-    & (get_global_id(2) - get_global_offset(2) < ocl_ext_size.z)";
+/// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
+/// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
+const DEFINE_INSIDE: &str = "\
+#define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < ocl_ext_size.n)
+#define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= ocl_ext_size.n)
+#define OCL_EXT_ALL(test) (test(0, x) & test(1, y) & test(2, z))
+#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)
+#define OCL_EXT_INSIDE (OCL_EXT_ALL(OCL_EXT_GROUP) | OCL_EXT_ALL(OCL_EXT_ITEM))
+#else
+#define OCL_EXT_INSIDE OCL_EXT_ALL(OCL_EXT_ITEM)
+#endif
+";
+
+const INSIDE: &str = "OCL_EXT_INSIDE";
 
 /// The copies of the built-in functions that show the global size.
 const BUILTINS: [(&str, &str); 2] = [
@@ -40,7 +50,7 @@ const BUILTINS: [(&str, &str); 2] = [
 
 /// The words of the text above that a user may have defined.
 const OWN_WORDS: &str = "x y z if return void uint ulong4 size_t get_global_id get_global_offset __kernel \
-    __attribute__ reqd_work_group_size";
+    __attribute__ reqd_work_group_size get_group_id get_local_size";
 
 /// Writes a guard for each kernel, given with its required local size.
 pub(super) fn append(
@@ -55,7 +65,7 @@ pub(super) fn append(
     let mut printer = Printer {
         program,
         reach,
-        text: String::new(),
+        text: DEFINE_INSIDE.into(),
         macros: BTreeSet::new(),
         pack: None,
     };
@@ -297,7 +307,7 @@ impl Printer<'_> {
             self.pragma(pragma);
         }
         if is_kernel {
-            self.text += &format!("if (!({INSIDE})) return;\n");
+            self.text += &format!("if (!{INSIDE}) return;\n");
         }
         for index in body.start + 1..body.end {
             self.set_pack(index);
