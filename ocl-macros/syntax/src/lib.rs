@@ -3,6 +3,7 @@
 //! This crate serves the macros and the library alike. It is an implementation detail of
 //! `ocl-core-ext`, and its interface may change in any release.
 
+mod analysis;
 mod annotate;
 pub mod contract;
 mod device;
@@ -31,4 +32,4 @@ pub use read::{preprocess, read};
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };
-pub use unit::{Constant, DriverText, Kernel, ParamType, Parameter, ReadFile, Unit};
+pub use unit::{Constant, DriverText, Kernel, ParamType, Parameter, ReadFile, Refusal, Unit};

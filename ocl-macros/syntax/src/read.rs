@@ -1,5 +1,6 @@
 //! The stages of a reading, in order.
 
+use crate::analysis::Checker;
 use crate::expression::Cursor;
 use crate::kernel::{Binder, Selection};
 use crate::parse::{Declarations, Meaning, Parser, Scope, explain_unknown_type};
@@ -58,8 +59,15 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         macros,
     };
     unit.driver = driver;
-    let _definitions =
+    let definitions =
         Binder::new(&program, &mut scope, &mut inquiry, &mut problems).bind(selection, &mut unit);
+    if input.settings.checked {
+        Checker::new(&program, &mut scope, &mut inquiry, &mut problems).check(
+            &definitions,
+            &input.settings.unchecked,
+            &mut unit,
+        );
+    }
 
     problems.revise(|problem| match problem.unknown_type {
         Some(_) if is_incomplete => None,

@@ -11,6 +11,8 @@ pub struct Unit {
     pub kernels: Vec<Kernel>,
     /// The names of wanted kernels that a fault keeps out of `kernels`.
     pub broken: Vec<String>,
+    /// Those of `broken` whose only fault is that their accesses could not be bounded.
+    pub refusals: Vec<Refusal>,
     /// The values that [`Settings::constants`](crate::Settings) asked for.
     pub constants: Vec<Constant>,
     /// Every file that was read, and those that an include in a skipped branch names.
@@ -22,6 +24,15 @@ pub struct Unit {
     pub driver: DriverText,
     /// Every fault, in source order.
     pub errors: Vec<Diagnostic>,
+}
+
+/// Why a kernel needs `unsafe`.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The kernel's name.
+    pub kernel: String,
+    /// What could not be proved, where and why, on one line.
+    pub reason: String,
 }
 
 /// A file that belongs to a program.

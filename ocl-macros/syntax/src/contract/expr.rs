@@ -54,7 +54,7 @@ pub enum Op {
 }
 
 /// The work sizes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
 pub enum WorkSize {
     Global,

@@ -8,7 +8,7 @@ mod expr;
 
 use std::borrow::Cow;
 
-pub use bounds::{Bounds, Violation};
+pub use bounds::{Bounds, Calc, Check, Slot, Step, Subject, Use, Violation};
 pub use expr::{Binary, Expr, Fact, Facts, Fault, Op, Unary, WorkSize};
 
 use crate::types::Scalar;

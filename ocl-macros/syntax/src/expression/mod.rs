@@ -170,7 +170,7 @@ fn primary<'a>(reader: &mut impl Types<'a>, steps: &mut Vec<Step>) -> Result<(),
 }
 
 /// An operator, and how tightly it binds.
-fn binary(symbol: Symbol) -> Option<(u8, Binary)> {
+pub(crate) fn binary(symbol: Symbol) -> Option<(u8, Binary)> {
     Some(match symbol {
         Symbol::OR => (1, Binary::Or),
         Symbol::AND => (2, Binary::And),

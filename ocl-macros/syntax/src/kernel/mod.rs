@@ -50,8 +50,8 @@ impl<'a> Binder<'a> {
         }
     }
 
-    /// Puts the kernels and their guards into `unit`, and returns the definition of each kernel.
-    pub(crate) fn bind(mut self, selection: Selection, unit: &mut Unit) -> Vec<&'a Function> {
+    /// Puts the kernels and their guards into `unit`, and returns the index of each one's definition.
+    pub(crate) fn bind(mut self, selection: Selection, unit: &mut Unit) -> Vec<usize> {
         let program = self.program;
         let definition = |wanted: &Wanted| &program.declarations.functions[wanted.function];
         let reach = Reach::new(
@@ -67,7 +67,7 @@ impl<'a> Binder<'a> {
         let mut broken: HashSet<String> = selection.broken.iter().cloned().collect();
         unit.broken = selection.broken;
         for wanted in selection.wanted {
-            let function = definition(&wanted);
+            let (function, index) = (definition(&wanted), wanted.function);
             let name = program.text(&function.name);
             match self.kernel(function, wanted, *reach.get(function.name.sym)) {
                 _ if broken.contains(name) => {}
@@ -75,7 +75,7 @@ impl<'a> Binder<'a> {
                     if kernel.contract.rounding == Rounding::Guarded {
                         guarded.push((function, kernel.contract.required_local));
                     }
-                    definitions.push(function);
+                    definitions.push(index);
                     unit.kernels.push(kernel);
                 }
                 None => {

@@ -58,6 +58,20 @@ impl Problem {
         self
     }
 
+    /// The message with its place and its first note, on one line.
+    pub(crate) fn summary(&self, sources: &Sources) -> String {
+        let place = self
+            .place
+            .map(|place| format!(" at {}", sources.location(place.origin)));
+        let note = self.notes.first().map(|note| format!(": {note}"));
+        [
+            self.message.clone(),
+            place.unwrap_or_default(),
+            note.unwrap_or_default(),
+        ]
+        .concat()
+    }
+
     /// Adds the candidate that `name` may be a slip for, or else `otherwise`.
     pub(crate) fn suggest<'a>(
         self,

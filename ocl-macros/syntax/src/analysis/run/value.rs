@@ -1,0 +1,102 @@
+//! Values as the analysis knows them.
+
+use std::rc::Rc;
+
+use crate::analysis::body::{Modes, Ty};
+use crate::analysis::symbols::{Basis, Poly};
+
+/// The value of an expression.
+#[derive(Clone)]
+pub struct Value {
+    pub ty: Ty,
+    /// One for each of the type's [parts](Ty::parts).
+    pub lanes: Vec<Lane>,
+}
+
+/// One part of a value.
+#[derive(Clone)]
+pub struct Lane {
+    pub known: Known,
+    /// What must hold for `known` to be true.
+    pub basis: Basis,
+}
+
+#[derive(Clone, PartialEq, Eq)]
+pub enum Known {
+    Nothing,
+    /// Exactly this value, which is in the range of its type.
+    Integer(Poly),
+    Pointer(Pointer),
+    /// The kernel's parameter of this index.
+    Image(usize),
+    /// A sampler, with the fixed number that says how far it confines coordinates.
+    Sampler(Poly),
+    /// An integer that the driver chooses, made of the constants of a sampler.
+    Modes(Modes),
+}
+
+/// An address: so many bytes, modulo 2^64, from the start of one of some objects.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Pointer {
+    pub targets: Rc<[ObjectId]>,
+    pub offset: Poly,
+}
+
+/// A buffer, or one lifetime of a variable.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ObjectId(pub usize);
+
+impl ObjectId {
+    /// What a null pointer points to. It has no bytes.
+    pub const NULL: Self = Self(0);
+}
+
+impl Pointer {
+    pub fn to(object: ObjectId) -> Self {
+        Self {
+            targets: Rc::new([object]),
+            offset: Poly::ZERO,
+        }
+    }
+
+    /// The targets of both, in order.
+    pub fn targets_with(&self, more: &[ObjectId]) -> Rc<[ObjectId]> {
+        let mut all = [&self.targets[..], more].concat();
+        all.sort_unstable();
+        all.dedup();
+        all.into()
+    }
+}
+
+impl Lane {
+    pub fn integer(poly: Poly, basis: Basis) -> Self {
+        Self {
+            known: Known::Integer(poly),
+            basis,
+        }
+    }
+
+    pub fn unknown(basis: Basis) -> Self {
+        Self {
+            known: Known::Nothing,
+            basis,
+        }
+    }
+}
+
+impl Value {
+    pub fn single(ty: Ty, known: Known, basis: Basis) -> Self {
+        Self {
+            ty,
+            lanes: vec![Lane { known, basis }],
+        }
+    }
+
+    pub fn integer(ty: Ty, poly: Poly, basis: Basis) -> Self {
+        Self::single(ty, Known::Integer(poly), basis)
+    }
+
+    pub fn void() -> Self {
+        Self::single(Ty::Void, Known::Nothing, Basis::NONE)
+    }
+}

@@ -1,0 +1,79 @@
+//! The symbols in which the analysis describes a kernel's integers and the tests on them.
+
+mod formulas;
+mod interval;
+mod map;
+mod paths;
+mod poly;
+mod terms;
+mod trust;
+
+pub use formulas::Formulas;
+pub use interval::Interval;
+pub use map::Map;
+pub use paths::{Path, Paths, Test};
+pub use poly::{Atom, Poly};
+pub use terms::{Carried, Loop, Pattern, Term};
+pub use trust::{Basis, Trust};
+
+/// How many steps the analysis of one kernel may take.
+pub const WORK_LIMIT: usize = 200_000;
+
+/// All the symbols of one kernel.
+pub struct Symbols {
+    pub formulas: Formulas,
+    pub paths: Paths,
+    pub trust: Trust,
+    entries: Vec<terms::Entry>,
+    atoms: Map<Term, Atom>,
+    work_left: usize,
+}
+
+impl Symbols {
+    pub fn new() -> Self {
+        Self {
+            formulas: Formulas::default(),
+            paths: Paths::default(),
+            trust: Trust::default(),
+            entries: Vec::new(),
+            atoms: Map::default(),
+            work_left: WORK_LIMIT,
+        }
+    }
+
+    /// Counts steps against the limit, and says whether they were within it.
+    pub fn spend(&mut self, steps: usize) -> bool {
+        self.work_left = self.work_left.saturating_sub(steps);
+        self.work_left > 0
+    }
+
+    /// What holds of `poly` in every launch and on every path.
+    pub fn range(&self, poly: &Poly) -> Interval {
+        range_over(poly, &|atom| self.range_of(atom))
+    }
+
+    pub fn range_of(&self, atom: Atom) -> Interval {
+        if atom.is_fixed() {
+            self.formulas.range_of(atom)
+        } else {
+            self.entries[atom.index()].range
+        }
+    }
+}
+
+/// The range of a polynomial, given those of its atoms.
+pub fn range_over(poly: &Poly, range_of: &dyn Fn(Atom) -> Interval) -> Interval {
+    let mut sum = if poly.is_unknown() {
+        Interval::ALL
+    } else {
+        Interval::point(0)
+    };
+    for &(monomial, coefficient) in poly.terms() {
+        let mut product = Interval::point(coefficient);
+        for atom in monomial {
+            product = product.times(range_of(atom));
+        }
+        sum = sum.plus(product);
+    }
+    sum
+}

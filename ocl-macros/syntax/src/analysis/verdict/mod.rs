@@ -1,0 +1,101 @@
+//! From a kernel's duties to the table that its launches check, or to the reason why there is none.
+
+mod condition;
+mod ordinary;
+mod refusal;
+mod table;
+
+use self::condition::Condition;
+use self::ordinary::Launches;
+use super::duty::{Claim, DemandKind, Duties};
+use super::run::too_much_work;
+use super::solve::Solver;
+use super::symbols::Symbols;
+use crate::contract::{Bounds, Contract};
+use crate::text::{Problem, Sources, Token};
+
+/// Every duty is first taken to hold, and proved with the help of the others; that is an induction
+/// over the steps that an item takes. A duty that no ordinary launch meets is then given up, with
+/// all that was learnt from values that rest on it, and the rest are proved again.
+pub fn decide(
+    duties: &Duties,
+    contract: &Contract,
+    at: Token,
+    symbols: &mut Symbols,
+    sources: &Sources,
+) -> Result<Bounds, Problem> {
+    let (divergent, loaded) = (symbols.trust.divergent(), symbols.trust.loaded());
+    for demand in duties
+        .demands
+        .iter()
+        .filter(|demand| matches!(demand.kind, DemandKind::Barrier))
+    {
+        if divergent[demand.basis.index()].is_some() {
+            return Err(refusal::divergent_barrier(demand));
+        }
+    }
+    let mut launches = Launches::new(contract, duties.axes);
+    let mut failed = vec![false; duties.all.len()];
+    loop {
+        let spoiled = symbols.trust.spoiled(&failed);
+        for demand in &duties.demands {
+            if let Some(index) = spoiled[demand.basis.index()] {
+                let duty = &duties.all[index];
+                return Err(refusal::unproved(
+                    demand,
+                    duty,
+                    loaded[duty.operands.index()].is_some(),
+                    sources,
+                ));
+            }
+        }
+        let needed = symbols.trust.duties(
+            duties.demands.iter().map(|demand| demand.basis).collect(),
+            &spoiled,
+        );
+        let cost = symbols.trust.len() / 16;
+        let mut solver = Solver::new(symbols, &spoiled);
+        let (mut conditions, mut is_settled) = (Vec::new(), solver.symbols.spend(cost));
+        for stage in 0..3 {
+            for &index in needed
+                .iter()
+                .filter(|&&index| stage_of(&duties.all[index].claim) == stage)
+            {
+                let duty = &duties.all[index];
+                let Some(condition) = Condition::of(duty, &mut solver) else {
+                    continue;
+                };
+                if launches.can_meet(
+                    &condition,
+                    loaded[duty.operands.index()].is_some(),
+                    solver.symbols,
+                ) {
+                    conditions.push(condition);
+                } else {
+                    (failed[index], is_settled) = (true, false);
+                    if stage == 2 {
+                        break;
+                    }
+                }
+            }
+            if !is_settled {
+                break;
+            }
+        }
+        if !symbols.spend(0) {
+            return Err(too_much_work(at));
+        }
+        if is_settled {
+            return Ok(table::build(conditions, symbols, sources));
+        }
+    }
+}
+
+/// A duty may seem to fail only because one of an earlier stage was wrongly taken to hold.
+fn stage_of(claim: &Claim) -> usize {
+    match claim {
+        Claim::NoWrap(..) | Claim::Initialised(_) | Claim::PlainBool => 0,
+        Claim::Within(..) | Claim::Divisible(_) | Claim::Inside { size: 0, .. } => 1,
+        _ => 2,
+    }
+}
