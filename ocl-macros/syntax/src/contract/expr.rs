@@ -7,9 +7,10 @@ use super::{List, Text};
 /// | Argument | 0 | 1 | 2 | 3 |
 /// |---|---|---|---|---|
 /// | integer, or vector of them | value, or lane 0 | lane 1 | lane 2 | lane 3 |
-/// | buffer or local memory | length in the parameter's elements | length in bytes | alignment of its start in bytes | |
+/// | buffer or local memory | length in the parameter's elements | length in bytes | alignment of its start in bytes, or 0 if it is null | |
 /// | matrix | as its buffer | | | |
 /// | image | width | height, or layers of a 1-D array | depth, or layers of a 2-D array | |
+/// | sampler | 2 if it clamps, 1 if it repeats normalised coordinates, or else 0 | | | |
 pub type Fact = [i128; 4];
 
 /// One launch, as its kernel will see it. Unused axes have offset 0 and sizes 1.

@@ -11,7 +11,7 @@ use crate::Scalar;
 use crate::analysis::body::{Builtin, Id, Ty};
 use crate::analysis::duty::Extent;
 use crate::analysis::symbols::{Basis, Interval, Poly, Term};
-use crate::contract::{Bounds, Role, Step, WorkSize};
+use crate::contract::{Bounds, Calc, Role, Step, WorkSize};
 use crate::parse::Space;
 use crate::text::{Problem, Token};
 
@@ -88,6 +88,11 @@ impl Machine<'_> {
                         .formulas
                         .input(Step::Param(index, entry), SIZES)
                 });
+                // All that a driver promises of local memory is the alignment of the pointee.
+                let align = match (param.role, ty) {
+                    (Role::Local(_), Ty::Pointer(pointee)) => Poly::int(pointee.align() as i128),
+                    _ => align,
+                };
                 let extent = Extent {
                     name: Rc::from(&*param.name),
                     bytes,
@@ -107,9 +112,7 @@ impl Machine<'_> {
                     home,
                     is_read_only.then_some("it is `const` or marked `//@ in`"),
                 );
-                if matches!(param.role, Role::Buffer { optional: true, .. }) {
-                    self.optional.push(object);
-                }
+
                 Known::Pointer(Pointer::to(object))
             }
             Role::Image => Known::Image(index),
@@ -134,8 +137,20 @@ impl Machine<'_> {
     pub fn presence(&mut self, object: ObjectId) -> Poly {
         match self.objects[object.0].home {
             _ if object == ObjectId::NULL => Poly::ZERO,
-            _ if self.optional.contains(&object) => self.objects[object.0].extent.bytes.clone(),
-            Home::Shared { .. } => Poly::UNKNOWN,
+            // A null pointer has no alignment, and a driver may be given one for an empty buffer.
+            Home::Shared { .. } => {
+                let extent = self.objects[object.0].extent.clone();
+                let [first, last] = [&extent.bytes, &extent.align]
+                    .map(|size| self.symbols.apply(Calc::Min, size, &Poly::int(1)));
+                Poly::atom(self.symbols.fresh(
+                    Term::Id {
+                        first,
+                        last,
+                        parts: None,
+                    },
+                    Interval::new(0, 1),
+                ))
+            }
             _ => Poly::int(1),
         }
     }

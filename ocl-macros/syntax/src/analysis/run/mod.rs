@@ -55,7 +55,7 @@ pub fn run(
         },
         exits: Exits::new(Ty::Void),
         objects: Vec::new(),
-        optional: Vec::new(),
+
         bindings: Map::default(),
         ids: Vec::new(),
         congruent: Map::default(),
@@ -98,8 +98,7 @@ struct Machine<'a> {
     state: State,
     exits: Exits,
     objects: Vec<objects::Object>,
-    /// The buffers that may be null.
-    optional: Vec<ObjectId>,
+
     /// The latest lifetime of each variable. Without recursion no earlier one is still going on.
     bindings: Map<usize, ObjectId>,
     /// For each axis, the global, local and group id.

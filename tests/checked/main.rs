@@ -1,0 +1,6 @@
+//! Bindings without `unsafe`: what they accept, what they refuse, and that what they accept is safe.
+
+mod bindings;
+mod generator;
+mod rig;
+mod soundness;
