@@ -12,7 +12,7 @@ pub use device::{Device, DeviceInfo, DeviceKind, Event, EventFuture, Queue};
 pub use driver::{Error, ErrorKind, Result};
 pub use launch::{
     Argument, BufferMut, BufferRef, Call, Handle, Kernel, Launch, Local, LocalSize, ParamKey,
-    StaticArgs, TypedKernel, Void,
+    StaticArgs, Tuned, TypedKernel, Void,
 };
 pub use memory::{Access, Buffer, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use ocl_core_ext_macros::{Element, Kernel, args, kernels};

@@ -5,3 +5,4 @@
 mod launching;
 mod rig;
 mod rounding;
+mod tuning;

@@ -1,12 +1,12 @@
 //! Ending a process cleanly: work in flight is finished before the driver is torn down.
 
-use std::sync::{Arc, Mutex, Once, OnceLock, Weak};
+use std::sync::{Arc, Mutex, Once, Weak};
 
 use super::lock;
 use crate::driver;
 
 static QUEUES: Mutex<Vec<Weak<driver::Queue>>> = Mutex::new(Vec::new());
-static LAST_WORDS: OnceLock<fn()> = OnceLock::new();
+static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
 pub(super) fn finish_at_exit(queue: &Arc<driver::Queue>) {
@@ -34,9 +34,9 @@ pub(super) fn finish_at_exit(queue: &Arc<driver::Queue>) {
     queues.push(Arc::downgrade(queue));
 }
 
-/// Has `report` called once at the end of the process, after all work has finished.
-pub(crate) fn report_at_exit(report: fn()) {
-    let _ = LAST_WORDS.set(report);
+/// Has `task` called once at the end of the process, after all work has finished.
+pub(crate) fn at_exit(task: fn()) {
+    lock(&LAST_WORDS).push(task);
 }
 
 extern "C" fn handler() {
@@ -50,8 +50,9 @@ fn finish_all() {
         for queue in queues {
             let _ = queue.finish();
         }
-        if let Some(report) = LAST_WORDS.get() {
-            report();
+        let tasks = lock(&LAST_WORDS).clone();
+        for task in tasks {
+            task();
         }
     });
 }

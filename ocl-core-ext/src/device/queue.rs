@@ -90,6 +90,11 @@ impl Queue {
         self.0.id
     }
 
+    #[inline]
+    pub(crate) fn is_timed(&self) -> bool {
+        self.0.timed
+    }
+
     pub(crate) fn require_timing(&self) -> Result<()> {
         let message =
             "this queue does not allow timing; make the `ocl::Queue` with `PROFILING_ENABLE`";

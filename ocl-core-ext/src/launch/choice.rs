@@ -13,6 +13,32 @@ pub(super) struct Freedom {
     pub power_of_two: bool,
 }
 
+impl Freedom {
+    /// That of a kernel with no `//@ local`.
+    pub fn any(divides: bool) -> Self {
+        Self {
+            fixed: [None; 3],
+            divides,
+            power_of_two: false,
+        }
+    }
+
+    /// Whether a size agrees on the fixed axes.
+    pub fn admits(&self, local: [usize; 3]) -> bool {
+        (0..3).all(|axis| self.fixed[axis].is_none_or(|fixed| fixed == local[axis]))
+    }
+
+    /// The allowed size whose free axes come closest to those of `wish` from below.
+    pub fn fit(&self, global: [usize; 3], wish: [usize; 3]) -> [usize; 3] {
+        [0, 1, 2].map(|axis| match self.fixed[axis] {
+            Some(fixed) => fixed,
+            None if self.divides => along(global[axis], wish[axis], *self),
+            None if self.power_of_two => 1 << wish[axis].ilog2(),
+            None => wish[axis],
+        })
+    }
+}
+
 /// How many items a group should have. It is a power of two.
 pub(super) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3]) -> usize {
     // Few steps, since PoCL compiles a kernel anew for each local size.

@@ -9,7 +9,7 @@ use super::argument::Arg;
 use super::bind;
 use super::plan::{Plan, Planner};
 use super::retained::StaticArgs;
-use super::sizes::Request;
+use super::sizes::{LocalChoice, Request};
 use super::state::{Shared, State};
 use crate::device::{Event, Queue, lock};
 use crate::driver::{self, Error, ErrorKind, Range, Result};
@@ -27,10 +27,13 @@ pub struct Enqueue<'a> {
 }
 
 /// What became of a launch.
+#[derive(Default)]
 pub struct Enqueued {
     pub(super) event: Option<driver::Event>,
     /// None if it had no items.
     pub(super) range: Option<Range>,
+    /// Whether the tuner has yet to settle on a size for it.
+    pub(super) searching: bool,
 }
 
 /// The events that a launch waits for. The usual few take no allocation.
@@ -63,7 +66,7 @@ impl Enqueue<'_> {
     /// # Safety
     /// Each argument has the type of its parameter.
     pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<Enqueued> {
-        let (kernel, queue) = (self.kernel, self.queue);
+        let kernel = self.kernel;
         self.check_queue()?;
         let state = &mut *lock(&kernel.state);
         if let Some(hook) = &mut state.hook {
@@ -73,14 +76,43 @@ impl Enqueue<'_> {
                 &mut state.statics,
             ))?;
         }
-        let Some(plan) = self.plan(args, state)? else {
+        self.observe(args, state)?;
+        // A launch that the rules cannot tell from the last reuses its plan.
+        if !matches!(&state.last, Some((request, _)) if *request == self.request) {
+            state.last = None;
+            let mut planner = self.planner(state);
+            let asked = planner.prepare(&self.request)?;
+            if self.request.local == LocalChoice::Tuned
+                && kernel.contract.required_local.is_none()
+                && !asked.global.contains(&0)
+            {
+                // SAFETY: the caller's promise, and the arguments were just observed.
+                return unsafe { self.tuned(args, state, &asked) };
+            }
+            state.last = Some((self.request, planner.plan(&self.request, &asked)?));
+        }
+        let Some((_, Some(plan))) = &state.last else {
             self.wait_for_dependencies()?;
-            return Ok(Enqueued {
-                event: None,
-                range: None,
-            });
+            return Ok(Enqueued::default());
         };
+        // SAFETY: the caller's promise, and the plan was made for these facts.
+        unsafe { self.submit(args, state, plan, self.wants_event) }
+    }
 
+    /// Sets the arguments and enqueues.
+    ///
+    /// # Safety
+    /// As for [`with`](Self::with). The lock is held, and `plan` is the latest that was made for the
+    /// facts of `args`.
+    #[inline]
+    pub(super) unsafe fn submit(
+        &self,
+        args: &[Arg<'_>],
+        state: &State,
+        plan: &Plan,
+        wants_event: bool,
+    ) -> Result<Enqueued> {
+        let (kernel, queue) = (self.kernel, self.queue);
         let raw = kernel
             .guard
             .as_ref()
@@ -124,12 +156,12 @@ impl Enqueue<'_> {
             queue,
             args.filter_map(Arg::region),
             work,
-            self.wants_event || state.profiling,
+            wants_event || state.profiling,
             |event| {
                 // SAFETY: every argument is set and still borrowed, and the plan passed the kernel's
                 // rules, within which its bounds are proved or vouched for.
                 unsafe { raw.enqueue(queue.raw(), &plan.range, event) }
-                    .map_err(|error| self.explain(error, &plan))
+                    .map_err(|error| self.explain(error, plan))
             },
         )?;
         if let (true, Some(event)) = (state.profiling, &event) {
@@ -145,6 +177,7 @@ impl Enqueue<'_> {
         Ok(Enqueued {
             event,
             range: Some(plan.range),
+            searching: false,
         })
     }
 
@@ -174,9 +207,9 @@ impl Enqueue<'_> {
             .try_for_each(|event| event.hold_back(self.queue))
     }
 
-    /// Checks the launch. One that the rules cannot tell from the last reuses its plan.
+    /// Checks the arguments, and forgets the last plan if the rules can tell them from its own.
     #[inline]
-    fn plan(&self, args: &[Arg<'_>], state: &mut State) -> Result<Option<Plan>> {
+    fn observe(&self, args: &[Arg<'_>], state: &mut State) -> Result<()> {
         let contract = &self.kernel.contract;
         for ((param, arg), known) in contract
             .params
@@ -200,22 +233,18 @@ impl Enqueue<'_> {
                 state.last = None;
             }
         }
-        if let Some((request, plan)) = &state.last
-            && *request == self.request
-        {
-            return Ok(*plan);
-        }
-        state.last = None;
-        let mut planner = Planner {
-            contract,
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn planner<'s>(&'s self, state: &'s mut State) -> Planner<'s> {
+        Planner {
+            contract: &self.kernel.contract,
             device: self.queue.device().info(),
             limits: &self.kernel.limits,
             params: &mut state.facts,
             scratch: &mut state.scratch,
-        };
-        let plan = planner.plan(&self.request)?;
-        state.last = Some((self.request, plan));
-        Ok(plan)
+        }
     }
 
     #[cold]

@@ -11,6 +11,8 @@ use crate::driver::{Error, Result};
 use crate::profile::Profile;
 
 const WARM_UPS: usize = 3;
+/// More than the tuner takes to settle, unless it waits for a trial on another queue.
+const SEARCH_RUNS: usize = 100;
 /// A profile takes the most runs unless they last longer than `PROFILE_TIME`, and never fewer than the least.
 const PROFILE_RUNS: (usize, usize) = (10, 100);
 const PROFILE_TIME: Duration = Duration::from_millis(500);
@@ -172,7 +174,8 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     /// Measures the launch that [`run`](Self::run) would make.
     ///
     /// **The kernel runs many times**, so one that updates its data in place does so many times: 3 to
-    /// warm up, and then 100, or as few as 10 where that takes over half a second.
+    /// warm up, and then 100, or as few as 10 where that takes over half a second. With
+    /// [`Tuned`](crate::Tuned), it first runs until the tuner has settled.
     pub fn profile<const N: usize>(
         &self,
         dims: usize,
@@ -242,12 +245,16 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
             Enqueued {
                 event: Some(raw),
                 range: Some(range),
-            } => Ok((Event::new(raw, self.queue).duration()?, range)),
+                searching,
+            } => Ok((Event::new(raw, self.queue).duration()?, range, searching)),
             _ => Err(Error::invalid(format_args!(
                 "`{name}` has a global size of 0, so there is nothing to profile"
             ))),
         };
-        let mut range = time()?.1;
+        let (_, mut range, mut searching) = time()?;
+        for _ in 0..SEARCH_RUNS {
+            searching = searching && time()?.2;
+        }
         for _ in 1..WARM_UPS {
             time()?;
         }

@@ -14,6 +14,7 @@ mod plan;
 mod retained;
 pub(crate) mod sizes;
 mod state;
+mod tuning;
 
 pub use argument::{BufferMut, BufferRef, Local, Void};
 pub use call::Call;
@@ -23,3 +24,4 @@ pub use kernel::Kernel;
 pub use methods::Launch;
 pub use retained::StaticArgs;
 pub use sizes::LocalSize;
+pub use tuning::Tuned;

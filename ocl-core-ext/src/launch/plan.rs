@@ -48,48 +48,82 @@ const NO_RANGE: Range = Range {
 };
 
 impl Planner<'_> {
-    /// The plan, or none for a launch with no items.
-    pub fn plan(&mut self, request: &Request) -> Result<Option<Plan>> {
-        let contract = self.contract;
+    /// The range asked for, after the parameters that need no work size have been computed.
+    pub fn prepare(&mut self, request: &Request) -> Result<Range> {
         self.compute(false, &NO_RANGE)?;
-        let asked = self.asked(request)?;
+        self.asked(request)
+    }
+
+    /// The plan for a prepared range, or none for a launch with no items.
+    pub fn plan(&mut self, request: &Request, asked: &Range) -> Result<Option<Plan>> {
+        let contract = self.contract;
         let given = match request.local {
             LocalChoice::Given(local) => Some(local),
             // The guard keeps a required group to one item.
-            LocalChoice::Library if request.global == Global::Task => contract
+            _ if request.global == Global::Task => contract
                 .required_local
                 .filter(|_| contract.rounding == Rounding::Guarded)
                 .or(Some([1; 3])),
-            LocalChoice::Library => contract.required_local,
+            LocalChoice::Library | LocalChoice::Tuned => contract.required_local,
         };
-        if let Some(local) = given {
-            self.check_local(asked.rank, local)?;
-            return if asked.global.contains(&0) {
-                Ok(None)
-            } else {
-                self.complete(Range { local, ..asked }).map(Some)
-            };
+        match (given, asked.global.contains(&0)) {
+            (Some(local), true) => self.check_local(asked.rank, local).map(|()| None),
+            (Some(local), false) => self.with_local(asked, local).map(Some),
+            (None, true) => self.require_named_local().map(|()| None),
+            (None, false) => self.choose(asked).map(Some),
         }
-        if asked.global.contains(&0) {
-            return self.require_named_local().map(|()| None);
-        }
+    }
 
-        // A smaller group may meet a rule, or fit the local memory, where the best does not.
-        let freedom = self.freedom(0)?;
+    fn with_local(&mut self, asked: &Range, local: [usize; 3]) -> Result<Plan> {
+        self.check_local(asked.rank, local)?;
+        self.complete(Range { local, ..*asked })
+    }
+
+    /// The plan with the library's own choice, in the first alternative of `//@ local` that works.
+    pub fn choose(&mut self, asked: &Range) -> Result<Plan> {
+        self.choose_in(0, asked).or_else(|error| {
+            (1..self.contract.local.len())
+                .find_map(|alternative| self.choose_in(alternative, asked).ok())
+                .ok_or(error)
+        })
+    }
+
+    fn choose_in(&mut self, alternative: usize, asked: &Range) -> Result<Plan> {
+        let freedom = self.freedom(alternative)?;
         let mut budget = choice::budget(self.device, self.limits.max_group, asked.global);
         let mut attempt = |budget| {
             let local = choice::shape(self.device, asked.global, freedom, budget);
-            self.check_local(asked.rank, local)?;
-            self.complete(Range { local, ..asked })
+            self.with_local(asked, local)
         };
+        // A smaller group may meet a rule, or fit the local memory, where the best does not.
         let best = attempt(budget);
         while best.is_err() && budget > 1 && freedom.fixed[..asked.rank].contains(&None) {
             budget /= 2;
             if let Ok(plan) = attempt(budget) {
-                return Ok(Some(plan));
+                return Ok(plan);
             }
         }
-        best.map(Some)
+        best
+    }
+
+    /// The plan with a local size from the tuner, if it cannot change the result and passes every rule.
+    pub fn follow(&mut self, asked: &Range, wish: [usize; 3]) -> Option<Plan> {
+        self.check_local(asked.rank, wish).ok()?;
+        let freedom = self.alternatives().find(|freedom| freedom.admits(wish))?;
+        let mut local = freedom.fit(asked.global, wish);
+        local[asked.rank..].fill(1);
+        self.complete(Range { local, ..*asked }).ok()
+    }
+
+    /// The sizes that give one result: any, unless the kernel can tell them apart.
+    pub fn alternatives(&self) -> impl Iterator<Item = Freedom> {
+        let contract = self.contract;
+        let shows_group = |op: &Op| matches!(op, Op::Work(WorkSize::Local | WorkSize::Groups, _));
+        let is_told = (contract.computed.iter()).any(|each| each.value.ops.iter().any(shows_group));
+        let any = (!contract.rounding.is_grouped() && !is_told)
+            .then(|| Freedom::any(contract.rounding.is_exact()));
+        let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
+        any.into_iter().chain(named)
     }
 
     /// The range asked for, which lies within the annotated one. Its local size means nothing yet.

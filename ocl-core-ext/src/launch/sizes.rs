@@ -18,6 +18,8 @@ pub enum LocalChoice {
     Given([usize; 3]),
     /// What the kernel names, or else what the library chooses.
     Library,
+    /// What has proved fastest.
+    Tuned,
 }
 
 /// Values along one to three axes.
@@ -67,7 +69,8 @@ pub trait IntoChoice {
     fn choice(self) -> LocalChoice;
 }
 
-/// The local size of a launch in `N` dimensions: `[usize; N]`, or `None` for the library's choice.
+/// The local size of a launch in `N` dimensions: `[usize; N]`, `None` for the library's choice, or
+/// [`Tuned`](crate::Tuned).
 ///
 /// See [`Launch`](crate::Launch) for an example.
 #[diagnostic::on_unimplemented(

@@ -10,6 +10,7 @@ use super::dynamic::Signature;
 use super::plan::{Limits, Plan};
 use super::retained::Hook;
 use super::sizes::Request;
+use super::tuning::Classes;
 use crate::device::Queue;
 use crate::driver::{self, Error, ErrorKind, Result};
 use crate::profile::{Label, Recorder};
@@ -26,7 +27,7 @@ pub(super) struct Shared {
     pub state: Mutex<State>,
     pub built: Arc<Built>,
     pub queue: Queue,
-    table: Option<&'static ProgramTable>,
+    pub table: Option<&'static ProgramTable>,
     signature: OnceLock<Signature>,
 }
 
@@ -41,6 +42,7 @@ pub(super) struct State {
     pub statics: Vec<Arg<'static>>,
     pub hook: Option<Hook>,
     pub profiling: bool,
+    pub classes: Classes,
 }
 
 impl Shared {
@@ -90,6 +92,7 @@ impl Shared {
             statics: vec![Arg::Supplied; count],
             hook: None,
             profiling: false,
+            classes: Classes::default(),
         };
         Ok(Self {
             label: Label::Kernel((*contract.name).into()),

@@ -22,7 +22,7 @@ static ANY_ACTIVE: AtomicBool = AtomicBool::new(false);
 
 static FROM_ENVIRONMENT: LazyLock<Option<Profiler>> = LazyLock::new(|| {
     std::env::var_os("OCL_PROFILE").filter(|value| !value.is_empty() && value != "0")?;
-    exit::report_at_exit(|| {
+    exit::at_exit(|| {
         if let Some(profiler) = &*FROM_ENVIRONMENT {
             // Unlike `eprintln!`, this survives a closed pipe.
             let _ = writeln!(std::io::stderr(), "{}", profiler.report());

@@ -109,6 +109,7 @@ impl ProgramTable {
             unit: None,
             surprises,
             used_disk: false,
+            text_hash: OnceLock::new(),
         })
     }
 

@@ -1,13 +1,13 @@
 //! A program on one device, with what the front end knows of it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ocl_core_ext_syntax::contract::{Contract, Question};
 use ocl_core_ext_syntax::{Input, Unit};
 
 use super::compile::{Compiled, Job, Stored};
-use super::questions;
 use super::source::{Lookup, Source};
+use super::{envelope, questions};
 use crate::device::{Device, Queue};
 use crate::driver::{Error, ErrorKind, Result};
 
@@ -21,6 +21,7 @@ pub(crate) struct Built {
     pub(super) surprises: Vec<Question>,
     /// Whether it includes files from disk, which `source` now holds.
     pub(super) used_disk: bool,
+    pub(super) text_hash: OnceLock<u64>,
 }
 
 impl Built {
@@ -53,7 +54,26 @@ impl Built {
             unit: Some(unit),
             surprises,
             used_disk,
+            text_hash: OnceLock::new(),
         })
+    }
+
+    /// A hash of the driver's text, and its options. Unlike a cache key, they outlast the driver's version.
+    /// `bound` has both for a program that was built from a binding's table.
+    pub fn identity(&self, bound: Option<([&'static str; 3], &'static str)>) -> (u64, &str) {
+        let (text, options) = match &self.unit {
+            Some(unit) => {
+                let job = Job::new("", &unit.driver);
+                (job.text, job.options)
+            }
+            None => bound.unwrap_or_default(),
+        };
+        let hash = self.text_hash.get_or_init(|| {
+            // The guard kernels are left out, so that another version of the library finds it too.
+            let digest = envelope::digest(text[..2].iter().map(|piece| piece.as_bytes()));
+            u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
+        });
+        (*hash, options)
     }
 }
 

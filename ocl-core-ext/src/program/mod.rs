@@ -3,7 +3,7 @@
 mod binding;
 mod built;
 mod compile;
-mod disk;
+pub(crate) mod disk;
 mod envelope;
 mod memo;
 mod questions;

@@ -1,0 +1,80 @@
+//! Learning the fastest local size from a program's own launches.
+
+mod file;
+mod launch;
+mod registry;
+mod search;
+mod space;
+
+pub(super) use launch::Classes;
+
+use super::sizes::{IntoChoice, LocalChoice, LocalSize};
+use crate::driver::{Error, ErrorKind, Result};
+
+/// The local size that has proved fastest for this kernel, device and class of size.
+///
+/// The first few dozen launches each try a size that cannot change the result. None is run an extra
+/// time, and none is waited for. From then on a launch costs what one with a fixed size costs, also
+/// in later runs of the program: results are kept in `tuning.txt` in the library's cache folder.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Queue, Result, Tuned, kernels};
+///
+/// kernels!(unsafe mod m, source = "kernel void step(global int *x) { x[get_global_id(0)] += 1; }");
+///
+/// fn main() -> Result<()> {
+///     let queue = Queue::new(&Device::best()?)?;
+///     let mut x = Buffer::<i32>::zeros(&queue, 10_007)?;
+///     let step = m::Step::new(&queue)?;
+///     for _ in 0..100 {
+///         step.args(&mut x).run(1, [10_007], Tuned, true)?;
+///     }
+///     assert_eq!(x.to_vec()?, [100; 10_007]);
+///
+///     let results = Tuned::export();
+///     assert_eq!(Tuned::load(&results)?, 1);
+///     Ok(())
+/// }
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tuned;
+
+impl Tuned {
+    /// The results so far for all that this process has launched with `Tuned`, as text for [`load`](Self::load).
+    pub fn export() -> String {
+        file::write(&registry::results())
+    }
+
+    /// Takes in results that ship with an application, and returns how many the text holds.
+    ///
+    /// They serve launches that have no result on this machine and have not begun a search. A damaged
+    /// line is passed over, and a size is used only where the kernel's rules allow it.
+    pub fn load(text: &str) -> Result<usize> {
+        match file::version(text) {
+            Some(file::VERSION) => Ok(registry::offer(file::read(text))),
+            Some(version) => Err(Error::new(
+                ErrorKind::Unsupported,
+                format_args!(
+                    "these tuning results have version {version}, and this library reads version {}",
+                    file::VERSION
+                ),
+            )),
+            None => Err(Error::new(
+                ErrorKind::Io,
+                format_args!(
+                    "this text holds no tuning results: it does not start with `{}`",
+                    file::TITLE
+                ),
+            )),
+        }
+    }
+}
+
+impl<const N: usize> LocalSize<N> for Tuned {}
+
+impl IntoChoice for Tuned {
+    #[inline]
+    fn choice(self) -> LocalChoice {
+        LocalChoice::Tuned
+    }
+}

@@ -1,0 +1,132 @@
+//! The searches of this process, which all `new`s of a kernel share, and keeping their results.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, LazyLock, Mutex};
+use std::thread;
+
+use super::file::{self, Key};
+use super::search::{Finding, Search};
+use super::space::Shape;
+use crate::device::{exit, lock};
+use crate::driver;
+
+/// Past so many searches, those that no kernel holds are forgotten.
+const MAX_SEARCHES: usize = 4096;
+
+static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
+    exit::at_exit(save);
+    Mutex::new(Registry {
+        known: file::load().into_iter().collect(),
+        searches: BTreeMap::new(),
+    })
+});
+
+struct Registry {
+    /// What the file held at the first tuned launch, and what the application brought.
+    known: HashMap<Key, Finding>,
+    searches: BTreeMap<Key, Arc<Mutex<Tuner>>>,
+}
+
+/// A search, and its trials on the device.
+pub(super) struct Tuner {
+    pub search: Search,
+    trials: Vec<Trial>,
+    /// What there is no need to write again.
+    stored: Option<Finding>,
+    has_writer: bool,
+}
+
+struct Trial {
+    event: driver::Event,
+    local: Shape,
+    items: usize,
+}
+
+impl Tuner {
+    /// Notes that the size that was due has been launched.
+    pub fn launched(&mut self, event: driver::Event, local: Shape, items: usize) {
+        self.search.launched();
+        self.trials.push(Trial {
+            event,
+            local,
+            items,
+        });
+    }
+
+    /// Takes the times of the trials that have ended, up to the first that has not.
+    pub fn collect(&mut self) {
+        let ended = |trial: &&Trial| trial.event.is_complete().unwrap_or(true);
+        let count = self.trials.iter().take_while(ended).count();
+        for trial in self.trials.drain(..count) {
+            let nanoseconds = trial.event.span().ok().map(|(_, time)| time as f64);
+            let cost = nanoseconds.map(|time| time / trial.items as f64);
+            self.search.timed(trial.local, cost);
+        }
+    }
+
+    /// Has a result that is new written, by a thread that can wait for the disk and for other processes.
+    pub fn keep(&mut self) {
+        if !self.has_writer && self.search.finding() != self.stored {
+            self.has_writer = true;
+            // Without the thread, the result is written when the process ends.
+            let _ = thread::Builder::new().spawn(save);
+        }
+    }
+}
+
+/// The search for a key. `begin` makes one from what is known of it.
+pub(super) fn tuner(key: Key, begin: impl FnOnce(Option<Finding>) -> Search) -> Arc<Mutex<Tuner>> {
+    let Registry { known, searches } = &mut *lock(&REGISTRY);
+    if searches.len() >= MAX_SEARCHES && !searches.contains_key(&key) {
+        searches.retain(|_, tuner| Arc::strong_count(tuner) > 1);
+    }
+    let tuner = searches.entry(key).or_insert_with_key(|key| {
+        let stored = known.get(key).copied();
+        Arc::new(Mutex::new(Tuner {
+            search: begin(stored),
+            trials: Vec::new(),
+            stored,
+            has_writer: false,
+        }))
+    });
+    tuner.clone()
+}
+
+/// Adds results where this machine has settled none, and returns how many were offered.
+pub(super) fn offer(results: Vec<(Key, Finding)>) -> usize {
+    let (known, count) = (&mut lock(&REGISTRY).known, results.len());
+    for (key, finding) in results {
+        let ours = known.entry(key).or_insert(finding);
+        if !ours.settled && finding.settled {
+            *ours = finding;
+        }
+    }
+    count
+}
+
+/// The findings of this process's searches, as far as `wanted` picks them.
+fn gather(mut wanted: impl FnMut(&mut Tuner, Finding) -> bool) -> Vec<(Key, Finding)> {
+    let searches = lock(&REGISTRY).searches.clone();
+    let findings = searches.into_iter().filter_map(|(key, tuner)| {
+        let mut tuner = lock(&tuner);
+        tuner.collect();
+        let finding = tuner.search.finding()?;
+        wanted(&mut tuner, finding).then_some((key, finding))
+    });
+    findings.collect()
+}
+
+pub(super) fn results() -> Vec<(Key, Finding)> {
+    gather(|_, _| true)
+}
+
+fn save() {
+    // The end of the process waits here for a thread that is writing.
+    static SAVING: Mutex<()> = Mutex::new(());
+    let _turn = lock(&SAVING);
+    let news = gather(|tuner, finding| tuner.stored.replace(finding) != Some(finding));
+    if !news.is_empty() {
+        // A file that cannot be written costs the next process a search, and nothing more.
+        let _ = file::store(&news);
+    }
+}
