@@ -8,22 +8,38 @@ use ocl_core_ext_syntax::{Embedded, Input, Part, locate_log, probe_source, read}
 
 fuzz_target!(|data: &[u8]| {
     let mut pieces = data.splitn(4, |&byte| byte == 0);
-    let [source, header, options, lines] = std::array::from_fn(|_| pieces.next().unwrap_or_default());
-    let mut input = Input { parts: vec![Part::File("k.cl".into())], ..Input::default() };
+    let [source, header, options, lines] =
+        std::array::from_fn(|_| pieces.next().unwrap_or_default());
+    let mut input = Input {
+        parts: vec![Part::File("k.cl".into())],
+        ..Input::default()
+    };
     input.settings.options = String::from_utf8_lossy(options).into();
     input.settings.checked = data.len() % 2 == 1;
     if !lines.is_empty() {
-        input.settings.annotate.push(("k".into(), String::from_utf8_lossy(lines).into()));
+        input
+            .settings
+            .annotate
+            .push(("k".into(), String::from_utf8_lossy(lines).into()));
         input.settings.constants.push("N".into());
     }
     let files = [("k.cl", source), ("h.h", header)];
     let unit = read(&input, &Embedded(&files));
-    assert!(unit.broken.is_empty() || !unit.errors.is_empty(), "a kernel is broken, and no error says why");
+    assert!(
+        unit.broken.is_empty() || !unit.errors.is_empty(),
+        "a kernel is broken, and no error says why"
+    );
     probe_source(&unit.questions);
     locate_log(&unit.driver.text(), "input.cl:3:1: error");
     for contract in unit.kernels.iter().map(|kernel| &kernel.contract) {
         let params = vec![[i128::from(u64::MAX), 0, -1, 7]; contract.params.len()];
-        let facts = Facts { params: &params, rank: 3, offset: [0; 3], global: [9; 3], local: [2; 3] };
+        let facts = Facts {
+            params: &params,
+            rank: 3,
+            offset: [0; 3],
+            global: [9; 3],
+            local: [2; 3],
+        };
         let computed = contract.computed.iter().map(|computed| &computed.value);
         for expr in computed.chain(&*contract.global).chain(&*contract.requires) {
             let _ = expr.evaluate(&facts);
@@ -31,7 +47,11 @@ fuzz_target!(|data: &[u8]| {
     }
     // A device that denies everything takes the other branches.
     input.settings.answers = unit.questions;
-    input.settings.answers.iter_mut().for_each(|question| question.answer ^= true);
+    input
+        .settings
+        .answers
+        .iter_mut()
+        .for_each(|question| question.answer ^= true);
     if !input.settings.answers.is_empty() {
         read(&input, &Embedded(&files));
     }

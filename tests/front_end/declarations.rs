@@ -1,9 +1,10 @@
 //! Signatures, types and layouts.
 
+use fastrand::Rng;
 use ocl_core_ext_syntax::{Disk, ParamType, PixelClass, Scalar, Type, read};
 
 use crate::clang;
-use crate::reading::{Random, clean, declarations, names, on_disk, param_type, unit};
+use crate::reading::{clean, declarations, names, on_disk, param_type, pick, unit};
 
 /// Returns how many records were compared.
 #[track_caller]
@@ -51,39 +52,39 @@ fn random_records_have_clangs_layout() {
         "char", "ushort", "int", "ulong", "float", "double", "uchar3", "short2", "float3",
         "double16", "bool", "size_t", "small", "wide",
     ];
-    let random = &mut Random(2);
+    let random = &mut Rng::with_seed(2);
     let mut source = String::from(
         "typedef enum __attribute__((packed)) { A = 300 } small; typedef int wide __attribute__((aligned(8)));\n",
     );
-    let attribute = |random: &mut Random| match random.below(8) {
+    let attribute = |random: &mut Rng| match random.usize(..8) {
         0 => "__attribute__((packed))".into(),
-        1 => format!("__attribute__((aligned({})))", 1 << random.below(7)),
+        1 => format!("__attribute__((aligned({})))", 1 << random.usize(..7)),
         2 => format!(
             "__attribute__((__packed__, aligned(1 << {})))",
-            random.below(4)
+            random.usize(..4)
         ),
         _ => String::new(),
     };
     for index in 0..300 {
         source += &format!(
             "#pragma pack({})\n",
-            random.pick(&["", "", "", "1", "2", "8", "push, 4", "pop"])
+            pick(random, &["", "", "", "1", "2", "8", "push, 4", "pop"])
         );
         source += &format!(
             "typedef {} {} {{\n",
-            random.pick(&["struct", "struct", "union"]),
+            pick(random, &["struct", "struct", "union"]),
             attribute(random)
         );
-        for field in 0..=random.below(5) {
-            let ty = match random.below(6) {
-                0 if index > 0 => format!("r{}", random.below(index.min(40))),
-                1 => format!("struct {{ char a; {} b; }}", random.pick(&TYPES)),
-                _ => random.pick(&TYPES).into(),
+        for field in 0..=random.usize(..5) {
+            let ty = match random.usize(..6) {
+                0 if index > 0 => format!("r{}", random.usize(..index.min(40))),
+                1 => format!("struct {{ char a; {} b; }}", pick(random, &TYPES)),
+                _ => pick(random, &TYPES).into(),
             };
             let bounds = if ty == "wide" {
                 ""
             } else {
-                random.pick(&["", "", "[3]", "[2][sizeof(short) + 1]"])
+                pick(random, &["", "", "[3]", "[2][sizeof(short) + 1]"])
             };
             source += &format!("  {ty} f{field}{bounds} {};\n", attribute(random));
         }

@@ -147,6 +147,18 @@ fn a_program_past_the_size_limit_is_refused() {
 }
 
 #[test]
+fn too_many_tokens_or_declarations_are_refused() {
+    assert_one_error(
+        &unit(&";".repeat(4_000_001)),
+        &["more tokens than the limit", "k.cl:1"],
+    );
+    assert_one_error(
+        &unit(&"int a;\n".repeat(100_001)),
+        &["more declarations than the limit", "k.cl:100001"],
+    );
+}
+
+#[test]
 fn errors_are_capped_and_long_lines_are_not_quoted() {
     let unit = unit(
         &(0..500)

@@ -1,8 +1,9 @@
 //! Kernels damaged at random never panic the front end, and never vanish without an error.
 
+use fastrand::Rng;
 use ocl_core_ext_syntax::{Embedded, Input, Part, read};
 
-use crate::reading::Random;
+use crate::reading::pick;
 
 const SEEDS: [&str; 4] = [
     include_str!("../cases/every_construct.cl"),
@@ -36,25 +37,25 @@ const SPLINTERS: [&[u8]; 20] = [
 
 #[test]
 fn mutated_kernels_are_read_or_refused() {
-    let random = &mut Random(3);
+    let random = &mut Rng::with_seed(3);
     let input = Input {
         parts: vec![Part::File("k.cl".into())],
         ..Input::default()
     };
     let (mut accepted, mut refused) = (0, 0);
     for round in 0..4000 {
-        let mut bytes = random.pick(&SEEDS).as_bytes().to_vec();
-        for _ in 0..=random.below(4) {
-            let start = random.below(bytes.len() + 1);
-            let end = bytes.len().min(start + random.pick(&[0, 0, 1, 3, 20]));
-            let donor = random.pick(&SEEDS).as_bytes();
-            let borrowed = &donor[random.below(donor.len())..];
+        let mut bytes = pick(random, &SEEDS).as_bytes().to_vec();
+        for _ in 0..=random.usize(..4) {
+            let start = random.usize(..bytes.len() + 1);
+            let end = bytes.len().min(start + pick(random, &[0, 0, 1, 3, 20]));
+            let donor = pick(random, &SEEDS).as_bytes();
+            let borrowed = &donor[random.usize(..donor.len())..];
             let choices = [
                 &[][..],
-                random.pick(&SPLINTERS),
-                &borrowed[..borrowed.len().min(random.below(30))],
+                pick(random, &SPLINTERS),
+                &borrowed[..borrowed.len().min(random.usize(..30))],
             ];
-            bytes.splice(start..end, random.pick(&choices).iter().copied());
+            bytes.splice(start..end, pick(random, &choices).iter().copied());
         }
         let outcome = std::panic::catch_unwind(|| read(&input, &Embedded(&[("k.cl", &bytes)])));
         let source = String::from_utf8_lossy(&bytes);

@@ -1,9 +1,10 @@
 //! Macros, conditions and includes, mostly against clang's tokens.
 
+use fastrand::Rng;
 use ocl_core_ext_syntax::Settings;
 
 use crate::clang;
-use crate::reading::{Random, clean, declarations, files, names, on_disk, options};
+use crate::reading::{clean, declarations, files, names, on_disk, options, pick};
 
 #[track_caller]
 fn assert_as_clang(name: &str, source: &str) {
@@ -101,11 +102,11 @@ fn conditions_compute_as_in_c() {
 
 #[test]
 fn random_macros_expand_as_clang_expands_them() {
-    fn text(random: &mut Random, words: &[&str], depth: usize) -> String {
-        let piece = |random: &mut Random| match random.below(if depth == 0 { 1 } else { 4 }) {
+    fn text(random: &mut Rng, words: &[&str], depth: usize) -> String {
+        let piece = |random: &mut Rng| match random.usize(..if depth == 0 { 1 } else { 4 }) {
             1 => format!(
                 "{}({})",
-                random.pick(&["F", "G", "S"]),
+                pick(random, &["F", "G", "S"]),
                 text(random, words, depth - 1)
             ),
             2 => format!(
@@ -113,14 +114,14 @@ fn random_macros_expand_as_clang_expands_them() {
                 text(random, words, depth - 1),
                 text(random, words, depth - 1)
             ),
-            _ => random.pick(words).to_owned(),
+            _ => pick(random, words).to_owned(),
         };
-        (0..random.below(4))
+        (0..random.usize(..4))
             .map(|_| piece(random))
             .collect::<Vec<_>>()
             .join(" ")
     }
-    let (random, mut source) = (&mut Random(1), String::new());
+    let (random, mut source) = (&mut Rng::with_seed(1), String::new());
     for _ in 0..400 {
         source += "#undef A\n#undef B\n#undef F\n#undef G\n#undef H\n#define S(x) x\n";
         for head in ["A", "B"] {

@@ -1,5 +1,6 @@
 //! Reading a source that a test spells out.
 
+use fastrand::Rng;
 use ocl_core_ext_syntax::{Embedded, Input, ParamType, Part, Settings, Type, Unit, read};
 
 /// Reads the first of some files.
@@ -102,18 +103,6 @@ pub fn on_disk(name: &str, source: &str) -> String {
     path
 }
 
-/// A seeded sequence of numbers (SplitMix64).
-pub struct Random(pub u64);
-
-impl Random {
-    pub fn below(&mut self, bound: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % bound as u64) as usize
-    }
-
-    pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
-        choices[self.below(choices.len())]
-    }
+pub fn pick<T: Copy>(random: &mut Rng, choices: &[T]) -> T {
+    choices[random.usize(..choices.len())]
 }

@@ -6,6 +6,12 @@ pub(crate) const SOURCE_BYTES: usize = 16 << 20;
 /// Bytes in one token.
 pub(crate) const TOKEN_BYTES: usize = u16::MAX as usize;
 
+/// Tokens in one file, and in the whole program after preprocessing.
+pub(crate) const TOKENS: usize = 4_000_000;
+
+/// Functions, variables and declarations that are not understood, at file scope.
+pub(crate) const DECLARATIONS: usize = 100_000;
+
 /// Includes within includes.
 pub(crate) const INCLUDE_DEPTH: usize = 200;
 
@@ -13,7 +19,7 @@ pub(crate) const INCLUDE_DEPTH: usize = 200;
 pub(crate) const EXPANDED_TOKENS: usize = 16_000_000;
 
 /// The same for one use of a macro, so that one that explodes is refused early.
-pub(crate) const TOKENS_PER_USE: usize = 4_000_000;
+pub(crate) const TOKENS_PER_USE: usize = 2_000_000;
 
 /// Levels of macro arguments, of expressions, of declarators and of types. C promises 63.
 pub(crate) const NESTING: usize = 64;

@@ -20,7 +20,13 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         return refused(text, unit);
     }
     let mut scope = Scope::new(text.compiler.clone(), text.traces.packs.clone());
-    let declarations = Declarations::parse(&text.tokens, &text.symbols, &mut scope);
+    let declarations = match Declarations::parse(&text.tokens, &text.symbols, &mut scope) {
+        Ok(declarations) => declarations,
+        Err(problem) => {
+            text.stop(problem);
+            return refused(text, unit);
+        }
+    };
     let selection = Selection::new(&mut text, &declarations, &input.settings);
     text.macros.seek(text.tokens.len());
     for name in &input.settings.constants {

@@ -154,15 +154,6 @@ impl Printer<'_> {
         Some(open..program.declarations.closer(open)?)
     }
 
-    fn is_kernel(&self, name: Symbol) -> bool {
-        let declarations = &self.program.declarations;
-        declarations
-            .functions_named
-            .get(name)
-            .iter()
-            .any(|&index| declarations.functions[index].is_kernel)
-    }
-
     /// Whether a pragma holds for the functions after it.
     fn is_mode(&self, pragma: &Pragma) -> bool {
         let (program, declarations) = (self.program, &self.program.declarations);
@@ -261,7 +252,7 @@ impl Printer<'_> {
     /// only a kernel may have `constant` variables.
     fn copy(&mut self, function: &Function) {
         self.set_pack(function.specifiers.start);
-        let is_kernel = self.is_kernel(function.name.sym);
+        let is_kernel = self.program.declarations.is_kernel(function.name.sym);
         let list = &function.signature.list;
         for index in function
             .specifiers
@@ -350,7 +341,7 @@ impl Printer<'_> {
     }
 
     fn renamed(&mut self, name: &Token) {
-        let prefix = if self.is_kernel(name.sym) {
+        let prefix = if self.program.declarations.is_kernel(name.sym) {
             GUARD_PREFIX
         } else {
             COPY_PREFIX

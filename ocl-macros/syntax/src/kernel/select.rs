@@ -8,7 +8,7 @@ use crate::Settings;
 use crate::annotate::Line;
 use crate::parse::{Declarations, Function, Shape};
 use crate::preprocess::Preprocessor;
-use crate::text::{Problem, Symbol, Token, nearest};
+use crate::text::{Problem, Token, nearest};
 
 /// A kernel to describe.
 pub(crate) struct Wanted {
@@ -41,18 +41,12 @@ impl Selection {
         for (kernel, lines) in &settings.annotate {
             given.entry(kernel).or_default().push(lines);
         }
-        let prototyped: HashSet<Symbol> = declarations
-            .functions
-            .iter()
-            .filter(|function| function.is_kernel)
-            .map(|function| function.name.sym)
-            .collect();
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
         let mut claimed = vec![false; text.traces.comments.len()];
         for (index, function) in declarations.functions.iter().enumerate() {
             let Some(body) = &function.body else { continue };
             let name = text.symbols.text(function.name.sym).to_owned();
-            let is_kernel = prototyped.contains(&function.name.sym);
+            let is_kernel = declarations.is_kernel(function.name.sym);
             let fault = match is_kernel {
                 true if seen.insert(function.name.sym) => None,
                 true => Some(Problem::at(

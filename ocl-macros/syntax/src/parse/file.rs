@@ -7,6 +7,7 @@ use super::attributes::Attributes;
 use super::brackets::Brackets;
 use super::{CType, Meaning, Parser, Scope, Shape, Signature, Variable};
 use crate::expression::Cursor;
+use crate::limits;
 use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token};
 
 /// A function's prototype or definition.
@@ -62,18 +63,24 @@ pub(crate) struct Declarations {
     pub(crate) functions_named: SymbolMap<Vec<usize>>,
     /// For each typedef, tag and variable, the tokens that give it its type.
     pub(crate) types_named: SymbolMap<Vec<Range<usize>>>,
+    /// The definitions alone, and whether any declaration says `kernel`.
+    defined: SymbolMap<(Vec<usize>, bool)>,
     brackets: Brackets,
 }
 
 impl Declarations {
-    /// Reads a program.
-    pub(crate) fn parse(tokens: &[Token], symbols: &Symbols, scope: &mut Scope) -> Self {
+    /// Reads a program, unless it has too many declarations.
+    pub(crate) fn parse(
+        tokens: &[Token],
+        symbols: &Symbols,
+        scope: &mut Scope,
+    ) -> Result<Self, Problem> {
         let mut this = Self {
             brackets: Brackets::new(tokens),
             ..Self::default()
         };
         let Some(last) = tokens.last() else {
-            return this;
+            return Ok(this);
         };
         let mut parser = Parser::new(Cursor::new(tokens, symbols, *last), scope);
         while !parser.cursor.is_at_end() {
@@ -81,8 +88,20 @@ impl Declarations {
             if let Err(problem) = this.declaration(&mut parser) {
                 parser.cursor.at = this.recover(&mut parser, start, problem);
             }
+            this.within_limit(&tokens[start])?;
         }
-        this
+        Ok(this)
+    }
+
+    fn within_limit(&self, place: &Token) -> Result<(), Problem> {
+        let limit = limits::DECLARATIONS;
+        match self.functions.len() + self.globals.len() + self.unparsed.len() > limit {
+            true => Err(Problem::at(
+                place,
+                format!("the program has more declarations than the limit of {limit}"),
+            )),
+            false => Ok(()),
+        }
     }
 
     /// The index of the bracket that closes the one at `open`.
@@ -102,12 +121,16 @@ impl Declarations {
 
     /// The definitions of a function, of which an overloaded one has several.
     pub(crate) fn definitions(&self, name: Symbol) -> impl Iterator<Item = &Function> {
-        let named = self
-            .functions_named
+        self.defined
             .get(name)
+            .0
             .iter()
-            .map(|&index| &self.functions[index]);
-        named.filter(|function| function.body.is_some())
+            .map(|&index| &self.functions[index])
+    }
+
+    /// Whether a prototype or a definition makes the function a kernel.
+    pub(crate) fn is_kernel(&self, name: Symbol) -> bool {
+        self.defined.get(name).1
     }
 
     fn declaration(&mut self, parser: &mut Parser<'_>) -> Result<(), Problem> {
@@ -135,6 +158,7 @@ impl Declarations {
                 }
             }
         }
+        let mut first_name: Option<Range<usize>> = None;
         while !parser.cursor.eat(Symbol::SEMICOLON) {
             let is_first = parser.cursor.at == shared.end;
             if !is_first && !parser.cursor.eat(Symbol::COMMA) {
@@ -155,6 +179,7 @@ impl Declarations {
                 declarator.name_at,
                 specifiers.type_at,
             );
+            self.within_limit(&name)?;
             parser.declare(&specifiers, &declarator);
             if let (Shape::Function(signature), false) =
                 (&declarator.ty.shape, specifiers.is_typedef)
@@ -191,7 +216,10 @@ impl Declarations {
             } else if specifiers.is_kernel {
                 return Err(parser.cursor.expected("`(`"));
             } else {
-                self.types_named.get_mut(name.sym).push(shared.clone());
+                // Later names lead to the first, so that a long type is not scanned for each.
+                let typed_by = first_name.clone().unwrap_or(shared.clone());
+                first_name.get_or_insert(name_at..name_at + 1);
+                self.types_named.get_mut(name.sym).push(typed_by);
                 let initialiser = parser
                     .cursor
                     .eat(Symbol::ASSIGN)
@@ -219,6 +247,9 @@ impl Declarations {
         self.functions_named
             .get_mut(function.name.sym)
             .push(self.functions.len());
+        let (definitions, is_kernel) = self.defined.get_mut(function.name.sym);
+        definitions.extend(function.body.is_some().then_some(self.functions.len()));
+        *is_kernel |= function.is_kernel;
         self.functions.push(function);
     }
 

@@ -107,10 +107,11 @@ impl Preprocessor<'_> {
             .sources
             .add(path.clone(), text.clone(), from.map(|from| from.origin));
         let mut lexed = lexer::tokenize(&text, base, &mut self.symbols);
-        lexed
-            .problem
-            .into_iter()
-            .for_each(|problem| self.incomplete(problem));
+        match lexed.problem {
+            Some(problem) if lexed.is_refused => self.stop(problem),
+            Some(problem) => self.incomplete(problem),
+            None => {}
+        }
         lexed.comments.reverse();
         if for_driver {
             self.line_marker(&path, 1);

@@ -22,9 +22,9 @@ use self::macros::{Macro, Slot};
 pub(crate) use self::pragma::Pragma;
 use crate::device::{Compiler, Inquiry};
 use crate::options::Options;
-use crate::text::lexer::Comment;
+use crate::text::lexer::{self, Comment};
 use crate::text::{Kind, Problem, Problems, Sources, Symbol, Symbols, Token};
-use crate::{DriverText, Files, Input};
+use crate::{DriverText, Files, Input, limits};
 
 /// What the preprocessor leaves beside the tokens. Each entry has the index of the token that it
 /// precedes, and each list is in that order.
@@ -133,6 +133,7 @@ impl<'a> Preprocessor<'a> {
                 this.read_to_end();
             }
         }
+        this.frame = Frame::default();
         this.list_skipped_includes();
         this
     }
@@ -149,6 +150,9 @@ impl<'a> Preprocessor<'a> {
             match self.macros.slots.get(token.sym).definition {
                 Some(_) => self.expand_in_file(token),
                 None => self.tokens.push(token),
+            }
+            if self.tokens.len() > limits::TOKENS {
+                self.stop(lexer::too_many(&token));
             }
         }
     }
@@ -335,7 +339,7 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// Reports a limit that was passed, which ends the reading. Other faults could bury it, so they go.
-    fn stop(&mut self, problem: Problem) {
+    pub(crate) fn stop(&mut self, problem: Problem) {
         if !std::mem::replace(&mut self.stopped, true) {
             self.problems = Problems::default();
             self.problems.push(problem);

@@ -22,6 +22,8 @@ pub(crate) struct Lexed {
     pub(crate) comments: Vec<Comment>,
     /// What cut the text short.
     pub(crate) problem: Option<Problem>,
+    /// Whether that is the limit on tokens.
+    pub(crate) is_refused: bool,
 }
 
 /// Splits a text whose first byte has the position `base`.
@@ -77,6 +79,11 @@ pub(crate) fn tokenize(original: &str, base: Pos, symbols: &mut Symbols) -> Lexe
                     lexed.problem = Some(too_long(&Token::end(at)));
                     break;
                 }
+                if lexed.tokens.len() >= limits::TOKENS {
+                    lexed.problem = Some(too_many(&Token::end(at)));
+                    lexed.is_refused = true;
+                    break;
+                }
                 let sym = match known {
                     Symbol::EMPTY => symbols.intern(&text[start..end]),
                     known => known,
@@ -110,6 +117,15 @@ pub(crate) fn too_long(token: &Token) -> Problem {
     Problem::at(
         token,
         format!("this token is longer than the limit of {limit} bytes"),
+    )
+}
+
+/// The refusal of the token that is one too many.
+pub(crate) fn too_many(token: &Token) -> Problem {
+    let limit = limits::TOKENS;
+    Problem::at(
+        token,
+        format!("the program has more tokens than the limit of {limit}"),
     )
 }
 
