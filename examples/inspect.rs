@@ -1,4 +1,5 @@
-//! Shows each kernel of an OpenCL C file with the Rust call that it gets, and how rounding treats it.
+//! Shows each kernel of an OpenCL C file with the Rust call that it gets, how rounding treats it,
+//! and whether it binds without `unsafe`.
 //!
 //! ```sh
 //! cargo run --example inspect -- FILE [-I DIR] [-D NAME=VALUE] [--json]
@@ -31,7 +32,7 @@ fn main() -> ExitCode {
             "{:#}",
             unit.kernels.iter().map(kernel_json).collect::<Value>()
         ),
-        false => describe(out, &unit),
+        false => describe(out, &unit, input),
     };
     for error in &unit.errors {
         eprintln!("error: {error}\n");
@@ -75,11 +76,20 @@ fn parse_arguments() -> Result<(Input, bool), String> {
     }
 }
 
-fn describe(out: &mut impl Write, unit: &Unit) -> io::Result<()> {
+fn describe(out: &mut impl Write, unit: &Unit, mut input: Input) -> io::Result<()> {
+    input.settings.checked = true;
+    let refusals = read(&input, &Disk::default()).refusals;
     for kernel in &unit.kernels {
         writeln!(out, "{}", kernel.signature)?;
         writeln!(out, "  call      {}", rust::call(kernel))?;
         writeln!(out, "  rounding  {}", rounding(kernel))?;
+        match refusals
+            .iter()
+            .find(|refusal| refusal.kernel == kernel.contract.name)
+        {
+            Some(refusal) => writeln!(out, "  binding   needs `unsafe`: {}", refusal.reason)?,
+            None => writeln!(out, "  binding   needs no `unsafe`")?,
+        }
         if !kernel.contract.extensions.is_empty() {
             writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
         }

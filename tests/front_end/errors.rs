@@ -172,6 +172,7 @@ fn each_fault_gives_one_error_that_names_it() {
         ("#define P(a) a ## +\nP(x) P(x);", "do not make one token"),
         ("#define P(a) #b", "must be followed by a parameter"),
         ("#if 1\nkernel void k() {}", "has no `#endif`"),
+        ("typedef int t; ```\nkernel void k(t a) {}", "a stray ```"),
         ("#endif", "has no `#if`"),
         ("#if 1\n#else\n#else\n#endif", "cannot follow `#else`"),
         ("#if 1 +\n#endif", "expected an integer expression"),
@@ -211,4 +212,11 @@ fn a_root_that_cannot_be_read_is_one_error() {
             &[path, reason],
         );
     }
+}
+
+#[test]
+fn a_control_character_is_named_and_never_reaches_the_terminal() {
+    let unit = unit("\x1b[32mtypedef int t;\nkernel void k(t a) {}");
+    assert_one_error(&unit, &["a stray `\\u{1b}`", "k.cl:1:1"]);
+    assert!(!errors(&unit)[0].contains('\x1b'));
 }

@@ -11,6 +11,7 @@ mod device;
 mod driver_text;
 mod encodings;
 mod errors;
+mod inspect;
 mod limits;
 mod mutation;
 mod preprocessor;

@@ -69,6 +69,14 @@ fn continued_lines_comments_and_digraphs_are_read_as_in_c() {
 }
 
 #[test]
+fn trigraphs_are_read_as_in_c() {
+    assert_as_clang(
+        "trigraphs",
+        "??=define A(x) x??(1??) ??/\n ??! ??-2\nA(a) ???' // really??/\nhidden\n\"??<??>??\"",
+    );
+}
+
+#[test]
 fn conditions_compute_as_in_c() {
     let conditions = [
         "-1 < 0u",

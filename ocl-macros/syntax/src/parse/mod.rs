@@ -6,6 +6,7 @@ mod constant;
 mod ctype;
 mod declarator;
 mod file;
+mod recovery;
 mod scope;
 mod specifiers;
 mod tagged;

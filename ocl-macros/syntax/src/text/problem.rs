@@ -116,6 +116,7 @@ impl Problem {
         report.notes.extend(self.notes.iter().cloned());
         let text = term::emit_into_string(&Config::default(), &Quoted(sources), &report);
         let text = text.unwrap_or_else(|_| self.message.clone());
+        let text = text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}");
         Diagnostic {
             rendered: text
                 .strip_prefix("error: ")

@@ -16,6 +16,14 @@ pub(crate) fn decode(bytes: &[u8]) -> Rc<str> {
             .replace('\r', "\n")
             .into();
     }
+    // Compilers differ on trigraphs, so the driver gets none.
+    if text.contains("??") {
+        for (third, meant) in "=/'()!<>-".chars().zip("#\\^[]|{}~".chars()) {
+            text = text
+                .replace(&format!("??{third}"), &meant.to_string())
+                .into();
+        }
+    }
     if !malformed {
         return text.into();
     }

@@ -1,0 +1,58 @@
+//! The `inspect` example, as a user runs it.
+
+use std::process::{Command, Output};
+
+use serde_json::{Value, json};
+
+fn inspect(arguments: &[&str]) -> Output {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo
+        .args(["run", "--quiet", "--example", "inspect", "--"])
+        .args(arguments)
+        .output()
+        .unwrap()
+}
+
+#[test]
+fn json_lists_each_parameter_with_its_type_resolved() {
+    let output = inspect(&[
+        "tests/cases/signature_from_macros.cl",
+        "-D",
+        "REAL=uint4",
+        "-DMASKED",
+        "--json",
+    ]);
+    let param = |name, space, base, pointer, is_const| json!({"name": name, "address_space": space, "base_type": base, "pointer": pointer, "const": is_const});
+    let params = [
+        param("src", "global", "uint4", true, true),
+        param("src_stride", "private", "int", false, false),
+        param("mask", "global", "uchar", true, true),
+        param("dst", "global", "uint4", true, false),
+        param("dst_stride", "private", "int", false, false),
+    ];
+    let expected = json!([{"name": "copy_uint4", "reqd_work_group_size": null, "params": params}]);
+    assert_eq!(
+        serde_json::from_slice::<Value>(&output.stdout).unwrap(),
+        expected
+    );
+}
+
+#[test]
+fn text_shows_the_call_the_rounding_and_the_binding() {
+    let text = String::from_utf8(inspect(&["tests/cases/struct_with_float3.cl"]).stdout).unwrap();
+    for piece in [
+        "Drift::new(&queue)",
+        "dt: f32",
+        "exactly the range asked for",
+        "needs no `unsafe`",
+    ] {
+        assert!(text.contains(piece), "{text}");
+    }
+}
+
+#[test]
+fn a_fault_is_printed_and_fails_the_run() {
+    let output = inspect(&["tests/cases/size_t_parameter.cl"]);
+    assert!(!output.status.success());
+    assert!(String::from_utf8_lossy(&output.stderr).contains("size_t_parameter.cl:1:39"));
+}
