@@ -299,7 +299,7 @@ fn our_spelling(ty: &str, records: &[&Record]) -> String {
         + lanes;
     let record = records
         .iter()
-        .find(|record| record.aliases.iter().any(|alias| *alias == base));
+        .find(|record| record.aliases.contains(&base));
     [
         record.map_or(&base, |record| &record.name),
         derived,
