@@ -7,20 +7,24 @@ use crate::ast::{Binding, Form};
 
 pub fn stub(binding: &Binding, errors: Vec<syn::Error>) -> TokenStream {
     let Binding { vis, ident, .. } = binding;
-    let mut errors = errors.into_iter().flatten().map(|error| {
+    let errors = errors.into_iter().flatten().map(|error| {
         let message = error.to_string();
         quote_spanned!(error.span()=> ::core::compile_error! { #message })
     });
     match &binding.form {
         // The compiler says nothing of names that are missing from a module with a `compile_error!`.
         Form::Module { .. } => quote!(#vis mod #ident { #(#errors)* }),
-        // Nor does it say anything of what is done with a type that is an error.
+        // Nor does it say anything of what is done with a type of such a name.
         Form::Derive { generics, .. } => {
-            let (first, args) = (errors.next(), format_ident!("{ident}Args"));
+            let (module, args) = (
+                format_ident!("__{}Errors", ident),
+                format_ident!("{}Args", ident),
+            );
             let (params, names, bounds) = generics.split_for_impl();
             quote! {
-                #vis type #args = #first;
-                #(#errors)*
+                #[allow(non_snake_case)]
+                mod #module { #(#errors)* }
+                #vis type #args = #module::Missing;
                 impl #params ::core::ops::Deref for #ident #names #bounds {
                     type Target = #args;
                     fn deref(&self) -> &#args { loop {} }

@@ -2,7 +2,14 @@
 //!
 //! The tests use `Device::best()`. Those with `oclgrind` in their name run others again under that tool.
 
+mod cache;
 mod launching;
+mod parameters;
+mod programs;
+mod refusals;
 mod rig;
 mod rounding;
+mod settings;
+mod statistics;
+mod structs;
 mod tuning;

@@ -157,4 +157,47 @@ mod tests {
         assert_eq!((0..7).filter_map(load).collect::<Vec<_>>(), [3, 4, 5]);
         assert!(cache.folder.join("notes.txt").exists());
     }
+
+    /// A limit on the size of files fails a write as a full disk does, or else kills the writer.
+    #[cfg(unix)]
+    #[test]
+    fn a_full_disk_or_a_killed_writer_leaves_no_entry() {
+        let open = |folder: &Path| Cache::open_in(folder.join("programs"), 150_000).unwrap();
+        if let Some(folder) = std::env::var_os("TEST_CHILD") {
+            return open(folder.as_ref()).store(&[1; 32], &[&[0; 100_000]]);
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let cache = open(folder.path());
+        let files = || fs::read_dir(&cache.folder).unwrap().count();
+        let write_after = |setup: &str| {
+            let mut shell = std::process::Command::new("sh");
+            shell
+                .args(["-c", &format!("{setup}; exec \"$0\" a_full_disk")])
+                .arg(std::env::current_exe().unwrap());
+            shell
+                .env("TEST_CHILD", folder.path())
+                .output()
+                .unwrap()
+                .status
+                .success()
+        };
+        assert_eq!(
+            (write_after("trap '' XFSZ; ulimit -f 60"), files()),
+            (true, 0)
+        );
+        assert_eq!(
+            (write_after("ulimit -c 0; ulimit -f 60"), files()),
+            (false, 1)
+        );
+        assert_eq!(cache.load(&[1; 32], |_| Some(())), None);
+
+        cache.store(&[1; 32], &[&[0; 140_000]]);
+        assert_eq!(
+            (
+                cache.load(&[1; 32], |sections| Some(sections[0].len())),
+                files()
+            ),
+            (Some(140_000), 1)
+        );
+    }
 }

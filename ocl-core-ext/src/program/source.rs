@@ -62,7 +62,7 @@ impl Source {
     }
 
     pub(super) fn decode(name: &str, bytes: &[u8]) -> Self {
-        Self::named(name, encoding_rs::UTF_8.decode(bytes).0)
+        Self::named(name, &*ocl_core_ext_syntax::decode(bytes))
     }
 
     /// Replaces all of the text, and keeps the name.

@@ -165,7 +165,7 @@ fn structure(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
             .get(index + 1)
             .map_or(record.size, |next| next.offset);
         if let gap @ 1.. = next - field.offset - field.ty.size() {
-            let (padding, gap) = (format_ident!("__padding_after_{field_name}"), number(gap));
+            let (padding, gap) = (format_ident!("__padding_after_{}", field_name), number(gap));
             fields.push(quote!(#[doc(hidden)] pub #padding: ::ocl_core_ext::Padding<#gap>));
             values.push(quote!(#padding: ::ocl_core_ext::Padding::ZERO));
         }
@@ -197,8 +197,8 @@ fn union(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
             scope.ty(&field.ty),
         );
         let (get, with) = (
-            format_ident!("get_{member}"),
-            format_ident!("with_{member}"),
+            format_ident!("get_{}", member),
+            format_ident!("with_{}", member),
         );
         let (get_doc, with_doc) = (
             format!(" Reads it as `{}`.", field.name),

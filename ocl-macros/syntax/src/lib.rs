@@ -29,6 +29,7 @@ pub use diagnostic::Diagnostic;
 pub use driver_text::locate_log;
 pub use input::{Disk, Embedded, Files, Input, Part, Settings};
 pub use read::{preprocess, read};
+pub use text::decode;
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };

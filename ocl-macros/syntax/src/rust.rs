@@ -20,7 +20,7 @@ pub fn identifier(name: &str) -> String {
     match name {
         "self" | "Self" | "super" | "crate" | "_" => format!("{name}_"),
         _ if KEYWORDS.contains(&name) => format!("r#{name}"),
-        _ => name.replace('$', "_"),
+        _ => name.replace(|c| !unicode_ident::is_xid_continue(c), "_"),
     }
 }
 
@@ -28,8 +28,8 @@ pub fn identifier(name: &str) -> String {
 pub fn type_identifier(name: &str) -> String {
     let camel = name.to_upper_camel_case();
     match camel.chars().next() {
-        Some(first) if first.is_alphabetic() => identifier(&camel),
-        _ => format!("_{camel}_"),
+        Some(first) if unicode_ident::is_xid_start(first) => identifier(&camel),
+        _ => identifier(&format!("_{camel}_")),
     }
 }
 

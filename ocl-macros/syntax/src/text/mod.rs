@@ -7,6 +7,7 @@ mod symbol;
 mod token;
 
 pub(crate) use problem::{Problem, Problems, nearest};
-pub(crate) use source::{Pos, Sources, decode};
+pub use source::decode;
+pub(crate) use source::{Pos, Sources};
 pub(crate) use symbol::{Symbol, SymbolMap, Symbols};
 pub(crate) use token::{Kind, Token, spell};

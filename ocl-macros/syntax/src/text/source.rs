@@ -7,7 +7,7 @@ use std::rc::Rc;
 pub(crate) type Pos = u32;
 
 /// Turns a file's bytes into text whose lines end in `\n`.
-pub(crate) fn decode(bytes: &[u8]) -> Rc<str> {
+pub fn decode(bytes: &[u8]) -> Rc<str> {
     let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
         text = text

@@ -1,0 +1,229 @@
+//! What the library asks of the driver and of the allocator.
+//!
+//! This program defines some of OpenCL's functions itself, so the library's calls come here first.
+//! That also lets it play a device that lacks something.
+#![cfg(target_os = "linux")]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::{Cell, RefCell};
+use std::ffi::{CStr, c_void};
+
+use ocl_core_ext::ocl::ffi;
+use ocl_core_ext::{Buffer, Device, ErrorKind, Local, Queue, Result, kernels};
+
+thread_local! {
+    static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
+    /// It has its room before it is used, so that noting a call allocates nothing.
+    static CALLS: RefCell<Vec<&'static str>> = const { RefCell::new(Vec::new()) };
+    /// Makes the compiler seem to answer every question with no.
+    static DENY: Cell<bool> = const { Cell::new(false) };
+}
+
+struct Counting;
+
+// SAFETY: it only counts, and leaves the rest to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        ALLOCATIONS.set(ALLOCATIONS.get() + 1);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn note(call: &'static str) {
+    let _ = CALLS.try_with(|calls| {
+        let mut calls = calls.borrow_mut();
+        if calls.len() < calls.capacity() {
+            calls.push(call);
+        }
+    });
+}
+
+/// Notes each call and hands it to the loader. Every argument fits a word.
+macro_rules! interpose {
+    ($($name:ident($($argument:ident),*) $($after:block)?;)*) => {$(
+        #[unsafe(no_mangle)]
+        unsafe extern "C" fn $name($($argument: usize),*) -> i32 {
+            note(stringify!($name));
+            // SAFETY: the loader's function has these arguments, and the caller's promises hold for it.
+            unsafe {
+                let real = libc::dlsym(libc::RTLD_NEXT, concat!(stringify!($name), "\0").as_ptr().cast());
+                let real = std::mem::transmute::<*mut c_void, unsafe extern "C" fn($($argument: usize),*) -> i32>(real);
+                let status = real($($argument),*);
+                $($after)?
+                status
+            }
+        }
+    )*};
+}
+
+interpose! {
+    clSetKernelArg(kernel, index, size, value);
+    clEnqueueNDRangeKernel(queue, kernel, rank, offset, global, local, count, list, event) {
+        if event != 0 { note("event") }
+        if local == 0 { note("the driver's own local size") }
+    };
+    clEnqueueReadBuffer(queue, mem, blocking, offset, size, host, count, list, event) {
+        if event != 0 { note("event") }
+    };
+    clEnqueueMarkerWithWaitList(queue, count, list, event);
+    clEnqueueBarrierWithWaitList(queue, count, list, event);
+    clFlush(queue);
+    clFinish(queue);
+    clRetainMemObject(mem);
+    clBuildProgram(program, count, devices, options, callback, data);
+    clGetMemObjectInfo(mem, name, room, place, needed);
+    clGetKernelInfo(kernel, name, room, place, needed);
+    clGetCommandQueueInfo(queue, name, room, place, needed);
+    clGetContextInfo(context, name, room, place, needed);
+    clGetKernelWorkGroupInfo(kernel, device, name, room, place, needed) {
+        if DENY.get() && name as u32 == ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE {
+            *(place as *mut usize) = 1;
+        }
+    };
+    clGetDeviceInfo(device, name, room, place, needed) {
+        // Every device of this program lacks `double`.
+        if name as u32 == ffi::CL_DEVICE_EXTENSIONS && place != 0
+            && let Some(start) = CStr::from_ptr(place as *const _).to_string_lossy().find("cl_khr_fp64")
+        {
+            *(place as *mut u8).add(start) = b'x';
+        }
+    };
+}
+
+/// The driver's calls during `work`, and the number of allocations.
+fn observe(work: impl FnOnce() -> Result<()>) -> (Vec<&'static str>, usize) {
+    CALLS.set(Vec::with_capacity(1000));
+    ALLOCATIONS.set(0);
+    work().unwrap();
+    (CALLS.take(), ALLOCATIONS.get())
+}
+
+fn queue() -> Queue {
+    Queue::new(&Device::best().unwrap()).unwrap()
+}
+
+kernels!(mod blas = "kernels/blas.cl");
+kernels!(unsafe mod k, source = "
+    //@ local = [_]
+    //@ n = len(x)
+    //@ len(computed) = get_local_size(0)
+    kernel void grouped(global int *x, uint n, local int *computed, local int *given) {}");
+kernels!(unsafe mod generic, generic(T = [f32, f64, i32]), source = "kernel void set(global T *x, T to) { *x = to; }");
+kernels!(unsafe mod flags = ["tests/cases/bool_buffer.cl", "kernels/blas.cl"]);
+
+const SET: &str = "clSetKernelArg";
+const ENQUEUE: &str = "clEnqueueNDRangeKernel";
+
+#[test]
+fn a_later_launch_only_sets_arguments_and_enqueues() -> Result<()> {
+    let queue = queue();
+    let (x, mut y) = (
+        Buffer::<f32>::zeros(&queue, 1009)?,
+        Buffer::<f32>::zeros(&queue, 1009)?,
+    );
+    let mut numbers = Buffer::<i32>::zeros(&queue, 9)?;
+    let (saxpy, grouped) = (blas::Saxpy::new(&queue)?, k::Grouped::new(&queue)?);
+    saxpy.args(&mut y, &x, 1.0).launch()?;
+
+    let rounded = (vec![SET, SET, SET, SET, ENQUEUE], 0);
+    assert_eq!(observe(|| saxpy.args(&mut y, &x, 1.0).launch()), rounded);
+    assert_eq!(
+        observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [997], None, false)),
+        rounded
+    );
+    assert_eq!(
+        observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [512], [64], true)),
+        (vec![SET, SET, SET, ENQUEUE, "clFinish"], 0)
+    );
+    assert_eq!(
+        observe(|| grouped
+            .args(&mut numbers, Local::new(4))
+            .run(1, [9], None, false)),
+        rounded
+    );
+    assert_eq!(
+        observe(|| y.read(0, &mut [0.0; 4])),
+        (vec!["clEnqueueReadBuffer"], 0)
+    );
+
+    let (calls, _) = observe(|| saxpy.args(&mut y, &x, 1.0).launch_event().map(drop));
+    assert_eq!(calls, [SET, SET, SET, SET, ENQUEUE, "event"]);
+    Ok(())
+}
+
+#[test]
+fn a_refused_launch_never_reaches_the_driver() -> Result<()> {
+    let queue = queue();
+    let (x, mut y) = (
+        Buffer::<f32>::zeros(&queue, 9)?,
+        Buffer::<f32>::zeros(&queue, 10)?,
+    );
+    let saxpy = blas::Saxpy::new(&queue)?;
+    let (calls, _) = observe(|| {
+        assert!(saxpy.args(&mut y, &x, 1.0).launch().is_err());
+        Ok(())
+    });
+    assert_eq!(calls, [""; 0]);
+    Ok(())
+}
+
+#[test]
+fn each_variant_is_built_on_first_use_and_fails_alone() -> Result<()> {
+    let queue = queue();
+    let builds = |work: &dyn Fn() -> Result<()>| {
+        observe(work)
+            .0
+            .iter()
+            .filter(|call| **call == "clBuildProgram")
+            .count()
+    };
+    let (float, int) = (
+        || generic::Set::<f32>::new(&queue).map(drop),
+        || generic::Set::<i32>::new(&queue).map(drop),
+    );
+    assert_eq!([builds(&float), builds(&float), builds(&int)], [1, 0, 1]);
+
+    let error = generic::Set::<f64>::new(&queue).unwrap_err();
+    assert_eq!(error.kind(), ErrorKind::Unsupported);
+    assert_eq!(
+        error.to_string(),
+        format!(
+            "`set` uses `double`, and {} lacks cl_khr_fp64",
+            queue.device().name()
+        )
+    );
+    Ok(())
+}
+
+#[test]
+fn a_device_with_a_wider_bool_fails_only_the_kernels_that_pass_one() {
+    // The false answers must not reach a cache that others use.
+    if std::env::var_os("TEST_CHILD").is_none() {
+        let cache = tempfile::tempdir().unwrap();
+        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+        let output = child
+            .arg("wider_bool")
+            .env("TEST_CHILD", "1")
+            .env("OCL_CACHE_DIR", cache.path())
+            .output()
+            .unwrap();
+        let text = String::from_utf8_lossy(&output.stdout);
+        return assert!(text.contains("1 passed"), "{text}");
+    }
+    DENY.set(true);
+    let error = flags::Positive::new(&queue()).unwrap_err().to_string();
+    assert!(
+        error.contains("flags") && error.contains("`sizeof(bool) == 1` is false"),
+        "{error}"
+    );
+    flags::Saxpy::new(&queue()).unwrap();
+}

@@ -1,0 +1,3 @@
+#pragma once
+
+int helper(void) { return missing_in_the_header; }

@@ -1,0 +1,7 @@
+ocl_core_ext::kernels!(unsafe mod m);
+
+fn call(queue: &ocl_core_ext::Queue) -> ocl_core_ext::Result<()> {
+    m::Saxpy::new(queue)?.args(1, 2).launch()
+}
+
+fn main() {}

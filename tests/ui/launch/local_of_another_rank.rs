@@ -1,0 +1,9 @@
+use ocl_core_ext::{Buffer, Result, kernels};
+
+kernels!(unsafe mod m, source = "kernel void k(global float *y) {}");
+
+fn call(kernel: &m::K, y: &mut Buffer<f32>) -> Result<()> {
+    kernel.args(y).run(2, [8, 8], [8], true)
+}
+
+fn main() {}

@@ -1,0 +1,9 @@
+ocl_core_ext::kernels!(unsafe mod m, source = "
+    #define PLANE(name) global flaot *name
+    kernel void saxpy(PLANE(y)) {}");
+
+fn call(queue: &ocl_core_ext::Queue) -> ocl_core_ext::Result<()> {
+    m::Saxpy::new(queue)?.args(1, 2).launch()
+}
+
+fn main() {}

@@ -1,0 +1,16 @@
+use ocl_core_ext::{Element, Float3, Padding, kernels};
+
+#[derive(Element)]
+#[repr(C)]
+struct Body {
+    velocity: Float3,
+    position: Float3,
+    mass: f32,
+    _pad: Padding<12>,
+}
+
+kernels!(unsafe mod m, types(body_t = Body), source = "
+    typedef struct { float3 position; float3 velocity; float mass; } body_t;
+    kernel void drift(global body_t *bodies) {}");
+
+fn main() {}

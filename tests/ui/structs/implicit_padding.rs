@@ -1,0 +1,10 @@
+use ocl_core_ext::Element;
+
+#[derive(Element)]
+#[repr(C)]
+struct Particle {
+    kind: u8,
+    mass: f32,
+}
+
+fn main() {}
