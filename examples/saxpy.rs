@@ -2,7 +2,7 @@
 
 use ocl_core_ext::{Buffer, Device, Queue, Result, kernels};
 
-kernels!(unsafe mod blas = "kernels/blas.cl");
+kernels!(mod blas = "kernels/blas.cl");
 
 fn main() -> Result<()> {
     let queue = Queue::new(&Device::best()?)?;

@@ -297,9 +297,7 @@ fn our_spelling(ty: &str, records: &[&Record]) -> String {
         .replace("unsigned ", "u")
         .replace("signed ", "")
         + lanes;
-    let record = records
-        .iter()
-        .find(|record| record.aliases.contains(&base));
+    let record = records.iter().find(|record| record.aliases.contains(&base));
     [
         record.map_or(&base, |record| &record.name),
         derived,
