@@ -2,5 +2,8 @@
 
 mod bindings;
 mod generator;
+mod mutation;
+mod ranges;
+mod refusals;
 mod rig;
 mod soundness;

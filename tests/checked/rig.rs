@@ -1,6 +1,7 @@
-//! What these tests share: a queue, and the analysis of a text.
+//! What these tests share: a queue, the analysis of a text, and a launch to try it on.
 
 use ocl_core_ext::{Device, Queue};
+use ocl_core_ext_syntax::contract::{Contract, Fact, Facts};
 use ocl_core_ext_syntax::{Embedded, Input, Part, Settings, Unit, read};
 
 pub fn queue() -> Queue {
@@ -26,4 +27,55 @@ pub fn analyse_with(text: &str, settings: Settings) -> Unit {
         },
         &Embedded(&[]),
     )
+}
+
+/// A kernel around some statements. What precedes a `§` goes before the kernel.
+pub fn kernel(text: &str) -> String {
+    let (before, body) = text.split_once('§').unwrap_or(("", text));
+    format!(
+        "{before}\nkernel void k(global int *a, global const int *in, int n, int m, uint u) {{
+        int x = get_global_id(0), y = get_global_id(1);\n{body}\n}}"
+    )
+}
+
+#[track_caller]
+pub fn contract_of(source: &str) -> Contract {
+    let mut unit = analyse(source);
+    assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
+    unit.kernels.remove(0).contract
+}
+
+/// The verdict on 10 × 3 items in groups of 4 × 2, which a kernel that looks at its group sees as 12 × 4.
+pub fn check(contract: &Contract, params: &[Fact]) -> Result<(), String> {
+    let global = if contract.rounding.is_grouped() {
+        [12, 4, 1]
+    } else {
+        [10, 3, 1]
+    };
+    let facts = Facts {
+        params,
+        rank: 2,
+        offset: [0; 3],
+        global,
+        local: [4, 2, 1],
+    };
+    let bounds = contract.bounds.as_ref().unwrap();
+    let verdict = bounds.check(contract, &facts, &mut vec![0; bounds.scratch_len()]);
+    verdict.map_err(|violation| violation.0)
+}
+
+/// A buffer of so many `int`s.
+pub fn ints(len: i128) -> Fact {
+    [len, 4 * len, 128, 0]
+}
+
+/// The arguments of [`kernel`], with `a` of this length and `in` long enough for anything.
+pub fn arguments(len: i128, [n, m, u]: [i128; 3]) -> [Fact; 5] {
+    [
+        ints(len),
+        ints(1 << 20),
+        [n, 0, 0, 0],
+        [m, 0, 0, 0],
+        [u, 0, 0, 0],
+    ]
 }

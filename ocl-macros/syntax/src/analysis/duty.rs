@@ -93,4 +93,8 @@ pub enum DemandKind {
     Barrier,
     /// A test that always goes one way, so that the other was not examined.
     Decided,
+    /// A read of a variable that has certainly never been given a value.
+    Unset,
+    /// The private memory of a work-group, which must fit a thread's stack.
+    Stack,
 }

@@ -24,6 +24,19 @@ use crate::program::Program;
 use crate::text::{Problem, Problems, Token};
 use crate::{Refusal, Unit};
 
+/// A table of more steps is replaced by a coarser one, if that can be proved.
+const LONG_TABLE: usize = 2000;
+
+/// The ways to attempt a proof. Each is sound, and a kernel gets at most two.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Method {
+    Usual,
+    /// Short loops are run round by round, which proves more.
+    Unrolled,
+    /// Each part of an index is bounded on its own, which is quicker.
+    Coarse,
+}
+
 /// Checks the kernels of one program.
 pub(crate) struct Checker<'a> {
     program: &'a Program,
@@ -88,16 +101,20 @@ impl<'a> Checker<'a> {
     }
 
     fn bounds(&mut self, contract: &Contract, at: Token) -> Result<Bounds, Problem> {
-        // Running short loops round by round proves more, at the cost of a longer table.
-        let mut symbols = Symbols::new();
-        let bounds = self
-            .attempt(contract, at, &mut symbols, false)
-            .or_else(|problem| match symbols.spend(0) {
-                true => self
-                    .attempt(contract, at, &mut Symbols::new(), true)
-                    .map_err(|_| problem),
-                false => Err(problem),
-            })?;
+        let bounds = match self.attempt(contract, at, Method::Usual) {
+            (Ok(long), _) if long.steps.len() > LONG_TABLE => {
+                self.attempt(contract, at, Method::Coarse).0.unwrap_or(long)
+            }
+            (Ok(bounds), _) => bounds,
+            (Err(problem), had_time) => {
+                let method = if had_time {
+                    Method::Unrolled
+                } else {
+                    Method::Coarse
+                };
+                self.attempt(contract, at, method).0.map_err(|_| problem)?
+            }
+        };
         let premises = self
             .definitions
             .scope
@@ -114,14 +131,31 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// The outcome, and whether it was reached within the limit of work.
     fn attempt(
         &mut self,
         contract: &Contract,
         at: Token,
-        symbols: &mut Symbols,
-        unrolls: bool,
-    ) -> Result<Bounds, Problem> {
-        let duties = run::run(&mut self.definitions, contract, at, symbols, unrolls)?;
-        verdict::decide(&duties, contract, at, symbols, &self.program.sources)
+        method: Method,
+    ) -> (Result<Bounds, Problem>, bool) {
+        let (mut symbols, sources) = (Symbols::new(), &self.program.sources);
+        let bounds = run::run(
+            &mut self.definitions,
+            contract,
+            at,
+            &mut symbols,
+            method == Method::Unrolled,
+        )
+        .and_then(|duties| {
+            verdict::decide(
+                &duties,
+                contract,
+                at,
+                &mut symbols,
+                sources,
+                method != Method::Coarse,
+            )
+        });
+        (bounds, symbols.spend(0))
     }
 }

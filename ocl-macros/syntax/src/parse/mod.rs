@@ -12,7 +12,7 @@ mod specifiers;
 mod tagged;
 
 pub(crate) use ctype::{CType, Length, Premises, Shape, Signature, Space, Variable, number_type};
-pub(crate) use file::{Declarations, Function};
+pub(crate) use file::{Declarations, Function, Global};
 pub(crate) use scope::{Meaning, Scope, Tagged};
 pub(crate) use specifiers::explain_unknown_type;
 

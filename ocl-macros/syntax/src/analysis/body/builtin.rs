@@ -9,7 +9,7 @@ use crate::parse::number_type;
 pub enum Builtin {
     Id(Id),
     Size(WorkSize),
-    LocalLinearId,
+    LinearId(Id),
     Barrier,
     Fence,
     Integer(Integral),
@@ -96,7 +96,7 @@ const QUICK_MATH: &str = "cos divide exp exp10 exp2 log log10 log2 powr recip rs
 const CLASSIFY: &str = "isequal isfinite isgreater isgreaterequal isinf isless islessequal islessgreater isnan \
     isnormal isnotequal isordered isunordered signbit";
 const ATOMIC: &str = "add and cmpxchg dec inc max min or sub xchg xor";
-const UNMODELLED: &str = "enqueue_kernel enqueue_marker get_fence get_global_linear_id memcpy memmove memset nan \
+const UNMODELLED: &str = "enqueue_kernel enqueue_marker get_fence memcpy memmove memset nan \
     prefetch printf read_pipe to_global to_local to_private wait_group_events write_pipe";
 const UNMODELLED_FAMILIES: &str = "_Z _cl_ _pocl __pocl __builtin __clc __nv __ocml __ockl __spirv amd_ arm_ \
     async_work_group_ atomic_compare_ atomic_exchange atomic_fetch_ atomic_flag_ atomic_init atomic_load atomic_store \
@@ -117,7 +117,8 @@ impl Builtin {
             "get_num_groups" => Self::Size(WorkSize::Groups),
             "get_global_offset" => Self::Size(WorkSize::Offset),
             "get_work_dim" => Self::Size(WorkSize::Rank),
-            "get_local_linear_id" => Self::LocalLinearId,
+            "get_local_linear_id" => Self::LinearId(Id::Local),
+            "get_global_linear_id" => Self::LinearId(Id::Global),
             "barrier" | "work_group_barrier" => Self::Barrier,
             "mem_fence" | "read_mem_fence" | "write_mem_fence" => Self::Fence,
             "min" => Self::Integer(Integral::Min),

@@ -205,6 +205,12 @@ impl BodyParser<'_> {
         let kind = match at.kind {
             Kind::Name if self.cursor().ahead(1).sym == Symbol::OPEN_PAREN => self.call()?,
             Kind::Name | Kind::Number | Kind::Char => self.atom()?,
+            Kind::Punct if at.sym == Symbol::OPEN_BRACE => {
+                return Err(Problem::at(
+                    &at,
+                    "the analysis does not model a block within an expression",
+                ));
+            }
             Kind::Str => return Err(Problem::at(&at, "the analysis does not model strings")),
             _ => {
                 return Err(self
@@ -305,8 +311,8 @@ impl BodyParser<'_> {
             self.parser.scope.compiler.lookup(name),
         ) {
             (Some(Meaning::Object(_)), None) => {
-                let variable = self.variables.iter().rfind(|(known, _)| *known == at.sym);
-                return Ok(variable.map_or(ExprKind::Global(at.sym), |(_, variable)| {
+                let variable = self.variables.get(&at.sym).and_then(|named| named.last());
+                return Ok(variable.map_or(ExprKind::Global(at.sym), |variable| {
                     ExprKind::Variable(variable.clone())
                 }));
             }

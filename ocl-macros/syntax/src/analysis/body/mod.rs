@@ -18,7 +18,7 @@ pub use ty::{Part, Ty};
 use super::hazards;
 use super::symbols::Map;
 use crate::expression::{Cursor, Reader};
-use crate::parse::{Parser, Premises, Scope, Space};
+use crate::parse::{Global, Parser, Premises, Scope, Space};
 use crate::program::Program;
 use crate::text::{Problem, Symbol, Token};
 
@@ -33,6 +33,8 @@ pub struct Definitions<'a> {
     program: &'a Program,
     pub scope: &'a mut Scope,
     pub shared: Shared,
+    /// The variables at file scope that have a value.
+    initialised: Map<Symbol, &'a Global>,
     functions: Map<Symbol, Result<Rc<Function>, Problem>>,
     globals: Map<Symbol, Result<Rc<Declaration>, Problem>>,
 }
@@ -51,8 +53,9 @@ struct BodyParser<'a> {
     program: &'a Program,
     parser: Parser<'a>,
     shared: &'a mut Shared,
-    /// The variables in scope, the latest last.
-    variables: Vec<(Symbol, Rc<Variable>)>,
+    /// The variables in scope by each name, and their names, both with the latest last.
+    variables: Map<Symbol, Vec<Rc<Variable>>>,
+    names: Vec<Symbol>,
     /// How many blocks are open.
     blocks: usize,
 }
@@ -65,10 +68,18 @@ impl<'a> Reader<'a> for BodyParser<'a> {
 
 impl<'a> Definitions<'a> {
     pub fn new(program: &'a Program, scope: &'a mut Scope) -> Self {
+        let initialised = program
+            .declarations
+            .globals
+            .iter()
+            .filter(|global| global.initialiser.is_some());
         Self {
             program,
             scope,
             shared: Shared::default(),
+            initialised: initialised
+                .filter_map(|global| Some((global.variable.name?.sym, global)))
+                .collect(),
             functions: Map::default(),
             globals: Map::default(),
         }
@@ -91,7 +102,8 @@ impl<'a> Definitions<'a> {
             program,
             parser,
             shared,
-            variables: Vec::new(),
+            variables: Map::default(),
+            names: Vec::new(),
             blocks: 0,
         };
         let parsed = rule(&mut body).and_then(|parsed| {
@@ -155,10 +167,12 @@ impl<'a> Definitions<'a> {
             "`{}` is not a constant with a value in this program",
             self.program.symbols.text(name)
         );
-        let mut globals = self.program.declarations.globals.iter();
-        let found = globals.find_map(|global| {
-            let token = global.variable.name.filter(|token| token.sym == name)?;
-            Some((token, &global.variable.ty, global.initialiser.clone()?))
+        let found = self.initialised.get(&name).and_then(|global| {
+            Some((
+                global.variable.name?,
+                &global.variable.ty,
+                global.initialiser.clone()?,
+            ))
         });
         match found {
             Some((token, ty, tokens))

@@ -11,13 +11,15 @@ impl BodyParser<'_> {
     pub(super) fn enter(&mut self) -> usize {
         self.parser.scope.enter_block();
         self.blocks += 1;
-        self.variables.len()
+        self.names.len()
     }
 
     pub(super) fn leave(&mut self, outer: usize) {
         self.parser.scope.leave_block();
         self.blocks -= 1;
-        self.variables.truncate(outer);
+        for name in self.names.drain(outer..) {
+            self.variables.entry(name).or_default().pop();
+        }
     }
 
     pub(super) fn variable(
@@ -41,7 +43,11 @@ impl BodyParser<'_> {
 
     pub(super) fn introduce(&mut self, name: Symbol, ty: CType, variable: &Rc<Variable>) {
         self.parser.scope.declare(name, Meaning::Object(ty));
-        self.variables.push((name, variable.clone()));
+        self.variables
+            .entry(name)
+            .or_default()
+            .push(variable.clone());
+        self.names.push(name);
     }
 
     /// The type of a value, which must have a layout.

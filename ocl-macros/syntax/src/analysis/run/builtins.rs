@@ -14,7 +14,7 @@ use crate::text::{Problem, Token};
 impl Machine<'_> {
     pub fn builtin(&mut self, builtin: Builtin, mut args: Vec<Value>, at: Token) -> Outcome<Value> {
         match builtin {
-            Builtin::Id(_) | Builtin::Size(_) | Builtin::LocalLinearId => {
+            Builtin::Id(_) | Builtin::Size(_) | Builtin::LinearId(_) => {
                 return self.work_item(builtin, args, at);
             }
             Builtin::MathWithOutput { .. }
@@ -25,6 +25,10 @@ impl Machine<'_> {
             }
             Builtin::Image(function) => return self.image(function, args, at),
             _ => {}
+        }
+        // No function has a form for `bool`, which is promoted.
+        for arg in args.iter_mut().filter(|arg| arg.ty == Ty::Bool) {
+            arg.ty = Ty::INT;
         }
         let types: Option<Vec<_>> = args.iter().map(|arg| arg.ty.as_number()).collect();
         let types = types.ok_or(mismatch(at))?;
@@ -178,10 +182,7 @@ impl Machine<'_> {
             (Integral::Min, [a, b]) => self.symbols.apply(Calc::Min, a, b),
             (Integral::Max, [a, b]) => self.symbols.apply(Calc::Max, a, b),
             (Integral::Clamp, [value, low, high]) => {
-                let room = Interval {
-                    low: 0,
-                    high: Interval::ALL.high,
-                };
+                let room = Interval::new(0, range_of(scalar).count() - 1);
                 basis = self
                     .within(
                         (high - low, basis),

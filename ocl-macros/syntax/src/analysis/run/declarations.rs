@@ -37,7 +37,14 @@ impl Machine<'_> {
                 "a `local` variable cannot have an initializer",
             ));
         }
-        let given = self.evaluate_all(self.touches.len(), initializer)?;
+        let start = self.touches.len();
+        let given = self.evaluate_all(start, initializer)?;
+        if self.was_written(object, start) {
+            return Err(Problem::at(
+                &variable.at,
+                format!("`{}` is changed by its own initializer", variable.name),
+            ));
+        }
         if self.state.is_live {
             let mut cells = self.zeroed(&variable.ty, matches!(given, Given::List(_)));
             self.fill(&mut cells, 0, &variable.ty, given, variable.at)?;
@@ -81,11 +88,13 @@ impl Machine<'_> {
             element: size.max(1),
         };
         let home = Home::Table(Rc::new(self.cells_of(value)));
-        Place::of_object(
+        let mut place = Place::of_object(
             self.add_object(extent, Space::Private, home, Some("it is no variable")),
             ty,
             at,
-        )
+        );
+        place.is_temporary = true;
+        place
     }
 
     pub fn compound(&mut self, declaration: &Declaration) -> Outcome<Value> {

@@ -204,12 +204,9 @@ impl Machine<'_> {
         let quotient = self.symbols.apply(Calc::Quot, &a, &b);
         if divisors.contains(Interval::point(-1)) && is_signed(scalar) {
             // The least value divided by -1 overflows, and so does its remainder.
-            let most = Interval {
-                low: Interval::ALL.low,
-                high: range.high,
-            };
+
             basis = self
-                .within((quotient.clone(), basis), most, "a signed quotient", at)
+                .within((quotient.clone(), basis), range, "a signed quotient", at)
                 .1;
         }
         let result = if op == Binary::Div {

@@ -5,11 +5,12 @@ use std::rc::Rc;
 use super::integers::range_of;
 use super::objects::Home;
 use super::operators::mismatch;
+use super::state::State;
 use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
 use crate::Scalar;
-use crate::analysis::body::{Builtin, Id, Ty};
-use crate::analysis::duty::Extent;
+use crate::analysis::body::{Builtin, Id, Ty, Variable};
+use crate::analysis::duty::{Claim, DemandKind, Extent};
 use crate::analysis::symbols::{Basis, Interval, Poly, Term};
 use crate::contract::{Bounds, Calc, Role, Step, WorkSize};
 use crate::parse::Space;
@@ -19,6 +20,10 @@ const SIZES: Interval = Interval {
     low: 0,
     high: i64::MAX as i128,
 };
+
+/// The most private memory that a work-group may have, and so much an item that no group has more.
+const GROUP_PRIVATE_BYTES: i128 = 4 << 20;
+const SMALL_PRIVATE_BYTES: i128 = GROUP_PRIVATE_BYTES / 4096;
 
 impl Machine<'_> {
     /// Makes the object of null pointers, and the ids, which come before all other varying atoms.
@@ -133,6 +138,43 @@ impl Machine<'_> {
         value
     }
 
+    /// Counts a private array or struct, once for each chain of calls that leads to it.
+    pub fn reserve(&mut self, variable: &Variable) {
+        let callers = self
+            .calls
+            .iter()
+            .map(|call| (call.at, call.origin))
+            .collect();
+        self.reserved
+            .insert((variable.id, callers), (variable.ty.size(), variable.at));
+    }
+
+    /// A CPU's driver keeps the private memory of a whole group on one thread's stack.
+    pub fn limit_private_memory(&mut self) {
+        let bytes: i128 = self.reserved.values().map(|(size, _)| *size as i128).sum();
+        let largest = self
+            .reserved
+            .values()
+            .max_by_key(|(size, at)| (*size, at.origin));
+        let Some(&(_, at)) = largest.filter(|_| bytes > SMALL_PRIVATE_BYTES) else {
+            return;
+        };
+        let total = (0..3).fold(Poly::int(bytes), |total, axis| {
+            total * self.size(WorkSize::Local, axis)
+        });
+        self.state = State {
+            is_live: true,
+            ..State::DEAD
+        };
+        let what = "the number of bytes that a work-group needs for private arrays such as that";
+        let duty = self.owe(
+            Claim::Within(total, Interval::new(0, GROUP_PRIVATE_BYTES), what),
+            at,
+            Basis::NONE,
+        );
+        self.demand(DemandKind::Stack, at, duty);
+    }
+
     /// A number that is 0 exactly if a pointer to the start of the object is null.
     pub fn presence(&mut self, object: ObjectId) -> Poly {
         match self.objects[object.0].home {
@@ -169,12 +211,20 @@ impl Machine<'_> {
                     Basis::NONE,
                 ));
             }
-            (Builtin::LocalLinearId, 0) => {
+            (Builtin::LinearId(id), 0) => {
                 self.duties.axes = [true; 3];
-                let id = (0..3).rev().fold(Poly::ZERO, |id, axis| {
-                    id * self.size(WorkSize::Local, axis) + &self.ids[axis][1]
+                let linear = (0..3).rev().fold(Poly::ZERO, |outer, axis| {
+                    let scaled = match id {
+                        Id::Global => {
+                            outer * self.size(WorkSize::Global, axis)
+                                - self.size(WorkSize::Offset, axis)
+                        }
+                        _ => outer * self.size(WorkSize::Local, axis),
+                    };
+                    scaled + &self.ids[axis][id as usize]
                 });
-                return Ok(Value::integer(Ty::SIZE, id, Basis::ITEM));
+                let (linear, basis) = self.settle((linear, Basis::ITEM), Scalar::Ulong, at);
+                return Ok(Value::integer(Ty::SIZE, linear, basis));
             }
             (Builtin::Id(_) | Builtin::Size(_), 1) => {}
             _ => return Err(mismatch(at)),

@@ -165,6 +165,8 @@ impl Machine<'_> {
 
     /// Replaces each cell that changes by its value in any round.
     fn generalise(&mut self, changes: &[Change], rounds: Atom) -> Vec<Head> {
+        self.symbols
+            .spend(self.state.variables.len() * changes.len() / 32);
         let (mut heads, mut variables) = (Vec::new(), std::mem::take(&mut self.state.variables));
         for (slot, (object, cells)) in variables.iter_mut().enumerate() {
             let variable = self.variable_of(*object);

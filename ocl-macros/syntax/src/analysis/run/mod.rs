@@ -27,7 +27,7 @@ use super::body::{Bodies, Part, Ty};
 use super::duty::{Claim, Demand, DemandKind, Duties, Duty};
 use super::symbols::{Basis, Map, Poly, Symbols, WORK_LIMIT};
 use crate::contract::Contract;
-use crate::text::{Problem, Symbol, Token};
+use crate::text::{Pos, Problem, Token};
 
 /// How deep statements, expressions and calls may nest in all.
 const MAX_DEPTH: usize = 160;
@@ -67,6 +67,7 @@ pub fn run(
         stamps: 0,
         depth: 0,
         calls: Vec::new(),
+        reserved: Map::default(),
         loop_depth: 0,
         last_at: at,
     };
@@ -77,6 +78,7 @@ pub fn run(
         machine.bind(param, value);
     }
     machine.block(&kernel.body)?;
+    machine.limit_private_memory();
     machine.work(at, 0)?;
     Ok(machine.duties)
 }
@@ -115,8 +117,10 @@ struct Machine<'a> {
     has_packed_access: bool,
     stamps: usize,
     depth: usize,
-    /// The functions that are running, apart from the kernel.
-    calls: Vec<Symbol>,
+    /// The names of the functions that are running, where they were called.
+    calls: Vec<Token>,
+    /// The size and place of each private array and struct, by its variable and the calls that lead to it.
+    reserved: Map<(usize, Vec<(Pos, Pos)>), (usize, Token)>,
     loop_depth: usize,
     /// The expression that was begun last.
     last_at: Token,

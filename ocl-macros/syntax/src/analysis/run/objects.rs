@@ -7,8 +7,8 @@ use super::cells::Cells;
 use super::value::{Known, Lane, ObjectId};
 use super::{Machine, Outcome};
 use crate::analysis::body::{Part, Ty, Variable};
-use crate::analysis::duty::{Claim, Extent};
-use crate::analysis::symbols::{Basis, Interval, Poly};
+use crate::analysis::duty::{Claim, DemandKind, Extent};
+use crate::analysis::symbols::{Basis, Interval, Path, Poly};
 use crate::parse::Space;
 use crate::text::{Problem, Token};
 
@@ -36,6 +36,8 @@ pub enum Home {
         variable: usize,
         /// Whether a pointer to it was cast, after which compilers may reorder its uses.
         is_punned: bool,
+        /// What its bytes rest on until they are first written.
+        unset: Basis,
     },
     /// A constant at file scope.
     Table(Rc<Cells>),
@@ -79,12 +81,18 @@ impl Machine<'_> {
             align: Poly::int(variable.ty.align() as i128),
             element: element.size().max(1),
         };
+        if variable.space == Space::Private && matches!(variable.ty, Ty::Array(..) | Ty::Record(_))
+        {
+            self.reserve(variable);
+        }
+        let unset = self.uninitialised(&variable.name, variable.at);
         let home = match variable.space {
             Space::Local => self.shared_home(Some(variable.at)),
             _ => Home::Private {
                 slot: self.state.variables.len(),
                 variable: variable.id,
                 is_punned: false,
+                unset,
             },
         };
         let object = self.add_object(
@@ -94,8 +102,7 @@ impl Machine<'_> {
             variable.is_const.then_some("it is `const`"),
         );
         if variable.space != Space::Local {
-            let lane = Lane::unknown(self.uninitialised(&variable.name, variable.at));
-            let cell = self.cell(0, Part::Bytes(size), lane);
+            let cell = self.cell(0, Part::Bytes(size), Lane::unknown(unset));
             self.state
                 .variables
                 .push((object, Rc::new(Cells(vec![cell]))));
@@ -160,9 +167,21 @@ impl Machine<'_> {
                     .collect());
             }
             Home::Private {
-                slot, is_punned, ..
+                slot,
+                is_punned,
+                unset,
+                ..
             } => {
                 self.touch(object, span(offset, parts), false);
+                // An optimiser may take code that uses a scalar with no value to be unreachable, and drop the guard before it.
+                if let ([(_, part)], [cell]) = (
+                    parts,
+                    &self.state.variables[self.slot(object, slot, at)?].1.0[..],
+                ) && cell.lane.basis == unset
+                    && cell.part.size() == part.size()
+                {
+                    self.demand(DemandKind::Unset, at, unset);
+                }
                 (
                     self.state.variables[self.slot(object, slot, at)?].1.clone(),
                     is_punned,
@@ -239,7 +258,7 @@ impl Machine<'_> {
                 self.symbols.choice(
                     values
                         .into_iter()
-                        .map(|value| (self.state.path, value))
+                        .map(|value| (Path::START, value))
                         .collect(),
                     range,
                 )
@@ -257,6 +276,41 @@ impl Machine<'_> {
             known: self.any(part),
             basis,
         }
+    }
+
+    /// Notes that the objects may now be used as other types than their own.
+    pub fn pun(&mut self, targets: &[ObjectId]) {
+        for &target in targets {
+            let is_live = self.state.is_live && !self.has_ended(target);
+            match &mut self.objects[target.0].home {
+                Home::Private {
+                    is_punned, slot, ..
+                } if is_live => {
+                    *is_punned = true;
+                    // To the loops around it, this is a change of every cell.
+                    let slot = *slot;
+                    self.blur(slot, Basis::NONE, false);
+                }
+                Home::Table(_) => self.has_packed_access = true,
+                _ => {}
+            }
+        }
+    }
+
+    /// Forgets the values in a variable, any of which may now rest on `basis`.
+    fn blur(&mut self, slot: usize, basis: Basis, keeps_bools: bool) {
+        let mut cells = Cells::clone(&self.state.variables[slot].1);
+        self.symbols.spend(cells.0.len() / 4);
+        for cell in &mut cells.0 {
+            let lane = Lane::unknown(self.both(cell.lane.basis, basis));
+            let part = if keeps_bools && cell.part == Part::Bool {
+                cell.part
+            } else {
+                Part::Bytes(cell.part.size())
+            };
+            *cell = self.cell(cell.offset, part, lane);
+        }
+        self.state.variables[slot].1 = Rc::new(cells);
     }
 
     /// Stores parts at `offset` in an object, or else maybe and anywhere in it.
@@ -296,26 +350,15 @@ impl Machine<'_> {
             &mut Home::Private { slot, .. } => {
                 self.touch(object, span(offset, parts), true);
                 let slot = self.slot(object, slot, at)?;
+                let Some(offset) = offset else {
+                    self.blur(slot, basis, parts.iter().all(|part| part.1 == Part::Bool));
+                    return Ok(());
+                };
                 let mut cells =
                     std::mem::replace(&mut self.state.variables[slot].1, self.no_cells.clone());
                 self.symbols.spend(cells.0.len() / 16);
-                let contents = Rc::make_mut(&mut cells);
-                if let Some(offset) = offset {
-                    for (&(start, part), lane) in parts.iter().zip(lanes) {
-                        contents.put(self.cell(offset + start, part, lane.clone()));
-                    }
-                } else {
-                    for cell in &mut contents.0 {
-                        let lane = Lane::unknown(self.both(cell.lane.basis, basis));
-                        let keeps_form = parts.iter().all(|part| part.1 == Part::Bool)
-                            && cell.part == Part::Bool;
-                        let part = if keeps_form {
-                            cell.part
-                        } else {
-                            Part::Bytes(cell.part.size())
-                        };
-                        *cell = self.cell(cell.offset, part, lane);
-                    }
+                for (&(start, part), lane) in parts.iter().zip(lanes) {
+                    Rc::make_mut(&mut cells).put(self.cell(offset + start, part, lane.clone()));
                 }
                 self.state.variables[slot].1 = cells;
             }

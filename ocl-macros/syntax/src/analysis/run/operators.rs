@@ -64,7 +64,7 @@ impl Machine<'_> {
                     ));
                 }
                 if let Known::Pointer(pointer) = known {
-                    self.pun(pointer);
+                    self.pun(&pointer.targets);
                 }
                 known.clone()
             }

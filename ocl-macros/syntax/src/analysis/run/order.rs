@@ -43,6 +43,14 @@ impl Machine<'_> {
         }
     }
 
+    /// Whether one of the uses from `start` on wrote the object.
+    pub fn was_written(&self, object: ObjectId, start: usize) -> bool {
+        self.written_up_to > start
+            && self.touches[start..]
+                .iter()
+                .any(|touch| touch.is_write && touch.object == object)
+    }
+
     /// Checks the uses since `middle` against those from `start` to there.
     pub fn keep_apart(&mut self, start: usize, middle: usize, at: Token) -> Outcome<()> {
         self.find_clash(start, middle, at, |earlier, later| {

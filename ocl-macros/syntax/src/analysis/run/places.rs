@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::objects::Home;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
 use crate::analysis::body::{Expr, ExprKind, Part, Ty};
@@ -24,6 +23,8 @@ pub struct Place {
     subscripts: Vec<(Poly, usize)>,
     /// Whether it is a whole variable, whose own bounds are those of any subscript.
     is_variable: bool,
+    /// Whether it holds a value that no variable does.
+    pub is_temporary: bool,
     /// The lanes that are meant, if `ty` is a vector and only some are.
     swizzle: Option<Vec<u8>>,
 }
@@ -39,6 +40,7 @@ impl Place {
             aligned: None,
             subscripts: Vec::new(),
             is_variable: true,
+            is_temporary: false,
             swizzle: None,
         }
     }
@@ -61,6 +63,7 @@ impl Place {
             aligned,
             subscripts: Vec::new(),
             is_variable: false,
+            is_temporary: false,
             swizzle: None,
         }
     }
@@ -146,6 +149,11 @@ impl Machine<'_> {
     }
 
     fn member(&mut self, whole: Place, name: &str, at: Token) -> Outcome<Place> {
+        if let (Ty::Record(record), Some(pointer)) = (&whole.ty, &whole.pointer)
+            && record.is_union
+        {
+            self.pun(&pointer.targets);
+        }
         let found = match whole.value_type() {
             Ty::Record(record) => {
                 record
@@ -181,10 +189,10 @@ impl Machine<'_> {
 
     /// The address of a place, as a pointer to `pointee`.
     pub fn address(&mut self, place: &Place, pointee: Rc<Ty>) -> Outcome<Value> {
-        if place.swizzle.is_some() {
+        if place.swizzle.is_some() || place.is_temporary {
             return Err(Problem::at(
                 &place.at,
-                "the lanes of a vector have no address",
+                "the analysis models only the addresses of variables and buffers",
             ));
         }
         let known = place.pointer.clone().map_or(Known::Nothing, Known::Pointer);
@@ -338,17 +346,6 @@ impl Machine<'_> {
             }
         }
         Ok((pointer, exact))
-    }
-
-    /// Notes that a pointer now has another type than the variables that it may point to.
-    pub fn pun(&mut self, pointer: &Pointer) {
-        for target in pointer.targets.iter() {
-            match &mut self.objects[target.0].home {
-                Home::Private { is_punned, .. } => *is_punned = true,
-                Home::Table(_) => self.has_packed_access = true,
-                Home::Shared { .. } => {}
-            }
-        }
     }
 }
 

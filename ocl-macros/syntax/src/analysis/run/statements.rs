@@ -131,7 +131,7 @@ impl Machine<'_> {
 
     fn switch(&mut self, value: &Expr, cases: &[Case]) -> Outcome<()> {
         let outer_breaks = std::mem::take(&mut self.exits.breaks);
-        let (entrance, at) = (self.entrance(), value.at);
+        let (entrance, at, depth) = (self.entrance(), value.at, self.state.variables.len());
         let value = self.evaluate(value)?;
         let (scalar, _) = super::operators::common_type(&value.ty, &Ty::INT, at)?;
         let mut entries = Vec::new();
@@ -154,6 +154,7 @@ impl Machine<'_> {
         let mut ends = std::mem::take(&mut self.exits.breaks);
         ends.extend(unmatched);
         self.gather(ends);
+        self.state.variables.truncate(depth);
         self.converge(&entrance);
         self.exits.breaks = outer_breaks;
         Ok(())
@@ -183,7 +184,7 @@ impl Machine<'_> {
 
     /// Runs a function's body in place of the call.
     pub fn call(&mut self, name: Symbol, args: Vec<Value>, at: Token) -> Outcome<Value> {
-        if self.calls.contains(&name) {
+        if self.calls.iter().any(|call| call.sym == name) {
             return Err(Problem::at(&at, "this call is recursive"));
         }
         let function = &*self.bodies.function(name, at)?;
@@ -208,7 +209,7 @@ impl Machine<'_> {
             self.bind(param, arg);
         }
         let outer = std::mem::replace(&mut self.exits, Exits::new(function.result.clone()));
-        self.calls.push(name);
+        self.calls.push(Token { sym: name, ..at });
         self.block(&function.body)?;
         self.fall_off(function, at)?;
         self.calls.pop();

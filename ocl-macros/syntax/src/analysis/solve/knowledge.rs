@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Solver;
-use crate::analysis::symbols::{Atom, Interval, Path, Poly, Test};
+use crate::analysis::symbols::{Atom, Interval, Path, Poly, Term, Test};
 use crate::contract::Calc;
 
 /// How many inequalities are drawn from one test. Leaving some out only widens the answers.
@@ -91,7 +91,9 @@ impl Solver<'_> {
             };
             if test != Test::Other
                 && self.depth < super::MAX_DEPTH
-                && self.symbols.spend(1 + knowledge.facts.len() / 8)
+                && self
+                    .symbols
+                    .spend(1 + (knowledge.facts.len() + knowledge.conditions.len()) / 8)
             {
                 self.depth += 1;
                 self.learn(
@@ -181,6 +183,18 @@ impl Solver<'_> {
         let Some(factor) = factor.as_int() else {
             return;
         };
+        // After `(uint)i < n`, the values of `i` that wrap to above the limit are gone.
+        if let (Term::Wrapped(inner, range), -1) = (self.symbols.term(atom).clone(), factor)
+            && self.symbols.range(&inner).low < range.low
+        {
+            let (turn, gap) = (
+                Poly::int(range.count()),
+                self.upper(&rest, before) - self.lower(&inner, before),
+            );
+            found.push(
+                inner - range.low + self.symbols.formulas.apply(Calc::Floor, &gap, &turn) * turn,
+            );
+        }
         let limits = self.limits(atom, before);
         for other in knowledge.facts_on(atom).iter().chain(&limits.facts) {
             let (own, limit) = other.factor(atom);
@@ -231,16 +245,17 @@ impl Solver<'_> {
                     _ => false,
                 });
             for fact in &new_facts[own] {
-                let is_alike = |theirs: &Rc<Fact>| theirs.varying == fact.varying;
-                if may_be_off || (own == 0 && new_facts[other].iter().any(is_alike)) {
-                    let bound = |side: usize| {
-                        (
-                            reaches[side].clone(),
-                            self.upper(&-&fact.varying, arms[side]),
-                        )
-                    };
-                    let bounds = [0, 1].map(bound).into();
-                    common.push(&fact.varying + self.greatest_reached(bounds));
+                // The other arm is not asked for a bound, since it may never compute these atoms.
+                let alike = new_facts[other]
+                    .iter()
+                    .find(|theirs| theirs.varying == fact.varying);
+                if alike.map_or(may_be_off, |_| own == 0) {
+                    let theirs = alike.map_or(Poly::UNKNOWN, |alike| alike.slack.clone());
+                    let slacks = vec![
+                        (reaches[own].clone(), fact.slack.clone()),
+                        (reaches[other].clone(), theirs),
+                    ];
+                    common.push(&fact.varying + self.greatest_reached(slacks));
                 }
             }
         }

@@ -26,6 +26,8 @@ pub struct Solver<'a> {
     /// The loop variables whose bounds are being worked out, and so cannot be used yet.
     unsettled: Vec<Atom>,
     depth: usize,
+    /// Whether an atom's ties to the others in a polynomial are followed, which tightens bounds and lengthens tables.
+    follows_ties: bool,
 }
 
 #[derive(Default)]
@@ -37,13 +39,14 @@ struct Answers {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(symbols: &'a mut Symbols, spoiled: &'a [Option<usize>]) -> Self {
+    pub fn new(symbols: &'a mut Symbols, spoiled: &'a [Option<usize>], follows_ties: bool) -> Self {
         Self {
             symbols,
             spoiled,
             answers: Answers::default(),
             unsettled: Vec::new(),
             depth: 0,
+            follows_ties,
         }
     }
 
@@ -120,7 +123,7 @@ impl<'a> Solver<'a> {
             }
         }
         let others = self.symbols.kin(&factor) | self.symbols.kin(&rest);
-        if self.has_cases(atom) && others != 0 {
+        if self.has_cases(atom) && others != 0 && self.follows_ties {
             let bound = self.by_cases(atom, poly, path);
             best = self.symbols.formulas.least(&best, &bound);
         }
@@ -139,7 +142,7 @@ impl<'a> Solver<'a> {
         let extreme = self.upper(&(Poly::atom(atom) * sign), path) * sign;
         let mut best = self.upper(&(factor * extreme + rest), path);
         let others = self.symbols.kin(factor) | self.symbols.kin(rest);
-        if others == 0 {
+        if others == 0 || !self.follows_ties {
             return best;
         }
         for fact in self.facts_on(atom, path) {

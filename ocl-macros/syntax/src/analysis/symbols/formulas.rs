@@ -22,6 +22,11 @@ struct Note {
 }
 
 impl Formulas {
+    /// Whether no more atoms can be made.
+    pub fn is_full(&self) -> bool {
+        self.atoms.len() == Atom::LIMIT
+    }
+
     pub fn steps(&self) -> &[Step] {
         &self.steps
     }
@@ -193,7 +198,7 @@ impl Formulas {
         if note.range.low == note.range.high {
             return Poly::int(note.range.low);
         }
-        if note.atom.is_none() && self.atoms.len() < Atom::LIMIT {
+        if note.atom.is_none() && self.atoms.len() != Atom::LIMIT {
             note.atom = Some(Atom::fixed(self.atoms.len()));
             self.atoms.push(slot);
         }

@@ -136,8 +136,11 @@ impl Symbols {
         Poly::atom(atom)
     }
 
-    /// `calc` of two known values, over the integers.
+    /// `calc` of two values, over the integers.
     pub fn apply(&mut self, calc: Calc, a: &Poly, b: &Poly) -> Poly {
+        if a.is_unknown() || b.is_unknown() {
+            return Poly::UNKNOWN;
+        }
         if a.is_fixed() && b.is_fixed() {
             return self.formulas.apply(calc, a, b);
         }

@@ -23,6 +23,7 @@ pub fn decide(
     at: Token,
     symbols: &mut Symbols,
     sources: &Sources,
+    follows_ties: bool,
 ) -> Result<Bounds, Problem> {
     let (divergent, loaded) = (symbols.trust.divergent(), symbols.trust.loaded());
     for demand in duties
@@ -54,7 +55,7 @@ pub fn decide(
             &spoiled,
         );
         let cost = symbols.trust.len() / 16;
-        let mut solver = Solver::new(symbols, &spoiled);
+        let mut solver = Solver::new(symbols, &spoiled, follows_ties);
         let (mut conditions, mut is_settled) = (Vec::new(), solver.symbols.spend(cost));
         for stage in 0..3 {
             for &index in needed

@@ -20,20 +20,33 @@ pub fn divergent_barrier(demand: &Demand) -> Problem {
 
 /// Says that `demand` rests on `duty`, whose values may have been read from memory.
 pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources) -> Problem {
-    let (problem, subject) = match &demand.kind {
-        DemandKind::Access(name, usage) => {
-            let access = if *usage == Use::Read { "read" } else { "write" };
-            (
-                format!("cannot prove that this {access} of `{name}` is in bounds"),
-                "the index",
-            )
-        }
-        DemandKind::Barrier => (
-            "cannot prove that all items of a group reach this barrier".into(),
-            "that",
-        ),
-        DemandKind::Decided => ("cannot prove which way this test goes".into(), "it"),
-    };
+    let (problem, subject) =
+        match &demand.kind {
+            DemandKind::Access(name, usage) => {
+                let access = if *usage == Use::Read { "read" } else { "write" };
+                (
+                    format!("cannot prove that this {access} of `{name}` is in bounds"),
+                    "the index",
+                )
+            }
+            DemandKind::Barrier => (
+                "cannot prove that all items of a group reach this barrier".into(),
+                "that",
+            ),
+            DemandKind::Unset => {
+                return Problem::at(&demand.at, "this variable is read while it is uninitialised")
+   .note("a compiler may take such code to be unreachable, and drop the guards before it")
+   .note("give it a value where it is declared");
+            }
+            DemandKind::Stack => {
+                return Problem::at(
+                    &demand.at,
+                    "the private arrays of a work-group would take more than 4 MiB",
+                )
+                .note("that can overflow the stack of a CPU's driver, so keep them in a buffer");
+            }
+            DemandKind::Decided => ("cannot prove which way this test goes".into(), "it"),
+        };
     let place = sources.location(duty.at.origin);
     let (why, how) = match &duty.claim {
         Claim::Inside { size: 0, .. } => (
