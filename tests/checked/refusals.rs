@@ -242,7 +242,7 @@ fn what_could_make_the_driver_build_other_code() {
         "name of a built-in",
         &["__attribute__((overloadable)) int min(int a, int b) { return a; } §"],
     );
-    assert_refused("trigraph", &["// why??/\nif (x >= n) return;\na[x] = 0;"]);
+    assert_refused("read differently", &["a[__LINE__] = 0;"]);
     let with = |options: &str| {
         analyse_with(
             &kernel("a[x] = 0;"),

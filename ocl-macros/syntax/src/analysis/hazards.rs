@@ -20,6 +20,9 @@ const ATTRIBUTES: &str = "aligned always_inline convergent ext_vector_type fallt
 /// The attributes that bear only on calls of the function that has them.
 const CONFINED_ATTRIBUTES: &str = "const intel_reqd_sub_group_size noreturn overloadable pure";
 
+/// Text that a driver's preprocessor may expand otherwise than ours.
+const UNSETTLED_WORDS: [&str; 4] = ["__LINE__", "__COUNTER__", "??/", "??="];
+
 /// Looks at what bears on every kernel of a program.
 pub fn in_program(program: &Program, driver: &DriverText) -> Result<(), Problem> {
     if let Some(option) = driver
@@ -31,14 +34,11 @@ pub fn in_program(program: &Program, driver: &DriverText) -> Result<(), Problem>
             "the build option `{option}` could change what the kernel does"
         )));
     }
-    // The others change nothing in a comment, and in code they do not parse.
-    if [&driver.prelude, &driver.body]
-        .iter()
-        .any(|text| text.contains("??/") || text.contains("??="))
-    {
-        return Err(Problem::new(
-            "the program has the trigraph `??/` or `??=`, and compilers differ on those",
-        ));
+    let is_used = |word: &&str| driver.prelude.contains(word) || driver.body.contains(word);
+    if let Some(word) = UNSETTLED_WORDS.into_iter().find(is_used) {
+        return Err(Problem::new(format!(
+            "the program has `{word}`, which compilers read differently"
+        )));
     }
     for pragma in &program.traces.pragmas {
         let word = |index: usize| {
