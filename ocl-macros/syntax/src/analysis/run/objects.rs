@@ -36,8 +36,8 @@ pub enum Home {
         variable: usize,
         /// Whether a pointer to it was cast, after which compilers may reorder its uses.
         is_punned: bool,
-        /// What its bytes rest on until they are first written.
-        unset: Basis,
+        /// The stamp that its bytes have until they are first written.
+        unset: usize,
     },
     /// A constant at file scope.
     Table(Rc<Cells>),
@@ -85,14 +85,15 @@ impl Machine<'_> {
         {
             self.reserve(variable);
         }
-        let unset = self.uninitialised(&variable.name, variable.at);
+        let lane = Lane::unknown(self.uninitialised(&variable.name, variable.at));
+        let cell = self.cell(0, Part::Bytes(size), lane);
         let home = match variable.space {
             Space::Local => self.shared_home(Some(variable.at)),
             _ => Home::Private {
                 slot: self.state.variables.len(),
                 variable: variable.id,
                 is_punned: false,
-                unset,
+                unset: cell.stamp,
             },
         };
         let object = self.add_object(
@@ -102,7 +103,6 @@ impl Machine<'_> {
             variable.is_const.then_some("it is `const`"),
         );
         if variable.space != Space::Local {
-            let cell = self.cell(0, Part::Bytes(size), Lane::unknown(unset));
             self.state
                 .variables
                 .push((object, Rc::new(Cells(vec![cell]))));
@@ -177,10 +177,10 @@ impl Machine<'_> {
                 if let ([(_, part)], [cell]) = (
                     parts,
                     &self.state.variables[self.slot(object, slot, at)?].1.0[..],
-                ) && cell.lane.basis == unset
+                ) && cell.stamp == unset
                     && cell.part.size() == part.size()
                 {
-                    self.demand(DemandKind::Unset, at, unset);
+                    self.demand(DemandKind::Unset, at, cell.lane.basis);
                 }
                 (
                     self.state.variables[self.slot(object, slot, at)?].1.clone(),
