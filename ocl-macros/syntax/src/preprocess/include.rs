@@ -114,6 +114,7 @@ impl Preprocessor<'_> {
         }
         lexed.comments.reverse();
         if for_driver {
+            self.tokens.reserve(lexed.tokens.len());
             self.line_marker(&path, 1);
         }
         let frame = Frame {
