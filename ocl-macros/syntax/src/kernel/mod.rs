@@ -66,6 +66,7 @@ impl<'a> Binder<'a> {
         let (mut definitions, mut guarded) = (Vec::new(), Vec::new());
         let mut broken: HashSet<String> = selection.broken.iter().cloned().collect();
         unit.broken = selection.broken;
+        unit.kernels.reserve_exact(selection.wanted.len());
         for wanted in selection.wanted {
             let (function, index) = (definition(&wanted), wanted.function);
             let name = program.text(&function.name);

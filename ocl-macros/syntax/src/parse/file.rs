@@ -90,6 +90,7 @@ impl Declarations {
             }
             this.within_limit(&tokens[start])?;
         }
+        this.functions.shrink_to_fit();
         Ok(this)
     }
 
