@@ -131,7 +131,7 @@ fn guards() {
             14,
         ),
         ("if (n > 100) a[50] = 0;", 0),
-("int v; if (n > 0) v = n; if (n > 0) a[x] = v;", 10),
+        ("int v; if (n > 0) v = n; if (n > 0) a[x] = v;", 10),
         (
             "switch (u) { case 2: a[90] = 0; break; case 3: a[x] = 0; default: a[11] = 0; }",
             12,

@@ -1,7 +1,9 @@
 //! What the driver tests share: a queue, errors, and running tests again in a process of their own.
 
+use std::ffi::OsString;
 use std::fmt::Debug;
 use std::process::{Command, Output};
+use std::sync::OnceLock;
 
 use ocl_core_ext::{Device, Error, ErrorKind, Queue, ocl};
 
@@ -40,6 +42,21 @@ pub fn assert_invalid<T: Debug>(result: Result<T, Error>, words: &[&str]) {
     assert_fails(result, ErrorKind::InvalidArgument, words);
 }
 
+/// Khronos's loader cuts this list of drivers short, in place, when it reads it. A child needs it whole.
+static DRIVERS: OnceLock<OsString> = OnceLock::new();
+
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = {
+    extern "C" fn keep_drivers() {
+        if let Some(list) = std::env::var_os("OCL_ICD_FILENAMES") {
+            DRIVERS.get_or_init(|| list);
+        }
+    }
+    keep_drivers
+};
+
 /// Whether this process was started by [`child`].
 pub fn is_child() -> bool {
     std::env::var_os("TEST_CHILD").is_some()
@@ -51,7 +68,8 @@ pub fn child() -> Command {
     let test = std::thread::current().name().unwrap().to_owned();
     command
         .args([&test, "--exact", "--nocapture"])
-        .env("TEST_CHILD", "1");
+        .env("TEST_CHILD", "1")
+        .envs(DRIVERS.get().map(|list| ("OCL_ICD_FILENAMES", list)));
     command
 }
 

@@ -2,7 +2,7 @@
 //! Oclgrind an added item that runs is a bad access.
 
 use fastrand::Rng;
-use ocl_core_ext::{Buffer, Local, kernels};
+use ocl_core_ext::{Buffer, DeviceKind, Local, Uint4, Ulong4, kernels};
 
 use crate::rig::{self, assert_invalid, queue};
 
@@ -16,6 +16,11 @@ kernels!(unsafe mod k, source = r#"
     kernel void describe(global uint4 *out) {
         out[flat()] += (uint4)(get_global_id(0), get_global_id(1), get_global_id(2),
                                WIDTH + 100 * get_global_size(1) + 10000 * get_global_size(2));
+    }
+
+    kernel void last(global ulong4 *out) {
+        if (along(0) + 1 == WIDTH && along(1) + 1 == get_global_size(1) && along(2) + 1 == get_global_size(2))
+            *out = (ulong4)(get_global_id(0), get_global_id(1), get_global_id(2), WIDTH);
     }
 
     kernel void grouped(global uint *out) {
@@ -104,7 +109,7 @@ fn a_free_kernel_sees_the_range_and_offset_asked_for() {
             _ => launch.offset([x, y, z]).run(3, [w, h, d], [2, 4, 3], false),
         }
         .unwrap();
-        let out: Vec<ocl_core_ext::Uint4> = out.to_vec().unwrap();
+        let out: Vec<Uint4> = out.to_vec().unwrap();
         for (index, seen) in out.iter().enumerate() {
             let expected = [
                 x + index % w,
@@ -118,6 +123,44 @@ fn a_free_kernel_sees_the_range_and_offset_asked_for() {
                 "{w}×{h}×{d}"
             );
         }
+    }
+}
+
+/// GPUs count groups along the later axes in 16 bits, and some drivers count ids in 32.
+#[test]
+fn ids_past_16_and_32_bits_are_exact_or_refused() {
+    let queue = queue();
+    let (last, mut out) = (
+        k::Last::new(&queue).unwrap(),
+        Buffer::zeros(&queue, 1).unwrap(),
+    );
+    let mut ranges = vec![
+        ([0; 3], [1, 70_001, 1]),
+        ([0; 3], [1, 1, 70_001]),
+        ([i32::MAX as usize; 3], [3; 3]),
+        ([3_000_000_000, 0, 0], [3, 1, 1]),
+        ([5_000_000_000; 3], [3; 3]),
+    ];
+    // Oclgrind calls itself a GPU too.
+    if queue.device().info().kind == DeviceKind::Gpu && !rig::is_child() {
+        ranges.push(([0; 3], [5_000_000_001, 1, 1]));
+    }
+    for (offset, global) in ranges {
+        let local = [if global[0] > 3 { 256 } else { 2 }, 1, 1];
+        let outcome = last
+            .args(&mut out)
+            .offset(offset)
+            .run(3, global, local, true);
+        if offset[0] > queue.device().info().max_offset {
+            assert_invalid(outcome, &["offset", &offset[0].to_string()]);
+            continue;
+        }
+        outcome.unwrap();
+        let [x, y, z] = [0, 1, 2].map(|axis| (offset[axis] + global[axis] - 1) as u64);
+        assert_eq!(
+            out.to_vec().unwrap(),
+            [Ulong4::new(x, y, z, global[0] as u64)]
+        );
     }
 }
 

@@ -56,11 +56,13 @@ fn a_driver_reports_the_users_files_and_lines() {
 fn the_log_of_a_driver_that_ignores_line_directives_is_put_right() {
     let text = clean(files(&TREE, Settings::default())).driver.text();
     let log = |text: &str| clang::run(&["-fsyntax-only"], &[], "-", text).unwrap().1;
-    let ignoring = log(&text.replace("#line ", "// ")).replace("<stdin>", "input.cl");
-    assert_eq!(
-        warnings(&locate_log(&text, &ignoring)),
-        warnings(&log(&text))
-    );
+    for name in ["input.cl", "<kernel>"] {
+        let ignoring = log(&text.replace("#line ", "// ")).replace("<stdin>", name);
+        assert_eq!(
+            warnings(&locate_log(&text, &ignoring)),
+            warnings(&log(&text))
+        );
+    }
     assert_eq!(
         locate_log(&text, "1 error\ninput.cl:x"),
         "1 error\ninput.cl:x"

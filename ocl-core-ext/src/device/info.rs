@@ -72,6 +72,8 @@ pub struct DeviceInfo {
     pub max_work_group_size: usize,
     /// The most items in a work-group along each axis.
     pub max_work_item_sizes: [usize; 3],
+    /// The greatest global offset of a launch.
+    pub max_offset: usize,
     /// Its global memory.
     pub global_memory: u64,
     /// The largest buffer.
@@ -101,9 +103,16 @@ impl DeviceInfo {
         let item_sizes = id.list::<usize>(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
         let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS)?;
         let alignment_bits: u32 = id.value(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)?;
+        let vendor = id.text(ffi::CL_DEVICE_VENDOR)?;
         Ok(Self {
+            // NVIDIA takes any offset, and gives the kernel its low 32 bits with their sign extended.
+            max_offset: if vendor.contains("NVIDIA") {
+                i32::MAX as usize
+            } else {
+                usize::MAX
+            },
             name: id.text(ffi::CL_DEVICE_NAME)?,
-            vendor: id.text(ffi::CL_DEVICE_VENDOR)?,
+            vendor,
             kind: kind.map_or(DeviceKind::Other, |(_, kind)| kind),
             platform: id.platform_text(ffi::CL_PLATFORM_NAME)?,
             platform_version: id.platform_text(ffi::CL_PLATFORM_VERSION)?,

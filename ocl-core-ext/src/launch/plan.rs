@@ -272,6 +272,18 @@ impl Planner<'_> {
                 ))
             })?;
         }
+        if asked
+            .offset
+            .iter()
+            .any(|&offset| offset > self.device.max_offset)
+        {
+            return Err(self.refuse(format_args!(
+                "cannot start at the offset {:?}: {} takes at most {}",
+                &asked.offset[..asked.rank],
+                self.device.name,
+                self.device.max_offset
+            )));
+        }
         if range
             .global
             .into_iter()

@@ -1,6 +1,7 @@
 //! The driver's text as a whole, and the way back from its lines to the user's.
 
 use crate::DriverText;
+use crate::contract::GUARD_PREFIX;
 
 impl DriverText {
     /// The whole program.
@@ -9,10 +10,11 @@ impl DriverText {
     }
 }
 
-/// Rewrites each `input.cl:LINE:` in the build log of a driver that ignores `#line`, as Oclgrind
-/// does, to the user's file and line. `text` is what [`DriverText::text`] gave that driver.
+/// Rewrites the positions in the build log of a driver that ignores `#line` to the user's files and
+/// lines, and drops NVIDIA's remark on each guard kernel. `text` is what [`DriverText::text`] gave that driver.
 pub fn locate_log(text: &str, log: &str) -> String {
-    const NAME: &str = "input.cl:";
+    // What Oclgrind and NVIDIA call the text.
+    let mut names = vec!["input.cl", "<kernel>"];
     // Each `#line` as (its own line, the number that it gives, the file).
     let mut marks = vec![(0, 1, String::from("<define>"))];
     for (index, line) in text.lines().enumerate() {
@@ -35,17 +37,20 @@ pub fn locate_log(text: &str, log: &str) -> String {
         }
     }
     // If the user's own file has that name, a driver that obeys `#line` prints it too.
-    if marks.iter().any(|(_, _, name)| name == "input.cl") {
-        return log.into();
-    }
+    names.retain(|theirs| marks.iter().all(|(_, _, name)| name != theirs));
+    let remark = format!("Warning: Function {GUARD_PREFIX}");
     let locate = |line: &str| {
-        let (digits, rest) = line.strip_prefix(NAME)?.split_once(':')?;
+        let (_, rest) = line
+            .split_once(':')
+            .filter(|(name, _)| names.contains(name))?;
+        let (digits, rest) = rest.split_once(':')?;
         let physical = digits.parse::<u32>().ok()? as usize;
         let (own, number, name) =
             marks[..marks.partition_point(|(own, ..)| *own < physical)].last()?;
         Some(format!("{name}:{}:{rest}", number + (physical - own - 1)))
     };
     log.split_inclusive('\n')
+        .filter(|line| !line.contains(&remark))
         .map(|line| locate(line).unwrap_or_else(|| line.into()))
         .collect()
 }
