@@ -132,7 +132,7 @@ fn ids_past_16_and_32_bits_are_exact_or_refused() {
     let queue = queue();
     let (last, mut out) = (
         k::Last::new(&queue).unwrap(),
-        Buffer::zeros(&queue, 1).unwrap(),
+        Buffer::<Ulong4>::zeros(&queue, 1).unwrap(),
     );
     let mut ranges = vec![
         ([0; 3], [1, 70_001, 1]),
