@@ -108,6 +108,12 @@ enum Signal {
     Ended,
 }
 
+impl EventFuture {
+    pub(crate) fn event(&self) -> &Event {
+        &self.event
+    }
+}
+
 impl Future for EventFuture {
     type Output = Result<()>;
 

@@ -1,14 +1,38 @@
 //! Memory objects, and the commands that move a buffer's bytes.
 
+use std::alloc::{self, Layout};
 use std::ffi::c_void;
-use std::ptr;
+use std::ptr::{self, NonNull};
 
 use ocl::ffi;
 
-use super::error::{Result, check};
+use super::error::{Error, ErrorKind, Result, check};
 use super::event::EventSlot;
 use super::object::{self, Context, Mem, query};
 use super::queue::Queue;
+
+/// Drivers use host memory in place only where it is whole pages.
+const PAGE: usize = 4096;
+
+/// Zeroed pages of the host.
+struct Pages(NonNull<u8>, Layout);
+
+impl Pages {
+    fn new(bytes: usize) -> Option<Self> {
+        let layout = Layout::from_size_align(bytes.max(1), PAGE)
+            .ok()?
+            .pad_to_align();
+        // SAFETY: the size is not 0.
+        NonNull::new(unsafe { alloc::alloc_zeroed(layout) }).map(|start| Self(start, layout))
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: `new` allocated them with this layout.
+        unsafe { alloc::dealloc(self.0.as_ptr(), self.1) }
+    }
+}
 
 impl Mem {
     /// Makes a buffer that holds a copy of `data`, or else has undefined contents.
@@ -18,7 +42,11 @@ impl Mem {
         bytes: usize,
         data: Option<&[u8]>,
     ) -> Result<Self> {
-        let (flags, host) = match data.filter(|data| data.len() >= bytes) {
+        let data = data.and_then(|data| data.get(..bytes));
+        if flags & ffi::CL_MEM_USE_HOST_PTR != 0 {
+            return Self::over_pages(context, flags, bytes, data);
+        }
+        let (flags, host) = match data {
             Some(data) => (flags | ffi::CL_MEM_COPY_HOST_PTR, data.as_ptr().cast_mut()),
             None => (flags, ptr::null_mut()),
         };
@@ -26,6 +54,62 @@ impl Mem {
         unsafe {
             Self::create("clCreateBuffer", |status| {
                 ffi::clCreateBuffer(context.as_ptr(), flags, bytes, host.cast(), status)
+            })
+        }
+    }
+
+    /// Makes a buffer over host memory that is freed when the driver is done with the buffer.
+    fn over_pages(
+        context: &Context,
+        flags: u64,
+        bytes: usize,
+        data: Option<&[u8]>,
+    ) -> Result<Self> {
+        extern "C" fn free(_: *mut c_void, pages: *mut c_void) {
+            // SAFETY: the pointer is the box made below, and the driver calls once.
+            drop(unsafe { Box::from_raw(pages.cast::<Pages>()) });
+        }
+        let pages = Pages::new(bytes).ok_or_else(|| {
+            Error::new(
+                ErrorKind::OutOfMemory,
+                format_args!("the host has no room for {bytes} bytes"),
+            )
+        })?;
+        let host = pages.0.as_ptr();
+        if let Some(data) = data {
+            // SAFETY: the new pages have room for `data`, which has `bytes` bytes.
+            unsafe { host.copy_from_nonoverlapping(data.as_ptr(), data.len()) };
+        }
+        // SAFETY: the pages have `bytes` bytes, and stay until the buffer is destroyed.
+        let mem = unsafe {
+            Self::create("clCreateBuffer", |status| {
+                ffi::clCreateBuffer(context.as_ptr(), flags, bytes, host.cast(), status)
+            })
+        }?;
+        let pages = Box::into_raw(Box::new(pages));
+        // SAFETY: the buffer is alive, and the box stays until `free` takes it.
+        check("clSetMemObjectDestructorCallback", unsafe {
+            ffi::clSetMemObjectDestructorCallback(mem.as_ptr(), Some(free), pages.cast())
+        })?;
+        Ok(mem)
+    }
+
+    /// Makes a sub-buffer with this buffer's flags.
+    pub(crate) fn part(&self, origin: usize, size: usize) -> Result<Self> {
+        let (kind, region) = (
+            ffi::CL_BUFFER_CREATE_TYPE_REGION,
+            ffi::cl_buffer_region { origin, size },
+        );
+        // SAFETY: the description is of the stated kind, and the driver checks its range.
+        unsafe {
+            Self::create("clCreateSubBuffer", |status| {
+                ffi::clCreateSubBuffer(
+                    self.as_ptr(),
+                    0,
+                    kind,
+                    ptr::from_ref(&region).cast(),
+                    status,
+                )
             })
         }
     }
@@ -119,6 +203,57 @@ impl Queue {
                 len,
                 offset,
                 bytes,
+                0,
+                ptr::null(),
+                event.place(),
+            )
+        })
+    }
+
+    /// Maps a range that is not empty, and waits until the host can use it.
+    pub(crate) fn map(
+        &self,
+        mem: &Mem,
+        flags: u64,
+        offset: usize,
+        bytes: usize,
+        event: &mut EventSlot,
+    ) -> Result<NonNull<u8>> {
+        let (queue, mem, mut status) = (self.as_ptr(), mem.as_ptr(), ffi::CL_SUCCESS);
+        // SAFETY: the objects are alive, and the driver checks the buffer's range.
+        let start = unsafe {
+            ffi::clEnqueueMapBuffer(
+                queue,
+                mem,
+                ffi::CL_TRUE,
+                flags,
+                offset,
+                bytes,
+                0,
+                ptr::null(),
+                event.place(),
+                &mut status,
+            )
+        };
+        check("clEnqueueMapBuffer", status)?;
+        NonNull::new(start.cast())
+            .ok_or_else(|| Error::new(ErrorKind::Driver, "clEnqueueMapBuffer returned null"))
+    }
+
+    /// # Safety
+    /// `map` returned `start` for this buffer, and the host does not use it again.
+    pub(crate) unsafe fn unmap(
+        &self,
+        mem: &Mem,
+        start: NonNull<u8>,
+        event: &mut EventSlot,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        check("clEnqueueUnmapMemObject", unsafe {
+            ffi::clEnqueueUnmapMemObject(
+                self.as_ptr(),
+                mem.as_ptr(),
+                start.as_ptr().cast(),
                 0,
                 ptr::null(),
                 event.place(),

@@ -62,6 +62,7 @@ macro_rules! objects {
 objects! {
     Context: clRetainContext, clReleaseContext;
     Mem: clRetainMemObject, clReleaseMemObject;
+    Sampler: clRetainSampler, clReleaseSampler;
     Program: clRetainProgram, clReleaseProgram;
     Kernel: clRetainKernel, clReleaseKernel;
     Event: clRetainEvent, clReleaseEvent;

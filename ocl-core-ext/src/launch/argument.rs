@@ -2,13 +2,16 @@
 
 use std::borrow::Cow;
 
-use crate::memory::{Buffer, Readable, Region, Writable};
+use super::foreign::OclElement;
+use super::images::Wanted;
+use crate::memory::image::Surface;
+use crate::memory::{Buffer, Mutable, Readable, Region, Sampler, Writable};
 use crate::types::{Element, bytes_of};
 
 /// One argument, with its type already checked.
 #[derive(Clone, Debug)]
 pub enum Arg<'a> {
-    /// None from the caller: the parameter is static, computed, or part of a matrix.
+    /// None from the caller: the parameter is static or computed.
     Supplied,
     /// A value's bytes.
     Value(Cow<'a, [u8]>),
@@ -16,8 +19,22 @@ pub enum Arg<'a> {
     Local(usize),
     /// A buffer.
     Buffer(Cow<'a, Region>),
-    /// One of `ocl`'s buffers, of which only the driver knows the truth.
-    Foreign(Cow<'a, ocl::core::Mem>),
+    /// One of `ocl`'s buffers, of which only the driver knows the truth, and the alignment that its elements need.
+    Foreign(Cow<'a, ocl::core::Mem>, usize),
+    /// A null pointer.
+    Null,
+    /// An image, and what its parameter asks for.
+    Image(Cow<'a, Surface>, Wanted),
+    /// One of `ocl`'s images.
+    ForeignImage(Cow<'a, ocl::core::Mem>, Wanted),
+    /// A sampler.
+    Sampler(Cow<'a, Sampler>),
+    /// One of `ocl`'s samplers.
+    ForeignSampler(Cow<'a, ocl::core::Sampler>),
+    /// An integer of a matrix: its place in `MatrixParams::parts`, and its value.
+    Part(usize, usize),
+    /// One that does not suit its parameter, and why, as the rest of a sentence.
+    Refused(&'static str),
 }
 
 impl<'a> Arg<'a> {
@@ -25,6 +42,12 @@ impl<'a> Arg<'a> {
     #[inline]
     pub fn value<T: Element>(value: &'a T) -> Self {
         Self::Value(Cow::Borrowed(bytes_of(std::slice::from_ref(value))))
+    }
+
+    /// A buffer, or a null pointer.
+    #[inline]
+    pub fn optional<T: AsArg + ?Sized>(buffer: Option<&'a T>) -> Self {
+        buffer.map_or(Self::Null, T::as_arg)
     }
 
     /// The same argument, which now keeps alive what it borrowed.
@@ -37,7 +60,14 @@ impl<'a> Arg<'a> {
             Self::Value(bytes) => Arg::Value(own(bytes)),
             Self::Local(len) => Arg::Local(len),
             Self::Buffer(region) => Arg::Buffer(own(region)),
-            Self::Foreign(mem) => Arg::Foreign(own(mem)),
+            Self::Foreign(mem, alignment) => Arg::Foreign(own(mem), alignment),
+            Self::Null => Arg::Null,
+            Self::Image(surface, wanted) => Arg::Image(own(surface), wanted),
+            Self::ForeignImage(mem, wanted) => Arg::ForeignImage(own(mem), wanted),
+            Self::Sampler(sampler) => Arg::Sampler(own(sampler)),
+            Self::ForeignSampler(sampler) => Arg::ForeignSampler(own(sampler)),
+            Self::Part(part, value) => Arg::Part(part, value),
+            Self::Refused(why) => Arg::Refused(why),
         }
     }
 
@@ -46,6 +76,7 @@ impl<'a> Arg<'a> {
     pub(super) fn region(&self) -> Option<&Region> {
         match self {
             Self::Buffer(region) => Some(region),
+            Self::Image(surface, _) => Some(&surface.region),
             _ => None,
         }
     }
@@ -125,7 +156,7 @@ pub trait BufferRef<P>: AsArg {}
 )]
 pub trait BufferMut<P>: AsArg {}
 
-impl<T, A> AsArg for Buffer<T, A> {
+impl<T, A, H> AsArg for Buffer<T, A, H> {
     #[inline]
     fn as_arg(&self) -> Arg<'_> {
         Arg::Buffer(Cow::Borrowed(&self.region))
@@ -133,21 +164,21 @@ impl<T, A> AsArg for Buffer<T, A> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<P, T: Pointee<P>, A: Readable> BufferRef<P> for Buffer<T, A> {}
+impl<P, T: Pointee<P>, A: Readable, H> BufferRef<P> for Buffer<T, A, H> {}
 #[diagnostic::do_not_recommend]
-impl<P, T: Pointee<P>, A: Writable> BufferMut<P> for Buffer<T, A> {}
+impl<P, T: Pointee<P>, A: Writable, H: Mutable> BufferMut<P> for Buffer<T, A, H> {}
 
-impl<T: ocl::OclPrm> AsArg for ocl::Buffer<T> {
+impl<T: OclElement> AsArg for ocl::Buffer<T> {
     #[inline]
     fn as_arg(&self) -> Arg<'_> {
-        Arg::Foreign(Cow::Borrowed(self.as_core()))
+        Arg::Foreign(Cow::Borrowed(self.as_core()), align_of::<T::Ours>())
     }
 }
 
 #[diagnostic::do_not_recommend]
-impl<P, T: ocl::OclPrm + Pointee<P>> BufferRef<P> for ocl::Buffer<T> {}
+impl<P, T: OclElement<Ours: Pointee<P>>> BufferRef<P> for ocl::Buffer<T> {}
 #[diagnostic::do_not_recommend]
-impl<P, T: ocl::OclPrm + Pointee<P>> BufferMut<P> for ocl::Buffer<T> {}
+impl<P, T: OclElement<Ours: Pointee<P>>> BufferMut<P> for ocl::Buffer<T> {}
 
 /// `T` and nothing else. Generated code takes values through it, so that a type error can name the parameter.
 pub trait Exactly<T> {

@@ -3,13 +3,15 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use ocl::ffi;
 use ocl_core_ext_syntax::Scalar;
 use ocl_core_ext_syntax::contract::{Contract, Fact, Param, Role};
 
 use super::argument::Arg;
+use super::foreign;
+use super::images::Offered;
 use crate::device::Queue;
-use crate::driver::{self, Error, Mem, Result};
+use crate::driver::{self, Error, Result};
+use crate::memory::matrix::Frame;
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
 #[inline]
@@ -20,7 +22,8 @@ pub(super) fn observe(
     queue: &Queue,
 ) -> Result<Option<Fact>> {
     let (kernel, name) = (&contract.name, &param.name);
-    let bytes = match (arg, param.role) {
+    let info = queue.device().info();
+    let (bytes, alignment) = match (arg, param.role) {
         (Arg::Value(bytes), Role::Integer(scalar, lanes)) => {
             return Ok(Some(integers(scalar, lanes, bytes)));
         }
@@ -29,14 +32,14 @@ pub(super) fn observe(
         }
         (Arg::Buffer(region), _) => {
             queue.require_context(region.queue(), format_args!("`{name}` of `{kernel}`"))?;
-            region.bytes()
+            (region.bytes(), info.base_alignment)
         }
-        (Arg::Foreign(mem), Role::Buffer { written, .. }) => foreign_size(mem, written, queue)
-            .map_err(|error| {
-                let kind = error.kind();
-                error.explain(kind, format_args!("`{name}` of `{kernel}`"))
-            })?,
-        _ => return Ok(None),
+        (&Arg::Foreign(ref mem, needed), Role::Buffer { written, .. }) => {
+            foreign::buffer(mem, written, needed, queue)
+                .map_err(|error| about(contract, param, error))?
+        }
+        (Arg::Value(_) | Arg::Supplied, _) => return Ok(None),
+        _ => return observe_other(contract, param, arg, queue),
     };
     let Role::Buffer {
         element, constant, ..
@@ -44,7 +47,6 @@ pub(super) fn observe(
     else {
         return Ok(None);
     };
-    let info = queue.device().info();
     if constant && bytes as u64 > info.max_constant_buffer {
         return Err(Error::invalid(format_args!(
             "`{name}` of `{kernel}` has {bytes} bytes, but a `constant` buffer on {} has at most {}",
@@ -56,12 +58,84 @@ pub(super) fn observe(
     } else {
         bytes / element.max(1)
     };
-    // The host's memory is behind some of `ocl`'s buffers, and that is aligned for its elements at best.
-    let alignment = match arg {
-        Arg::Foreign(mem) => foreign_alignment(mem, info.base_alignment)?,
-        _ => info.base_alignment,
-    };
     Ok(Some([len as i128, bytes as i128, alignment as i128, 0]))
+}
+
+/// The arguments that a launch on plain buffers should not pay for.
+#[inline(never)]
+fn observe_other(
+    contract: &Contract,
+    param: &Param,
+    arg: &Arg<'_>,
+    queue: &Queue,
+) -> Result<Option<Fact>> {
+    let (kernel, name) = (&contract.name, &param.name);
+    let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
+    let about = |error| about(contract, param, error);
+    match *arg {
+        Arg::Null => Ok(Some([
+            0,
+            0,
+            queue.device().info().base_alignment as i128,
+            0,
+        ])),
+        Arg::Part(part, value) => matrix_part(contract, param, part, value).map(Some),
+        Arg::Refused(why) => Err(refuse(why)),
+        Arg::Image(ref surface, wanted) => {
+            queue.require_context(
+                surface.region.queue(),
+                format_args!("`{name}` of `{kernel}`"),
+            )?;
+            wanted
+                .check(Offered::of(surface))
+                .map_err(|why| refuse(&why))?;
+            let [width, height, depth] = surface.size.map(|size| size as i128);
+            Ok(Some([width, height, depth, 0]))
+        }
+        Arg::ForeignImage(ref mem, wanted) => {
+            foreign::image(mem, wanted, queue).map(Some).map_err(about)
+        }
+        Arg::Sampler(ref sampler) => queue
+            .require_context(&sampler.queue, format_args!("`{name}` of `{kernel}`"))
+            .map(|()| None),
+        Arg::ForeignSampler(ref sampler) => foreign::sampler(sampler, queue)
+            .map(|()| None)
+            .map_err(about),
+        _ => Ok(None),
+    }
+}
+
+#[cold]
+fn about(contract: &Contract, param: &Param, error: Error) -> Error {
+    let kind = error.kind();
+    error.explain(
+        kind,
+        format_args!("`{}` of `{}`", param.name, contract.name),
+    )
+}
+
+/// The fact of one of a matrix's integers, if its parameter can hold it.
+pub(super) fn matrix_part(
+    contract: &Contract,
+    param: &Param,
+    part: usize,
+    value: usize,
+) -> Result<Fact> {
+    match param.role {
+        // A value that saturated is not the true one.
+        Role::Integer(scalar, 1)
+            if value < usize::MAX
+                && scalar.range().is_some_and(|(_, max)| value as i128 <= max) =>
+        {
+            Ok([value as i128, 0, 0, 0])
+        }
+        _ => Err(Error::invalid(format_args!(
+            "`{}` of `{}` cannot hold {value}, the {} of its matrix",
+            param.declaration,
+            contract.name,
+            Frame::PARTS[part]
+        ))),
+    }
 }
 
 /// A driver aligns local memory for its pointee, and a built-in type's alignment is its size.
@@ -102,35 +176,7 @@ fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Fact {
     }
 }
 
-/// The size of one of `ocl`'s buffers, whose own `len` can be wrong.
-fn foreign_size(mem: &ocl::core::Mem, written: bool, queue: &Queue) -> Result<usize> {
-    let mem = Mem::from_ocl(mem)?;
-    if mem.value::<usize>(ffi::CL_MEM_CONTEXT)? != queue.context().as_ptr().addr() {
-        return Err(Error::invalid(
-            "this `ocl::Buffer` belongs to another context than the queue",
-        ));
-    }
-    let (forbidden, words) = match written {
-        true => (ffi::CL_MEM_READ_ONLY, "read-only, and the kernel writes it"),
-        false => (
-            ffi::CL_MEM_WRITE_ONLY,
-            "write-only, and the kernel reads it",
-        ),
-    };
-    if mem.value::<u64>(ffi::CL_MEM_FLAGS)? & forbidden != 0 {
-        return Err(Error::invalid(format_args!(
-            "this `ocl::Buffer` is {words}"
-        )));
-    }
-    mem.value(ffi::CL_MEM_SIZE)
-}
-
-fn foreign_alignment(mem: &ocl::core::Mem, base: usize) -> Result<usize> {
-    let host: usize = Mem::from_ocl(mem)?.value(ffi::CL_MEM_HOST_PTR)?;
-    Ok(1 << (host | base).trailing_zeros())
-}
-
-/// Sets one argument. Without `arg`, its value is in `fact`.
+/// Sets one argument. An integer that is no `Arg::Value` has its value in `fact`.
 ///
 /// # Safety
 /// The kernel's lock is held, and the argument has the parameter's type.
@@ -142,17 +188,21 @@ pub(super) unsafe fn set(
     arg: &Arg<'_>,
     fact: &Fact,
 ) -> Result<()> {
-    let (handle, integer): (*mut c_void, [u8; 8]);
+    let mut handle: *mut c_void = ptr::null_mut();
+    let integer: [u8; 8];
+    let mut object = |object| {
+        handle = object;
+        (size_of::<*mut c_void>(), ptr::from_ref(&handle).cast())
+    };
     let (size, value) = match (arg, param.role) {
         (Arg::Value(bytes), _) => (bytes.len(), bytes.as_ptr().cast()),
-        (Arg::Buffer(region), _) => {
-            handle = region.raw().as_ptr();
-            (size_of_val(&handle), ptr::from_ref(&handle).cast())
-        }
-        (Arg::Foreign(mem), _) => {
-            handle = mem.as_ptr();
-            (size_of_val(&handle), ptr::from_ref(&handle).cast())
-        }
+        (Arg::Buffer(region), _) => object(region.raw().as_ptr()),
+        (Arg::Foreign(mem, _) | Arg::ForeignImage(mem, _), _) => object(mem.as_ptr()),
+        (Arg::Null, _) => object(ptr::null_mut()),
+        (Arg::Image(surface, _), _) => object(surface.region.raw().as_ptr()),
+        (Arg::Sampler(sampler), _) => object(sampler.raw.as_ptr()),
+        // SAFETY: the handle only goes to the driver, while `sampler` keeps it alive.
+        (Arg::ForeignSampler(sampler), _) => object(unsafe { sampler.as_ptr() }),
         // OpenCL has no empty local memory.
         (_, Role::Local(element)) => ((fact[1] as usize).max(element), ptr::null()),
         (_, Role::Integer(scalar, _)) => {

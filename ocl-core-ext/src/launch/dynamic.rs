@@ -2,101 +2,19 @@
 
 use std::borrow::Cow;
 
-use ocl_core_ext_syntax::contract::{Contract, Role, Supply};
-use ocl_core_ext_syntax::{ParamType, Parameter, Type};
+use ocl_core_ext_syntax::contract::{Contract, MatrixParams, Role, Supply};
+use ocl_core_ext_syntax::{ImageAccess, ParamType, Parameter, Scalar, Type};
 
-use super::argument::{Arg, AsArg, Local};
+use super::argument::Arg;
+use super::bind;
+pub use super::given::{Argument, Given, IntoGiven};
+use super::given::{Form, Pointer};
+use super::images::{Offered, Wanted};
 use super::interned::device_layout;
+use super::matrices::require_slices;
 use crate::driver::{Error, Result};
-use crate::memory::{Access, Buffer};
+use crate::memory::matrix::Frame;
 use crate::types::layout::{Layout, Shape};
-use crate::types::{Element, bytes_of};
-
-/// An argument with its type.
-pub struct Given<'a> {
-    arg: Arg<'a>,
-    ty: GivenType,
-}
-
-enum GivenType {
-    Value(&'static Layout),
-    Bytes(usize),
-    Local,
-    Buffer {
-        element: &'static Layout,
-        mutable: bool,
-        flags: u64,
-    },
-}
-
-/// Seals [`Argument`].
-pub trait IntoGiven<'a> {
-    /// The argument with its type.
-    fn into_given(self) -> Given<'a>;
-}
-
-/// What a kernel found at run time takes: all that a typed kernel does, and `&[u8]` as the raw bytes
-/// of a by-value parameter of exactly that size. See [`Call`](crate::Call) for an example.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` cannot be a kernel's argument",
-    note = "pass a value that is an `Element`, `&` or `&mut` of a buffer, or a `Local`"
-)]
-pub trait Argument<'a>: IntoGiven<'a> {}
-
-#[diagnostic::do_not_recommend]
-impl<'a, T: IntoGiven<'a>> Argument<'a> for T {}
-
-impl<'a, T: Element> IntoGiven<'a> for T {
-    fn into_given(self) -> Given<'a> {
-        Given {
-            arg: Arg::Value(Cow::Owned(bytes_of(&[self]).to_vec())),
-            ty: GivenType::Value(T::LAYOUT),
-        }
-    }
-}
-
-impl<'a, 'b: 'a> IntoGiven<'a> for &'b [u8] {
-    fn into_given(self) -> Given<'a> {
-        Given {
-            arg: Arg::Value(Cow::Borrowed(self)),
-            ty: GivenType::Bytes(self.len()),
-        }
-    }
-}
-
-impl<'a, 'b: 'a, const N: usize> IntoGiven<'a> for &'b [u8; N] {
-    fn into_given(self) -> Given<'a> {
-        self.as_slice().into_given()
-    }
-}
-
-impl<'a> IntoGiven<'a> for Local {
-    fn into_given(self) -> Given<'a> {
-        Given {
-            arg: self.as_arg().into_owned(),
-            ty: GivenType::Local,
-        }
-    }
-}
-
-/// Makes `&` and `&mut` of a buffer of `T` arguments, given the flags that its type vouches for.
-macro_rules! buffer_argument {
-    ([$($generics:tt)*] $buffer:ty, $flags:expr) => {
-        buffer_argument!(@ [$($generics)*] &'b $buffer, false, $flags);
-        buffer_argument!(@ [$($generics)*] &'b mut $buffer, true, $flags);
-    };
-    (@ [$($generics:tt)*] $reference:ty, $mutable:literal, $flags:expr) => {
-        impl<'a, 'b: 'a, $($generics)*> IntoGiven<'a> for $reference {
-            fn into_given(self) -> Given<'a> {
-                let ty = GivenType::Buffer { element: T::LAYOUT, mutable: $mutable, flags: $flags };
-                Given { arg: AsArg::as_arg(self), ty }
-            }
-        }
-    };
-}
-
-buffer_argument!([T: Element, A: Access] Buffer<T, A>, A::FLAGS);
-buffer_argument!([T: Element + ocl::OclPrm] ocl::Buffer<T>, 0);
 
 /// Seals [`ParamKey`].
 pub trait FindParam {
@@ -144,48 +62,139 @@ impl FindParam for &str {
 /// A kernel's parameters with their types.
 pub(super) struct Signature {
     pub contract: Contract,
-    /// The layout of each value and each pointee but `void`.
-    layouts: Vec<Option<&'static Layout>>,
+    types: Vec<Expected>,
+}
+
+/// What a parameter's role leaves open of its type.
+#[derive(Clone, Copy)]
+enum Expected {
+    /// The layout of a value or a pointee.
+    Layout(&'static Layout),
+    Image(Wanted),
+    /// A pointer to `void`, or a sampler.
+    Anything,
 }
 
 impl Signature {
     pub fn new(contract: &Contract, params: &[Parameter]) -> Self {
-        let layouts = params.iter().map(|param| match &param.ty {
+        let types = params.iter().map(|param| match param.ty {
             ParamType::Pointer {
                 pointee: Type::Void,
                 ..
             }
-            | ParamType::Image { .. }
-            | ParamType::Sampler => None,
-            ParamType::Value(ty) | ParamType::Pointer { pointee: ty, .. } => {
-                Some(device_layout(ty))
-            }
+            | ParamType::Sampler => Expected::Anything,
+            ParamType::Image {
+                shape,
+                access,
+                class,
+            } => Expected::Image(Wanted {
+                shape,
+                access,
+                class,
+            }),
+            ParamType::Value(ref ty)
+            | ParamType::Pointer {
+                pointee: ref ty, ..
+            } => Expected::Layout(device_layout(ty)),
         });
         Self {
             contract: contract.clone(),
-            layouts: layouts.collect(),
+            types: types.collect(),
         }
     }
 
-    /// Checks an argument, and writes it to its parameter's place. Returns the index after it.
+    /// Checks an argument, and writes it to the places of the parameters that it fills. Returns the
+    /// index after those, apart from the ones that an annotation fills.
     pub fn place<'a>(&self, index: usize, given: Given<'a>, args: &mut [Arg<'a>]) -> Result<usize> {
-        let param = &self.contract.params[index];
-        self.check(index, &given.ty).map_err(|why| {
+        let contract = &self.contract;
+        let refuse = |why| {
             Error::invalid(format_args!(
                 "`{}` of `{}` {why}",
-                param.declaration, self.contract.name
+                contract.params[index].declaration, contract.name
             ))
-        })?;
-        args[index] = given.arg;
-        Ok(index + 1)
+        };
+        self.check(index, &given).map_err(refuse)?;
+        let mut next = index + 1;
+        args[index] = match (given.form, self.types[index]) {
+            (Form::Value(arg, _) | Form::Local(arg) | Form::Sampler(arg), _) => arg,
+            (Form::Buffer(pointer), _) => pointer.arg,
+            (Form::Bytes(bytes), _) => Arg::Value(Cow::Borrowed(bytes)),
+            (Form::Image(surface), Expected::Image(wanted)) => {
+                Arg::Image(Cow::Borrowed(surface), wanted)
+            }
+            (Form::ForeignImage(mem), Expected::Image(wanted)) => {
+                Arg::ForeignImage(Cow::Borrowed(mem), wanted)
+            }
+            (Form::Null, _) => Arg::Null,
+            (form @ (Form::Image(_) | Form::ForeignImage(_)), _) => {
+                return Err(refuse(format!("cannot take {form}")));
+            }
+            (Form::Matrix(pointer, frame), _) => {
+                let places = match self.annotated(index) {
+                    Some(matrix) => {
+                        require_slices(frame, matrix.parts.map(|part| part.is_some()))
+                            .map_err(|why| refuse(why.into()))?;
+                        matrix.parts
+                    }
+                    None => {
+                        next += frame.form().len();
+                        self.following(index, frame).map_err(refuse)?
+                    }
+                };
+                let values = frame.parts();
+                let parts = (0..)
+                    .zip(places)
+                    .filter_map(|(part, place)| Some((part, place?)));
+                for (part, place) in parts.clone() {
+                    bind::matrix_part(contract, &contract.params[place], part, values[part])?;
+                }
+                parts.for_each(|(part, place)| args[place] = Arg::Part(part, values[part]));
+                pointer.arg
+            }
+        };
+        Ok(next)
     }
 
-    fn check(&self, index: usize, given: &GivenType) -> Result<(), String> {
+    fn annotated(&self, pointer: usize) -> Option<&MatrixParams> {
+        self.contract
+            .matrices
+            .iter()
+            .find(|matrix| matrix.pointer == pointer)
+    }
+
+    /// The places of a matrix's parts right after its pointer, if the parameters there can take them.
+    fn following(&self, pointer: usize, frame: &Frame) -> Result<[Option<usize>; 6], String> {
+        let mut places = [None; 6];
+        for (place, &part) in (pointer + 1..).zip(frame.form()) {
+            let obstacle = match self.contract.params.get(place) {
+                None => "the kernel has no more parameters".into(),
+                Some(param)
+                    if !matches!(param.role, Role::Integer(Scalar::Int | Scalar::Uint, 1)) =>
+                {
+                    format!("the next parameter is `{}`", param.declaration)
+                }
+                Some(param) if matches!(param.supply, Supply::Computed | Supply::Matrix) => {
+                    format!("`{}` gets its value from an annotation", param.declaration)
+                }
+                Some(_) => {
+                    places[part] = Some(place);
+                    continue;
+                }
+            };
+            return Err(format!(
+                "is given a matrix that needs an `int` for its {}, but {obstacle}; `no_size` and `ptr_only` pick shorter forms",
+                Frame::PARTS[part]
+            ));
+        }
+        Ok(places)
+    }
+
+    fn check(&self, index: usize, given: &Given<'_>) -> Result<(), String> {
         let param = &self.contract.params[index];
-        let refusal = || format!("cannot take {given}");
-        let wanted = self.layouts.get(index).ok_or_else(refusal)?;
-        let same = |ours: &Layout| match wanted {
-            Some(theirs) if !ours.matches(theirs) => {
+        let refusal = || format!("cannot take {}", given.form);
+        let expected = *self.types.get(index).ok_or_else(refusal)?;
+        let same = |ours: &Layout| match expected {
+            Expected::Layout(theirs) if !ours.matches(theirs) => {
                 Err(match (&ours.shape, &theirs.shape, ours.mismatch(theirs)) {
                     (Shape::Struct(_), Shape::Struct(_), Some(field)) => {
                         format!("{}: {field}", refusal())
@@ -195,52 +204,57 @@ impl Signature {
             }
             _ => Ok(()),
         };
+        let borrowed = |written: bool, article: &str, kind: &str| match written && !given.mutable {
+            true => Err(format!(
+                "is written, so it takes `&mut` of {article} {kind} and not `&`"
+            )),
+            false => Ok(()),
+        };
+        let allowed =
+            |pointer: &Pointer<'_>, written: bool, kind: &str| match (written, pointer.flags) {
+                (true, ocl::ffi::CL_MEM_READ_ONLY) => {
+                    Err(format!("is written, and cannot take a `ReadOnly` {kind}"))
+                }
+                (false, ocl::ffi::CL_MEM_WRITE_ONLY) => {
+                    Err(format!("is read, and cannot take a `WriteOnly` {kind}"))
+                }
+                _ => borrowed(written, "a", kind),
+            };
         if matches!(param.supply, Supply::Computed | Supply::Matrix) {
             return Err("gets its value from an annotation, and takes no argument".into());
         }
-        match (param.role, given) {
-            (Role::Integer(..) | Role::Value(_), GivenType::Value(ours)) => same(ours),
-            (Role::Integer(..) | Role::Value(_), &GivenType::Bytes(len)) => {
-                match wanted.map_or(0, |layout| layout.size) {
-                    size if size == len => Ok(()),
+        match (param.role, &given.form, expected) {
+            (Role::Integer(..) | Role::Value(_), Form::Value(_, ours), _) => same(ours),
+            (Role::Integer(..) | Role::Value(_), Form::Bytes(bytes), Expected::Layout(layout)) => {
+                match layout.size {
+                    size if size == bytes.len() => Ok(()),
                     size => Err(format!("has {size} bytes, and {}", refusal())),
                 }
             }
-            (Role::Local(_), GivenType::Local) => Ok(()),
-            (
-                Role::Buffer { written, .. },
-                &GivenType::Buffer {
-                    element,
-                    mutable,
-                    flags,
-                },
-            ) => {
-                same(element)?;
-                match (written, flags) {
-                    (true, ocl::ffi::CL_MEM_READ_ONLY) => {
-                        Err("is written, and cannot take a `ReadOnly` buffer".into())
-                    }
-                    (false, ocl::ffi::CL_MEM_WRITE_ONLY) => {
-                        Err("is read, and cannot take a `WriteOnly` buffer".into())
-                    }
-                    (true, _) if !mutable => {
-                        Err("is written, so it takes `&mut` of a buffer and not `&`".into())
-                    }
-                    _ => Ok(()),
+            (Role::Local(_), Form::Local(_), _) | (Role::Sampler, Form::Sampler(_), _) => Ok(()),
+            (Role::Buffer { optional: true, .. }, Form::Null, _) => Ok(()),
+            (Role::Buffer { .. }, Form::Buffer(_), _) if self.annotated(index).is_some() => {
+                Err(format!("is a `//@ matrix`, and {}", refusal()))
+            }
+            (Role::Buffer { written, .. }, Form::Buffer(pointer), _) => {
+                same(pointer.element)?;
+                allowed(pointer, written, "buffer")
+            }
+            (Role::Buffer { written, .. }, Form::Matrix(pointer, _), _) => {
+                // OpenCV's kernels point to bytes, whatever the element is.
+                if !matches!(expected, Expected::Layout(Layout { name: "uchar", .. })) {
+                    same(pointer.element)?;
                 }
+                allowed(pointer, written, "matrix")
+            }
+            (_, Form::Image(surface), Expected::Image(wanted)) => {
+                wanted.check(Offered::of(surface))?;
+                borrowed(wanted.access != ImageAccess::ReadOnly, "an", "image")
+            }
+            (_, Form::ForeignImage(_), Expected::Image(wanted)) => {
+                borrowed(wanted.access != ImageAccess::ReadOnly, "an", "image")
             }
             _ => Err(refusal()),
-        }
-    }
-}
-
-impl std::fmt::Display for GivenType {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self {
-            Self::Value(layout) => write!(f, "a value of `{}`", layout.name),
-            Self::Bytes(len) => write!(f, "{len} raw bytes"),
-            Self::Local => f.write_str("local memory"),
-            Self::Buffer { element, .. } => write!(f, "a buffer of `{}`", element.name),
         }
     }
 }

@@ -88,25 +88,22 @@ pub unsafe fn bind<K: TypedKernel>(
         )?)))
     }
     let kernel = build(K::table(), queue, variant)?;
-    for (index, arg) in statics {
-        // SAFETY: the caller's promise.
-        unsafe { keep(&kernel, *index, arg.clone())? };
-    }
+    // SAFETY: the caller's promise.
+    unsafe { keep(&kernel, statics)? };
     Ok(Handle(kernel, PhantomData))
 }
 
-/// Sets a static argument.
+/// Sets static arguments, each with its parameter's index.
 ///
 /// # Safety
-/// The argument has the type of the parameter with that index.
-pub unsafe fn keep(kernel: &Kernel, index: usize, arg: Arg<'_>) -> Result<()> {
+/// The arguments have their parameters' types.
+pub unsafe fn keep(kernel: &Kernel, args: &[(usize, Arg<'_>)]) -> Result<()> {
     let shared = &*kernel.0;
     retained::keep(
         &shared.contract,
         &shared.queue,
         &mut lock(&shared.state).statics,
-        index,
-        arg,
+        args,
     )
 }
 

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use ocl::ffi;
 use ocl_core_ext_syntax::contract::Rounding;
 
-use super::argument::Arg;
 use super::call::Call;
 use super::dynamic::{Argument, Given, ParamKey};
-use super::retained::StaticArgs;
+use super::retained::{self, StaticArgs};
 use super::state::Shared;
 use crate::device::{Queue, lock};
 use crate::driver::Result;
@@ -74,7 +73,7 @@ impl Kernel {
     /// Lets go of a static argument.
     pub fn clear_static(&self, param: impl ParamKey) -> Result<()> {
         let index = param.find(&self.0.contract)?;
-        lock(&self.0.state).statics[index] = Arg::Supplied;
+        retained::release(&self.0.contract, &mut lock(&self.0.state).statics, index);
         Ok(())
     }
 

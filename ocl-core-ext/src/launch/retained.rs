@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ocl_core_ext_syntax::contract::Contract;
+use ocl_core_ext_syntax::contract::{Contract, Supply};
 
 use super::argument::Arg;
 use super::bind;
@@ -55,11 +55,11 @@ impl<'a> StaticArgs<'a> {
         let mut args = vec![Arg::Supplied; contract.params.len()];
         self.signature
             .place(param.find(contract)?, value.into_given(), &mut args)?;
-        let mut given = args
+        let given = args
             .into_iter()
             .enumerate()
             .filter(|(_, arg)| !matches!(arg, Arg::Supplied));
-        given.try_for_each(|(index, arg)| keep(contract, self.queue, self.kept, index, arg))
+        keep(contract, self.queue, self.kept, &given.collect::<Vec<_>>())
     }
 }
 
@@ -73,15 +73,35 @@ impl fmt::Debug for StaticArgs<'_> {
     }
 }
 
-/// Keeps an argument of the right type, unless a launch would refuse it.
+/// Keeps arguments of the right types, each with its parameter's index, unless a launch would refuse one.
 pub(super) fn keep(
     contract: &Contract,
     queue: &Queue,
     kept: &mut [Arg<'static>],
-    index: usize,
-    arg: Arg<'_>,
+    args: &[(usize, Arg<'_>)],
 ) -> Result<()> {
-    bind::observe(contract, &contract.params[index], &arg, queue)?;
-    kept[index] = arg.into_owned();
+    for (index, arg) in args {
+        bind::observe(contract, &contract.params[*index], arg, queue)?;
+    }
+    args.iter()
+        .for_each(|(index, _)| release(contract, kept, *index));
+    for (index, arg) in args {
+        kept[*index] = arg.clone().into_owned();
+    }
     Ok(())
+}
+
+/// Lets go of an argument, and for a matrix of the integers that it put after its pointer.
+pub(super) fn release(contract: &Contract, kept: &mut [Arg<'static>], index: usize) {
+    if matches!(
+        std::mem::replace(&mut kept[index], Arg::Supplied),
+        Arg::Buffer(_)
+    ) {
+        let after = kept.iter_mut().zip(&*contract.params).skip(index + 1);
+        after
+            .take_while(|(arg, param)| {
+                matches!(arg, Arg::Part(..)) && param.supply != Supply::Matrix
+            })
+            .for_each(|(arg, _)| *arg = Arg::Supplied);
+    }
 }

@@ -1,4 +1,4 @@
-//! What kernels may do with a piece of memory. The host may always read and write it.
+//! What kernels, and the host, may do with a piece of memory.
 
 use ocl::ffi;
 
@@ -40,4 +40,40 @@ modes! {
     ReadOnly = CL_MEM_READ_ONLY: Readable;
     /// Kernels only write it.
     WriteOnly = CL_MEM_WRITE_ONLY: Writable;
+}
+
+/// What the host may do with a buffer. Copies and fills on the device are always allowed.
+/// See [`BufferBuilder`](crate::BufferBuilder) for an example.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HostAccess {
+    /// It reads and writes.
+    #[default]
+    ReadWrite,
+    /// It only reads.
+    ReadOnly,
+    /// It only writes.
+    WriteOnly,
+    /// It does neither.
+    None,
+}
+
+impl HostAccess {
+    pub(super) fn flags(self) -> u64 {
+        match self {
+            Self::ReadWrite => 0,
+            Self::ReadOnly => ffi::CL_MEM_HOST_READ_ONLY,
+            Self::WriteOnly => ffi::CL_MEM_HOST_WRITE_ONLY,
+            Self::None => ffi::CL_MEM_HOST_NO_ACCESS,
+        }
+    }
+
+    #[inline]
+    pub(super) fn of(flags: u64) -> Self {
+        let limits = [Self::ReadOnly, Self::WriteOnly, Self::None];
+        limits
+            .into_iter()
+            .find(|limit| flags & limit.flags() != 0)
+            .unwrap_or_default()
+    }
 }

@@ -1,16 +1,26 @@
 //! Typed buffers.
 
-use std::fmt;
 use std::marker::PhantomData;
+use std::{fmt, slice};
+
+use ocl::ffi;
+use ocl::flags::MemFlags;
 
 use super::access::{Access, ReadOnly, ReadWrite, WriteOnly};
+use super::builder::BufferBuilder;
+use super::hold::{Mutable, Owned};
+use super::info::MemoryInfo;
+use super::pending::{Refused, Transfer};
 use super::region::Region;
-use super::transfer;
+use super::{copy, transfer};
 use crate::device::Queue;
-use crate::driver::{Error, Result};
+use crate::driver::{Error, Result, Span};
 use crate::types::{Element, bytes_of, bytes_of_mut, zeroed_vec};
 
 /// An array of `T` on a device. Offsets and lengths count elements.
+///
+/// `A` is what kernels may do with it. `H` is [`Owned`], or a [`View`](crate::View) or a
+/// [`ViewMut`](crate::ViewMut) of another buffer, which has the same methods.
 ///
 /// ```
 /// use ocl_core_ext::{Buffer, Device, Queue, ReadOnly};
@@ -21,48 +31,62 @@ use crate::types::{Element, bytes_of, bytes_of_mut, zeroed_vec};
 /// assert_eq!(table.to_vec()?, [1, 20, 3]);
 /// # Ok::<(), ocl_core_ext::Error>(())
 /// ```
-pub struct Buffer<T, A = ReadWrite> {
+pub struct Buffer<T, A = ReadWrite, H = Owned> {
     pub(crate) region: Region,
-    marker: PhantomData<fn() -> (T, A)>,
+    marker: Marker<(T, A, H)>,
 }
+
+/// Names types without owning them.
+pub(super) type Marker<T> = PhantomData<fn() -> T>;
 
 impl<T: Element> Buffer<T> {
     /// A buffer with a copy of `data`.
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
-        Self::allocate(queue, data.len(), Some(data))
+        Self::builder(queue).from_slice(data)
     }
 
     /// A buffer of `len` elements whose bits are all zero.
     pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
-        Self::allocate(queue, len, None)
+        Self::builder(queue).zeros(len)
+    }
+
+    /// A buffer of `len` elements that skips the fill.
+    ///
+    /// # Safety
+    /// No element is mapped, or read by a kernel or the host, before it is written.
+    pub unsafe fn uninit(queue: &Queue, len: usize) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::builder(queue).uninit(len) }
+    }
+
+    /// Starts a buffer with other memory flags.
+    pub fn builder(queue: &Queue) -> BufferBuilder<'_, T> {
+        BufferBuilder::new(queue)
     }
 }
 
 impl<T: Element> Buffer<T, ReadOnly> {
     /// A buffer with a copy of `data`, which kernels only read.
     pub fn read_only(queue: &Queue, data: &[T]) -> Result<Self> {
-        Self::allocate(queue, data.len(), Some(data))
+        BufferBuilder::new(queue).from_slice(data)
     }
 }
 
 impl<T: Element> Buffer<T, WriteOnly> {
     /// A buffer of `len` zeros, which kernels only write.
     pub fn write_only(queue: &Queue, len: usize) -> Result<Self> {
-        Self::allocate(queue, len, None)
+        BufferBuilder::new(queue).zeros(len)
     }
 }
 
-impl<T: Element, A: Access> Buffer<T, A> {
-    fn allocate(queue: &Queue, len: usize, data: Option<&[T]>) -> Result<Self> {
+impl<T: Element, A, H> Buffer<T, A, H> {
+    #[inline]
+    pub(super) fn new(region: Region) -> Self {
         const { assert!(size_of::<T>() > 0, "an element cannot have size 0") };
-        let region = Region::allocate(queue, A::FLAGS, len, size_of::<T>(), data.map(bytes_of))?;
-        if data.is_none() {
-            transfer::clear(queue, &region)?;
-        }
-        Ok(Self {
+        Self {
             region,
             marker: PhantomData,
-        })
+        }
     }
 
     /// The number of elements.
@@ -73,6 +97,31 @@ impl<T: Element, A: Access> Buffer<T, A> {
     /// Whether it has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
+    }
+
+    /// The size of an element in bytes.
+    pub fn element_size(&self) -> usize {
+        size_of::<T>()
+    }
+
+    /// The size of all elements in bytes.
+    pub fn size_in_bytes(&self) -> usize {
+        self.region.bytes()
+    }
+
+    /// The flags of its access and its placement.
+    pub fn flags(&self) -> MemFlags {
+        MemFlags::from_bits_truncate(self.region.flags())
+    }
+
+    /// What the driver says of it.
+    pub fn info(&self) -> Result<MemoryInfo> {
+        MemoryInfo::query(&self.region)
+    }
+
+    /// The driver's handle, which lives as long as this buffer. The order of commands given through it is yours.
+    pub fn as_ptr(&self) -> ffi::cl_mem {
+        self.region.raw().as_ptr()
     }
 
     /// The queue that its transfers use.
@@ -93,24 +142,104 @@ impl<T: Element, A: Access> Buffer<T, A> {
         transfer::download(self.queue(), &self.region, offset, bytes_of_mut(out))
     }
 
+    /// As [`read`](Self::read) without waiting. The transfer owns `out`, such as a `Vec`, until it ends.
+    pub fn read_async<D: AsMut<[T]> + 'static>(
+        &self,
+        offset: usize,
+        out: D,
+    ) -> Result<Transfer<D>, Refused<D>> {
+        // SAFETY: the span is as long as the slice.
+        unsafe { Transfer::read(&self.region, out, &|len| self.span("read", offset, len)) }
+    }
+
     /// Replaces the elements from `offset` on with `data`.
-    pub fn write(&mut self, offset: usize, data: &[T]) -> Result<()> {
+    pub fn write(&mut self, offset: usize, data: &[T]) -> Result<()>
+    where
+        H: Mutable,
+    {
         let offset = self.byte_offset("write", offset, data.len())?;
         transfer::upload(self.queue(), &self.region, offset, bytes_of(data))
     }
 
-    fn byte_offset(&self, verb: &str, offset: usize, len: usize) -> Result<usize> {
-        match offset.checked_add(len) {
-            Some(end) if end <= self.len() => Ok(offset * size_of::<T>()),
-            _ => Err(Error::invalid(format_args!(
-                "cannot {verb} {len} elements at offset {offset} of a buffer of {}",
-                self.len()
-            ))),
-        }
+    /// As [`write`](Self::write) without waiting. The transfer owns `data`, such as a `Vec` or an `Arc<[T]>`, until it ends.
+    pub fn write_async<D: AsRef<[T]> + 'static>(
+        &mut self,
+        offset: usize,
+        data: D,
+    ) -> Result<Transfer<D>, Refused<D>>
+    where
+        H: Mutable,
+    {
+        // SAFETY: the span is as long as the slice.
+        unsafe { Transfer::write(&self.region, data, &|len| self.span("write", offset, len)) }
+    }
+
+    /// Sets every element to `value`, without waiting.
+    pub fn fill(&mut self, value: T) -> Result<()>
+    where
+        H: Mutable,
+    {
+        self.fill_at(0, self.len(), value)
+    }
+
+    /// Sets `len` elements from `offset` on to `value`, without waiting.
+    pub fn fill_at(&mut self, offset: usize, len: usize, value: T) -> Result<()>
+    where
+        H: Mutable,
+    {
+        let offset = self.byte_offset("fill", offset, len)?;
+        copy::fill(
+            &self.region,
+            offset,
+            len * size_of::<T>(),
+            bytes_of(slice::from_ref(&value)),
+        )
+    }
+
+    /// Copies `len` elements on the device, without waiting. To copy within a buffer, pass its
+    /// [`shared`](Self::shared) view; the two ranges cannot overlap.
+    pub fn copy_to<B>(
+        &self,
+        dst: &mut Buffer<T, B, impl Mutable>,
+        src_offset: usize,
+        dst_offset: usize,
+        len: usize,
+    ) -> Result<()> {
+        self.byte_offset("copy", src_offset, len)?;
+        dst.byte_offset("copy to", dst_offset, len)?;
+        copy::range(
+            (&self.region, src_offset),
+            (&dst.region, dst_offset),
+            len,
+            size_of::<T>(),
+        )
+    }
+
+    fn span(&self, verb: &str, offset: usize, len: usize) -> Result<Span> {
+        let offset = self.byte_offset(verb, offset, len)?;
+        Ok(Span::Bytes {
+            offset,
+            len: len * size_of::<T>(),
+        })
+    }
+
+    #[inline]
+    pub(super) fn byte_offset(&self, verb: &str, offset: usize, len: usize) -> Result<usize> {
+        require_range(verb, offset, len, self.len()).map(|()| offset * size_of::<T>())
     }
 }
 
-impl<T: Element, A: Access> fmt::Debug for Buffer<T, A> {
+#[inline]
+fn require_range(verb: &str, offset: usize, len: usize, all: usize) -> Result<()> {
+    match offset.checked_add(len) {
+        Some(end) if end <= all => Ok(()),
+        _ => Err(Error::invalid(format_args!(
+            "cannot {verb} {len} elements at offset {offset} of a buffer of {all}"
+        ))),
+    }
+}
+
+impl<T: Element, A: Access, H> fmt::Debug for Buffer<T, A, H> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Buffer<{}>[{}]", T::CL_NAME, self.len())
     }

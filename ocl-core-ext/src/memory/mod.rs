@@ -2,12 +2,36 @@
 
 mod access;
 mod buffer;
+mod builder;
 mod command;
+mod copy;
+mod hold;
+pub(crate) mod image;
+mod info;
+mod mapping;
+pub(crate) mod matrix;
 mod order;
+mod pending;
+mod pitch;
+mod rect;
 mod region;
+mod sampler;
 mod transfer;
+mod view;
 
-pub use access::{Access, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
+pub use access::{Access, HostAccess, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use buffer::Buffer;
+pub use builder::BufferBuilder;
 pub(crate) use command::submit;
+pub use hold::{Mutable, Owned, View, ViewMut};
+pub use image::{
+    ChannelOrder, ChannelType, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
+    Image3d, ImageFormat, ImageInfo, pixel, shape,
+};
+pub use info::MemoryInfo;
+pub use mapping::Mapping;
+pub use matrix::{Matrix, MatrixLayout};
+pub use pending::{Refused, Transfer};
+pub use pitch::Pitch;
 pub(crate) use region::Region;
+pub use sampler::{Addressing, Coordinates, Filter, Sampler};

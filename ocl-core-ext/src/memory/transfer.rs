@@ -1,28 +1,36 @@
-//! Moves bytes within ranges that are already checked.
+//! Moves bytes between the host and the device, within ranges that are already checked.
 
 use super::command::submit;
 use super::region::Region;
-use crate::device::Queue;
-use crate::driver::{EventSlot, Result};
+use crate::device::{Event, Queue};
+use crate::driver::{self, EventSlot, Host, Result, Span};
 use crate::profile::{Label, Work};
 
-fn transfer(
+fn work(label: &Label, bytes: usize) -> Work<'_> {
+    Work {
+        label,
+        items: 0,
+        added: 0,
+        bytes: bytes as u64,
+    }
+}
+
+/// Enqueues a command that moves `bytes` bytes of `regions`, unless those are none.
+pub(super) fn command(
     name: &'static str,
     queue: &Queue,
-    region: &Region,
+    regions: &[&Region],
     bytes: usize,
-    enqueue: impl FnOnce(&mut EventSlot) -> Result<()>,
+    enqueue: &mut dyn FnMut(&driver::Queue, &mut EventSlot) -> Result<()>,
 ) -> Result<()> {
     if bytes == 0 {
         return Ok(());
     }
-    let work = Work {
-        label: &Label::Transfer(name),
-        items: 0,
-        added: 0,
-        bytes: bytes as u64,
-    };
-    submit(queue, [region].into_iter(), work, false, enqueue).map(drop)
+    let (label, regions) = (Label::Transfer(name), regions.iter().copied());
+    submit(queue, regions, work(&label, bytes), false, |event| {
+        enqueue(queue.raw(), event)
+    })
+    .map(drop)
 }
 
 pub(super) fn download(
@@ -31,22 +39,93 @@ pub(super) fn download(
     offset: usize,
     out: &mut [u8],
 ) -> Result<()> {
-    transfer("read", queue, region, out.len(), |event| {
-        queue.raw().read(region.raw(), offset, out, event)
+    region.require_host(false)?;
+    let (mem, offset) = region.locate(offset);
+    command("read", queue, &[region], out.len(), &mut |queue, event| {
+        queue.read(mem, offset, out, event)
     })
 }
 
 pub(super) fn upload(queue: &Queue, region: &Region, offset: usize, data: &[u8]) -> Result<()> {
-    transfer("write", queue, region, data.len(), |event| {
-        queue.raw().write(region.raw(), offset, data, event)
-    })
+    region.require_host(true)?;
+    let (mem, offset) = region.locate(offset);
+    command(
+        "write",
+        queue,
+        &[region],
+        data.len(),
+        &mut |queue, event| queue.write(mem, offset, data, event),
+    )
 }
 
-pub(super) fn clear(queue: &Queue, region: &Region) -> Result<()> {
-    let bytes = region.bytes();
-    // Drivers fill a pattern at a time, so a wide one is faster.
-    let pattern = &[0; 16][..1 << bytes.trailing_zeros().min(4)];
-    transfer("fill", queue, region, bytes, |event| {
-        queue.raw().fill(region.raw(), 0, bytes, pattern, event)
-    })
+/// Reads a span into `out`, and waits for it.
+///
+/// # Safety
+/// `out` holds the span.
+pub(super) unsafe fn receive(region: &Region, span: Span, out: &mut [u8]) -> Result<()> {
+    match span {
+        Span::Bytes { offset, len } => download(region.queue(), region, offset, &mut out[..len]),
+        // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
+        _ => unsafe { exchange(region, span, Host::Target(out.as_mut_ptr()), true) }.map(drop),
+    }
+}
+
+/// Writes a span from `data`, and waits until `data` is no longer needed.
+///
+/// # Safety
+/// `data` holds the span.
+pub(super) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()> {
+    match span {
+        Span::Bytes { offset, len } => upload(region.queue(), region, offset, &data[..len]),
+        // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
+        _ => unsafe { exchange(region, span, Host::Source(data.as_ptr()), true) }.map(drop),
+    }
+}
+
+/// Starts to move a span. After an error, nothing uses the host's memory.
+///
+/// # Safety
+/// The host's memory holds the span, and is left to the command until its event has ended.
+pub(super) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Event> {
+    let queue = region.queue();
+    // SAFETY: the caller's promise.
+    let started = unsafe { exchange(region, span, host, false) }.and_then(|event| {
+        queue.flush()?;
+        event.map_or_else(|| Event::empty(queue), |raw| Ok(Event::new(raw, queue)))
+    });
+    // A part may have been enqueued before the driver failed.
+    started.inspect_err(|error| drop(error.status().map(|_| queue.finish())))
+}
+
+/// # Safety
+/// As for [`driver::Queue::transfer`].
+unsafe fn exchange(
+    region: &Region,
+    span: Span,
+    host: Host,
+    blocks: bool,
+) -> Result<Option<driver::Event>> {
+    let writes = matches!(host, Host::Source(_));
+    region.require_host(writes)?;
+    if span.bytes() == 0 {
+        return Ok(None);
+    }
+    let (queue, label) = (
+        region.queue(),
+        Label::Transfer(if writes { "write" } else { "read" }),
+    );
+    submit(
+        queue,
+        [region].into_iter(),
+        work(&label, span.bytes()),
+        !blocks,
+        |event| {
+            // SAFETY: the caller's promise.
+            unsafe {
+                queue
+                    .raw()
+                    .transfer(region.raw(), span, host, blocks, event)
+            }
+        },
+    )
 }

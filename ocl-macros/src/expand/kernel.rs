@@ -126,7 +126,9 @@ impl<'a> Typed<'a> {
                 .members
                 .iter()
                 .all(|member| member.arguments[place].ty == argument.ty);
+            let takes_any = is_fixed && argument.is_untyped();
             let ty = match columns.iter().position(is_column) {
+                _ if takes_any => quote!(::ocl_core_ext::Void),
                 _ if is_fixed => typed.concrete(argument),
                 Some(column) => typed.parameter_type(column, argument),
                 None => typed.varying_type(place),
@@ -144,6 +146,7 @@ impl<'a> Typed<'a> {
                 argument,
                 shown,
                 ty,
+                takes_any,
             });
         }
         let Self {
@@ -218,7 +221,9 @@ impl<'a> Typed<'a> {
             vec![quote!(::ocl_core_ext::__private::Arg::Supplied); contract.params.len()];
         for passed in self.given(false) {
             let field = passed.name();
-            args[passed.argument.index] = passed.untyped(&quote!(self.#field));
+            for (index, arg) in passed.untyped(&quote!(self.#field)) {
+                args[index] = arg;
+            }
         }
         let annotated = (!contract.global.is_empty())
             .then(|| quote!(impl #parameters ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
@@ -248,14 +253,8 @@ impl<'a> Typed<'a> {
         let field = &self.field;
         let lifetime = self.given(true).any(Passed::borrows).then(|| quote!(<'a>));
         let parameters: Vec<_> = self.given(true).map(Passed::parameter).collect();
-        let statics = self.given(true).map(|passed| {
-            let (index, arg) = (
-                number(passed.argument.index),
-                passed.untyped(&passed.stored()),
-            );
-            quote!((#index, #arg))
-        });
-        let statics = quote!(&[#(#statics),*]);
+        let statics = self.given(true).map(Passed::kept);
+        let statics = quote!(&[#(#statics)*]);
         let bind = |variant: TokenStream| {
             quote! {
                 ::core::result::Result::Ok(Self { #field: unsafe { ::ocl_core_ext::__private::bind::<Self>(#queue, #variant, #statics) }? })
@@ -269,10 +268,7 @@ impl<'a> Typed<'a> {
             (!self.generics.is_empty()).then(|| quote!(where Self: ::ocl_core_ext::TypedKernel));
         let setters = self.given(true).map(|passed| {
             let (setter, parameter) = (format_ident!("set_{}", passed.name()), passed.parameter());
-            let (index, arg) = (
-                number(passed.argument.index),
-                passed.untyped(&passed.stored()),
-            );
+            let kept = passed.kept();
             let (lifetime, doc) = (
                 passed.borrows().then(|| quote!(<'a>)),
                 format!(" Replaces the static argument {}.", passed.shown),
@@ -280,7 +276,7 @@ impl<'a> Typed<'a> {
             quote! {
                 #[doc = #doc]
                 pub fn #setter #lifetime(&self, #parameter) -> ::ocl_core_ext::Result<()> {
-                    unsafe { ::ocl_core_ext::__private::keep(&self.#field, #index, #arg) }
+                    unsafe { ::ocl_core_ext::__private::keep(&self.#field, &[#kept]) }
                 }
             }
         });

@@ -1,11 +1,12 @@
 //! The Rust form of each kind of parameter.
 
 use ocl_core_ext_syntax::rust::{Argument, Pass};
+use ocl_core_ext_syntax::{ImageAccess, ImageShape};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 
 use super::docs;
-use super::scope::identifier;
+use super::scope::{identifier, number};
 
 /// A parameter of a generated method.
 pub struct Passed<'a> {
@@ -14,6 +15,8 @@ pub struct Passed<'a> {
     pub shown: String,
     /// The type of its value or pointee, which may be generic.
     pub ty: TokenStream,
+    /// Whether that type is `Void`.
+    pub takes_any: bool,
 }
 
 /// What differs between the kinds of parameter.
@@ -23,32 +26,63 @@ struct Kind {
     /// `Some` with `mut` or nothing, if it is borrowed.
     borrow: Option<TokenStream>,
     /// What a message tells the caller to use, over `{P}`.
-    advice: &'static str,
+    advice: String,
 }
 
 impl Passed<'_> {
     fn kind(&self, ty: &TokenStream) -> Kind {
-        let (bound, borrow, advice) = match self.argument.pass {
+        let memory = |kind: &str, written: bool| {
+            let (suffix, forbidden) = if written {
+                ("Mut", "ReadOnly")
+            } else {
+                ("Ref", "WriteOnly")
+            };
+            let element = if self.takes_any { "" } else { "<{P}>" };
+            let bound = format_ident!("{kind}{suffix}");
+            (
+                quote!(#bound<#ty>),
+                Some(written),
+                format!("a `{kind}{element}` that is not `{forbidden}`"),
+            )
+        };
+        let (bound, written, advice) = match self.argument.pass {
             Pass::Value => (
                 quote!(__private::Exactly<#ty>),
                 None,
-                "a value of exactly `{P}`",
+                "a value of exactly `{P}`".into(),
             ),
-            Pass::Local => (quote!(__private::Exactly<#ty>), None, "`Local::new(len)`"),
-            Pass::Buffer { written: true } => (
-                quote!(BufferMut<#ty>),
-                Some(quote!(mut)),
-                "a `Buffer<{P}>` that is not `ReadOnly`",
+            Pass::Local => (
+                quote!(__private::Exactly<#ty>),
+                None,
+                "`Local::new(len)`".into(),
             ),
-            Pass::Buffer { written: false } => (
-                quote!(BufferRef<#ty>),
-                Some(quote!()),
-                "a `Buffer<{P}>` that is not `WriteOnly`",
-            ),
+            Pass::Buffer { written } | Pass::Optional { written } => memory("Buffer", written),
+            Pass::Matrix { written, .. } => memory("Matrix", written),
+            Pass::Sampler => (quote!(SamplerRef), Some(false), "a `Sampler`".into()),
+            Pass::Image(shape, access) => {
+                let (marker, qualifier) = (shape_marker(shape), qualifier(access));
+                let (bound, allowed) = match access {
+                    ImageAccess::ReadOnly => (quote!(ImageRef<#marker, #ty>), "not `WriteOnly`"),
+                    ImageAccess::WriteOnly => (quote!(ImageMut<#marker, #ty>), "not `ReadOnly`"),
+                    ImageAccess::ReadWrite => {
+                        (quote!(ImageMut<#marker, #ty, #qualifier>), "`ReadWrite`")
+                    }
+                };
+                let class = if self.takes_any {
+                    ""
+                } else {
+                    ", with pixels that kernels see as `{P}`"
+                };
+                (
+                    bound,
+                    Some(access != ImageAccess::ReadOnly),
+                    format!("an `{shape:?}` that is {allowed}{class}"),
+                )
+            }
         };
         Kind {
             bound: quote!(::ocl_core_ext::#bound),
-            borrow,
+            borrow: written.map(|written| if written { quote!(mut) } else { quote!() }),
             advice,
         }
     }
@@ -57,7 +91,7 @@ impl Passed<'_> {
     pub fn own_type(pass: Pass) -> TokenStream {
         match pass {
             Pass::Local => quote!(::ocl_core_ext::Local),
-            Pass::Value | Pass::Buffer { .. } => quote!(()),
+            _ => quote!(()),
         }
     }
 
@@ -73,8 +107,16 @@ impl Passed<'_> {
         self.kind(&self.ty).borrow.is_some()
     }
 
+    /// Such a parameter has the type of its field, so that a plain `None` has a type.
+    fn is_optional(&self) -> bool {
+        matches!(self.argument.pass, Pass::Optional { .. })
+    }
+
     /// A trait for this parameter alone, so that a type error can name it.
     pub fn naming_trait(&self) -> TokenStream {
+        if self.is_optional() {
+            return quote!();
+        }
         let (
             name,
             Kind {
@@ -104,6 +146,10 @@ impl Passed<'_> {
     /// The parameter of a method with the lifetime `'a`.
     pub fn parameter(&self) -> TokenStream {
         let (name, bound, ty) = (self.name(), self.trait_name(), &self.ty);
+        if self.is_optional() {
+            let ty = self.field_type();
+            return quote!(#name: #ty);
+        }
         let borrow = self.kind(ty).borrow.map(|mutable| quote!(&'a #mutable));
         quote!(#name: #borrow impl #bound<#ty>)
     }
@@ -120,23 +166,77 @@ impl Passed<'_> {
 
     /// The field of a struct with the lifetime `'a`.
     pub fn field(&self) -> TokenStream {
-        let (name, ty, doc) = (self.name(), &self.ty, docs::attribute(&self.shown));
-        match self.kind(ty) {
-            Kind {
-                bound,
-                borrow: Some(mutable),
-                ..
-            } => quote!(#doc pub #name: &'a #mutable dyn #bound),
-            Kind { borrow: None, .. } => quote!(#doc pub #name: #ty),
+        let (name, ty, doc) = (self.name(), self.field_type(), docs::attribute(&self.shown));
+        quote!(#doc pub #name: #ty)
+    }
+
+    fn field_type(&self) -> TokenStream {
+        let Kind { bound, borrow, .. } = self.kind(&self.ty);
+        match borrow {
+            Some(mutable) if self.is_optional() => {
+                quote!(::core::option::Option<&'a #mutable dyn #bound>)
+            }
+            Some(mutable) => quote!(&'a #mutable dyn #bound),
+            None => self.ty.clone(),
         }
     }
 
-    /// The untyped argument for a stored value.
-    pub fn untyped(&self, stored: &TokenStream) -> TokenStream {
-        match self.argument.pass {
-            Pass::Value => quote!(::ocl_core_ext::__private::Arg::value(&#stored)),
-            _ if self.borrows() => quote!(::ocl_core_ext::__private::AsArg::as_arg(&*#stored)),
-            _ => quote!(::ocl_core_ext::__private::AsArg::as_arg(&#stored)),
-        }
+    /// The untyped arguments for a stored value, each with the index of the parameter that it fills.
+    pub fn untyped(&self, stored: &TokenStream) -> Vec<(usize, TokenStream)> {
+        let (private, ty) = (quote!(::ocl_core_ext::__private), &self.ty);
+        let mut args = Vec::new();
+        let arg = match self.argument.pass {
+            Pass::Value => quote!(#private::Arg::value(&#stored)),
+            Pass::Local => quote!(#private::AsArg::as_arg(&#stored)),
+            Pass::Buffer { .. } | Pass::Sampler => quote!(#private::AsArg::as_arg(&*#stored)),
+            Pass::Optional { written: true } => quote!(#private::Arg::optional(#stored.as_deref())),
+            Pass::Optional { written: false } => quote!(#private::Arg::optional(#stored)),
+            Pass::Image(shape, access) => {
+                let (marker, qualifier) = (shape_marker(shape), qualifier(access));
+                quote!(#private::AsImage::<#marker, #ty, #qualifier>::as_image(&*#stored))
+            }
+            Pass::Matrix { parts, .. } => {
+                args.extend(parts.iter().enumerate().filter_map(|(part, index)| {
+                    let part = number(part);
+                    Some((
+                        (*index)?,
+                        quote!(#private::AsMatrix::part(&*#stored, #part)),
+                    ))
+                }));
+                let present = parts.map(|part| part.is_some());
+                quote!(#private::AsMatrix::pointer(&*#stored, [#(#present),*]))
+            }
+        };
+        args.push((self.argument.index, arg));
+        args
     }
+
+    /// The same for a parameter of a method, as the entries of a list of static arguments.
+    pub fn kept(&self) -> TokenStream {
+        let entries = self
+            .untyped(&self.stored())
+            .into_iter()
+            .map(|(index, arg)| {
+                let index = number(index);
+                quote!((#index, #arg),)
+            });
+        entries.collect()
+    }
+}
+
+fn shape_marker(shape: ImageShape) -> TokenStream {
+    let marker = match shape {
+        ImageShape::Image1d => quote!(D1),
+        ImageShape::Image1dArray => quote!(D1Array),
+        ImageShape::Image1dBuffer => quote!(D1Buffer),
+        ImageShape::Image2d => quote!(D2),
+        ImageShape::Image2dArray => quote!(D2Array),
+        ImageShape::Image3d => quote!(D3),
+    };
+    quote!(::ocl_core_ext::shape::#marker)
+}
+
+fn qualifier(access: ImageAccess) -> TokenStream {
+    let mode = format_ident!("{}", format!("{access:?}"));
+    quote!(::ocl_core_ext::#mode)
 }

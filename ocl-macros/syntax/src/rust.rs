@@ -3,7 +3,7 @@
 use heck::ToUpperCamelCase;
 
 use crate::contract::{Role, Supply};
-use crate::types::{Scalar, Type};
+use crate::types::{ImageAccess, ImageShape, PixelClass, Scalar, Type};
 use crate::unit::{Kernel, ParamType};
 
 /// Words that are identifiers only behind `r#`.
@@ -70,6 +70,22 @@ pub enum Pass {
         /// Whether the kernel may write it.
         written: bool,
     },
+    /// As an `Option` of what a buffer is passed as.
+    Optional {
+        /// Whether the kernel may write it.
+        written: bool,
+    },
+    /// As `&mut` of a matrix if it is written, and else as `&`.
+    Matrix {
+        /// Whether the kernel may write it.
+        written: bool,
+        /// The indices of the integers that it fills too.
+        parts: [Option<usize>; 6],
+    },
+    /// As `&` of an image if it is `read_only`, and else as `&mut`.
+    Image(ImageShape, ImageAccess),
+    /// As `&` of a sampler.
+    Sampler,
 }
 
 /// A parameter that the caller gives.
@@ -81,7 +97,8 @@ pub struct Argument {
     pub name: String,
     /// How it is passed.
     pub pass: Pass,
-    /// The type of the value or of the pointee, where Rust names one.
+    /// The type of the value or of the pointee, where Rust names one. For an image it is what the
+    /// kernel uses its pixels as, or `void`.
     pub ty: Option<Type>,
     /// Whether it goes to `new` instead of `args`.
     pub is_static: bool,
@@ -100,11 +117,43 @@ pub fn arguments(kernel: &Kernel) -> Vec<Argument> {
     let describe =
         |(index, (param, typed)): (usize, (&crate::contract::Param, &crate::Parameter))| {
             let (pass, ty) = match (&typed.ty, param.role) {
-                (ParamType::Pointer { pointee, .. }, Role::Buffer { written, .. }) => {
-                    (Pass::Buffer { written }, Some(pointee.clone()))
+                (
+                    ParamType::Pointer { pointee, .. },
+                    Role::Buffer {
+                        written, optional, ..
+                    },
+                ) => {
+                    let matrices = &kernel.contract.matrices;
+                    let pass = match matrices.iter().find(|matrix| matrix.pointer == index) {
+                        Some(matrix) => Pass::Matrix {
+                            written,
+                            parts: matrix.parts,
+                        },
+                        None if optional => Pass::Optional { written },
+                        None => Pass::Buffer { written },
+                    };
+                    (pass, Some(pointee.clone()))
                 }
+                (
+                    &ParamType::Image {
+                        shape,
+                        access,
+                        class,
+                    },
+                    _,
+                ) => {
+                    let ty = class.map_or(Type::Void, |class| {
+                        Type::Scalar(match class {
+                            PixelClass::Float => Scalar::Float,
+                            PixelClass::Int => Scalar::Int,
+                            PixelClass::Uint => Scalar::Uint,
+                        })
+                    });
+                    (Pass::Image(shape, access), Some(ty))
+                }
+                (ParamType::Sampler, _) => (Pass::Sampler, None),
                 (ParamType::Value(ty), _) => (Pass::Value, Some(ty.clone())),
-                _ => (Pass::Local, None),
+                (ParamType::Pointer { .. }, _) => (Pass::Local, None),
             };
             Argument {
                 index,
@@ -118,18 +167,30 @@ pub fn arguments(kernel: &Kernel) -> Vec<Argument> {
 }
 
 impl Argument {
+    /// Whether it takes memory of any element: a `void *`, or a matrix's `uchar *`, as in OpenCV's kernels.
+    pub fn is_untyped(&self) -> bool {
+        let is_matrix = matches!(self.pass, Pass::Matrix { .. });
+        self.ty == Some(Type::Void) || (is_matrix && self.ty == Some(Type::Scalar(Scalar::Uchar)))
+    }
+
     /// What a caller usually passes, such as `&mut Buffer<f32>`.
     pub fn type_text(&self) -> String {
         let ty = self
             .ty
             .as_ref()
-            .filter(|ty| **ty != Type::Void)
+            .filter(|_| !self.is_untyped())
             .map_or("_".into(), type_text);
+        let borrow = |written| if written { "&mut " } else { "&" };
         match self.pass {
             Pass::Value => ty,
             Pass::Local => "Local".into(),
-            Pass::Buffer { written: true } => format!("&mut Buffer<{ty}>"),
-            Pass::Buffer { written: false } => format!("&Buffer<{ty}>"),
+            Pass::Buffer { written } => format!("{}Buffer<{ty}>", borrow(written)),
+            Pass::Optional { written } => format!("Option<{}Buffer<{ty}>>", borrow(written)),
+            Pass::Matrix { written, .. } => format!("{}Matrix<{ty}>", borrow(written)),
+            Pass::Image(shape, access) => {
+                format!("{}{shape:?}<_>", borrow(access != ImageAccess::ReadOnly))
+            }
+            Pass::Sampler => "&Sampler".into(),
         }
     }
 }

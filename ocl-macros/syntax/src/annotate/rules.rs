@@ -196,7 +196,25 @@ impl<'a> Rules<'a> {
         supply: Supply,
     ) -> Result<(), Problem> {
         let param = &mut self.contract.params.to_mut()[index];
-        if let Some(earlier) = self.claims[index].replace(by) {
+        let earlier = self.claims[index].replace(by);
+        // `static` says when an argument is given, and these two say what it is.
+        let kinds = ["`optional`", "a matrix"];
+        if let Some(kind) = kinds.into_iter().find(|&kind| {
+            [
+                [Some(kind), Some("`static`")],
+                [Some("`static`"), Some(kind)],
+            ]
+            .contains(&[earlier, Some(by)])
+        }) {
+            self.claims[index] = Some(if kind == kinds[0] {
+                "`static` and `optional`"
+            } else {
+                "a `static` matrix"
+            });
+            param.supply = Supply::Static;
+            return Ok(());
+        }
+        if let Some(earlier) = earlier {
             return Err(Problem::at(
                 name,
                 format!("`{}` is already {earlier}", param.name),

@@ -1,0 +1,222 @@
+//! What a typed kernel takes for an image or a sampler, and the check of an image that only the run can make.
+
+use std::borrow::Cow;
+
+use ocl::ffi;
+use ocl_core_ext_syntax::{ImageAccess, ImageShape, PixelClass};
+
+use super::argument::{Arg, AsArg, Pointee, Void};
+use crate::memory::image::{Surface, format};
+use crate::memory::pixel::{Channel, Dynamic, Pixel};
+use crate::memory::shape::{self, Shape};
+use crate::memory::{Image, Mutable, ReadOnly, ReadWrite, Readable, Sampler, Writable, WriteOnly};
+
+/// What an image parameter asks for.
+#[derive(Clone, Copy, Debug)]
+pub struct Wanted {
+    pub(super) shape: ImageShape,
+    pub(super) access: ImageAccess,
+    pub(super) class: Option<PixelClass>,
+}
+
+/// What an image is, in the driver's codes.
+#[derive(Clone, Copy)]
+pub(super) struct Offered {
+    pub shape: ImageShape,
+    pub flags: u64,
+    pub format: [u32; 2],
+}
+
+impl Offered {
+    pub fn of(surface: &Surface) -> Self {
+        Self {
+            shape: surface.shape,
+            flags: surface.region.flags(),
+            format: surface.format.codes(),
+        }
+    }
+}
+
+impl Wanted {
+    fn of<S: Shape, C: Class, Q: Qualifier>() -> Self {
+        Self {
+            shape: S::KIND,
+            access: Q::ACCESS,
+            class: C::CLASS,
+        }
+    }
+
+    /// Why the parameter cannot take this image, as the rest of a sentence.
+    pub(super) fn check(self, image: Offered) -> Result<(), String> {
+        let name = |shape| shape::traits(shape).name;
+        let words = |class| match class {
+            PixelClass::Float => "`float`",
+            PixelClass::Int => "`int`",
+            PixelClass::Uint => "`uint`",
+        };
+        let class = format::class(image.format);
+        match self.class {
+            _ if image.shape != self.shape => Err(format!(
+                "is an `{}`, and cannot take an `{}`",
+                name(self.shape),
+                name(image.shape)
+            )),
+            _ if self.access != ImageAccess::ReadOnly
+                && image.flags & ffi::CL_MEM_READ_ONLY != 0 =>
+            {
+                Err("is written, and cannot take a read-only image".into())
+            }
+            _ if self.access != ImageAccess::WriteOnly
+                && image.flags & ffi::CL_MEM_WRITE_ONLY != 0 =>
+            {
+                Err("is read, and cannot take a write-only image".into())
+            }
+            Some(wanted) if wanted != class => Err(format!(
+                "is used as {}, and cannot take an image of {} pixels",
+                words(wanted),
+                words(class)
+            )),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// What a kernel uses an image's pixels as.
+pub trait Class {
+    /// None for `Void`.
+    const CLASS: Option<PixelClass>;
+}
+
+impl Class for f32 {
+    const CLASS: Option<PixelClass> = Some(PixelClass::Float);
+}
+
+impl Class for i32 {
+    const CLASS: Option<PixelClass> = Some(PixelClass::Int);
+}
+
+impl Class for u32 {
+    const CLASS: Option<PixelClass> = Some(PixelClass::Uint);
+}
+
+impl Class for Void {
+    const CLASS: Option<PixelClass> = None;
+}
+
+/// A parameter's access qualifier.
+pub trait Qualifier {
+    /// It as a value.
+    const ACCESS: ImageAccess;
+}
+
+impl Qualifier for ReadOnly {
+    const ACCESS: ImageAccess = ImageAccess::ReadOnly;
+}
+
+impl Qualifier for WriteOnly {
+    const ACCESS: ImageAccess = ImageAccess::WriteOnly;
+}
+
+impl Qualifier for ReadWrite {
+    const ACCESS: ImageAccess = ImageAccess::ReadWrite;
+}
+
+/// Pixels that may be used as `C`.
+pub trait Suits<C> {}
+
+impl<C, P: Pixel<Channel: Channel<Class: Pointee<C>>>> Suits<C> for P {}
+impl<C> Suits<C> for Dynamic {}
+
+/// An image for a parameter of this shape, class and qualifier. It seals the public traits.
+pub trait AsImage<S, C, Q> {
+    /// The argument without its type.
+    fn as_image(&self) -> Arg<'_>;
+}
+
+/// What a `read_only` image of the [shape](crate::shape) `S` takes by `&`.
+///
+/// `C` is what the kernel reads its pixels as: `f32`, `i32` or `u32`, or [`Void`] where that is not plain.
+///
+/// ```
+/// # use ocl_core_ext::{ImageMut, ImageRef, Result, kernels, shape::D2};
+/// kernels!(unsafe mod m, source = "
+///     //@ global = [width(to), height(to)]
+///     //@ requires width(from) == width(to) && height(from) == height(to)
+///     kernel void copy(write_only image2d_t to, read_only image2d_t from) {
+///         int2 at = (int2)(get_global_id(0), get_global_id(1));
+///         write_imagef(to, at, read_imagef(from, at));
+///     }");
+///
+/// fn copy(kernel: &m::Copy, to: &mut impl ImageMut<D2, f32>, from: &impl ImageRef<D2, f32>) -> Result<()> {
+///     kernel.args(to, from).launch()
+/// }
+/// # fn main() {}
+/// ```
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for an image of the shape `{S}` that is read as `{C}`",
+    label = "expected an image of that shape and class that is not `WriteOnly`"
+)]
+pub trait ImageRef<S, C>: AsImage<S, C, ReadOnly> {}
+
+/// What a `write_only` image takes by `&mut`, or with [`ReadWrite`] as `Q` a `read_write` one. See [`ImageRef`] for an example.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for an image of the shape `{S}` that is written as `{C}`",
+    label = "expected an image of that shape and class that is not `ReadOnly`"
+)]
+pub trait ImageMut<S, C, Q = WriteOnly>: AsImage<S, C, Q> {}
+
+impl<S: Shape, C: Class, Q: Qualifier, P, A, H> AsImage<S, C, Q> for Image<S, P, A, H> {
+    #[inline]
+    fn as_image(&self) -> Arg<'_> {
+        Arg::Image(Cow::Borrowed(&self.surface), Wanted::of::<S, C, Q>())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, P: Suits<C>, A: Readable, H> ImageRef<S, C> for Image<S, P, A, H> {}
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, P: Suits<C>, A: Writable, H: Mutable> ImageMut<S, C>
+    for Image<S, P, A, H>
+{
+}
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, P: Suits<C>, H: Mutable> ImageMut<S, C, ReadWrite>
+    for Image<S, P, ReadWrite, H>
+{
+}
+
+impl<S: Shape, C: Class, Q: Qualifier, T: ocl::OclPrm> AsImage<S, C, Q> for ocl::Image<T> {
+    fn as_image(&self) -> Arg<'_> {
+        Arg::ForeignImage(Cow::Borrowed(self.as_core()), Wanted::of::<S, C, Q>())
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, T: ocl::OclPrm> ImageRef<S, C> for ocl::Image<T> {}
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, T: ocl::OclPrm> ImageMut<S, C> for ocl::Image<T> {}
+#[diagnostic::do_not_recommend]
+impl<S: Shape, C: Class, T: ocl::OclPrm> ImageMut<S, C, ReadWrite> for ocl::Image<T> {}
+
+/// What a `sampler_t` takes by `&`: a [`Sampler`] or an `ocl::Sampler`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be passed for a `sampler_t`",
+    label = "expected a `Sampler`"
+)]
+pub trait SamplerRef: AsArg {}
+
+impl AsArg for Sampler {
+    #[inline]
+    fn as_arg(&self) -> Arg<'_> {
+        Arg::Sampler(Cow::Borrowed(self))
+    }
+}
+
+impl AsArg for ocl::Sampler {
+    fn as_arg(&self) -> Arg<'_> {
+        Arg::ForeignSampler(Cow::Borrowed(&**self))
+    }
+}
+
+impl SamplerRef for Sampler {}
+impl SamplerRef for ocl::Sampler {}

@@ -1,0 +1,117 @@
+//! Buffers with memory flags other than the usual ones.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use ocl::ffi;
+
+use super::access::{Access, HostAccess, ReadWrite};
+use super::buffer::{Buffer, Marker};
+use super::copy;
+use super::region::Region;
+use crate::device::Queue;
+use crate::driver::Result;
+use crate::types::{Element, bytes_of};
+
+/// The flags of a buffer to be made, from [`Buffer::builder`].
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, HostAccess, Queue, WriteOnly};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let mut results = Buffer::<f32>::builder(&queue)
+///     .access::<WriteOnly>()
+///     .host_access(HostAccess::ReadOnly)
+///     .alloc_host_memory()
+///     .zeros(2)?;
+/// assert_eq!(*results.map(..)?, [0.0; 2]);
+/// assert!(results.write(0, &[1.0]).is_err());
+/// # Ok::<(), ocl_core_ext::Error>(())
+/// ```
+#[must_use = "no buffer is made until `zeros`, `from_slice` or `uninit` is called"]
+pub struct BufferBuilder<'a, T, A = ReadWrite> {
+    queue: &'a Queue,
+    placement: u64,
+    host: HostAccess,
+    marker: Marker<(T, A)>,
+}
+
+impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
+    pub(super) fn new(queue: &'a Queue) -> Self {
+        Self {
+            queue,
+            placement: 0,
+            host: HostAccess::ReadWrite,
+            marker: PhantomData,
+        }
+    }
+
+    /// Sets what kernels may do with the buffer.
+    pub fn access<B: Access>(self) -> BufferBuilder<'a, T, B> {
+        BufferBuilder {
+            placement: self.placement,
+            host: self.host,
+            ..BufferBuilder::new(self.queue)
+        }
+    }
+
+    /// Sets what the host may do with the buffer.
+    pub fn host_access(self, host: HostAccess) -> Self {
+        Self { host, ..self }
+    }
+
+    /// Has the driver allocate memory that the host can reach (`CL_MEM_ALLOC_HOST_PTR`), in place of
+    /// [`use_host_memory`](Self::use_host_memory).
+    pub fn alloc_host_memory(self) -> Self {
+        Self {
+            placement: ffi::CL_MEM_ALLOC_HOST_PTR,
+            ..self
+        }
+    }
+
+    /// Lays the buffer over pages of this process (`CL_MEM_USE_HOST_PTR`), in place of
+    /// [`alloc_host_memory`](Self::alloc_host_memory). The buffer owns them until its last command has
+    /// ended, and [`Buffer::map`] reaches them.
+    pub fn use_host_memory(self) -> Self {
+        Self {
+            placement: ffi::CL_MEM_USE_HOST_PTR,
+            ..self
+        }
+    }
+
+    /// Makes a buffer with a copy of `data`.
+    pub fn from_slice(&self, data: &[T]) -> Result<Buffer<T, A>> {
+        self.allocate(data.len(), Some(bytes_of(data)))
+    }
+
+    /// Makes a buffer of `len` elements whose bits are all zero.
+    pub fn zeros(&self, len: usize) -> Result<Buffer<T, A>> {
+        let buffer = self.allocate(len, None)?;
+        copy::clear(&buffer.region)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `len` elements, and skips the fill.
+    ///
+    /// # Safety
+    /// As for [`Buffer::uninit`].
+    pub unsafe fn uninit(&self, len: usize) -> Result<Buffer<T, A>> {
+        self.allocate(len, None)
+    }
+
+    fn allocate(&self, len: usize, data: Option<&[u8]>) -> Result<Buffer<T, A>> {
+        let flags = A::FLAGS | self.placement | self.host.flags();
+        Region::allocate(self.queue, flags, len, size_of::<T>(), data).map(Buffer::new)
+    }
+}
+
+impl<T: Element, A> fmt::Debug for BufferBuilder<'_, T, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "a builder of `Buffer<{}>` on {:?}",
+            T::CL_NAME,
+            self.queue
+        )
+    }
+}

@@ -1,0 +1,64 @@
+//! What the driver says of an image.
+
+use ocl::ffi;
+
+use super::format::ImageFormat;
+use super::surface::Surface;
+use crate::driver::Result;
+use crate::memory::info::MemoryInfo;
+
+/// The properties of an image. An axis that its shape lacks has size 0, as in OpenCL.
+///
+/// ```
+/// use ocl_core_ext::{Device, Image2dArray, Queue, pixel::Rgba};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let info = Image2dArray::<Rgba<u8>>::zeros(&queue, [5, 4, 3])?.info()?;
+/// assert_eq!((info.width, info.height, info.depth, info.array_size), (5, 4, 0, 3));
+/// # Ok::<(), ocl_core_ext::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ImageInfo {
+    /// What it has in common with a buffer.
+    pub memory: MemoryInfo,
+    /// Its format.
+    pub format: ImageFormat,
+    /// The bytes of a pixel.
+    pub element_size: usize,
+    /// The bytes from one row to the next on the device.
+    pub row_pitch: usize,
+    /// The bytes from one slice or layer to the next on the device.
+    pub slice_pitch: usize,
+    /// Its width in pixels.
+    pub width: usize,
+    /// Its height in pixels.
+    pub height: usize,
+    /// Its depth in pixels.
+    pub depth: usize,
+    /// Its layers.
+    pub array_size: usize,
+    /// Its mipmap levels.
+    pub mip_levels: u32,
+    /// Its samples.
+    pub samples: u32,
+}
+
+impl ImageInfo {
+    pub(super) fn query(surface: &Surface) -> Result<Self> {
+        let mem = surface.region.raw();
+        Ok(Self {
+            memory: MemoryInfo::query(&surface.region)?,
+            format: surface.format,
+            element_size: mem.image_value(ffi::CL_IMAGE_ELEMENT_SIZE)?,
+            row_pitch: mem.image_value(ffi::CL_IMAGE_ROW_PITCH)?,
+            slice_pitch: mem.image_value(ffi::CL_IMAGE_SLICE_PITCH)?,
+            width: mem.image_value(ffi::CL_IMAGE_WIDTH)?,
+            height: mem.image_value(ffi::CL_IMAGE_HEIGHT)?,
+            depth: mem.image_value(ffi::CL_IMAGE_DEPTH)?,
+            array_size: mem.image_value(ffi::CL_IMAGE_ARRAY_SIZE)?,
+            mip_levels: mem.image_value(ffi::CL_IMAGE_NUM_MIP_LEVELS)?,
+            samples: mem.image_value(ffi::CL_IMAGE_NUM_SAMPLES)?,
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! The shapes of an [`Image`](crate::Image), one for each of OpenCL's image types.
+//!
+//! ```
+//! use ocl_core_ext::{Image, pixel::R, shape::Shape};
+//!
+//! fn pixels<S: Shape>(image: &Image<S, R<f32>>) -> usize {
+//!     image.size().as_ref().iter().product()
+//! }
+//! ```
+
+use std::fmt::Debug;
+
+use ocl::ffi;
+use ocl_core_ext_syntax::ImageShape;
+
+pub(crate) mod sealed {
+    pub trait Kind: 'static {
+        const KIND: super::ImageShape;
+    }
+}
+
+/// One of the types in this module.
+pub trait Shape: sealed::Kind {
+    /// A size, an origin or a region: `[x]`, `[x, y]` or `[x, y, z]`. An array's layers are its last axis.
+    type Size: Copy + Debug + Default + PartialEq + AsRef<[usize]> + AsMut<[usize]>;
+}
+
+/// What the library needs to know of a shape.
+pub(crate) struct Traits {
+    /// Its name in OpenCL C.
+    pub name: &'static str,
+    pub code: u32,
+    /// For each axis, the query for a device's limit.
+    pub limits: &'static [u32],
+}
+
+macro_rules! shapes {
+    ($($shape:ident = $kind:ident, $name:literal, $code:ident, $rank:literal [$($limit:ident),*];)*) => {
+        $(
+            #[doc = concat!("The shape of an `", $name, "`. See [the module](self) for an example.")]
+            #[derive(Debug)]
+            pub enum $shape {}
+
+            impl sealed::Kind for $shape {
+                const KIND: ImageShape = ImageShape::$kind;
+            }
+
+            impl Shape for $shape {
+                type Size = [usize; $rank];
+            }
+        )*
+
+        pub(crate) const ALL: [ImageShape; 6] = [$(ImageShape::$kind),*];
+
+        pub(crate) fn traits(shape: ImageShape) -> Traits {
+            match shape {
+                $(ImageShape::$kind => Traits { name: $name, code: ffi::$code, limits: &[$(ffi::$limit),*] },)*
+            }
+        }
+    };
+}
+
+shapes! {
+    D1 = Image1d, "image1d_t", CL_MEM_OBJECT_IMAGE1D, 1 [CL_DEVICE_IMAGE2D_MAX_WIDTH];
+    D1Buffer = Image1dBuffer, "image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER, 1 [CL_DEVICE_IMAGE_MAX_BUFFER_SIZE];
+    D1Array = Image1dArray, "image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY,
+        2 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE];
+    D2 = Image2d, "image2d_t", CL_MEM_OBJECT_IMAGE2D,
+        2 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT];
+    D2Array = Image2dArray, "image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY,
+        3 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE];
+    D3 = Image3d, "image3d_t", CL_MEM_OBJECT_IMAGE3D,
+        3 [CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH];
+}

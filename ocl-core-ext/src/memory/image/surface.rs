@@ -1,0 +1,320 @@
+//! An image without its type: making one, and checking and moving its regions.
+
+use ocl_core_ext_syntax::ImageShape;
+
+use super::format::ImageFormat;
+use super::shape;
+use crate::device::Queue;
+use crate::driver::{Error, ErrorKind, Grid, Mem, Result, Span};
+use crate::memory::copy;
+use crate::memory::pitch::{Pitch, axes};
+use crate::memory::region::Region;
+use crate::memory::transfer::command;
+
+/// An image. Unused axes have size 1.
+#[derive(Clone, Debug)]
+pub struct Surface {
+    pub(crate) region: Region,
+    pub(crate) shape: ImageShape,
+    pub(crate) format: ImageFormat,
+    pub(crate) size: [usize; 3],
+}
+
+/// A box that lies inside an image.
+#[derive(Clone, Copy)]
+pub(super) struct Area {
+    origin: [usize; 3],
+    size: [usize; 3],
+}
+
+impl Area {
+    fn pixels(&self) -> usize {
+        self.size.iter().product()
+    }
+}
+
+pub(in crate::memory) fn require_images(queue: &Queue) -> Result<()> {
+    let device = queue.device();
+    let lacking = || {
+        Error::new(
+            ErrorKind::Unsupported,
+            format_args!("{} has no images", device.name()),
+        )
+    };
+    device.info().images.then_some(()).ok_or_else(lacking)
+}
+
+pub(super) fn formats(queue: &Queue, flags: u64, shape: ImageShape) -> Result<Vec<ImageFormat>> {
+    require_images(queue)?;
+    let codes = queue
+        .context()
+        .image_formats(flags, shape::traits(shape).code)?;
+    Ok(codes
+        .into_iter()
+        .filter_map(ImageFormat::from_codes)
+        .collect())
+}
+
+impl Surface {
+    /// Makes an image over `buffer`, which has its bytes, or else with undefined contents.
+    pub(super) fn new(
+        queue: &Queue,
+        flags: u64,
+        shape: ImageShape,
+        format: ImageFormat,
+        size: &[usize],
+        buffer: Option<&Region>,
+    ) -> Result<Self> {
+        let (traits, device) = (shape::traits(shape), queue.device());
+        let (name, on) = (traits.name, device.name());
+        let known = formats(queue, flags, shape)?;
+        if !known.contains(&format) {
+            let known: Vec<_> = known.iter().map(ToString::to_string).collect();
+            let message = format!(
+                "{on} has no `{name}` of `{format}`; its formats are [{}]",
+                known.join(", ")
+            );
+            return Err(Error::new(ErrorKind::Unsupported, message));
+        }
+        if size.contains(&0) {
+            return Err(Error::invalid(format_args!(
+                "an image cannot have the size {size:?}: it has at least one pixel"
+            )));
+        }
+        let limits = traits
+            .limits
+            .iter()
+            .map(|&limit| device.id().value(limit))
+            .collect::<Result<Vec<usize>>>()?;
+        if size.iter().zip(&limits).any(|(size, limit)| size > limit) {
+            let message = format!(
+                "the size {size:?} is more than the {limits:?} that an `{name}` on {on} can have"
+            );
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        let size = axes(size, 1);
+        let bytes = Region::size(
+            queue,
+            size.into_iter().fold(1, usize::saturating_mul),
+            format.pixel_size(),
+        )?;
+        let make = |buffer| {
+            Mem::image(
+                queue.context(),
+                flags,
+                traits.code,
+                format.codes(),
+                size,
+                buffer,
+            )
+        };
+        let region = match (shape, buffer) {
+            (_, Some(buffer)) => buffer.under(make(Some(buffer.raw()))?),
+            (ImageShape::Image1dBuffer, None) => {
+                let buffer = Region::allocate(queue, flags, bytes, 1, None)?;
+                buffer.under(make(Some(buffer.raw()))?)
+            }
+            _ => Region::new(queue, make(None)?, flags, bytes),
+        };
+        Ok(Self {
+            region,
+            shape,
+            format,
+            size,
+        })
+    }
+
+    /// The same image through a lent region.
+    pub(super) fn through(&self, region: Region) -> Self {
+        Self { region, ..*self }
+    }
+
+    fn shown<'a>(&self, values: &'a [usize; 3]) -> &'a [usize] {
+        &values[..shape::traits(self.shape).limits.len()]
+    }
+
+    pub(super) fn whole(&self) -> Area {
+        Area {
+            origin: [0; 3],
+            size: self.size,
+        }
+    }
+
+    /// The `region` at `origin`. Without an origin it starts at the first pixel, and without a region it reaches to the last.
+    pub(super) fn area(&self, origin: Option<&[usize]>, region: Option<&[usize]>) -> Result<Area> {
+        let origin = axes(origin.unwrap_or(&[]), 0);
+        let rest = [0, 1, 2].map(|axis| self.size[axis].saturating_sub(origin[axis]));
+        let size = region.map_or(rest, |region| axes(region, 1));
+        if (0..3).any(|axis| origin[axis] > self.size[axis] || size[axis] > rest[axis]) {
+            return Err(Error::invalid(format_args!(
+                "the region {:?} at {:?} leaves an image of {:?}",
+                self.shown(&size),
+                self.shown(&origin),
+                self.shown(&self.size)
+            )));
+        }
+        Ok(Area { origin, size })
+    }
+
+    /// The transfer of an area, if `host_bytes` bytes hold it. Without a pitch they must be exactly it.
+    pub(super) fn span(
+        &self,
+        Area { origin, size }: Area,
+        host_bytes: usize,
+        pitch: Option<Pitch>,
+    ) -> Result<Span> {
+        let (pixel, region) = (self.format.pixel_size(), self.shown(&size));
+        let pixels: usize = size.iter().product();
+        if pitch.is_none() && host_bytes != pixels * pixel {
+            return Err(Error::invalid(format_args!(
+                "the region {region:?} has {pixels} pixels ({} bytes), but the host's slice has {} ({host_bytes} bytes)",
+                pixels * pixel,
+                host_bytes / pixel
+            )));
+        }
+        let host: Grid = pitch.unwrap_or_default().grid(
+            "the host's slice",
+            self.shown(&[0; 3]),
+            region,
+            host_bytes / pixel,
+            pixel,
+        )?;
+        Ok(Span::Pixels {
+            origin,
+            size,
+            pixel,
+            host,
+            layered: self.shape == ImageShape::Image1dArray,
+        })
+    }
+
+    /// Fills with a pixel's bytes, which the driver's own fill would round on their way through `float`.
+    pub(super) fn fill(&self, area: Area, pixel: &[u8]) -> Result<()> {
+        let (format, size) = (self.format, self.format.pixel_size());
+        if pixel.len() != size {
+            return Err(Error::invalid(format_args!(
+                "a pixel of `{format}` has {size} bytes, but {} were given",
+                pixel.len()
+            )));
+        }
+        copy::fill_bands(
+            self.region.queue(),
+            area.size,
+            size,
+            pixel,
+            &|band, at, size| {
+                let origin = [0, 1, 2].map(|axis| area.origin[axis] + at[axis]);
+                self.copy_from_buffer(Area { origin, size }, band, 0)
+            },
+        )
+    }
+
+    pub(super) fn clear(&self) -> Result<()> {
+        self.fill(self.whole(), &vec![0; self.format.pixel_size()])
+    }
+
+    pub(super) fn copy_to(&self, from: Area, dst: &Self, origin: Option<&[usize]>) -> Result<()> {
+        copy::require_context(&self.region, &dst.region)?;
+        if self.format != dst.format {
+            return Err(Error::invalid(format_args!(
+                "cannot copy an image of `{}` to one of `{}`",
+                self.format, dst.format
+            )));
+        }
+        let to = dst.area(origin, Some(&from.size))?;
+        let (queue, bytes) = (self.region.queue(), self.bytes(from));
+        if self.shape == ImageShape::Image1dBuffer {
+            let pixel = self.format.pixel_size();
+            return copy::range(
+                (&self.region, from.origin[0]),
+                (&dst.region, to.origin[0]),
+                from.size[0],
+                pixel,
+            );
+        }
+        if self.region.shares_allocation(&dst.region)
+            && (0..3).all(|axis| from.origin[axis].abs_diff(to.origin[axis]) < from.size[axis])
+        {
+            return Err(Error::invalid(format_args!(
+                "cannot copy the region {:?} from {:?} to {:?} of one image: they overlap",
+                self.shown(&from.size),
+                self.shown(&from.origin),
+                self.shown(&to.origin)
+            )));
+        }
+        command(
+            "copy",
+            queue,
+            &[&self.region, &dst.region],
+            bytes,
+            &mut |queue, event| {
+                queue.copy_image(
+                    (self.region.raw(), from.origin),
+                    (dst.region.raw(), to.origin),
+                    from.size,
+                    event,
+                )
+            },
+        )
+    }
+
+    pub(super) fn bytes(&self, area: Area) -> usize {
+        area.pixels() * self.format.pixel_size()
+    }
+
+    /// Copies an area to a range of a buffer that holds it, from the byte `offset` on.
+    pub(super) fn copy_to_buffer(&self, area: Area, buffer: &Region, offset: usize) -> Result<()> {
+        copy::require_context(&self.region, buffer)?;
+        let bytes = self.bytes(area);
+        if let Some(start) = self.buffer_offset(area) {
+            return copy::range((&self.region, start), (buffer, offset), bytes, 1);
+        }
+        command(
+            "copy",
+            self.region.queue(),
+            &[&self.region, buffer],
+            bytes,
+            &mut |queue, event| {
+                queue.copy_image_to_buffer(
+                    (self.region.raw(), area.origin),
+                    buffer.locate(offset),
+                    area.size,
+                    event,
+                )
+            },
+        )
+    }
+
+    /// The reverse of [`copy_to_buffer`](Self::copy_to_buffer), on the buffer's queue.
+    pub(super) fn copy_from_buffer(
+        &self,
+        area: Area,
+        buffer: &Region,
+        offset: usize,
+    ) -> Result<()> {
+        copy::require_context(buffer, &self.region)?;
+        let bytes = self.bytes(area);
+        if let Some(start) = self.buffer_offset(area) {
+            return copy::range((buffer, offset), (&self.region, start), bytes, 1);
+        }
+        command(
+            "copy",
+            buffer.queue(),
+            &[&self.region, buffer],
+            bytes,
+            &mut |queue, event| {
+                queue.copy_buffer_to_image(
+                    buffer.locate(offset),
+                    (self.region.raw(), area.origin),
+                    area.size,
+                    event,
+                )
+            },
+        )
+    }
+
+    /// Where an image buffer's area starts. Its copies go by the buffer, so that an overlap is seen.
+    fn buffer_offset(&self, area: Area) -> Option<usize> {
+        (self.shape == ImageShape::Image1dBuffer).then(|| area.origin[0] * self.format.pixel_size())
+    }
+}

@@ -1,0 +1,72 @@
+//! What the driver says of a memory object.
+
+use ocl::ffi;
+use ocl::flags::MemFlags;
+
+use super::region::Region;
+use crate::driver::Result;
+
+/// The properties of a buffer's or an image's memory object. Sizes are in bytes.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Queue};
+///
+/// let queue = Queue::new(&Device::best()?)?;
+/// let buffer = Buffer::<f32>::zeros(&queue, 100)?;
+/// let info = buffer.slice(..10)?.info()?;
+/// assert_eq!((info.size, info.offset, info.has_parent), (40, 0, true));
+/// # Ok::<(), ocl_core_ext::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct MemoryInfo {
+    /// Its OpenCL type.
+    pub kind: ocl::enums::MemObjectType,
+    /// Its flags.
+    pub flags: MemFlags,
+    /// Its size. An empty buffer has an object all the same, since OpenCL has no empty one.
+    pub size: usize,
+    /// The address of the host memory that it lies over.
+    pub host_address: Option<usize>,
+    /// How often it is mapped.
+    pub map_count: u32,
+    /// How many references the driver counts, its own included.
+    pub reference_count: u32,
+    /// The address of its context, which is the same for all memory that works together.
+    pub context: usize,
+    /// Whether it lies in another buffer, as a slice and an image buffer do.
+    pub has_parent: bool,
+    /// Where a slice starts in that buffer.
+    pub offset: usize,
+}
+
+impl MemoryInfo {
+    pub(super) fn query(region: &Region) -> Result<Self> {
+        use ocl::enums::MemObjectType as Kind;
+        let mem = region.raw();
+        let kind: u32 = mem.value(ffi::CL_MEM_TYPE)?;
+        let images = [
+            Kind::Image1d,
+            Kind::Image1dArray,
+            Kind::Image1dBuffer,
+            Kind::Image2d,
+            Kind::Image2dArray,
+            Kind::Image3d,
+        ];
+        Ok(Self {
+            kind: images
+                .into_iter()
+                .find(|&image| image as u32 == kind)
+                .unwrap_or(Kind::Buffer),
+            flags: MemFlags::from_bits_truncate(mem.value(ffi::CL_MEM_FLAGS)?),
+            size: mem.value(ffi::CL_MEM_SIZE)?,
+            host_address: Some(mem.value(ffi::CL_MEM_HOST_PTR)?)
+                .filter(|&address| address != 0 && region.flags() & ffi::CL_MEM_USE_HOST_PTR != 0),
+            map_count: mem.value(ffi::CL_MEM_MAP_COUNT)?,
+            reference_count: mem.value(ffi::CL_MEM_REFERENCE_COUNT)?,
+            context: mem.value(ffi::CL_MEM_CONTEXT)?,
+            has_parent: mem != region.locate(0).0,
+            offset: mem.value(ffi::CL_MEM_OFFSET)?,
+        })
+    }
+}
