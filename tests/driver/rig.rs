@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt::Debug;
-use std::process::{Command, Output};
+use std::process::{Command, Output, Stdio};
 use std::sync::OnceLock;
 
 use ocl_core_ext::{Device, Error, ErrorKind, Queue, ocl};
@@ -68,6 +68,8 @@ pub fn child() -> Command {
     let test = std::thread::current().name().unwrap().to_owned();
     command
         .args([&test, "--exact", "--nocapture"])
+        // PoCL-Remote hangs in a process whose standard input is at its end.
+        .stdin(Stdio::inherit())
         .env("TEST_CHILD", "1")
         .envs(DRIVERS.get().map(|list| ("OCL_ICD_FILENAMES", list)));
     command

@@ -80,7 +80,8 @@ impl Shared {
                     .map_or(Ok::<_, Error>(usize::MAX), max_group)?,
             ),
             preferred_multiple: plain
-                .group_value(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?,
+                .group_value::<usize>(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?
+                .max(1), // PoCL-Remote says 0.
             // Asked before any argument is set, since the answer includes those.
             local_memory: plain.group_value(device, ffi::CL_KERNEL_LOCAL_MEM_SIZE)?,
         };

@@ -2,7 +2,9 @@
 
 use ocl::ffi;
 use ocl_core_ext_syntax::contract::Question;
-use ocl_core_ext_syntax::{Files, Input, Unit, probe_answer, probe_kernel, probe_source};
+use ocl_core_ext_syntax::{
+    Files, Input, PROBE_ALL, Unit, probe_answer, probe_kernel, probe_source,
+};
 
 use super::compile::Job;
 use super::disk::Cache;
@@ -43,20 +45,13 @@ pub(super) fn surprises(
             let kernel = driver::Kernel::new(&program, &probe_kernel(index))?;
             let size: [usize; 3] =
                 kernel.group_value(queue.device().id(), ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
-            let unclear = || {
-                Error::new(
-                    ErrorKind::Unsupported,
-                    format_args!(
-                        "the driver does not say whether `{}` holds",
-                        questions[index].condition
-                    ),
-                )
-            };
-            probe_answer(size).map(u8::from).ok_or_else(unclear)
+            Ok(probe_answer(size).map(u8::from))
         };
-        let answers = (0..questions.len())
-            .map(answer)
-            .collect::<Result<Vec<_>>>()?;
+        let reported = (0..questions.len()).map(answer);
+        let answers = match reported.collect::<Result<Option<Vec<_>>>>()? {
+            Some(answers) => answers,
+            None => launch_probe(queue, &program, questions.len())?,
+        };
         if let Some(cache) = cache {
             cache.store(&key, &[&answers]);
         }
@@ -72,6 +67,29 @@ pub(super) fn surprises(
             ..question.clone()
         })
         .collect())
+}
+
+/// Gets the answers from a driver that reports no `reqd_work_group_size`, as PoCL-Remote does not.
+fn launch_probe(queue: &Queue, program: &driver::Program, count: usize) -> Result<Vec<u8>> {
+    // On a queue of its own, so that a build does not wait for the user's commands.
+    let own = driver::Queue::new(queue.context(), queue.device().id())?;
+    let out = driver::Mem::buffer(queue.context(), ffi::CL_MEM_WRITE_ONLY, count, None)?;
+    let (kernel, handle) = (driver::Kernel::new(program, PROBE_ALL)?, out.as_ptr());
+    let one = driver::Range {
+        rank: 1,
+        offset: [0; 3],
+        global: [1; 3],
+        local: [1; 3],
+    };
+    let (mut answers, mut event) = (vec![0; count], driver::EventSlot::new(false));
+    // SAFETY: no other thread has this kernel, which writes `count` bytes to its one buffer.
+    unsafe {
+        kernel.set(0, size_of_val(&handle), (&raw const handle).cast())?;
+        kernel.enqueue(&own, &one, &mut event)?;
+    }
+    own.read(&out, 0, &mut answers, &mut event)?;
+    own.confirm()?;
+    Ok(answers)
 }
 
 /// Reads a program with the branches that the queue's device takes, and returns with it what the

@@ -24,7 +24,7 @@ mod text;
 mod types;
 mod unit;
 
-pub use device::{probe_answer, probe_kernel, probe_source};
+pub use device::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
 pub use diagnostic::Diagnostic;
 pub use driver_text::locate_log;
 pub use input::{Disk, Embedded, Files, Input, Part, Settings};

@@ -5,7 +5,7 @@ mod probe;
 
 use std::collections::HashMap;
 
-pub use probe::{probe_answer, probe_kernel, probe_source};
+pub use probe::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
 
 use crate::contract::Question;
 use crate::number::Integer;

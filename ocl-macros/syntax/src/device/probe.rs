@@ -28,8 +28,15 @@ pub fn probe_source(questions: &[Question]) -> String {
             "__kernel __attribute__((reqd_work_group_size({size}, 1, 1))) void {kernel}(void) {{}}\n"
         );
     }
-    source
+    let stores: String = (0..questions.len())
+        .map(|index| format!(" out[{index}] = ocl_ext_answer_{index} - 1;"))
+        .collect();
+    source + &format!("__kernel void {PROBE_ALL}(__global uchar *out) {{{stores} }}\n")
 }
+
+/// The probe's kernel for a driver that reports no such size. One item of it writes a byte for each
+/// question to its only argument: 1 if it holds, and 0 if not.
+pub const PROBE_ALL: &str = "ocl_ext_questions";
 
 /// The name of the kernel that answers the question at `index`.
 pub fn probe_kernel(index: usize) -> String {
