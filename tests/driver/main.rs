@@ -4,6 +4,7 @@
 
 mod cache;
 mod launching;
+mod overdue;
 mod parameters;
 mod programs;
 mod refusals;

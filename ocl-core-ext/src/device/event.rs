@@ -53,15 +53,23 @@ impl Event {
     }
 
     /// Waits no longer than `timeout`, and returns whether the command has ended.
+    ///
+    /// After `false` the device counts as overdue until this command ends. Meanwhile no drop waits
+    /// for it, its memory is freed later, and the end of the process waits 3 seconds at most.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
-        if self.is_complete()? {
-            return Ok(true);
+        let home = self.queue.raw().home()?;
+        if !self.is_complete()? {
+            let (sender, receiver) = mpsc::channel();
+            self.raw
+                .on_end(Box::new(move || sender.send(()).unwrap_or(())))?;
+            if receiver.recv_timeout(timeout).is_err() && !self.raw.is_complete()? {
+                home.mark_overdue(&self.raw);
+                return Ok(false);
+            }
+            self.wait()?;
         }
-        let (sender, receiver) = mpsc::channel();
-        self.raw
-            .on_end(Box::new(move || sender.send(()).unwrap_or(())))?;
-        let called = receiver.recv_timeout(timeout).is_ok();
-        Ok(self.raw.is_complete()? || called)
+        home.catch_up();
+        Ok(true)
     }
 
     /// Whether the command has ended, or its error if it failed. This sends it to the device, and does not wait.

@@ -1,6 +1,7 @@
 //! Ending a process cleanly: work in flight is finished before the driver is torn down.
 
 use std::sync::{Arc, Mutex, Once, Weak};
+use std::time::Instant;
 
 use super::lock;
 use crate::driver;
@@ -47,8 +48,11 @@ fn finish_all() {
     static DONE: Once = Once::new();
     DONE.call_once(|| {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
+        let since = Instant::now();
         for queue in queues {
-            let _ = queue.finish();
+            if queue.home().is_ok_and(|home| home.answers_at_exit(since)) {
+                let _ = queue.finish();
+            }
         }
         let tasks = lock(&LAST_WORDS).clone();
         for task in tasks {

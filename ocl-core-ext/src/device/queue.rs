@@ -13,7 +13,8 @@ use crate::driver::{self, Error, ErrorKind, Result};
 /// An in-order queue of commands for one device. Clones are the same queue.
 ///
 /// Queues made for one device share its context, so buffers and kernels work on any of them. When the
-/// last clone is gone, and with it every buffer and kernel made on it, the queue waits for its commands.
+/// last clone is gone, and with it every buffer and kernel made on it, the queue waits for its commands,
+/// unless the device is gone or is overdue after [`Event::wait_timeout`](crate::Event::wait_timeout).
 ///
 /// ```
 /// use ocl_core_ext::{Device, Queue, ocl};
@@ -121,7 +122,10 @@ impl Queue {
 impl Drop for Shared {
     fn drop(&mut self) {
         // A driver's threads can crash a process that ends while they work. No one is left to take an error.
-        let _ = self.raw.finish();
+        let (raw, home) = (self.raw.clone(), self.raw.home());
+        if let Ok(home) = home {
+            home.release(move || drop(raw.finish()));
+        }
     }
 }
 

@@ -7,6 +7,7 @@ use ocl::ffi;
 
 use super::error::{Error, Result, check};
 use super::object::{self, Event, query};
+use super::silence;
 
 /// Where a command leaves its event, if one is wanted.
 pub struct EventSlot {
@@ -56,13 +57,24 @@ type Callback = Box<dyn FnOnce() + Send>;
 
 impl Event {
     pub(crate) fn wait(&self) -> Result<()> {
+        silence::refuse_if_abandoned(self)?;
         // SAFETY: the one event of the list is alive.
         let status = unsafe { ffi::clWaitForEvents(1, &self.as_ptr()) };
         if status == ffi::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
             // The event holds the cause.
             self.is_complete()?;
         }
-        check("clWaitForEvents", status)
+        check("clWaitForEvents", status)?;
+        self.confirm()
+    }
+
+    fn confirm(&self) -> Result<()> {
+        if !silence::has_remote_devices() {
+            return Ok(());
+        }
+        let query = query!(clGetEventInfo(self.as_ptr(), ffi::CL_EVENT_COMMAND_QUEUE));
+        let queue = object::value("clGetEventInfo", query)?;
+        silence::confirm(ptr::with_exposed_provenance_mut(queue))
     }
 
     /// Whether the command has ended, or its error if it failed.
@@ -73,7 +85,8 @@ impl Event {
             query!(clGetEventInfo(self.as_ptr(), name)),
         )? {
             failure @ ..0 => Err(Error::from_status("the command", failure)),
-            status => Ok(status == ffi::CL_COMPLETE),
+            ffi::CL_COMPLETE => self.confirm().map(|()| true),
+            _ => Ok(false),
         }
     }
 

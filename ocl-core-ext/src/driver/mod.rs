@@ -9,6 +9,7 @@ mod object;
 mod platform;
 mod program;
 mod queue;
+mod silence;
 mod transfer;
 
 pub use error::{Error, ErrorKind, Result};

@@ -7,9 +7,10 @@ use bytemuck::Pod;
 use ocl::ffi;
 
 use super::error::{Error, ErrorKind, Result, check};
+use super::silence::{self, Home};
 
 macro_rules! objects {
-    ($($name:ident: $retain:ident, $release:ident;)*) => {$(
+    ($($name:ident: $retain:ident, $release:ident $(, $home:expr)?;)*) => {$(
         #[doc = concat!("One reference to an object that `", stringify!($release), "` releases.")]
         #[derive(Debug, PartialEq, Eq)]
         pub struct $name(NonNull<c_void>);
@@ -52,19 +53,36 @@ macro_rules! objects {
 
         impl Drop for $name {
             fn drop(&mut self) {
-                // SAFETY: this reference is ours, and is not used again.
-                unsafe { ffi::$release(self.as_ptr()) };
+                let address = self.as_ptr().expose_provenance();
+                let release = move || {
+                    // SAFETY: this reference is ours, and is not used again.
+                    unsafe { ffi::$release(ptr::with_exposed_provenance_mut(address)) };
+                };
+                $(
+                    let home: fn(*mut c_void) -> Result<usize> = $home;
+                    if silence::is_possible() && let Ok(context) = home(self.as_ptr()) {
+                        return Home(context).release(release);
+                    }
+                )?
+                release();
             }
         }
     )*};
 }
 
+/// Finds the context of an object whose release may wait for the device.
+macro_rules! home {
+    ($function:ident, $name:ident) => {
+        |raw| value(stringify!($function), query!($function(raw, ffi::$name)))
+    };
+}
+
 objects! {
-    Context: clRetainContext, clReleaseContext;
-    Mem: clRetainMemObject, clReleaseMemObject;
-    Sampler: clRetainSampler, clReleaseSampler;
-    Program: clRetainProgram, clReleaseProgram;
-    Kernel: clRetainKernel, clReleaseKernel;
+    Context: clRetainContext, clReleaseContext, |raw| Ok(raw.expose_provenance());
+    Mem: clRetainMemObject, clReleaseMemObject, home!(clGetMemObjectInfo, CL_MEM_CONTEXT);
+    Sampler: clRetainSampler, clReleaseSampler, home!(clGetSamplerInfo, CL_SAMPLER_CONTEXT);
+    Program: clRetainProgram, clReleaseProgram, home!(clGetProgramInfo, CL_PROGRAM_CONTEXT);
+    Kernel: clRetainKernel, clReleaseKernel, home!(clGetKernelInfo, CL_KERNEL_CONTEXT);
     Event: clRetainEvent, clReleaseEvent;
 }
 

@@ -8,6 +8,7 @@ use ocl::ffi;
 
 use super::error::{Error, ErrorKind, Result, check};
 use super::object::{self, Context, query};
+use super::silence;
 
 /// What the loader answers when it finds no driver.
 const PLATFORM_NOT_FOUND: i32 = -1001;
@@ -52,6 +53,7 @@ pub fn devices() -> Result<Vec<DeviceId>> {
             ),
         ));
     }
+    devices.iter().copied().for_each(silence::consider);
     Ok(devices)
 }
 

@@ -9,6 +9,7 @@ use super::error::{Result, check};
 use super::event::EventSlot;
 use super::object::{self, Context, Event, query};
 use super::platform::DeviceId;
+use super::silence::{self, Home};
 
 /// A command queue. It wraps `ocl`'s, since there is no way back to that type from a raw handle.
 #[derive(Debug)]
@@ -59,6 +60,10 @@ impl Queue {
         }
     }
 
+    pub(crate) fn home(&self) -> Result<Home> {
+        self.value(ffi::CL_QUEUE_CONTEXT).map(Home)
+    }
+
     pub(crate) fn flush(&self) -> Result<()> {
         // SAFETY: the queue is alive.
         check("clFlush", unsafe { ffi::clFlush(self.as_ptr()) })
@@ -66,7 +71,13 @@ impl Queue {
 
     pub(crate) fn finish(&self) -> Result<()> {
         // SAFETY: the queue is alive.
-        check("clFinish", unsafe { ffi::clFinish(self.as_ptr()) })
+        check("clFinish", unsafe { ffi::clFinish(self.as_ptr()) })?;
+        self.confirm()
+    }
+
+    /// Fails if the device is gone, so that a call that waited may have returned without its result.
+    pub(crate) fn confirm(&self) -> Result<()> {
+        silence::confirm(self.as_ptr())
     }
 
     /// An event that ends when all that is enqueued so far has.

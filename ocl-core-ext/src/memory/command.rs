@@ -24,6 +24,10 @@ pub(crate) fn submit<'a>(
         region.order().after(queue);
     }
     outcome?;
+    // A transfer may have waited, and a lost device may have let it return with nothing moved.
+    if work.bytes > 0 {
+        queue.raw().confirm()?;
+    }
     if !wants_event && !watched {
         return Ok(None);
     }
