@@ -15,6 +15,7 @@ void halves(int v, int *low, int *high) { *low = v & 3; *high = v >> 2; }
 int fetch(global const int *p, int i) { return p[i]; }
 ";
 
+const BARRIER: &str = "barrier(CLK_LOCAL_MEM_FENCE);\n";
 const TYPES: [&str; 12] = [
     "int", "int", "int", "int", "uint", "uint", "size_t", "long", "uchar", "char", "short",
     "ushort",
@@ -33,13 +34,18 @@ pub fn kernel(name: &str, rng: &mut Rng) -> (String, bool) {
         names: 0,
     };
     let body = writer.statements(3);
+    let last = if is_grouped && writer.rng.bool() {
+        BARRIER
+    } else {
+        ""
+    };
     let (scratch, tile) = if is_grouped {
         (", local int *scratch", "local int tile[8][4];")
     } else {
         ("", "")
     };
     let text = format!(
-        "kernel void {name}({PARAMS}{scratch}) {{\n{tile} int sum = 0; int own[12] = {{0}};\n{body}out[0] = sum;\n}}\n"
+        "kernel void {name}({PARAMS}{scratch}) {{\n{tile} int sum = 0; int own[12] = {{0}};\n{body}{last}out[0] = sum;\n}}\n"
     );
     (text, is_grouped)
 }
@@ -202,7 +208,13 @@ impl Writer<'_> {
 
     fn access(&mut self) -> String {
         let depth = self.rng.u8(..3);
-        let mut index = self.expression(depth);
+        // The latest variable has the most history, and so the most for the analysis to get wrong.
+        let latest = self
+            .variables
+            .last()
+            .cloned()
+            .filter(|_| self.rng.u8(..3) == 0);
+        let mut index = latest.unwrap_or_else(|| self.expression(depth));
         let mut guard = String::new();
         match self.rng.u8(..8) {
             0 => guard = format!("if ({index} >= 0 && {index} < {}) ", self.small()),
@@ -230,7 +242,18 @@ impl Writer<'_> {
                 "sum ^= ({} ? in : (global const int *)out)[{index}]",
                 self.condition(0)
             ),
-            15 => format!("sum ^= bytes[{index}]"),
+            15 if self.rng.bool() => format!("sum ^= bytes[{index}]"),
+            15 if self.loops < 2 => {
+                let step = self.pick(&[
+                    "p++",
+                    "p += m",
+                    "p = in + 2",
+                    "{ global const int *t = p; p = q; q = t; }",
+                ]);
+                let walk = self.looped(|_| format!("sum ^= p[{index}]; {step};\n"));
+                format!("global const int *p = in, *q = out + {other}; {walk} sum ^= *p")
+            }
+            15 => format!("int3 v = (int3)({other}, 2, 5); sum ^= in[v[{index}]]"),
             16..19 => format!("scratch[{index}] = sum"),
             19 => format!("sum ^= scratch[{index}]"),
             _ => format!("tile[{index}][{other} & 3] = sum; sum ^= tile[1][1]"),
@@ -268,11 +291,26 @@ impl Writer<'_> {
                     self.pick(&exits[..if self.loops > 0 { 3 } else { 1 }])
                 )
             }
-            7 if self.is_grouped => "barrier(CLK_LOCAL_MEM_FENCE);\n".into(),
+            7 if self.is_grouped => BARRIER.into(),
             8 => {
                 let (value, low, high) = (self.expression(1), self.name(), self.name());
                 self.variables.extend([low.clone(), high.clone()]);
                 format!("int {low}, {high}; halves({value}, &{low}, &{high});\n")
+            }
+            10 | 11 if self.loops < 2 => {
+                let (first, name) = (self.small(), self.name());
+                let (ty, step) = (
+                    self.pick(&["int", "int", "uint"]),
+                    self.pick(&["+= 1", "+= 3", "+= m", "-= 1", "*= 2"]),
+                );
+                let guard = if self.rng.u8(..4) == 0 {
+                    format!("if ({})", self.condition(0))
+                } else {
+                    String::new()
+                };
+                let looped = self.looped(|_| format!("{guard} {name} {step};\n"));
+                self.variables.push(name.clone());
+                format!("{ty} {name} = {first};\n{looped}")
             }
             9 => {
                 let (a, b, name) = (self.expression(1), self.leaf(), self.name());
@@ -308,6 +346,7 @@ impl Writer<'_> {
             }
             7 => format!("{target} = {};\n", self.expression(2)),
             8 => format!("{target} {} 2;\n", self.pick(&["*=", "/=", ">>="])),
+            10 => format!("{target} = {} - {target};\n", self.leaf()),
             9 => format!("{target}{};\n", self.pick(&["++", "--"])),
             _ => format!(
                 "{target} {} {};\n",

@@ -171,7 +171,8 @@ fn loops() {
         ("for (size_t i = x; i < n * m; i += get_global_size(0)) a[2 * i + 1] = 0;", 70),
         ("int l = get_local_id(0); for (int s = get_local_size(0) / 2; s > 0; s >>= 1) if (l < s) a[l + s] = 0;", 4),
         ("uint l = get_local_id(0); for (uint s = get_local_size(0) >> 1; s; s /= 2) if (l < s) a[l + s] = 0;", 4),
-        ("for (int s = 1; s < n; s *= 2) if (x >= s) a[x - s] = 0;", 9),
+        ("for (int i = 0, side = 0; i < m; i++, side = 1 - side) a[side * n + x] = 0;", 17),
+("for (int s = 1; s < n; s *= 2) if (x >= s) a[x - s] = 0;", 9),
         ("int i = 0; do a[i] = 0; while (++i < n);", 7),
         ("int i = 0; while (true) { if (i >= n) break; a[i++] = 0; }", 7),
         ("for (int i = 0; i < 100; i++) { if (i >= m) continue; a[i] = 0; }", 5),
@@ -233,6 +234,10 @@ fn moved_and_cast_pointers() {
             24,
         ),
         ("global const int *p = x < m ? a : in; a[0] = p[x];", 10),
+        (
+            "global const int *p = a, *q = in; for (int i = 0; i < n; i++) { a[0] = q[x]; global const int *t = p; p = q; q = t; }",
+            10,
+        ),
     ]);
 }
 
@@ -261,6 +266,7 @@ fn structs_and_arrays() {
             "const int N = 4; int t[N * 2] = {0}; a[sizeof t / sizeof(t[0])] = t[x % 8];",
             9,
         ),
+        ("int4 v = (int4)(1, 8, 4, 2); a[v[y]] = 0;", 9),
         ("enum { FIRST = 2, SECOND }; § a[SECOND] = 0;", 4),
     ]);
 }

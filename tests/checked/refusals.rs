@@ -25,7 +25,7 @@ fn assert_refused(words: &str, bodies: &[&str]) {
 #[test]
 fn an_index_from_memory_without_a_limit_on_both_sides() {
     assert_refused(
-        "comes from memory or from a float",
+        "comes from memory, a float",
         &[
             "a[in[x]] = 0;",
             "a[(uint)in[x]] = 0;",

@@ -138,8 +138,15 @@ impl BodyParser<'_> {
             && self.cursor().is_at(Symbol::OPEN_PAREN)
             && !self.is_at_type(0)
         {
-            // What a suffix after it would apply to differs between compilers, so none is read.
-            ExprKind::Vector(ty, self.arguments()?)
+            let lanes = self.arguments()?;
+            if matches!(self.cursor().text(), "." | "[") {
+                return Err(Problem::at(
+                    &self.cursor().peek(),
+                    "compilers differ on what this applies to",
+                )
+                .note("put the vector before it in parentheses"));
+            }
+            ExprKind::Vector(ty, lanes)
         } else {
             let space = if let Shape::Pointer(pointee) = &written.shape {
                 pointee.qualifiers.space

@@ -133,7 +133,7 @@ impl Machine<'_> {
     fn unknown_argument(&mut self, ty: &Ty) -> Value {
         let mut value = self.any_value(ty.clone(), Basis::NONE);
         for (lane, (_, part)) in value.lanes.iter_mut().zip(ty.parts()) {
-            *lane = self.reread(part, Basis::NONE, self.last_at);
+            *lane = self.reread(part, Basis::UNSEEN, self.last_at);
         }
         value
     }

@@ -31,6 +31,8 @@ pub struct Change {
     offset: usize,
     /// Whether it may hold another kind of value afterwards.
     loses_form: bool,
+    /// Whether it is a pointer whose offset changes. Two that are swapped keep theirs.
+    moves: bool,
     /// What it may come to point to.
     targets: Vec<ObjectId>,
 }
@@ -189,8 +191,12 @@ impl Machine<'_> {
                         Known::Integer(Poly::atom(carried.insert(carry(first, range)).0))
                     }
                     (Known::Pointer(first), _) if !change.loses_form => {
-                        let offset =
-                            Poly::atom(carried.insert(carry(&first.offset, Interval::ALL)).0);
+                        let offset = match change.moves {
+                            true => {
+                                Poly::atom(carried.insert(carry(&first.offset, Interval::ALL)).0)
+                            }
+                            false => first.offset.clone(),
+                        };
                         Known::Pointer(Pointer {
                             targets: first.targets_with(&change.targets),
                             offset,
@@ -237,6 +243,7 @@ impl Machine<'_> {
                         variable,
                         offset: cell.offset,
                         loses_form: false,
+                        moves: false,
                         targets: Vec::new(),
                     });
                     found = true;
@@ -250,6 +257,9 @@ impl Machine<'_> {
                 match (&cell.lane.known, next.map(|next| &next.lane.known)) {
                     (Known::Nothing, _) | (Known::Integer(_), Some(Known::Integer(_))) => {}
                     (Known::Pointer(old), Some(Known::Pointer(new))) => {
+                        if !changes[index].moves && old.offset != new.offset {
+                            (found, changes[index].moves) = (true, true);
+                        }
                         found |= old.targets_with(&new.targets) != old.targets;
                         changes[index].targets.extend(new.targets.iter());
                         // A pointer to a variable of the round itself dangles in the next.
@@ -346,6 +356,7 @@ impl Machine<'_> {
         let (factor, rest) = exact.factor(atom);
         let pattern = match factor.as_int()? {
             1 if rest.precedes(rounds) => Pattern::Stride(rest),
+            -1 if rest.precedes(rounds) => Pattern::Flip(rest),
             2.. if rest == Poly::ZERO => Pattern::Grow,
             _ => return None,
         };

@@ -108,7 +108,7 @@ impl Machine<'_> {
         let convert = |lane: Lane| match (is_float(from), is_float(to)) {
             (_, true) => Lane::unknown(lane.basis),
             (true, false) => {
-                let basis = self.both(lane.basis, Basis::FLOAT);
+                let basis = self.both(lane.basis, Basis::UNSEEN);
                 let (poly, basis) = self.int(Lane::unknown(basis), to);
                 Lane::integer(poly, basis)
             }

@@ -125,8 +125,14 @@ impl Machine<'_> {
         let whole = self.place(base)?;
         let (element, len) = match &whole.ty {
             Ty::Array(element, len) => (Ty::clone(element), *len),
+            Ty::Number(scalar, lanes @ 2..) if whole.is_variable && whole.swizzle.is_none() => {
+                (Ty::Number(*scalar, 1), *lanes as usize)
+            }
             Ty::Number(_, 2..) => {
-                return Err(Problem::at(&at, "a subscript of a vector is not modelled"));
+                return Err(Problem::at(
+                    &at,
+                    "the analysis models the subscript of a vector only on a variable",
+                ));
             }
             _ => {
                 let pointer = self.load(&whole)?;
@@ -136,7 +142,10 @@ impl Machine<'_> {
         };
         let index = self.evaluate_beside(start, index)?;
         let (index, basis) = self.displacement(index, at)?;
-        let (is_variable, by) = (whole.is_variable, &index * element.size() as i128);
+        let (is_variable, by) = (
+            whole.is_variable && matches!(whole.ty, Ty::Array(..)),
+            &index * element.size() as i128,
+        );
         let mut place = whole.moved(&by, element);
         if !is_variable {
             place.subscripts.push((index, len));

@@ -110,6 +110,14 @@ impl Solver<'_> {
                 let excess = gain - stride * rounds;
                 Limits::new(Limits::NONE, vec![-&excess, excess])
             }
+            Some(Pattern::Flip(sum)) => {
+                let ends = [-1, 1].map(|sign| {
+                    let [a, b] =
+                        [first.clone(), sum - first].map(|value| self.upper(&(value * sign), path));
+                    self.symbols.formulas.max(&a, &b) * sign
+                });
+                Limits::new(ends, Vec::new())
+            }
             Some(Pattern::Shrink) => {
                 let below = self.upper(&-first, path);
                 let below = self.symbols.formulas.max(&below, &Poly::ZERO);

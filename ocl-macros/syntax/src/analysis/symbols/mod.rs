@@ -44,7 +44,8 @@ impl Symbols {
     /// Counts steps against the limit, and says whether they were within it.
     pub fn spend(&mut self, steps: usize) -> bool {
         self.work_left = self.work_left.saturating_sub(steps);
-        self.work_left > 0 && !self.formulas.is_full()
+        let unspent = self.formulas.steps().len() * 4 + self.paths.walked() / 8;
+        self.work_left > unspent && !self.formulas.is_full()
     }
 
     /// What holds of `poly` in every launch and on every path.

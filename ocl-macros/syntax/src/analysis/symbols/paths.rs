@@ -1,5 +1,7 @@
 //! The conditions under which a piece of code runs, as a tree of the tests passed on the way.
 
+use std::cell::Cell;
+
 use super::{Basis, Map, Poly, Trust};
 
 /// A node of the tree.
@@ -36,6 +38,8 @@ struct Link {
 pub struct Paths {
     links: Vec<Link>,
     grafts: Map<(Path, Path), Path>,
+    /// How many links have been walked over, which counts as work.
+    walked: Cell<usize>,
 }
 
 impl Default for Paths {
@@ -51,6 +55,7 @@ impl Default for Paths {
         Self {
             links: vec![start],
             grafts: Map::default(),
+            walked: Cell::new(0),
         }
     }
 }
@@ -70,6 +75,10 @@ impl Paths {
             support,
         });
         Path(self.links.len() as u32 - 1)
+    }
+
+    pub fn walked(&self) -> usize {
+        self.walked.get()
     }
 
     pub fn parent(&self, path: Path) -> Path {
@@ -121,6 +130,7 @@ impl Paths {
     /// The longest path that both begin with.
     pub fn fork(&self, mut a: Path, mut b: Path) -> Path {
         while a != b {
+            self.walked.set(self.walked.get() + 1);
             if self.link(a).depth >= self.link(b).depth {
                 a = self.parent(a);
             } else {

@@ -52,6 +52,8 @@ pub struct Carried {
 pub enum Pattern {
     /// The same amount is added in every round.
     Stride(Poly),
+    /// It is taken from the same sum in every round, and so has two values in turn.
+    Flip(Poly),
     /// It is divided by a positive constant.
     Shrink,
     /// It is multiplied by a positive constant.

@@ -11,8 +11,8 @@ impl Basis {
     pub const ITEM: Self = Self(1);
     /// Of a value that came from memory.
     pub const DATA: Self = Self(2);
-    /// Of an integer that was a float.
-    pub const FLOAT: Self = Self(3);
+    /// Of an integer that a launch cannot see: one made from a float, or a member of an argument.
+    pub const UNSEEN: Self = Self(3);
 
     pub fn index(self) -> usize {
         self.0 as usize
@@ -73,7 +73,7 @@ impl Trust {
     }
 
     pub fn optional(&mut self, basis: Basis) -> Basis {
-        if basis.0 <= Basis::FLOAT.0 {
+        if basis.0 <= Basis::UNSEEN.0 {
             Basis::NONE
         } else {
             self.push(Node::Optional(basis))
@@ -108,10 +108,10 @@ impl Trust {
         self.spread(true, &|basis, _| (basis == Basis::ITEM).then_some(0))
     }
 
-    /// For each node, whether its value came from memory or from a float.
+    /// For each node, whether its value came from memory or is otherwise unseen.
     pub fn loaded(&self) -> Vec<Option<usize>> {
         self.spread(false, &|basis, _| {
-            (basis == Basis::DATA || basis == Basis::FLOAT).then_some(0)
+            (basis == Basis::DATA || basis == Basis::UNSEEN).then_some(0)
         })
     }
 

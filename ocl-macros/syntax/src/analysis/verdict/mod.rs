@@ -87,7 +87,7 @@ pub fn decide(
             return Err(too_much_work(at));
         }
         if is_settled {
-            return Ok(table::build(conditions, symbols, sources));
+            return table::build(conditions, symbols, sources).ok_or_else(|| too_much_work(at));
         }
     }
 }

@@ -56,7 +56,7 @@ pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources
             "compare integer indices instead",
         ),
         Claim::Inside { .. } | Claim::Subscript { .. } | Claim::Pixel { .. } if is_loaded => (
-            "the index comes from memory or from a float, and nothing limits it on both sides"
+            "the index comes from memory, a float or a struct argument, and nothing limits it on both sides"
                 .into(),
             GUARD,
         ),

@@ -8,13 +8,21 @@ use crate::text::Sources;
 /// How many of the latest conditions a new one is compared with.
 const COMPARED: usize = 64;
 
-pub fn build(mut conditions: Vec<Condition>, symbols: &mut Symbols, sources: &Sources) -> Bounds {
+/// Gives nothing if the limit of work is reached.
+pub fn build(
+    mut conditions: Vec<Condition>,
+    symbols: &mut Symbols,
+    sources: &Sources,
+) -> Option<Bounds> {
     // A wrong length is the likeliest cause, so it is the first to be reported.
     conditions.sort_by_key(|condition| {
         !matches!(condition.subject, Subject::Memory(..) | Subject::Pixels(..))
     });
     let mut kept: Vec<Condition> = Vec::new();
     for condition in conditions {
+        if !symbols.spend(kept.len().min(COMPARED) / 4) {
+            return None;
+        }
         let recent = kept.len().saturating_sub(COMPARED);
         if kept[recent..]
             .iter()
@@ -50,10 +58,10 @@ pub fn build(mut conditions: Vec<Condition>, symbols: &mut Symbols, sources: &So
             at,
         }
     });
-    Bounds {
+    Some(Bounds {
         steps: steps.into(),
         checks: checks.collect(),
-    }
+    })
 }
 
 /// Whether every launch that meets `ours` meets `theirs`.
