@@ -222,3 +222,30 @@ fn a_kernel_marked_unsafe_runs_beside_checked_ones() -> Result<()> {
     assert_eq!(y.to_vec()?, [6.0, 5.0, 6.0]);
     Ok(())
 }
+
+// The macro takes the device to have every extension, and no real one has this one and AMD's too.
+kernels!(mod branches, source = "
+    #if defined(cl_intel_subgroups) && defined(cl_amd_media_ops)
+    kernel void longer(global int *a) { a[0] = 1; }
+    kernel void unbounded(global int *a) { a[0] = 1; }
+    #else
+    kernel void longer(global int *a) { a[3] = 1; }
+    kernel void unbounded(global int *a) { a[a[0]] = 1; }
+    #endif
+");
+
+#[test]
+fn the_branch_that_the_device_takes_is_proved_or_refused_by_new() -> Result<()> {
+    let queue = queue();
+    let (longer, mut a) = (
+        branches::Longer::new(&queue)?,
+        Buffer::<i32>::zeros(&queue, 3)?,
+    );
+    assert!(refusal(longer.args(&mut a).run_task(true)).contains("`a[3..4]`"));
+    let error = branches::Unbounded::new(&queue).unwrap_err().to_string();
+    assert!(
+        error.contains("cannot prove that this write of `a` is in bounds"),
+        "{error}"
+    );
+    Ok(())
+}
