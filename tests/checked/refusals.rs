@@ -263,20 +263,19 @@ fn what_could_make_the_driver_build_other_code() {
 #[test]
 fn the_branch_that_a_device_takes_is_the_one_that_is_checked() {
     let source = kernel("#ifdef __NVPTX__\na[in[x]] = 0;\n#endif");
-    let mut answers = analyse(&source).questions;
+    let answers = analyse(&source).questions;
     assert_eq!(analyse(&source).errors, []);
     let conditions: Vec<_> = answers
         .iter()
         .map(|question| &*question.condition)
         .collect();
     assert_eq!(conditions, ["defined(__NVPTX__)", "sizeof(size_t) == 8"]);
-    for index in 0..2 {
-        answers[index] = Question {
-            answer: !answers[index].answer,
-            ..answers[index].clone()
-        };
+    for question in answers {
         let settings = Settings {
-            answers: vec![answers[index].clone()],
+            answers: vec![Question {
+                answer: !question.answer,
+                ..question
+            }],
             ..Settings::default()
         };
         assert_eq!(analyse_with(&source, settings).refusals.len(), 1);

@@ -94,8 +94,8 @@ impl Launch {
 
     /// Makes each buffer the shortest that is accepted, so that a range one too narrow shows.
     fn tighten(&mut self, contract: &Contract) {
-        for buffer in 0..4 {
-            let (mut refused, mut accepted) = (0, MOST[buffer]);
+        for (buffer, most) in MOST.into_iter().enumerate() {
+            let (mut refused, mut accepted) = (0, most);
             while accepted - refused > 1 {
                 let middle = accepted.midpoint(refused);
                 self.lengths[buffer] = middle;

@@ -32,6 +32,9 @@ use crate::text::{Pos, Problem, Token};
 /// How deep statements, expressions and calls may nest in all.
 const MAX_DEPTH: usize = 160;
 
+/// Where each call on the way to some code was written, and where its macro was used.
+type Callers = Vec<(Pos, Pos)>;
+
 type Outcome<T> = Result<T, Problem>;
 
 /// The duties of a kernel whose name is at `at`. With `unrolls`, short loops are run round by round.
@@ -120,7 +123,7 @@ struct Machine<'a> {
     /// The names of the functions that are running, where they were called.
     calls: Vec<Token>,
     /// The size and place of each private array and struct, by its variable and the calls that lead to it.
-    reserved: Map<(usize, Vec<(Pos, Pos)>), (usize, Token)>,
+    reserved: Map<(usize, Callers), (usize, Token)>,
     loop_depth: usize,
     /// The expression that was begun last.
     last_at: Token,
