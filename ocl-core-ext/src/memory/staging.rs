@@ -1,0 +1,183 @@
+//! Moves a large ordinary slice through pinned chunks in turn, which several threads fill or empty.
+//!
+//! A driver does the same with one thread, and that copy, not the link, is what limits it.
+
+use std::sync::{LazyLock, Mutex};
+use std::{slice, thread};
+
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use super::command::submit;
+use super::pinned::{self, Pinned};
+use super::region::Region;
+use crate::device::{DeviceKind, Queue, lock};
+use crate::driver::{self, Host, Result, Span};
+use crate::profile::{Label, Work};
+
+/// Smaller transfers go directly.
+const THRESHOLD: usize = 8 << 20;
+/// A ring is so many chunks of pinned memory, and serves one transfer at a time.
+const SLOTS: usize = 3;
+const CHUNK: usize = 16 << 20;
+/// The most rings in the process. Further transfers at the same time go directly.
+const MAX_RINGS: usize = 4;
+const MAX_THREADS: usize = 12;
+/// With fewer threads the driver's own path is as fast.
+const MIN_THREADS: usize = 3;
+/// What a thread copies at a time.
+const PIECE: usize = 256 << 10;
+
+static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
+    let count = thread::available_parallelism().ok()?.get().min(MAX_THREADS);
+    (count >= MIN_THREADS).then(|| pool(count))?
+});
+
+fn pool(count: usize) -> Option<ThreadPool> {
+    ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("ocl-staging-{index}")).build().ok()
+}
+
+struct Rings {
+    idle: Vec<Pinned>,
+    busy: usize,
+}
+
+static RINGS: Mutex<Rings> = Mutex::new(Rings { idle: Vec::new(), busy: 0 });
+
+/// A ring, on loan for one transfer.
+pub(super) struct Stage<'a> {
+    ring: Option<Pinned>,
+    threads: &'a ThreadPool,
+    queue: &'a Queue,
+    /// The bytes of a slot that this transfer uses.
+    chunk: usize,
+    /// The command that uses each slot.
+    in_flight: [Option<driver::Event>; SLOTS],
+}
+
+impl<'a> Stage<'a> {
+    /// A ring for moving `host`, unless the direct path is as good or there is none to be had.
+    #[inline]
+    pub fn for_slice(queue: &'a Queue, host: &[u8]) -> Option<Self> {
+        let device = queue.device().info();
+        if host.len() < THRESHOLD || device.unified_memory || device.kind == DeviceKind::Cpu || pinned::is_pinned(host) {
+            return None;
+        }
+        // Nothing overlaps with the first chunk and the last, so a short transfer takes short ones.
+        Self::borrow(queue, THREADS.as_ref()?, (host.len() / 8).next_multiple_of(PIECE).min(CHUNK))
+    }
+
+    fn borrow(queue: &'a Queue, threads: &'a ThreadPool, chunk: usize) -> Option<Self> {
+        let mut rings = lock(&RINGS);
+        let suitable = rings.idle.iter().position(|ring| ring.queue().context() == queue.context());
+        let ring = suitable.map(|index| rings.idle.remove(index));
+        if rings.busy + rings.idle.len() == MAX_RINGS {
+            rings.idle.pop()?;
+        }
+        rings.busy += 1;
+        drop(rings);
+
+        let mut stage = Self { ring, threads, queue, chunk, in_flight: Default::default() };
+        if stage.ring.is_none() {
+            // On a queue of its own, so that the caller's can still be dropped.
+            stage.ring = Some(Pinned::new(&queue.sibling().ok()?, SLOTS * CHUNK).ok()?);
+        }
+        Some(stage)
+    }
+
+    pub fn upload(mut self, region: &Region, offset: usize, data: &[u8]) -> Result<()> {
+        for (index, chunk) in data.chunks(self.chunk).enumerate() {
+            let threads = self.threads;
+            let slot = self.settled(index, chunk.len())?;
+            copy(threads, chunk, slot);
+            let host = Host::Source(slot.as_ptr());
+            self.start(region, offset, index, chunk.len(), host)?;
+        }
+        (0..SLOTS).try_for_each(|index| self.settled(index, 0).map(drop))
+    }
+
+    pub fn download(mut self, region: &Region, offset: usize, out: &mut [u8]) -> Result<()> {
+        let (total, size, threads) = (out.len(), self.chunk, self.threads);
+        let mut started = 0;
+        for (index, chunk) in out.chunks_mut(size).enumerate() {
+            while started < (index + SLOTS).min(total.div_ceil(size)) {
+                let len = size.min(total - started * size);
+                let host = Host::Target(self.settled(started, len)?.as_mut_ptr());
+                self.start(region, offset, started, len, host)?;
+                started += 1;
+            }
+            copy(threads, self.settled(index, chunk.len())?, chunk);
+        }
+        Ok(())
+    }
+
+    /// The start of the slot for the chunk with this index, once no command uses it.
+    fn settled(&mut self, index: usize, len: usize) -> Result<&mut [u8]> {
+        let slot = index % SLOTS;
+        if let Some(event) = &self.in_flight[slot] {
+            event.wait()?;
+            self.in_flight[slot] = None;
+        }
+        // SAFETY: the ring has `CHUNK` initialised bytes for each slot, and no command uses this one.
+        let bytes = |ring: &Pinned| unsafe { slice::from_raw_parts_mut(ring.start().add(slot * CHUNK).as_ptr(), CHUNK) };
+        Ok(self.ring.as_ref().map_or(&mut [], |ring| &mut bytes(ring)[..len]))
+    }
+
+    fn start(&mut self, region: &Region, offset: usize, index: usize, len: usize, host: Host) -> Result<()> {
+        let (queue, (mem, offset)) = (self.queue, region.locate(offset + index * self.chunk));
+        let label = Label::Transfer(if matches!(host, Host::Source(_)) { "write" } else { "read" });
+        let work = Work { label: &label, items: 0, added: 0, bytes: len as u64 };
+        self.in_flight[index % SLOTS] = submit(queue, [region].into_iter(), work, true, |event| {
+            // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
+            unsafe { queue.raw().transfer(mem, Span::Bytes { offset, len }, host, false, event) }
+        })?;
+        queue.flush()
+    }
+}
+
+impl Drop for Stage<'_> {
+    fn drop(&mut self) {
+        // After a failure the driver may still use the ring, so it is neither used again nor freed.
+        if self.in_flight.iter().any(Option::is_some) {
+            return std::mem::forget(self.ring.take());
+        }
+        let mut rings = lock(&RINGS);
+        rings.busy -= 1;
+        rings.idle.extend(self.ring.take());
+    }
+}
+
+/// Copies with every thread taking pieces until none is left, so that one that wakes late holds up nothing.
+fn copy(threads: &ThreadPool, from: &[u8], to: &mut [u8]) {
+    let helpers = threads.current_num_threads().min(from.len().div_ceil(PIECE));
+    let pieces = Mutex::new(from.chunks(PIECE).zip(to.chunks_mut(PIECE)));
+    let next = || lock(&pieces).next();
+    let work = || std::iter::from_fn(next).for_each(|(from, to)| to.copy_from_slice(from));
+    threads.in_place_scope(|scope| {
+        (1..helpers).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+
+    /// A CPU device never stages by itself, so this test makes it.
+    #[test]
+    fn staged_bytes_arrive_at_every_length_and_rings_are_bounded() {
+        let (queue, threads) = (Queue::new(&Device::best().unwrap()).unwrap(), pool(3).unwrap());
+        let chunk = PIECE + 1000;
+        let stage = || Stage::borrow(&queue, &threads, chunk);
+        for len in [1, chunk - 1, chunk, SLOTS * chunk, SLOTS * chunk + 1, 8 * chunk + 7] {
+            let data: Vec<_> = (0..len).map(|index| (index % 251) as u8).collect();
+            let region = Region::allocate(&queue, ocl::ffi::CL_MEM_READ_WRITE, len + 6, 1, Some(&vec![9; len + 6])).unwrap();
+            stage().unwrap().upload(&region, 5, &data).unwrap();
+            let mut out = vec![0; len + 3];
+            stage().unwrap().download(&region, 3, &mut out).unwrap();
+            assert!(out == [&[9, 9], &data[..], &[9]].concat(), "{len} bytes");
+        }
+        let stages: Vec<_> = std::iter::from_fn(stage).take(MAX_RINGS + 1).collect();
+        assert_eq!(stages.len(), MAX_RINGS);
+    }
+}
