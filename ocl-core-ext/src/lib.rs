@@ -1,4 +1,35 @@
-#![doc = include_str!("../README.md")]
+//! Typed OpenCL kernel calls, generated from `.cl` files and checked at compile time.
+//!
+//! ```
+//! use ocl_core_ext::{Buffer, Device, Queue, Result, kernels};
+//!
+//! kernels!(mod blas, source = "
+//!     //@ global = [len(y)]
+//!     kernel void saxpy(global float *y, global const float *x, float a) {
+//!         size_t i = get_global_id(0);
+//!         y[i] += a * x[i];
+//!     }");
+//!
+//! fn main() -> Result<()> {
+//!     let queue = Queue::new(&Device::best()?)?;
+//!     let x = Buffer::from_slice(&queue, &[1.0f32; 1000])?;
+//!     let mut y = Buffer::<f32>::zeros(&queue, 1000)?;
+//!
+//!     blas::Saxpy::new(&queue)?.args(&mut y, &x, 2.0).launch()?;
+//!     assert_eq!(y.to_vec()?, [2.0; 1000]);
+//!     Ok(())
+//! }
+//! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | bind kernels at compile time | [`kernels!`], [`derive@Kernel`], [`derive@Element`] |
+//! | launch them | [`Launch`], [`Tuned`] |
+//! | hold data | [`Buffer`] |
+//! | build kernels at run time | [`Source`], [`Program`], [`Call`] |
+//! | measure | [`Profile`], [`Statistics`], [`Profiler`] |
+//!
+//! The manual is in the repository's `docs` folder.
 
 mod device;
 mod driver;
@@ -21,12 +52,75 @@ pub use memory::{
     ReadOnly, ReadWrite, Readable, Refused, Sampler, Transfer, View, ViewMut, Writable, WriteOnly,
     pixel, shape,
 };
-pub use ocl_core_ext_macros::{Element, Kernel, args, kernels};
 pub use profile::{Counter, Detail, Profile, ProfileTable, Profiler, Report, Statistics};
 pub use program::{Program, Source};
 pub use types::vector::*;
 pub use types::{Bool, Element, Padding, Unaligned};
 pub use {bytemuck, half, ocl};
+
+/// Binds the kernels of a program as a module.
+///
+/// ```
+/// # use ocl_core_ext::kernels;
+/// kernels!(pub mod filters, define(TAPS = 5), constants(TAPS), source = "
+///     /// Sums each window of `in`.
+///     //@ global = [len(out)]
+///     kernel void box_sum(global int *out, global const int *in) {
+///         for (int tap = 0; tap < TAPS; tap++) out[get_global_id(0)] += in[get_global_id(0) + tap];
+///     }");
+/// # fn main() {
+/// assert_eq!(filters::TAPS, 5);
+/// assert_eq!(filters::BoxSum::bound_source().line_count(), 6);
+/// # }
+/// ```
+///
+/// `mod name = "file.cl"` binds a file, relative to `Cargo.toml`, and a list joins several. Each
+/// kernel becomes a struct with `new(&queue)`, and with `args(…)` and `with(…)`, which give a [`Launch`].
+///
+/// A launch that would leave its buffers is an error, and a kernel for which that cannot be told
+/// does not compile. With `unsafe mod`, you vouch instead that the kernels stay inside their
+/// arguments in every launch that their annotations admit.
+///
+/// | Setting | Meaning |
+/// |---|---|
+/// | `source = "…"` | Inline source in place of a file |
+/// | `include = ["inc"]`, `define(N = 4, T = "float")`, `options = "…"` | As for a C compiler |
+/// | `only = ["a"]` | Binds only these kernels |
+/// | `unsafe = ["a"]` | You vouch for these, and the rest are checked |
+/// | `annotate(a = "n = len(y)")` | Annotations for a file that is not yours |
+/// | `assume(cl_khr_fp64 = false)` | What the device's compiler defines |
+/// | `types(particle_t = Particle)` | Your [`derive@Element`] struct in place of the generated one |
+/// | `constants(TILE, MASK: u8)` | Integer macros as constants |
+/// | `generic(T = [f32, f64])` | A variant for each type; see [`TypedKernel`] |
+///
+/// `docs/bindings.md` has the types and the annotations.
+///
+pub use ocl_core_ext_macros::kernels;
+
+/// Binds one kernel to a struct of your own.
+///
+/// The struct's one field is a [`Handle<Self>`](Handle); see there for an example.
+///
+/// `#[kernel(…)]` takes `file = "…"` or `source = "…"`, the settings of [`kernels!`], `unsafe` to
+/// vouch for the kernel, and `name = "…"` where the struct is not named after it. Beside `Saxpy`
+/// it makes `SaxpyArgs` and, if there are any, the module `saxpy_types` with structs and constants.
+///
+pub use ocl_core_ext_macros::Kernel;
+
+/// Lets a struct of your own cross to the device.
+///
+/// The struct is `#[repr(C)]`, and each field is an [`trait@Element`]. Implicit padding is a compile
+/// error that names the field to add; see [`Padding`] for an example.
+///
+pub use ocl_core_ext_macros::Element;
+
+/// Gives a kernel any number of arguments.
+///
+/// `args!(kernel, a, b, …)` is `kernel.args(a, b, …)` for a typed kernel. For a [`struct@Kernel`]
+/// found at run time it gives a [`Call`], whose launch reports a wrong type or count. See
+/// [`Program`] for an example.
+///
+pub use ocl_core_ext_macros::args;
 
 /// What generated code uses. None of it is part of the public interface.
 #[doc(hidden)]

@@ -17,19 +17,19 @@ use syn::parse::Parser;
 
 use crate::ast::Binding;
 
-/// Binds the kernels of a program as a module.
+/// It needs no device and no clang at compile time.
 #[proc_macro]
 pub fn kernels(input: TokenStream) -> TokenStream {
     bind(attr::module.parse(input)).into()
 }
 
-/// Binds one kernel to a struct of your own.
+/// Each derive builds a program of its own.
 #[proc_macro_derive(Kernel, attributes(kernel))]
 pub fn derive_kernel(input: TokenStream) -> TokenStream {
     bind(syn::parse(input).and_then(attr::derived)).into()
 }
 
-/// Lets a struct of your own cross to the device.
+/// The struct need not be `Copy`.
 #[proc_macro_derive(Element)]
 pub fn derive_element(input: TokenStream) -> TokenStream {
     syn::parse(input)
@@ -39,7 +39,7 @@ pub fn derive_element(input: TokenStream) -> TokenStream {
         .into()
 }
 
-/// Gives a kernel any number of arguments.
+/// Each argument is evaluated once, in order.
 #[proc_macro]
 pub fn args(input: TokenStream) -> TokenStream {
     variadic::expand(input.into())
@@ -59,5 +59,29 @@ fn bind(parsed: syn::Result<(Binding, Vec<syn::Error>)>) -> proc_macro2::TokenSt
     match valid::check(&binding, &loaded) {
         Ok(checked) => expand::binding(&checked),
         Err(errors) => fallback::stub(&binding, errors),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use quote::quote;
+
+    use super::*;
+
+    fn formatted(parsed: syn::Result<(Binding, Vec<syn::Error>)>) -> String {
+        prettyplease::unparse(&syn::parse2(bind(parsed)).unwrap())
+    }
+
+    #[test]
+    fn a_module_expands_to_tables_and_forwarding_methods() {
+        let source = "/// Scales.\n//@ global = [len(y)]\nkernel void scale(global float *y, float a) {}";
+        insta::assert_snapshot!("module", formatted(attr::module.parse2(quote!(unsafe mod m, source = #source))));
+    }
+
+    #[test]
+    fn a_derive_expands_with_the_structs_that_it_uses() {
+        let source = "typedef struct { char tag; int id; } item_t;\nkernel void take(item_t item, local int *tile) {}";
+        let input = syn::parse_quote!(#[kernel(unsafe, source = #source)] struct Take(Handle<Self>););
+        insta::assert_snapshot!("derive", formatted(attr::derived(input)));
     }
 }
