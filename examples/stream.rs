@@ -32,19 +32,32 @@ fn stream(lanes: &mut [Lane], input: &[u32], output: &mut [u32]) -> Result<()> {
         Ok(())
     };
     std::thread::scope(|scope| {
-        let threads: Vec<_> = lanes.iter_mut().map(|lane| scope.spawn(move || work(lane))).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().expect("a lane panicked"))
+        let threads: Vec<_> = lanes
+            .iter_mut()
+            .map(|lane| scope.spawn(move || work(lane)))
+            .collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().expect("a lane panicked"))
     })
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mebibytes: u16 = std::env::args().nth(1).map_or(Ok(1024), |text| text.parse()).map_err(|_| "usage: stream [MEBIBYTES]")?;
-    let input: Vec<_> = (0..usize::from(mebibytes) << 18).map(|index| index as u32).collect();
+    let mebibytes: u16 = std::env::args()
+        .nth(1)
+        .map_or(Ok(1024), |text| text.parse())
+        .map_err(|_| "usage: stream [MEBIBYTES]")?;
+    let input: Vec<_> = (0..usize::from(mebibytes) << 18)
+        .map(|index| index as u32)
+        .collect();
 
     let device = Device::best()?;
     let lane = |_| {
         let queue = Queue::new(&device)?;
-        Ok(Lane { buffer: Buffer::zeros(&queue, PIECE)?, kernel: k::Transform::new(&queue)? })
+        Ok(Lane {
+            buffer: Buffer::zeros(&queue, PIECE)?,
+            kernel: k::Transform::new(&queue)?,
+        })
     };
     let mut lanes = (0..3).map(lane).collect::<Result<Vec<_>>>()?;
     let queue = lanes[0].buffer.queue().clone();
@@ -57,11 +70,23 @@ fn main() -> Result<(), Box<dyn Error>> {
         let start = Instant::now();
         stream(&mut lanes, input, output)?;
         let time = start.elapsed();
-        assert!(input.iter().zip(output).all(|(x, y)| x.wrapping_mul(3).wrapping_add(1) == *y));
-        println!("{name} {time:>9.1?}  {:.1} GB/s each way", size_of_val(input) as f64 / time.as_nanos() as f64);
+        assert!(
+            input
+                .iter()
+                .zip(output)
+                .all(|(x, y)| x.wrapping_mul(3).wrapping_add(1) == *y)
+        );
+        println!(
+            "{name} {time:>9.1?}  {:.1} GB/s each way",
+            size_of_val(input) as f64 / time.as_nanos() as f64
+        );
         Result::<()>::Ok(())
     };
     measure("ordinary memory", &input, &mut vec![0; input.len()])?;
-    measure("pinned memory  ", &PinnedVec::from_slice(&queue, &input)?, &mut PinnedVec::zeros(&queue, input.len())?)?;
+    measure(
+        "pinned memory  ",
+        &PinnedVec::from_slice(&queue, &input)?,
+        &mut PinnedVec::zeros(&queue, input.len())?,
+    )?;
     Ok(())
 }

@@ -48,9 +48,9 @@ pub use launch::{
 pub use memory::{
     Access, Addressing, Buffer, BufferBuilder, ChannelOrder, ChannelType, Coordinates, Filter,
     HostAccess, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
-    ImageFormat, ImageInfo, Mapping, Matrix, MatrixLayout, MemoryInfo, Mutable, Owned, Pitch,
-    ReadOnly, ReadWrite, Readable, Refused, Sampler, Transfer, View, ViewMut, Writable, WriteOnly,
-    pixel, shape,
+    ImageFormat, ImageInfo, Mapping, Matrix, MatrixLayout, MemoryInfo, Mutable, Owned, PinnedVec,
+    Pitch, ReadOnly, ReadWrite, Readable, Refused, Sampler, Transfer, View, ViewMut, Writable,
+    WriteOnly, pixel, shape,
 };
 pub use profile::{Counter, Detail, Profile, ProfileTable, Profiler, Report, Statistics};
 pub use program::{Program, Source};

@@ -74,14 +74,21 @@ mod tests {
 
     #[test]
     fn a_module_expands_to_tables_and_forwarding_methods() {
-        let source = "/// Scales.\n//@ global = [len(y)]\nkernel void scale(global float *y, float a) {}";
-        insta::assert_snapshot!("module", formatted(attr::module.parse2(quote!(unsafe mod m, source = #source))));
+        let source =
+            "/// Scales.\n//@ global = [len(y)]\nkernel void scale(global float *y, float a) {}";
+        insta::assert_snapshot!(
+            "module",
+            formatted(attr::module.parse2(quote!(unsafe mod m, source = #source)))
+        );
     }
 
     #[test]
     fn a_derive_expands_with_the_structs_that_it_uses() {
         let source = "typedef struct { char tag; int id; } item_t;\nkernel void take(item_t item, local int *tile) {}";
-        let input = syn::parse_quote!(#[kernel(unsafe, source = #source)] struct Take(Handle<Self>););
+        let input = syn::parse_quote!(
+            #[kernel(unsafe, source = #source)]
+            struct Take(Handle<Self>);
+        );
         insta::assert_snapshot!("derive", formatted(attr::derived(input)));
     }
 }

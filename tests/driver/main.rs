@@ -13,4 +13,5 @@ mod rounding;
 mod settings;
 mod statistics;
 mod structs;
+mod transfers;
 mod tuning;

@@ -5,7 +5,9 @@ use ocl_core_ext::{Buffer, Double16, ErrorKind, PinnedVec, Result};
 use crate::rig::{assert_fails, queue};
 
 fn pattern(len: usize, seed: u32) -> Vec<u32> {
-    (0..len as u32).map(|index| index.wrapping_mul(2_654_435_761) ^ seed).collect()
+    (0..len as u32)
+        .map(|index| index.wrapping_mul(2_654_435_761) ^ seed)
+        .collect()
 }
 
 #[test]
@@ -17,7 +19,10 @@ fn large_slices_arrive_whole_from_several_threads() {
                 let data = pattern((2 << 20) + 700_001 * seed as usize, seed);
                 let mut buffer = Buffer::from_slice(&queue(), &data).unwrap();
                 buffer.write(3, &data[5..]).unwrap();
-                assert!(buffer.to_vec().unwrap() == [&data[..3], &data[5..], &data[data.len() - 2..]].concat());
+                assert!(
+                    buffer.to_vec().unwrap()
+                        == [&data[..3], &data[5..], &data[data.len() - 2..]].concat()
+                );
             });
         }
     });
@@ -27,14 +32,23 @@ fn large_slices_arrive_whole_from_several_threads() {
 fn pinned_memory_serves_every_transfer() -> Result<()> {
     let (queue, data) = (queue(), pattern(3 << 20, 1));
     let mut buffer = Buffer::<u32>::zeros(&queue, data.len())?;
-    let mut pinned = buffer.write_async(0, PinnedVec::from_slice(&queue, &data)?)?.wait()?;
+    let mut pinned = buffer
+        .write_async(0, PinnedVec::from_slice(&queue, &data)?)?
+        .wait()?;
     pinned.fill(0);
     buffer.read(1, &mut pinned[1..])?;
     assert!(pinned[0] == 0 && pinned[1..] == data[1..]);
 
     let wide = PinnedVec::<Double16>::zeros(&queue, 2)?;
-    assert_eq!((wide.as_ptr().is_aligned(), &*wide), (true, &[Double16::default(); 2][..]));
+    assert_eq!(
+        (wide.as_ptr().is_aligned(), &*wide),
+        (true, &[Double16::default(); 2][..])
+    );
     assert!(PinnedVec::<u8>::zeros(&queue, 0)?.is_empty());
-    assert_fails(PinnedVec::<u32>::zeros(&queue, usize::MAX), ErrorKind::OutOfMemory, &["elements"]);
+    assert_fails(
+        PinnedVec::<u32>::zeros(&queue, usize::MAX),
+        ErrorKind::OutOfMemory,
+        &["elements"],
+    );
     Ok(())
 }

@@ -41,6 +41,11 @@ impl Queue {
         Self::adopt(driver::Queue::new(&device.context()?, device.id())?)
     }
 
+    /// Another queue for this one's device and context.
+    pub(crate) fn sibling(&self) -> Result<Self> {
+        Self::adopt(driver::Queue::new(self.context(), self.device().id())?)
+    }
+
     fn adopt(raw: driver::Queue) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(1);
         let properties = raw.properties()?;

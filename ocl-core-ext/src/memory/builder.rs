@@ -9,6 +9,7 @@ use super::access::{Access, HostAccess, ReadWrite};
 use super::buffer::{Buffer, Marker};
 use super::copy;
 use super::region::Region;
+use super::staging::Stage;
 use crate::device::Queue;
 use crate::driver::Result;
 use crate::types::{Element, bytes_of};
@@ -101,7 +102,15 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
 
     fn allocate(&self, len: usize, data: Option<&[u8]>) -> Result<Buffer<T, A>> {
         let flags = A::FLAGS | self.placement | self.host.flags();
-        Region::allocate(self.queue, flags, len, size_of::<T>(), data).map(Buffer::new)
+        let allocate = |data| Region::allocate(self.queue, flags, len, size_of::<T>(), data);
+        // Staging writes as the host does, which other flags may forbid or make needless.
+        if let Some(data) = data.filter(|_| flags == A::FLAGS)
+            && let Some(stage) = Stage::for_slice(self.queue, data)
+        {
+            let region = allocate(None)?;
+            return stage.upload(&region, 0, data).map(|()| Buffer::new(region));
+        }
+        allocate(data).map(Buffer::new)
     }
 }
 

@@ -20,7 +20,10 @@ static RANGES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 /// Whether a slice lies in pinned memory, and so gains nothing from staging.
 pub(super) fn is_pinned(bytes: &[u8]) -> bool {
     let start = bytes.as_ptr().addr();
-    lock(&RANGES).range(..=start).next_back().is_some_and(|(_, &end)| start < end)
+    lock(&RANGES)
+        .range(..=start)
+        .next_back()
+        .is_some_and(|(_, &end)| start < end)
 }
 
 /// Zeroed bytes of the driver's own: a buffer that stays mapped and that no command ever names.
@@ -38,13 +41,24 @@ unsafe impl Sync for Pinned {}
 impl Pinned {
     /// `len` is not 0.
     pub fn new(queue: &Queue, len: usize) -> Result<Self> {
-        let mem = Mem::buffer(queue.context(), ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR, len, None)?;
+        let mem = Mem::buffer(
+            queue.context(),
+            ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR,
+            len,
+            None,
+        )?;
         let access = ffi::CL_MAP_READ | ffi::CL_MAP_WRITE;
-        let start = queue.raw().map(&mem, access, 0, len, &mut EventSlot::new(false))?;
+        let start = queue
+            .raw()
+            .map(&mem, access, 0, len, &mut EventSlot::new(false))?;
         // SAFETY: the mapping has `len` bytes, and nothing else knows of it.
         unsafe { start.write_bytes(0, len) };
         lock(&RANGES).insert(start.addr().get(), start.addr().get() + len);
-        Ok(Self { start, mem, queue: queue.clone() })
+        Ok(Self {
+            start,
+            mem,
+            queue: queue.clone(),
+        })
     }
 
     pub fn start(&self) -> NonNull<u8> {
@@ -60,7 +74,11 @@ impl Drop for Pinned {
     fn drop(&mut self) {
         lock(&RANGES).remove(&self.start.addr().get());
         // SAFETY: this is the mapping that `new` made, and its last borrow has ended.
-        let _ = unsafe { self.queue.raw().unmap(&self.mem, self.start, &mut EventSlot::new(false)) };
+        let _ = unsafe {
+            self.queue
+                .raw()
+                .unmap(&self.mem, self.start, &mut EventSlot::new(false))
+        };
         let _ = self.queue.flush();
     }
 }
@@ -94,7 +112,12 @@ impl<T: Element> PinnedVec<T> {
         // No driver promises an alignment for a mapping.
         let memory = Pinned::new(queue, bytes.saturating_add(align_of::<T>()))?;
         let skip = memory.start.align_offset(align_of::<T>());
-        Ok(Self { memory, skip, len, marker: PhantomData })
+        Ok(Self {
+            memory,
+            skip,
+            len,
+            marker: PhantomData,
+        })
     }
 
     /// A pinned copy of `data`.

@@ -33,7 +33,11 @@ static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
 });
 
 fn pool(count: usize) -> Option<ThreadPool> {
-    ThreadPoolBuilder::new().num_threads(count).thread_name(|index| format!("ocl-staging-{index}")).build().ok()
+    ThreadPoolBuilder::new()
+        .num_threads(count)
+        .thread_name(|index| format!("ocl-staging-{index}"))
+        .build()
+        .ok()
 }
 
 struct Rings {
@@ -41,7 +45,10 @@ struct Rings {
     busy: usize,
 }
 
-static RINGS: Mutex<Rings> = Mutex::new(Rings { idle: Vec::new(), busy: 0 });
+static RINGS: Mutex<Rings> = Mutex::new(Rings {
+    idle: Vec::new(),
+    busy: 0,
+});
 
 /// A ring, on loan for one transfer.
 pub(super) struct Stage<'a> {
@@ -59,16 +66,27 @@ impl<'a> Stage<'a> {
     #[inline]
     pub fn for_slice(queue: &'a Queue, host: &[u8]) -> Option<Self> {
         let device = queue.device().info();
-        if host.len() < THRESHOLD || device.unified_memory || device.kind == DeviceKind::Cpu || pinned::is_pinned(host) {
+        if host.len() < THRESHOLD
+            || device.unified_memory
+            || device.kind == DeviceKind::Cpu
+            || pinned::is_pinned(host)
+        {
             return None;
         }
         // Nothing overlaps with the first chunk and the last, so a short transfer takes short ones.
-        Self::borrow(queue, THREADS.as_ref()?, (host.len() / 8).next_multiple_of(PIECE).min(CHUNK))
+        Self::borrow(
+            queue,
+            THREADS.as_ref()?,
+            (host.len() / 8).next_multiple_of(PIECE).min(CHUNK),
+        )
     }
 
     fn borrow(queue: &'a Queue, threads: &'a ThreadPool, chunk: usize) -> Option<Self> {
         let mut rings = lock(&RINGS);
-        let suitable = rings.idle.iter().position(|ring| ring.queue().context() == queue.context());
+        let suitable = rings
+            .idle
+            .iter()
+            .position(|ring| ring.queue().context() == queue.context());
         let ring = suitable.map(|index| rings.idle.remove(index));
         if rings.busy + rings.idle.len() == MAX_RINGS {
             rings.idle.pop()?;
@@ -76,7 +94,13 @@ impl<'a> Stage<'a> {
         rings.busy += 1;
         drop(rings);
 
-        let mut stage = Self { ring, threads, queue, chunk, in_flight: Default::default() };
+        let mut stage = Self {
+            ring,
+            threads,
+            queue,
+            chunk,
+            in_flight: Default::default(),
+        };
         if stage.ring.is_none() {
             // On a queue of its own, so that the caller's can still be dropped.
             stage.ring = Some(Pinned::new(&queue.sibling().ok()?, SLOTS * CHUNK).ok()?);
@@ -118,17 +142,42 @@ impl<'a> Stage<'a> {
             self.in_flight[slot] = None;
         }
         // SAFETY: the ring has `CHUNK` initialised bytes for each slot, and no command uses this one.
-        let bytes = |ring: &Pinned| unsafe { slice::from_raw_parts_mut(ring.start().add(slot * CHUNK).as_ptr(), CHUNK) };
-        Ok(self.ring.as_ref().map_or(&mut [], |ring| &mut bytes(ring)[..len]))
+        let bytes = |ring: &Pinned| unsafe {
+            slice::from_raw_parts_mut(ring.start().add(slot * CHUNK).as_ptr(), CHUNK)
+        };
+        Ok(self
+            .ring
+            .as_ref()
+            .map_or(&mut [], |ring| &mut bytes(ring)[..len]))
     }
 
-    fn start(&mut self, region: &Region, offset: usize, index: usize, len: usize, host: Host) -> Result<()> {
+    fn start(
+        &mut self,
+        region: &Region,
+        offset: usize,
+        index: usize,
+        len: usize,
+        host: Host,
+    ) -> Result<()> {
         let (queue, (mem, offset)) = (self.queue, region.locate(offset + index * self.chunk));
-        let label = Label::Transfer(if matches!(host, Host::Source(_)) { "write" } else { "read" });
-        let work = Work { label: &label, items: 0, added: 0, bytes: len as u64 };
+        let label = Label::Transfer(if matches!(host, Host::Source(_)) {
+            "write"
+        } else {
+            "read"
+        });
+        let work = Work {
+            label: &label,
+            items: 0,
+            added: 0,
+            bytes: len as u64,
+        };
         self.in_flight[index % SLOTS] = submit(queue, [region].into_iter(), work, true, |event| {
             // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
-            unsafe { queue.raw().transfer(mem, Span::Bytes { offset, len }, host, false, event) }
+            unsafe {
+                queue
+                    .raw()
+                    .transfer(mem, Span::Bytes { offset, len }, host, false, event)
+            }
         })?;
         queue.flush()
     }
@@ -148,7 +197,9 @@ impl Drop for Stage<'_> {
 
 /// Copies with every thread taking pieces until none is left, so that one that wakes late holds up nothing.
 fn copy(threads: &ThreadPool, from: &[u8], to: &mut [u8]) {
-    let helpers = threads.current_num_threads().min(from.len().div_ceil(PIECE));
+    let helpers = threads
+        .current_num_threads()
+        .min(from.len().div_ceil(PIECE));
     let pieces = Mutex::new(from.chunks(PIECE).zip(to.chunks_mut(PIECE)));
     let next = || lock(&pieces).next();
     let work = || std::iter::from_fn(next).for_each(|(from, to)| to.copy_from_slice(from));
@@ -166,12 +217,29 @@ mod tests {
     /// A CPU device never stages by itself, so this test makes it.
     #[test]
     fn staged_bytes_arrive_at_every_length_and_rings_are_bounded() {
-        let (queue, threads) = (Queue::new(&Device::best().unwrap()).unwrap(), pool(3).unwrap());
+        let (queue, threads) = (
+            Queue::new(&Device::best().unwrap()).unwrap(),
+            pool(3).unwrap(),
+        );
         let chunk = PIECE + 1000;
         let stage = || Stage::borrow(&queue, &threads, chunk);
-        for len in [1, chunk - 1, chunk, SLOTS * chunk, SLOTS * chunk + 1, 8 * chunk + 7] {
+        for len in [
+            1,
+            chunk - 1,
+            chunk,
+            SLOTS * chunk,
+            SLOTS * chunk + 1,
+            8 * chunk + 7,
+        ] {
             let data: Vec<_> = (0..len).map(|index| (index % 251) as u8).collect();
-            let region = Region::allocate(&queue, ocl::ffi::CL_MEM_READ_WRITE, len + 6, 1, Some(&vec![9; len + 6])).unwrap();
+            let region = Region::allocate(
+                &queue,
+                ocl::ffi::CL_MEM_READ_WRITE,
+                len + 6,
+                1,
+                Some(&vec![9; len + 6]),
+            )
+            .unwrap();
             stage().unwrap().upload(&region, 5, &data).unwrap();
             let mut out = vec![0; len + 3];
             stage().unwrap().download(&region, 3, &mut out).unwrap();

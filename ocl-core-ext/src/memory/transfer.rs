@@ -2,6 +2,7 @@
 
 use super::command::submit;
 use super::region::Region;
+use super::staging::Stage;
 use crate::device::{Event, Queue};
 use crate::driver::{self, EventSlot, Host, Result, Span};
 use crate::profile::{Label, Work};
@@ -40,6 +41,9 @@ pub(super) fn download(
     out: &mut [u8],
 ) -> Result<()> {
     region.require_host(false)?;
+    if let Some(stage) = Stage::for_slice(queue, out) {
+        return stage.download(region, offset, out);
+    }
     let (mem, offset) = region.locate(offset);
     command("read", queue, &[region], out.len(), &mut |queue, event| {
         queue.read(mem, offset, out, event)
@@ -48,6 +52,9 @@ pub(super) fn download(
 
 pub(super) fn upload(queue: &Queue, region: &Region, offset: usize, data: &[u8]) -> Result<()> {
     region.require_host(true)?;
+    if let Some(stage) = Stage::for_slice(queue, data) {
+        return stage.upload(region, offset, data);
+    }
     let (mem, offset) = region.locate(offset);
     command(
         "write",

@@ -229,6 +229,7 @@ impl<'a> Typed<'a> {
             .then(|| quote!(impl #parameters ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
         let declaration = quote! {
             #[doc = #doc]
+            #[allow(clippy::pub_underscore_fields)]
             #vis struct #name #parameters where #bounds { #(#fields),* }
         };
         let impls = quote! {

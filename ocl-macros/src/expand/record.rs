@@ -41,6 +41,7 @@ pub fn named(scope: &Scope<'_>, place: usize) -> TokenStream {
     quote! {
         #docs
         #[derive(Clone, Copy #comparable)]
+        #[allow(clippy::derive_partial_eq_without_eq, clippy::pub_underscore_fields)]
         #definition
 
         impl ::core::default::Default for #name {
