@@ -1,19 +1,15 @@
 //! Writes what a checked kernel's launches have to test as a constant expression.
 
-use ocl_core_ext_syntax::contract::{Bounds, Calc, Check, Step, Subject, Use};
-use proc_macro2::TokenStream;
-use quote::{format_ident, quote};
+use ocl_core_ext_syntax::contract::Bounds;
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
 
-use super::table::{Tabulate, enums, names, structs};
+use super::table::Tabulate;
 
-structs! {
-    Bounds { steps, checks }
-    Check { reach, range, limits, subject, name, at }
+impl Tabulate for Bounds {
+    fn tokens(&self) -> TokenStream {
+        let (constants, words) = (self.constants.tokens(), self.words.tokens());
+        let [steps, checks] = [&self.steps, &self.checks].map(|bytes| Literal::byte_string(bytes));
+        quote!(Bounds { constants: #constants, steps: Borrowed(#steps), checks: Borrowed(#checks), words: #words })
+    }
 }
-
-enums! {
-    Step { Int(value), Param(index, entry), Work(size, axis), Apply(calc, a, b), IfNegative(test, then, otherwise) }
-    Subject { Memory(usage, element), Alignment(usage, align), Pixels(usage, axis), Value, Fault }
-}
-
-names!(Calc, Use);

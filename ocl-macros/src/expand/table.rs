@@ -107,8 +107,6 @@ macro_rules! names {
     )*};
 }
 
-pub(super) use {enums, names, structs};
-
 structs! {
     Contract { name, params, rounding, required_local, rank, global, local, computed, requires, matrices, extensions, bounds }
     Param { name, declaration, role, supply }

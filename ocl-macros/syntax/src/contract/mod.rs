@@ -8,7 +8,8 @@ mod expr;
 
 use std::borrow::Cow;
 
-pub use bounds::{Bounds, Calc, Check, Slot, Step, Subject, Use, Violation};
+pub use bounds::{Bounds, Violation};
+pub(crate) use bounds::{Calc, Check, Slot, Step, Subject, Use};
 pub use expr::{Binary, Expr, Fact, Facts, Fault, Op, Unary, WorkSize};
 
 use crate::types::Scalar;

@@ -66,8 +66,6 @@ impl<'a> Launches<'a> {
             range,
             limits: [min, max],
             subject: condition.subject,
-            name: "".into(),
-            at: "".into(),
         };
         let (mut is_reached, mut would_fit) = (false, false);
         for index in 0..LAUNCHES {

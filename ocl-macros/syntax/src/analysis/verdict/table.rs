@@ -43,25 +43,21 @@ pub fn build(
         .map(|kept| kept.numbers().map(|number| symbols.formulas.slot(number)))
         .collect();
     let (steps, moved) = prune(symbols.formulas.steps(), slots.as_flattened());
-    let checks = kept.into_iter().zip(slots).map(|(condition, slots)| {
+    let checks = kept.iter().zip(slots).map(|(condition, slots)| {
         let [reach, range @ .., min, max] = slots.map(|slot| moved[slot as usize]);
-        let (name, at) = (
-            condition.name.to_string().into(),
-            sources.location(condition.at.origin).into(),
-        );
-        Check {
+        let check = Check {
             reach,
             range,
             limits: [min, max],
             subject: condition.subject,
-            name,
-            at,
-        }
+        };
+        (
+            check,
+            &*condition.name,
+            sources.location(condition.at.origin),
+        )
     });
-    Some(Bounds {
-        steps: steps.into(),
-        checks: checks.collect(),
-    })
+    Bounds::pack(&steps, &checks.collect::<Vec<_>>())
 }
 
 /// Whether every launch that meets `ours` meets `theirs`.
@@ -73,7 +69,7 @@ fn covers(ours: &Condition, theirs: &Condition, symbols: &Symbols) -> bool {
         && at_most(&ours.range[0], &theirs.range[0])
 }
 
-/// The steps that `wanted` need, and the new position of each old step.
+/// The steps that `wanted` need, with the constants first, and the new position of each old step.
 fn prune(steps: &[Step], wanted: &[Slot]) -> (Vec<Step>, Vec<Slot>) {
     let mut is_needed = vec![false; steps.len()];
     let mut pending = wanted.to_vec();
@@ -86,11 +82,13 @@ fn prune(steps: &[Step], wanted: &[Slot]) -> (Vec<Step>, Vec<Slot>) {
         }
     }
     let (mut kept, mut moved) = (Vec::new(), vec![0; steps.len()]);
-    for (slot, &step) in steps
+    let mut needed: Vec<_> = steps
         .iter()
         .enumerate()
         .filter(|(slot, _)| is_needed[*slot])
-    {
+        .collect();
+    needed.sort_by_key(|(_, step)| !matches!(step, Step::Int(_)));
+    for (slot, &step) in needed {
         moved[slot] = kept.len() as Slot;
         let new = |old: Slot| moved[old as usize];
         kept.push(match step {
