@@ -477,3 +477,17 @@ fn oclgrind_finds_no_bad_access() {
     let log = rig::oclgrind_log("programs::");
     assert!(!log.contains("Invalid"), "{log}");
 }
+
+#[test]
+fn cached_programs_go_with_the_last_queue_of_a_foreign_context() -> Result<()> {
+    use ocl_core_ext::ocl::enums::{ContextInfo, ContextInfoResult};
+    let theirs = rig::foreign_queue();
+    let references = || match theirs.context().info(ContextInfo::ReferenceCount) {
+        Ok(ContextInfoResult::ReferenceCount(count)) => count,
+        other => panic!("{other:?}"),
+    };
+    let before = references();
+    k::Bump::new(&Queue::try_from(&theirs)?)?;
+    assert_eq!(references(), before);
+    Ok(())
+}

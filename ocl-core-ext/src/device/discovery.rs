@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::fmt::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::context::Context;
 use super::info::{DeviceInfo, DeviceKind};
 use super::lock;
 use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
@@ -25,7 +26,7 @@ pub struct Device(Arc<Shared>);
 struct Shared {
     id: DeviceId,
     info: DeviceInfo,
-    context: Mutex<Option<driver::Context>>,
+    context: Mutex<Option<Arc<Context>>>,
 }
 
 impl Device {
@@ -102,11 +103,13 @@ impl Device {
     }
 
     /// The context that all of the library's queues for this device share.
-    pub(super) fn context(&self) -> Result<driver::Context> {
+    pub(super) fn context(&self) -> Result<Arc<Context>> {
         let mut context = lock(&self.0.context);
         match &*context {
             Some(context) => Ok(context.clone()),
-            None => Ok(context.insert(self.id().create_context()?).clone()),
+            None => Ok(context
+                .insert(Context::of(self.id().create_context()?))
+                .clone()),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Devices, their queues, and the events of commands.
 
+mod context;
 mod discovery;
 mod event;
 pub(crate) mod exit;

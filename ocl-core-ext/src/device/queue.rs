@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ocl::ffi;
 
+use super::context::Context;
 use super::discovery::Device;
 use super::exit;
 use crate::driver::{self, Error, ErrorKind, Result};
@@ -29,7 +30,7 @@ pub struct Queue(Arc<Shared>);
 
 struct Shared {
     raw: Arc<driver::Queue>,
-    context: driver::Context,
+    context: Arc<Context>,
     device: Device,
     timed: bool,
     id: u64,
@@ -38,7 +39,7 @@ struct Shared {
 impl Queue {
     /// Makes a queue, which allows timing.
     pub fn new(device: &Device) -> Result<Self> {
-        Self::adopt(driver::Queue::new(&device.context()?, device.id())?)
+        Self::adopt(driver::Queue::new(&device.context()?.raw, device.id())?)
     }
 
     /// Another queue for this one's device and context.
@@ -56,7 +57,7 @@ impl Queue {
         let raw = Arc::new(raw);
         exit::finish_at_exit(&raw);
         Ok(Self(Arc::new(Shared {
-            context: raw.context()?,
+            context: Context::of(raw.context()?),
             device: Device::from_id(raw.device()?)?,
             timed: properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0,
             id: COUNT.fetch_add(1, Ordering::Relaxed),
@@ -87,7 +88,12 @@ impl Queue {
 
     #[inline]
     pub(crate) fn context(&self) -> &driver::Context {
-        &self.0.context
+        &self.0.context.raw
+    }
+
+    /// The cache of type `T` that the queues of this context share. It must not hold a queue.
+    pub(crate) fn cache<T: Default + Send + Sync + 'static>(&self) -> Arc<T> {
+        self.0.context.cache()
     }
 
     /// A number above 0 that no other queue of this process has.

@@ -6,12 +6,12 @@ use ocl_core_ext_syntax::contract::{Contract, Param, Question, Role};
 use ocl_core_ext_syntax::{self as syntax, Input, Part, Settings, Unit};
 
 use super::built::{self, Built};
-use super::compile::{Job, Target, target};
+use super::compile::Job;
 use super::memo::Memo;
 use super::source::{HeldFile, Lookup, Source};
 use super::{questions, report};
 use crate::device::Queue;
-use crate::driver::{Error, ErrorKind, Result};
+use crate::driver::{DeviceId, Error, ErrorKind, Result};
 
 /// One program of a binding.
 #[derive(Debug)]
@@ -139,7 +139,7 @@ impl KernelTable {
         variant: Option<Variant<'_>>,
     ) -> Result<(Arc<Built>, Contract)> {
         type Change = Option<(Option<Source>, String)>;
-        static BUILT: Memo<(Target, usize, Change), Arc<Built>> = Memo::new();
+        let known = queue.cache::<Memo<(DeviceId, usize, Change), Arc<Built>>>();
 
         let program = self.program;
         if variant.is_none() && program.questions.is_empty() {
@@ -147,8 +147,12 @@ impl KernelTable {
         }
         let change = variant.map(|v| (v.source.cloned(), v.options.to_owned()));
         let mut _hit = true;
-        let built = BUILT.get(
-            (target(queue), std::ptr::from_ref(program).addr(), change),
+        let built = known.get(
+            (
+                queue.device().id(),
+                std::ptr::from_ref(program).addr(),
+                change,
+            ),
             || {
                 _hit = false;
                 let built = match variant {

@@ -21,13 +21,6 @@ pub(super) struct Job<'a> {
     pub options: &'a str,
 }
 
-/// A context and a device. A cached program keeps both alive, so the addresses stay theirs.
-pub(super) type Target = (usize, DeviceId);
-
-pub(super) fn target(queue: &Queue) -> Target {
-    (queue.context().as_ptr().addr(), queue.device().id())
-}
-
 /// A program that is built for one device.
 pub(crate) struct Compiled {
     pub raw: driver::Program,
@@ -71,10 +64,10 @@ impl<'a> Job<'a> {
 
     /// The built program: from memory, from `saved` if that is this very build, from disk, or from the text.
     pub fn compile(&self, queue: &Queue, saved: Option<Stored<'_>>) -> Result<Arc<Compiled>> {
-        static PROGRAMS: Memo<(Target, Digest), Arc<Compiled>> = Memo::new();
+        let programs = queue.cache::<Memo<(DeviceId, Digest), Arc<Compiled>>>();
         let key = self.key("program", queue);
         let mut _from = "memory";
-        let compiled = PROGRAMS.get((target(queue), key), || {
+        let compiled = programs.get((queue.device().id(), key), || {
             let cache = Cache::open();
             let load = |stored| self.load(queue, key, stored);
             let from_disk = |sections: &[&[u8]]| match *sections {

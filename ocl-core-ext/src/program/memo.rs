@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::hash::Hash;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use crate::device::lock;
 use crate::driver::Result;
@@ -11,7 +11,7 @@ const CAPACITY: usize = 1024;
 
 type Slot<V> = Arc<Mutex<Option<V>>>;
 
-pub(super) struct Memo<K, V>(LazyLock<Mutex<Entries<K, V>>>);
+pub(super) struct Memo<K, V>(Mutex<Entries<K, V>>);
 
 struct Entries<K, V> {
     /// Each slot, and when it was last used.
@@ -19,16 +19,16 @@ struct Entries<K, V> {
     clock: u64,
 }
 
-impl<K: Hash + Eq, V: Clone> Memo<K, V> {
-    pub const fn new() -> Self {
-        Self(LazyLock::new(|| {
-            Mutex::new(Entries {
-                slots: HashMap::new(),
-                clock: 0,
-            })
+impl<K, V> Default for Memo<K, V> {
+    fn default() -> Self {
+        Self(Mutex::new(Entries {
+            slots: HashMap::new(),
+            clock: 0,
         }))
     }
+}
 
+impl<K: Hash + Eq, V: Clone> Memo<K, V> {
     /// The value for a key. `make` returns a missing one, and whether to keep it. Threads that
     /// want the same value wait for one another, and no others do.
     pub fn get(&self, key: K, make: impl FnOnce() -> Result<(V, bool)>) -> Result<V> {
@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn the_entry_used_longest_ago_is_forgotten() {
-        let memo = Memo::new();
+        let memo = Memo::default();
         let get = |key, value| memo.get(key, || Ok((value, true))).unwrap();
         for key in 0..CAPACITY {
             get(key, "first");

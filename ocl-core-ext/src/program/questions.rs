@@ -22,7 +22,6 @@ pub(super) fn surprises(
     questions: &[Question],
     options: &str,
 ) -> Result<Vec<Question>> {
-    static ANSWERS: Memo<Digest, Vec<u8>> = Memo::new();
     if questions.is_empty() {
         return Ok(Vec::new());
     }
@@ -33,7 +32,7 @@ pub(super) fn surprises(
         options,
     };
     let key = job.key("answers", queue);
-    let answers = ANSWERS.get(key, || {
+    let answers = queue.cache::<Memo<Digest, Vec<u8>>>().get(key, || {
         let cache = Cache::open();
         let whole =
             |sections: &[&[u8]]| Some(sections.concat()).filter(|a| a.len() == questions.len());

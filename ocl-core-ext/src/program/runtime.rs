@@ -7,7 +7,7 @@ use ocl_core_ext_syntax::contract::Contract;
 use ocl_core_ext_syntax::{Input, Settings, Unit};
 
 use super::built::{self, Built};
-use super::compile::{Stored, target};
+use super::compile::Stored;
 use super::envelope::{self, Damage};
 use super::source::Source;
 use crate::device::Queue;
@@ -79,7 +79,7 @@ impl Program {
         let found = self
             .builds
             .iter()
-            .find(|(ours, _)| target(ours) == target(queue));
+            .find(|(ours, _)| ours.context() == queue.context() && ours.device() == queue.device());
         let (_, built) = found.ok_or_else(|| {
             let (name, device) = (self.source().name(), queue.device().name());
             Error::invalid(format_args!(
