@@ -2,6 +2,7 @@
 
 mod bindings;
 mod generator;
+mod images;
 mod mutation;
 mod ranges;
 mod refusals;

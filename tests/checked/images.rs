@@ -1,0 +1,36 @@
+//! Images through bindings without `unsafe`, on a real driver.
+
+use ocl_core_ext::{Image2d, Result, kernels, pixel::R};
+
+use crate::rig::queue;
+
+kernels!(mod shift, source = "
+    constant sampler_t EDGE = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+    kernel void left(write_only image2d_t out, read_only image2d_t in) {
+        int x = get_global_id(0), y = get_global_id(1);
+        if (x != 0) write_imagef(out, (int2)(x - 1, y), read_imagef(in, EDGE, (int2)(x, y)));
+    }
+");
+
+#[test]
+fn a_write_must_fit_its_image_and_a_clamped_read_need_not() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<f32>>::from_slice(&queue, [3, 1], &[1.0, 2.0, 3.0])?;
+    let (left, mut out) = (
+        shift::Left::new(&queue)?,
+        Image2d::<R<f32>>::zeros(&queue, [3, 2])?,
+    );
+    left.args(&mut out, &input).run(2, [4, 2], None, true)?;
+    assert_eq!(out.to_vec()?, [2.0, 3.0, 3.0, 2.0, 3.0, 3.0]);
+    let error = left
+        .args(&mut out, &input)
+        .run(2, [5, 2], None, true)
+        .unwrap_err();
+    assert!(
+        error
+            .to_string()
+            .ends_with("with x in 0..4 at <source>:5, but its width is 3"),
+        "{error}"
+    );
+    Ok(())
+}
