@@ -9,7 +9,7 @@ use std::cell::{Cell, RefCell};
 use std::ffi::{CStr, c_void};
 
 use ocl_core_ext::ocl::ffi;
-use ocl_core_ext::{Buffer, Device, ErrorKind, Local, Queue, Result, kernels};
+use ocl_core_ext::{Buffer, Device, ErrorKind, Local, Queue, Result, Tuned, kernels};
 
 thread_local! {
     static ALLOCATIONS: Cell<usize> = const { Cell::new(0) };
@@ -111,6 +111,16 @@ fn queue() -> Queue {
     Queue::new(&Device::best().unwrap()).unwrap()
 }
 
+/// Runs one test in a process and with a cache of its own.
+fn alone(test: &str) {
+    let cache = tempfile::tempdir().unwrap();
+    let mut child = std::process::Command::new(std::env::current_exe().unwrap());
+    child.arg(test).env("TEST_CHILD", "1");
+    let output = child.env("OCL_CACHE_DIR", cache.path()).output().unwrap();
+    let text = String::from_utf8_lossy(&output.stdout);
+    assert!(text.contains("1 passed"), "{text}");
+}
+
 kernels!(mod blas = "kernels/blas.cl");
 kernels!(unsafe mod k, source = "
     //@ local = [_]
@@ -124,7 +134,12 @@ const SET: &str = "clSetKernelArg";
 const ENQUEUE: &str = "clEnqueueNDRangeKernel";
 
 #[test]
-fn a_later_launch_only_sets_arguments_and_enqueues() -> Result<()> {
+fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<()> {
+    // Another test that released a buffer meanwhile would have all of them set again.
+    if std::env::var_os("TEST_CHILD").is_none() {
+        alone("a_later_launch");
+        return Ok(());
+    }
     let queue = queue();
     let (x, mut y) = (
         Buffer::<f32>::zeros(&queue, 1009)?,
@@ -134,11 +149,13 @@ fn a_later_launch_only_sets_arguments_and_enqueues() -> Result<()> {
     let (saxpy, grouped) = (blas::Saxpy::new(&queue)?, k::Grouped::new(&queue)?);
     saxpy.args(&mut y, &x, 1.0).launch()?;
 
-    let rounded = (vec![SET, SET, SET, SET, ENQUEUE], 0);
-    assert_eq!(observe(|| saxpy.args(&mut y, &x, 1.0).launch()), rounded);
+    assert_eq!(
+        observe(|| saxpy.args(&mut y, &x, 1.0).launch()),
+        (vec![ENQUEUE], 0)
+    );
     assert_eq!(
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [997], None, false)),
-        rounded
+        (vec![SET, SET, ENQUEUE], 0)
     );
     assert_eq!(
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [512], [64], true)),
@@ -148,7 +165,7 @@ fn a_later_launch_only_sets_arguments_and_enqueues() -> Result<()> {
         observe(|| grouped
             .args(&mut numbers, Local::new(4))
             .run(1, [9], None, false)),
-        rounded
+        (vec![SET, SET, SET, SET, ENQUEUE], 0)
     );
     assert_eq!(
         observe(|| y.read(0, &mut [0.0; 4])),
@@ -156,7 +173,34 @@ fn a_later_launch_only_sets_arguments_and_enqueues() -> Result<()> {
     );
 
     let (calls, _) = observe(|| saxpy.args(&mut y, &x, 1.0).launch_event().map(drop));
-    assert_eq!(calls, [SET, SET, SET, SET, ENQUEUE, "event"]);
+    assert_eq!(calls, [SET, SET, ENQUEUE, "event"]);
+
+    // A new buffer may get the handle of one that is gone.
+    drop(numbers);
+    let mut launch = || saxpy.args(&mut y, &x, 1.0).run(1, [512], [64], false);
+    assert_eq!(observe(&mut launch).0, [SET, SET, SET, ENQUEUE]);
+    assert_eq!(observe(&mut launch).0, [ENQUEUE]);
+    // Whoever has the handle may have set others.
+    assert!(!saxpy.as_ptr().is_null());
+    assert_eq!(observe(&mut launch).0, [SET, SET, SET, ENQUEUE]);
+    Ok(())
+}
+
+#[test]
+fn a_tuned_launch_that_has_settled_makes_no_event_and_no_allocation() -> Result<()> {
+    let queue = queue();
+    let (x, mut y) = (
+        Buffer::<f32>::zeros(&queue, 99)?,
+        Buffer::<f32>::zeros(&queue, 99)?,
+    );
+    let saxpy = blas::Saxpy::new(&queue)?;
+    saxpy.args(&mut y, &x, 1.0).profile(1, [99], Tuned)?;
+    for len in [99, 99, 65] {
+        let (mut calls, allocations) =
+            observe(|| saxpy.args(&mut y, &x, 1.0).run(1, [len], Tuned, false));
+        calls.retain(|call| *call != SET);
+        assert_eq!((calls, allocations), (vec![ENQUEUE], 0));
+    }
     Ok(())
 }
 
@@ -208,16 +252,7 @@ fn each_variant_is_built_on_first_use_and_fails_alone() -> Result<()> {
 fn a_device_with_a_wider_bool_fails_only_the_kernels_that_pass_one() {
     // The false answers must not reach a cache that others use.
     if std::env::var_os("TEST_CHILD").is_none() {
-        let cache = tempfile::tempdir().unwrap();
-        let mut child = std::process::Command::new(std::env::current_exe().unwrap());
-        let output = child
-            .arg("wider_bool")
-            .env("TEST_CHILD", "1")
-            .env("OCL_CACHE_DIR", cache.path())
-            .output()
-            .unwrap();
-        let text = String::from_utf8_lossy(&output.stdout);
-        return assert!(text.contains("1 passed"), "{text}");
+        return alone("wider_bool");
     }
     DENY.set(true);
     let error = flags::Positive::new(&queue()).unwrap_err().to_string();

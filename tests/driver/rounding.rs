@@ -13,6 +13,8 @@ kernels!(unsafe mod k, source = r#"
 
     kernel void count(global uint *visits) { visits[get_global_id(0)] += 1; }
 
+    kernel void tally(global uint *runs) { atomic_add(runs, 1 + 0 * get_global_id(0)); }
+
     kernel void describe(global uint4 *out) {
         out[flat()] += (uint4)(get_global_id(0), get_global_id(1), get_global_id(2),
                                WIDTH + 100 * get_global_size(1) + 10000 * get_global_size(2));
@@ -78,6 +80,23 @@ fn padding_items_never_write() {
             [vec![1; len], vec![0; spare]].concat(),
             "{len} in {local:?}"
         );
+    }
+}
+
+#[test]
+fn no_added_item_runs_along_an_axis_that_the_kernel_ignores_or_past_32_bits() {
+    let queue = queue();
+    let tally = k::Tally::new(&queue).unwrap();
+    let mut runs = Buffer::<u32>::zeros(&queue, 1).unwrap();
+    tally.args(&mut runs).run(2, [3, 5], [4, 4], true).unwrap();
+    tally.args(&mut runs).run(1, [7], [4], true).unwrap();
+    assert_eq!(runs.to_vec().unwrap(), [15 + 7]);
+
+    let start = u32::MAX as usize - 3;
+    let outcome = tally.args(&mut runs).offset([start]).run(1, [9], [4], true);
+    match outcome {
+        Ok(()) => assert_eq!(runs.to_vec().unwrap(), [15 + 7 + 9]),
+        refused => assert_invalid(refused, &["cannot start at the offset"]),
     }
 }
 

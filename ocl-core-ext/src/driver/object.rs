@@ -2,6 +2,7 @@
 
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use bytemuck::Pod;
 use ocl::ffi;
@@ -10,7 +11,7 @@ use super::error::{Error, ErrorKind, Result, check};
 use super::silence::{self, Home};
 
 macro_rules! objects {
-    ($($name:ident: $retain:ident, $release:ident $(, $home:expr)?;)*) => {$(
+    ($($name:ident $(counted in $count:ident)?: $retain:ident, $release:ident $(, $home:expr)?;)*) => {$(
         #[doc = concat!("One reference to an object that `", stringify!($release), "` releases.")]
         #[derive(Debug, PartialEq, Eq)]
         pub struct $name(NonNull<c_void>);
@@ -53,6 +54,7 @@ macro_rules! objects {
 
         impl Drop for $name {
             fn drop(&mut self) {
+                $($count.fetch_add(1, Relaxed);)?
                 let address = self.as_ptr().expose_provenance();
                 let release = move || {
                     // SAFETY: this reference is ours, and is not used again.
@@ -79,11 +81,22 @@ macro_rules! home {
 
 objects! {
     Context: clRetainContext, clReleaseContext, |raw| Ok(raw.expose_provenance());
-    Mem: clRetainMemObject, clReleaseMemObject, home!(clGetMemObjectInfo, CL_MEM_CONTEXT);
+    Mem counted in MEM_RELEASES: clRetainMemObject, clReleaseMemObject, home!(clGetMemObjectInfo, CL_MEM_CONTEXT);
     Sampler: clRetainSampler, clReleaseSampler, home!(clGetSamplerInfo, CL_SAMPLER_CONTEXT);
     Program: clRetainProgram, clReleaseProgram, home!(clGetProgramInfo, CL_PROGRAM_CONTEXT);
     Kernel: clRetainKernel, clReleaseKernel, home!(clGetKernelInfo, CL_KERNEL_CONTEXT);
     Event: clRetainEvent, clReleaseEvent;
+}
+
+static MEM_RELEASES: AtomicU64 = AtomicU64::new(0);
+
+impl Mem {
+    /// How many references have been released. While that stays the same, a handle that a `Mem`
+    /// has had names the same object.
+    #[inline]
+    pub(crate) fn releases() -> u64 {
+        MEM_RELEASES.load(Relaxed)
+    }
 }
 
 /// A `clGet…Info` call with its object and name filled in: it takes the room in bytes, the place,

@@ -14,7 +14,7 @@ use crate::driver::{self, Error, Result};
 use crate::memory::matrix::Frame;
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
-#[inline]
+#[inline(always)]
 pub(super) fn observe(
     contract: &Contract,
     param: &Param,

@@ -1,13 +1,15 @@
 //! One launch from its arguments to the driver, under the kernel's lock.
 
 use std::ptr;
+use std::sync::atomic::Ordering;
 
 use ocl::ffi;
 use ocl_core_ext_syntax::contract::Supply;
 
 use super::argument::Arg;
 use super::bind;
-use super::plan::{Plan, Planner};
+use super::held::{self, Slot};
+use super::plan::{Entry, Plan, Planner};
 use super::retained::StaticArgs;
 use super::sizes::{LocalChoice, Request};
 use super::state::{Shared, State};
@@ -49,6 +51,11 @@ impl<'a> Dependencies<'a> {
             Some(place) => *place = Some(event),
             None => self.more.push(event),
         }
+    }
+
+    #[inline]
+    fn is_empty(&self) -> bool {
+        self.few[0].is_none()
     }
 
     #[inline]
@@ -113,34 +120,30 @@ impl Enqueue<'_> {
         wants_event: bool,
     ) -> Result<Enqueued> {
         let (kernel, queue) = (self.kernel, self.queue);
-        let raw = kernel
-            .guard
-            .as_ref()
-            .filter(|_| plan.guarded)
-            .unwrap_or(&kernel.plain);
+        let raw = match plan.entry {
+            Entry::Plain => &kernel.plain,
+            Entry::Guard => kernel.guard.as_ref().unwrap_or(&kernel.plain),
+            Entry::FullGuard => kernel.full_guard()?,
+        };
         let args = effective(args, &state.statics);
-        for (index, ((param, arg), fact)) in kernel
-            .contract
-            .params
-            .iter()
-            .zip(args.clone())
-            .zip(&state.facts)
-            .enumerate()
-        {
-            // SAFETY: the lock is held, and the caller or `StaticArgs` checked the type.
-            unsafe { bind::set(raw, index, param, arg, fact)? };
+        for (index, (slot, arg)) in state.held.slots.iter().zip(args.clone()).enumerate() {
+            let is_set = &slot.is_set[plan.entry as usize];
+            if !is_set.get() {
+                let (param, fact) = (&kernel.contract.params[index], &state.facts[index]);
+                // SAFETY: the lock is held, and the caller or `StaticArgs` checked the type.
+                unsafe { bind::set(raw, index, param, arg, fact)? };
+                // Without a stamp it may be computed, and so be another in the next plan.
+                is_set.set(slot.stamp.is_some());
+            }
         }
-        if plan.guarded {
+        let held_sizes = &state.held.sizes[plan.entry as usize];
+        if plan.entry != Entry::Plain && held_sizes.get() != plan.asked {
             let [x, y, z] = plan.asked.map(|size| size as u64);
             let sizes = [x, y, z, 0];
+            let value = ptr::from_ref(&sizes).cast();
             // SAFETY: the lock is held, and a guard's last parameter is a `ulong4`.
-            unsafe {
-                raw.set(
-                    state.facts.len(),
-                    size_of_val(&sizes),
-                    ptr::from_ref(&sizes).cast(),
-                )?
-            };
+            unsafe { raw.set(state.facts.len(), size_of_val(&sizes), value)? };
+            held_sizes.set(plan.asked);
         }
 
         let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
@@ -184,6 +187,9 @@ impl Enqueue<'_> {
     #[inline]
     fn check_queue(&self) -> Result<()> {
         let (kernel, queue) = (self.kernel, self.queue);
+        if ptr::eq(queue, &kernel.queue) && self.after.is_empty() {
+            return Ok(());
+        }
         let name = &kernel.contract.name;
         queue.require_context(&kernel.queue, format_args!("`{name}`"))?;
         if queue.device() != kernel.queue.device() {
@@ -211,12 +217,16 @@ impl Enqueue<'_> {
     #[inline]
     fn observe(&self, args: &[Arg<'_>], state: &mut State) -> Result<()> {
         let contract = &self.kernel.contract;
-        for ((param, arg), known) in contract
-            .params
-            .iter()
-            .zip(effective(args, &state.statics))
-            .zip(&mut state.facts)
-        {
+        let is_exposed = self.kernel.is_exposed.load(Ordering::Relaxed);
+        state.held.expire(is_exposed);
+        let args = effective(args, &state.statics);
+        for (index, (slot, arg)) in state.held.slots.iter_mut().zip(args).enumerate() {
+            let stamp = held::stamp(arg);
+            if stamp.is_some() && stamp == slot.stamp {
+                continue;
+            }
+            *slot = Slot::default();
+            let (param, known) = (&contract.params[index], &mut state.facts[index]);
             if matches!(
                 (arg, param.supply),
                 (Arg::Supplied, Supply::Caller | Supply::Static)
@@ -232,6 +242,7 @@ impl Enqueue<'_> {
                 *known = fact;
                 state.last = None;
             }
+            slot.stamp = stamp;
         }
         Ok(())
     }

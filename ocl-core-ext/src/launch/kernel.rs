@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use ocl::ffi;
 use ocl_core_ext_syntax::contract::Rounding;
@@ -146,8 +147,10 @@ impl Kernel {
         self.0.limits.local_memory
     }
 
-    /// The driver's handle, which lives as long as this kernel. Each launch sets all of its arguments anew.
+    /// The driver's handle, which lives as long as this kernel. From then on, each launch sets all
+    /// of its arguments anew.
     pub fn as_ptr(&self) -> ffi::cl_kernel {
+        self.0.is_exposed.store(true, Ordering::Relaxed);
         self.0.plain.as_ptr()
     }
 

@@ -9,6 +9,7 @@ pub(crate) mod enqueue;
 mod foreign;
 mod given;
 pub(crate) mod handle;
+mod held;
 pub(crate) mod images;
 mod interned;
 mod kernel;

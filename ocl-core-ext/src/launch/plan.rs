@@ -26,8 +26,18 @@ pub(super) struct Plan {
     pub range: Range,
     /// The global size before rounding.
     pub asked: [usize; 3],
-    /// Whether the guard kernel has to hold back added items.
-    pub guarded: bool,
+    pub entry: Entry,
+}
+
+/// Which of the driver's kernels a launch goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Entry {
+    /// The user's own.
+    Plain,
+    /// The guard that holds back added items.
+    Guard,
+    /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
+    FullGuard,
 }
 
 pub(super) struct Planner<'a> {
@@ -49,12 +59,14 @@ const NO_RANGE: Range = Range {
 
 impl Planner<'_> {
     /// The range asked for, after the parameters that need no work size have been computed.
+    #[inline]
     pub fn prepare(&mut self, request: &Request) -> Result<Range> {
         self.compute(false, &NO_RANGE)?;
         self.asked(request)
     }
 
     /// The plan for a prepared range, or none for a launch with no items.
+    #[inline]
     pub fn plan(&mut self, request: &Request, asked: &Range) -> Result<Option<Plan>> {
         let contract = self.contract;
         let given = match request.local {
@@ -127,6 +139,7 @@ impl Planner<'_> {
     }
 
     /// The range asked for, which lies within the annotated one. Its local size means nothing yet.
+    #[inline]
     fn asked(&self, request: &Request) -> Result<Range> {
         let contract = self.contract;
         let mut limit = [1; 3];
@@ -265,7 +278,7 @@ impl Planner<'_> {
                 size.checked_add(asked.offset[axis])
                     .is_some_and(|end| end <= greatest)
             };
-            range.global[axis] = global[axis].checked_next_multiple_of(local[axis]).filter(fits).ok_or_else(|| {
+            range.global[axis] = round_up(global[axis], local[axis]).filter(fits).ok_or_else(|| {
                 self.refuse(format_args!(
                     "overflows the device's `size_t` when {global:?} from offset {:?} is rounded up to {local:?}",
                     &asked.offset[..asked.rank]
@@ -319,10 +332,19 @@ impl Planner<'_> {
             let outcome = bounds.check(contract, &facts(self.params, &seen), self.scratch);
             outcome.map_err(|violation| Error::invalid(violation.0))?;
         }
+        let is_within_guard = |axis: usize| match axis < contract.guarded_axes {
+            true => u32::try_from(range.offset[axis] + range.global[axis]).is_ok(),
+            false => range.global[axis] == asked.global[axis],
+        };
+        let entry = match rounded && contract.rounding == Rounding::Guarded {
+            false => Entry::Plain,
+            true if (0..asked.rank).all(is_within_guard) => Entry::Guard,
+            true => Entry::FullGuard,
+        };
         Ok(Plan {
             range,
             asked: asked.global,
-            guarded: rounded && contract.rounding == Rounding::Guarded,
+            entry,
         })
     }
 
@@ -342,6 +364,7 @@ impl Planner<'_> {
     }
 
     /// Works out the computed parameters that need work sizes, or those that do not.
+    #[inline]
     fn compute(&mut self, late: bool, seen: &Range) -> Result<()> {
         let contract = self.contract;
         for computed in contract
@@ -384,6 +407,7 @@ impl Planner<'_> {
         })
     }
 
+    #[inline]
     fn evaluate(&self, expr: &Expr, seen: &Range) -> Result<i128> {
         expr.evaluate(&facts(self.params, seen)).map_err(|fault| {
             self.refuse(format_args!(
@@ -433,6 +457,15 @@ impl Planner<'_> {
     #[cold]
     fn refuse(&self, why: fmt::Arguments<'_>) -> Error {
         Error::invalid(format_args!("`{}` {why}", self.contract.name))
+    }
+}
+
+#[inline]
+fn round_up(size: usize, step: usize) -> Option<usize> {
+    // Most sizes need no division.
+    match step.is_power_of_two() {
+        true => Some(size.checked_add(step - 1)? & !(step - 1)),
+        false => size.checked_next_multiple_of(step),
     }
 }
 

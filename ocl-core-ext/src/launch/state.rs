@@ -1,12 +1,14 @@
 //! What the clones of a kernel share: its handles, its rules, and what its lock guards.
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::{Bounds, Contract, Fact, GUARD_PREFIX, Rounding};
+use ocl_core_ext_syntax::contract::{Bounds, Contract, FULL_GUARDS, Fact, GUARD_PREFIX, Rounding};
 
 use super::argument::Arg;
 use super::dynamic::Signature;
+use super::held::Held;
 use super::plan::{Limits, Plan};
 use super::retained::Hook;
 use super::sizes::Request;
@@ -14,20 +16,23 @@ use super::tuning::Classes;
 use crate::device::Queue;
 use crate::driver::{self, Error, ErrorKind, Result};
 use crate::profile::{Label, Recorder};
-use crate::program::{Built, ProgramTable};
+use crate::program::{Built, Job, ProgramTable};
 
 pub(super) struct Shared {
     pub contract: Contract,
     pub plain: driver::Kernel,
     /// The appended kernel that holds back the items that rounding adds.
     pub guard: Option<driver::Kernel>,
+    /// Whether the user has had `plain`, and so may set its arguments at any time.
+    pub is_exposed: AtomicBool,
     pub limits: Limits,
     pub label: Label,
     pub recorder: Recorder,
     pub state: Mutex<State>,
     pub built: Arc<Built>,
     pub queue: Queue,
-    pub table: Option<&'static ProgramTable>,
+    full_guard: OnceLock<driver::Kernel>,
+    table: Option<&'static ProgramTable>,
     signature: OnceLock<Signature>,
 }
 
@@ -43,6 +48,7 @@ pub(super) struct State {
     pub hook: Option<Hook>,
     pub profiling: bool,
     pub classes: Classes,
+    pub held: Held,
 }
 
 impl Shared {
@@ -94,13 +100,16 @@ impl Shared {
             hook: None,
             profiling: false,
             classes: Classes::default(),
+            held: Held::new(count),
         };
         Ok(Self {
             label: Label::Kernel((*contract.name).into()),
             recorder: Recorder::new(0),
             state: Mutex::new(state),
             queue: queue.clone(),
+            full_guard: OnceLock::new(),
             signature: OnceLock::new(),
+            is_exposed: AtomicBool::new(false),
             contract,
             plain,
             guard,
@@ -108,6 +117,33 @@ impl Shared {
             built,
             table,
         })
+    }
+
+    /// What the driver got for this kernel's program.
+    pub fn job(&self) -> Job<'_> {
+        let name = self.built.source.name();
+        match (&self.built.unit, self.table) {
+            (Some(unit), _) => Job::new(name, &unit.driver),
+            (None, table) => Job {
+                name,
+                text: table.map_or([""; 3], |table| table.text),
+                options: table.map_or("", |table| table.options),
+            },
+        }
+    }
+
+    /// The guard for any range, which is built when a launch first needs it.
+    #[cold]
+    pub fn full_guard(&self) -> Result<&driver::Kernel> {
+        if let Some(kernel) = self.full_guard.get() {
+            return Ok(kernel);
+        }
+        let mut job = self.job();
+        let appendix = [FULL_GUARDS, job.text[2]].concat();
+        job.text[2] = &appendix;
+        let name = [GUARD_PREFIX, &self.contract.name].concat();
+        let kernel = driver::Kernel::new(&job.compile(&self.queue, None)?.raw, &name)?;
+        Ok(self.full_guard.get_or_init(|| kernel))
     }
 
     /// The types that arguments are checked against at run time. A typed launch never needs them.

@@ -1,6 +1,6 @@
 //! Collects the times of commands as they end, without waiting and in bounded memory.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,7 @@ const MAX_PENDING: usize = 1 << 16;
 /// The most names with totals of their own.
 const MAX_NAMES: usize = 4096;
 /// Ended commands are looked for once in so many.
-const SWEEP_EVERY: u32 = 64;
+const SWEEP_EVERY: u32 = 256;
 
 /// What a command is called.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -117,7 +117,7 @@ impl Recorder {
             records.devices.len() - 1
         });
         if records.pending.len() == MAX_PENDING {
-            self.collect_oldest(records);
+            self.collect_oldest(records, None);
         }
         records.pending.push_back(Pending {
             event,
@@ -135,13 +135,18 @@ impl Recorder {
 
     /// Collects the commands that have ended, up to the first that has not.
     fn sweep(&self, records: &mut Records) {
-        let ended = |pending: &Pending| pending.event.is_complete().unwrap_or(true);
-        while records.pending.front().is_some_and(ended) {
-            self.collect_oldest(records);
+        while let Some(Pending { event, .. }) = records.pending.front() {
+            // Only a command that has ended has times, so its status is seldom needed.
+            let span = event.span().ok();
+            if span.is_none() && event.is_complete().is_ok_and(|ended| !ended) {
+                break;
+            }
+            self.collect_oldest(records, span);
         }
     }
 
-    fn collect_oldest(&self, records: &mut Records) {
+    /// `span` has the command's times, if they have been read.
+    fn collect_oldest(&self, records: &mut Records, span: Option<(u64, u64)>) {
         let Some(Pending {
             event,
             row,
@@ -151,7 +156,7 @@ impl Recorder {
         else {
             return;
         };
-        let Ok((start, nanoseconds)) = event.span() else {
+        let Some((start, nanoseconds)) = span.or_else(|| event.span().ok()) else {
             return;
         };
         records.totals[row]
@@ -180,12 +185,12 @@ impl Recorder {
 
     /// The records, once the commands recorded so far have ended. Other threads go on meanwhile.
     pub(super) fn settled(&self) -> MutexGuard<'_, Records> {
-        let events: Vec<_> = lock(&self.records)
-            .pending
-            .iter()
-            .map(|p| p.event.clone())
-            .collect();
-        for event in events {
+        // A queue runs in order, so its last command ends after all of its others.
+        let mut last = BTreeMap::new();
+        for pending in lock(&self.records).pending.iter().rev() {
+            last.entry(pending.queue).or_insert_with(|| pending.event.clone());
+        }
+        for event in last.into_values() {
             // A command that failed stays untimed, and its error is for whoever enqueued it.
             let _ = event.wait();
         }

@@ -58,22 +58,13 @@ impl Built {
         })
     }
 
-    /// A hash of the driver's text, and its options. Unlike a cache key, they outlast the driver's version.
-    /// `bound` has both for a program that was built from a binding's table.
-    pub fn identity(&self, bound: Option<([&'static str; 3], &'static str)>) -> (u64, &str) {
-        let (text, options) = match &self.unit {
-            Some(unit) => {
-                let job = Job::new("", &unit.driver);
-                (job.text, job.options)
-            }
-            None => bound.unwrap_or_default(),
-        };
-        let hash = self.text_hash.get_or_init(|| {
+    /// A hash of the text of `job`, which is this program's. Unlike a cache key, it outlasts the driver's version.
+    pub fn text_hash(&self, job: &Job<'_>) -> u64 {
+        *self.text_hash.get_or_init(|| {
             // The guard kernels are left out, so that another version of the library finds it too.
-            let digest = envelope::digest(text[..2].iter().map(|piece| piece.as_bytes()));
+            let digest = envelope::digest(job.text[..2].iter().map(|piece| piece.as_bytes()));
             u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
-        });
-        (*hash, options)
+        })
     }
 }
 

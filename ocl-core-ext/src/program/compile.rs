@@ -13,7 +13,7 @@ use crate::driver::{self, DeviceId, Result};
 
 /// Exactly what the driver gets.
 #[derive(Clone, Copy)]
-pub(super) struct Job<'a> {
+pub(crate) struct Job<'a> {
     /// What messages call it.
     pub name: &'a str,
     /// The pieces of its text.
@@ -30,7 +30,7 @@ pub(crate) struct Compiled {
 
 /// A binary that is known to be whole, with the log of its build.
 #[derive(Clone, Copy)]
-pub(super) struct Stored<'a> {
+pub(crate) struct Stored<'a> {
     pub key: &'a [u8],
     pub log: &'a [u8],
     pub binary: &'a [u8],

@@ -12,6 +12,7 @@ mod source;
 
 pub use binding::{KernelTable, ProgramTable, Variant};
 pub(crate) use built::Built;
+pub(crate) use compile::Job;
 pub use runtime::Program;
 pub use source::{HeldFile, Source};
 

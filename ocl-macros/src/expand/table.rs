@@ -108,7 +108,7 @@ macro_rules! names {
 }
 
 structs! {
-    Contract { name, params, rounding, required_local, rank, global, local, computed, requires, matrices, extensions, bounds }
+    Contract { name, params, rounding, guarded_axes, required_local, rank, global, local, computed, requires, matrices, extensions, bounds }
     Param { name, declaration, role, supply }
     Computed { param, value, late }
     MatrixParams { pointer, parts }

@@ -123,8 +123,8 @@ impl Enqueue<'_> {
         let (kernel, device) = (self.kernel, self.queue.device().info());
         let mut planner = self.planner(state);
         let usual = planner.choose(asked)?.range.local;
-        let bound = kernel.table.map(|table| (table.text, table.options));
-        let (program, options) = kernel.built.identity(bound);
+        let job = kernel.job();
+        let (program, options) = (kernel.built.text_hash(&job), job.options);
         let class_sizes = &class[..asked.rank];
         let name = &kernel.contract.name;
         let key = file::key(name, program, options, &device.name, class_sizes);

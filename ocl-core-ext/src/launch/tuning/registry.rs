@@ -14,7 +14,7 @@ use crate::driver;
 const MAX_SEARCHES: usize = 4096;
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
-    exit::at_exit(save);
+    exit::at_exit(conclude);
     Mutex::new(Registry {
         known: file::load().into_iter().collect(),
         searches: BTreeMap::new(),
@@ -118,6 +118,16 @@ fn gather(mut wanted: impl FnMut(&mut Tuner, Finding) -> bool) -> Vec<(Key, Find
 
 pub(super) fn results() -> Vec<(Key, Finding)> {
     gather(|_, _| true)
+}
+
+fn conclude() {
+    let searches = lock(&REGISTRY).searches.clone();
+    for tuner in searches.values() {
+        let mut tuner = lock(tuner);
+        tuner.collect();
+        tuner.search.conclude();
+    }
+    save();
 }
 
 fn save() {

@@ -191,9 +191,17 @@ impl Search {
         self.stage == Stage::Settled
     }
 
-    /// What is worth keeping for another process. A final that is cut short leaves little to gain.
+    /// Notes that no launch will follow. A final that is cut short leaves little to gain.
+    pub fn conclude(&mut self) {
+        if self.stage == Stage::Final {
+            self.due.clear();
+            self.stage = Stage::Settled;
+        }
+    }
+
+    /// What is worth keeping for another process.
     pub fn finding(&self) -> Option<Finding> {
-        let settled = self.stage != Stage::Exploring;
+        let settled = matches!(self.stage, Stage::Told | Stage::Settled);
         let local = self.best();
         (settled || self.timed_candidates().count() > 1).then_some(Finding { local, settled })
     }
@@ -262,6 +270,7 @@ mod tests {
         for _ in 0..8 {
             let mut search = on_a_gpu(2, finding);
             round(&mut search, best);
+            search.conclude();
             finding = search.finding();
         }
         let settled = Finding {

@@ -123,30 +123,40 @@ impl Expr {
     pub const MAX_DEPTH: usize = 16;
 
     /// Its value. As in C, a fault in an operand that `&&`, `||` or `?:` passes over does not count.
+    #[inline]
     pub fn evaluate(&self, facts: &Facts<'_>) -> Result<i128, Fault> {
-        let mut stack = [Ok(0); Self::MAX_DEPTH];
+        match *self.ops {
+            [Op::Param(index, entry)] => Ok(facts.params[index][entry]),
+            _ => self.run(facts),
+        }
+    }
+
+    fn run(&self, facts: &Facts<'_>) -> Result<i128, Fault> {
+        // Faults are kept apart from the values, which halves what each step moves.
+        let (mut values, mut faults) = ([0; Self::MAX_DEPTH], [None; Self::MAX_DEPTH]);
         let mut len = 0;
         for op in self.ops.iter() {
+            let at = |index: usize| faults[index].map_or(Ok(values[index]), Err);
             let (taken, value) = match *op {
                 Op::Int(value) => (0, Ok(value)),
                 Op::Param(index, entry) => (0, Ok(facts.params[index][entry])),
                 Op::Work(size, axis) => (0, Ok(size.of(facts, axis))),
-                Op::Unary(op) => (1, stack[len - 1].and_then(|a| op.apply(a))),
-                Op::Binary(op) => match (op, stack[len - 2], stack[len - 1]) {
+                Op::Unary(op) => (1, at(len - 1).and_then(|a| op.apply(a))),
+                Op::Binary(op) => match (op, at(len - 2), at(len - 1)) {
                     (Binary::And, Ok(0), _) => (2, Ok(0)),
                     (Binary::Or, Ok(a), _) if a != 0 => (2, Ok(1)),
                     (_, a, b) => (2, a.and_then(|a| op.apply(a, b?))),
                 },
                 Op::Select => {
-                    let pick = |condition| stack[if condition != 0 { len - 2 } else { len - 1 }];
-                    (3, stack[len - 3].and_then(pick))
+                    let pick = |condition| at(if condition != 0 { len - 2 } else { len - 1 });
+                    (3, at(len - 3).and_then(pick))
                 }
             };
             len -= taken;
-            stack[len] = value;
+            (values[len], faults[len]) = (value.unwrap_or(0), value.err());
             len += 1;
         }
-        stack[0]
+        faults[0].map_or(Ok(values[0]), Err)
     }
 }
 
@@ -177,6 +187,7 @@ impl Unary {
 
 impl Binary {
     /// The result over the integers. Division truncates, as in C.
+    #[inline]
     pub fn apply(self, a: i128, b: i128) -> Result<i128, Fault> {
         let shift = || u32::try_from(b).ok();
         let value = match self {

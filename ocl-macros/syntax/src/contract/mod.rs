@@ -23,6 +23,11 @@ pub type List<T> = Cow<'static, [T]>;
 /// What a guard kernel's name has before the name of the kernel that it guards.
 pub const GUARD_PREFIX: &str = "ocl_ext_guard_";
 
+/// The line before a program's guards that makes them test all axes, in 64 bits.
+///
+/// Without it they test [`Contract::guarded_axes`] in 32 bits, which costs a GPU next to nothing.
+pub const FULL_GUARDS: &str = "#define OCL_EXT_FULL\n";
+
 /// The parameters and launch rules of one kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Contract {
@@ -32,6 +37,8 @@ pub struct Contract {
     pub params: List<Param>,
     /// What happens to a size that needs rounding.
     pub rounding: Rounding,
+    /// How many axes its guard tests, unless the program is built with [`FULL_GUARDS`].
+    pub guarded_axes: usize,
     /// Its `reqd_work_group_size`.
     pub required_local: Option<[usize; 3]>,
     /// The number of dimensions, where an annotation fixes it.
@@ -59,6 +66,7 @@ impl Contract {
         name: Cow::Borrowed(""),
         params: Cow::Borrowed(&[]),
         rounding: Rounding::Guarded,
+        guarded_axes: 3,
         required_local: None,
         rank: None,
         global: Cow::Borrowed(&[]),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::reach::Reached;
 use crate::DriverText;
-use crate::contract::GUARD_PREFIX;
+use crate::contract::{Contract, GUARD_PREFIX};
 use crate::device::Compiler;
 use crate::parse::Function;
 use crate::preprocess::Pragma;
@@ -19,18 +19,41 @@ const SIZE: &str = "ocl_ext_size";
 
 /// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
 /// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
+/// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
 const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < ocl_ext_size.n)
+#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)get_global_offset(d) + (uint)ocl_ext_size.n)
 #define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= ocl_ext_size.n)
-#define OCL_EXT_ALL(test) (test(0, x) & test(1, y) & test(2, z))
+#define OCL_EXT_1(test) test(0, x)
+#define OCL_EXT_2(test) (test(0, x) & test(1, y))
+#define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
 #if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)
-#define OCL_EXT_INSIDE (OCL_EXT_ALL(OCL_EXT_GROUP) | OCL_EXT_ALL(OCL_EXT_ITEM))
+#define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) | OCL_EXT_3(OCL_EXT_ITEM))
+#elif defined(OCL_EXT_FULL)
+#define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
 #else
-#define OCL_EXT_INSIDE OCL_EXT_ALL(OCL_EXT_ITEM)
+#define OCL_EXT_INSIDE(axes) axes(OCL_EXT_NARROW)
 #endif
 ";
 
-const INSIDE: &str = "OCL_EXT_INSIDE";
+/// The test of so many axes.
+fn inside(axes: usize) -> String {
+    format!("OCL_EXT_INSIDE(OCL_EXT_{axes})")
+}
+
+/// How many axes a function asks its id along, or 0. A wrong answer costs time and nothing else.
+pub(super) fn axes_used(program: &Program, function: &Function) -> usize {
+    let id = program.symbols.find("get_global_id");
+    let text = |index| program.tokens.get(index).map(|token| program.text(token));
+    let calls = function.tokens();
+    let calls = calls.filter(|&index| Some(program.tokens[index].sym) == id);
+    let axes = calls.map(|index| match (text(index + 2), text(index + 3)) {
+        (Some("0"), Some(")")) => 1,
+        (Some("1"), Some(")")) => 2,
+        _ => 3,
+    });
+    axes.max().unwrap_or(0)
+}
 
 /// The copies of the built-in functions that show the global size.
 const BUILTINS: [(&str, &str); 2] = [
@@ -52,11 +75,11 @@ const BUILTINS: [(&str, &str); 2] = [
 const OWN_WORDS: &str = "x y z if return void uint ulong4 size_t get_global_id get_global_offset __kernel \
     __attribute__ reqd_work_group_size get_group_id get_local_size";
 
-/// Writes a guard for each kernel, given with its required local size.
+/// Writes a guard for each kernel.
 pub(super) fn append(
     program: &Program,
     reach: &SymbolMap<Reached>,
-    kernels: &[(&Function, Option<[usize; 3]>)],
+    kernels: &[(&Function, &Contract)],
     driver: &mut DriverText,
 ) {
     if kernels.is_empty() {
@@ -70,9 +93,9 @@ pub(super) fn append(
         pack: None,
     };
     let copied = printer.copied(kernels);
-    let required: HashMap<Symbol, _> = kernels
+    let contracts: HashMap<Symbol, _> = kernels
         .iter()
-        .map(|(kernel, required)| (kernel.name.sym, *required))
+        .map(|(kernel, contract)| (kernel.name.sym, *contract))
         .collect();
     let declarations = &program.declarations;
     for (name, definition) in BUILTINS {
@@ -96,7 +119,7 @@ pub(super) fn append(
     for function in &declarations.functions {
         let name = function.name.sym;
         let is_copied = *copied.get(name) && declarations.definitions(name).next().is_some();
-        let wrapped = required.get(&name).filter(|_| function.body.is_some());
+        let wrapped = contracts.get(&name).filter(|_| function.body.is_some());
         if is_copied || wrapped.is_some() {
             while let Some(pragma) =
                 between.next_if(|pragma| pragma.index <= function.specifiers.start)
@@ -105,8 +128,8 @@ pub(super) fn append(
             }
         }
         match wrapped {
-            _ if is_copied => printer.copy(function),
-            Some(required) => printer.wrapper(function, *required),
+            _ if is_copied => printer.copy(function, wrapped.map_or(3, |each| each.guarded_axes)),
+            Some(contract) => printer.wrapper(function, contract),
             None => {}
         }
     }
@@ -124,7 +147,7 @@ struct Printer<'a> {
 
 impl Printer<'_> {
     /// The functions on the way from the kernels to the global size.
-    fn copied(&self, kernels: &[(&Function, Option<[usize; 3]>)]) -> SymbolMap<bool> {
+    fn copied(&self, kernels: &[(&Function, &Contract)]) -> SymbolMap<bool> {
         let mut copied = SymbolMap::<bool>::default();
         let mut pending: Vec<Symbol> = kernels.iter().map(|(kernel, _)| kernel.name.sym).collect();
         while let Some(name) = pending.pop() {
@@ -224,11 +247,11 @@ impl Printer<'_> {
 
     /// A kernel that tests its id and calls the user's. Its parameters are renamed, since one may
     /// have the name of the kernel.
-    fn wrapper(&mut self, kernel: &Function, required: Option<[usize; 3]>) {
+    fn wrapper(&mut self, kernel: &Function, contract: &Contract) {
         let name = self.program.text(&kernel.name);
         self.note(&kernel.name, true);
         self.text += "__kernel ";
-        if let Some([x, y, z]) = required {
+        if let Some([x, y, z]) = contract.required_local {
             self.text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ");
         }
         self.text += &format!("void {GUARD_PREFIX}{name}(");
@@ -243,14 +266,15 @@ impl Printer<'_> {
             arguments.push(argument);
         }
         self.text += &format!(
-            "ulong4 {SIZE}) {{\nif ({INSIDE}) {name}({});\n}}\n",
+            "ulong4 {SIZE}) {{\nif ({}) {name}({});\n}}\n",
+            inside(contract.guarded_axes),
             arguments.join(", ")
         );
     }
 
     /// A function again, with the size as a last parameter. The copy of a kernel is its guard too:
     /// only a kernel may have `constant` variables.
-    fn copy(&mut self, function: &Function) {
+    fn copy(&mut self, function: &Function, axes: usize) {
         self.set_pack(function.specifiers.start);
         let is_kernel = self.program.declarations.is_kernel(function.name.sym);
         let list = &function.signature.list;
@@ -298,7 +322,7 @@ impl Printer<'_> {
             self.pragma(pragma);
         }
         if is_kernel {
-            self.text += &format!("if (!{INSIDE}) return;\n");
+            self.text += &format!("if (!{}) return;\n", inside(axes));
         }
         for index in body.start + 1..body.end {
             self.set_pack(index);
