@@ -54,6 +54,7 @@ pub(super) fn stamp(arg: &Arg<'_>) -> Stamp {
             _ => None,
         },
         Arg::Buffer(region) => Some([region.raw().as_ptr().addr() as u64, region.bytes() as u64]),
+        &Arg::Part(part, value) => Some([part as u64, value as u64]),
         _ => None,
     }
 }

@@ -188,7 +188,8 @@ impl Recorder {
         // A queue runs in order, so its last command ends after all of its others.
         let mut last = BTreeMap::new();
         for pending in lock(&self.records).pending.iter().rev() {
-            last.entry(pending.queue).or_insert_with(|| pending.event.clone());
+            last.entry(pending.queue)
+                .or_insert_with(|| pending.event.clone());
         }
         for event in last.into_values() {
             // A command that failed stays untimed, and its error is for whoever enqueued it.

@@ -63,8 +63,15 @@ impl<'a> Binder<'a> {
                 .map(|wanted| definition(wanted).name.sym),
         )
         .finish();
-        let helpers = program.declarations.functions.iter().filter(|function| !function.is_kernel);
-        let in_helpers = helpers.map(|helper| guard::axes_used(program, helper)).max().unwrap_or(0);
+        let helpers = program
+            .declarations
+            .functions
+            .iter()
+            .filter(|function| !function.is_kernel);
+        let in_helpers = helpers
+            .map(|helper| guard::axes_used(program, helper))
+            .max()
+            .unwrap_or(0);
         let (mut definitions, mut guarded) = (Vec::new(), Vec::new());
         let mut broken: HashSet<String> = selection.broken.iter().cloned().collect();
         unit.broken = selection.broken;
@@ -78,7 +85,8 @@ impl<'a> Binder<'a> {
                     let contract = &mut kernel.contract;
                     if contract.rounding == Rounding::Guarded {
                         let used = guard::axes_used(program, function).max(in_helpers);
-                        contract.guarded_axes = contract.rank.unwrap_or(if used == 0 { 3 } else { used });
+                        contract.guarded_axes =
+                            contract.rank.unwrap_or(if used == 0 { 3 } else { used });
                         guarded.push((function, unit.kernels.len()));
                     }
                     definitions.push(index);
@@ -90,7 +98,8 @@ impl<'a> Binder<'a> {
                 }
             }
         }
-        let with_contract = |(function, index): (_, usize)| (function, &unit.kernels[index].contract);
+        let with_contract =
+            |(function, index): (_, usize)| (function, &unit.kernels[index].contract);
         let guarded: Vec<_> = guarded.into_iter().map(with_contract).collect();
         guard::append(program, &reach, &guarded, &mut unit.driver);
         definitions
