@@ -11,6 +11,7 @@ mod race;
 mod report;
 mod rig;
 mod shapes;
+mod stream;
 mod suite;
 mod transfers;
 
@@ -24,12 +25,14 @@ use crate::rig::Rig;
 
 type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
-const SECTIONS: [Section; 8] = [
+const SECTIONS: [Section; 10] = [
     ("launch", launches::plain),
     ("profiler", launches::profiled),
     ("prime", prime::run),
     ("shapes", shapes::run),
     ("transfer", transfers::ordinary),
+    ("pinned", transfers::pinned),
+    ("stream", stream::run),
     ("variant", builds::variants),
     ("new", builds::warm_new),
     ("compile", compiling::run),

@@ -1,24 +1,29 @@
 //! Moving data between the host and the device.
 
-use anyhow::{Result, ensure};
-use ocl_core_ext::Buffer;
+use std::{ptr, slice};
 
-use crate::race::{Race, repeating};
+use anyhow::{Result, ensure};
+use ocl_core_ext::{Buffer, PinnedVec};
+
+use crate::peers::{self, check};
+use crate::race::{Race, repeating, seconds};
 use crate::report::{LEVEL, Report, Target};
 use crate::rig::Rig;
 
 const MIB: usize = 1 << 20;
+const GIB: usize = 1 << 30;
 
-fn random(bytes: usize) -> Vec<u32> {
+pub fn random(bytes: usize) -> Vec<u32> {
     let mut rng = fastrand::Rng::with_seed(bytes as u64);
     Vec::from_iter((0..bytes / 4).map(|_| rng.u32(1..)))
 }
 
-fn amount(bytes: usize) -> String {
+pub fn amount(bytes: usize) -> String {
     match bytes {
         ..1024 => format!("{bytes} bytes"),
         1024..MIB => format!("{} KiB", bytes >> 10),
-        _ => format!("{} MiB", bytes >> 20),
+        MIB..GIB => format!("{} MiB", bytes >> 20),
+        _ => format!("{} GiB", bytes >> 30),
     }
 }
 
@@ -65,4 +70,57 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
         );
     }
     Ok(())
+}
+
+pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
+    let (bytes, rounds) = (rig.pick(256 * MIB, 256 * MIB, MIB), rig.pick(21, 15, 1));
+    let data = random(bytes);
+    let mut host = PinnedVec::from_slice(&rig.queue, &data)?;
+    let mut ours = Buffer::<u32>::zeros(&rig.queue, data.len())?;
+    let theirs = rig.buffer(&vec![0u32; data.len()])?;
+    let (queue, buffer) = (rig.theirs.as_ptr(), theirs.as_ptr());
+    let (mut owner, mut start) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the handles are alive, and the mapping has room for `data`.
+    unsafe {
+        let context = rig.theirs.context();
+        check(peers::plain_pin(
+            context.as_ptr(),
+            queue,
+            bytes,
+            &mut owner,
+            &mut start,
+        ))?;
+        start.copy_from_nonoverlapping(data.as_ptr(), data.len());
+    }
+    let target = Target::on_gpu(0.95);
+
+    let mut race = Race::new(format!("Write {}, pinned", amount(bytes)));
+    race.enter("ours", || {
+        seconds(|| Ok(ours.write(0, &host).and_then(|()| rig.queue.finish())?))
+    });
+    // SAFETY: the buffer and the mapping both have `bytes`.
+    race.enter("C", || {
+        seconds(|| check(unsafe { peers::plain_write(queue, buffer, bytes, start) }))
+    });
+    report.compare(&race.run(rig, rounds)?, "ours", "C", target);
+
+    host.fill(0);
+    // SAFETY: the mapping has that many elements, and no command uses it.
+    unsafe { start.write_bytes(0, data.len()) };
+    let mut race = Race::new(format!("Read {}, pinned", amount(bytes)));
+    race.enter("ours", || seconds(|| Ok(ours.read(0, &mut host)?)));
+    // SAFETY: as for the write.
+    race.enter("C", || {
+        seconds(|| check(unsafe { peers::plain_read(queue, buffer, bytes, start) }))
+    });
+    report.compare(&race.run(rig, rounds)?, "ours", "C", target);
+
+    // SAFETY: as for clearing it.
+    let their_host = unsafe { slice::from_raw_parts(start, data.len()) };
+    ensure!(
+        *host == data && their_host == data,
+        "a pinned transfer is wrong"
+    );
+    // SAFETY: this is the mapping's last use.
+    check(unsafe { peers::plain_unpin(queue, owner, start) })
 }
