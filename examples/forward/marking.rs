@@ -98,11 +98,13 @@ fn stray_text(condition: &str) -> Option<(usize, &'static str)> {
 /// Turns the first message of a failed build that lies in a condition into one that quotes it.
 fn blame(error: &ocl_core_ext::Error, routes: &[&Route]) -> Option<Error> {
     let log = (error.kind() == ErrorKind::Build).then(|| error.to_string())?;
-    log.lines().find_map(|line| {
+    let lines_before = [""].into_iter().chain(log.lines());
+    log.lines().zip(lines_before).find_map(|(line, before)| {
         routes.iter().enumerate().find_map(|(bit, route)| {
             let (_, place) = line.split_once(&format!("{}:1:", part_name(bit)))?;
             let column: usize = place.split([':', ' ']).next()?.parse().ok()?;
-            let (_, why) = place.split_once(": ")?;
+            // A driver gives the reason after the place, and the library on the line before it.
+            let why = place.split_once(": ").map_or(before, |(_, why)| why);
             let why = why.trim_start_matches("error: ");
             Some(point_at(route, column.saturating_sub(1), why))
         })

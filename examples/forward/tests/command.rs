@@ -82,6 +82,7 @@ fn a_condition_that_does_not_compile_is_quoted_with_a_caret_under_the_fault() {
     let scene = scene();
     for (condition, column, why) in [
         ("udp && dst_prot == 53", 7, "dst_prot"),
+        ("udp && port(53, 54)", 7, "takes 1 argument"),
         ("udp &&", 6, "expected expression"),
         ("udp and port 53", 4, "expected ')'"),
         ("tcp &&\n dst_port = 80", 17, "not assignable"),
