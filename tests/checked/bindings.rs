@@ -249,3 +249,23 @@ fn the_branch_that_the_device_takes_is_proved_or_refused_by_new() -> Result<()> 
     );
     Ok(())
 }
+
+kernels!(mod masks, source = "
+    //@ optional mask
+    kernel void keep(global int *a, global const int *mask) {
+        a[get_global_id(0)] = mask ? mask[get_global_id(0)] : 7;
+    }
+");
+
+#[test]
+fn a_null_pointer_that_is_tested_needs_no_length_but_an_empty_buffer_does() -> Result<()> {
+    let queue = queue();
+    let (keep, mut a) = (masks::Keep::new(&queue)?, Buffer::<i32>::zeros(&queue, 2)?);
+    keep.args(&mut a, None).run(1, [2], None, true)?;
+    assert_eq!(a.to_vec()?, [7, 7]);
+    let empty = Buffer::<i32>::zeros(&queue, 0)?;
+    assert!(
+        refusal(keep.args(&mut a, Some(&empty)).run(1, [2], None, true)).contains("`mask[0..2]`")
+    );
+    Ok(())
+}

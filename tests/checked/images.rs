@@ -1,6 +1,8 @@
 //! Images through bindings without `unsafe`, on a real driver.
 
-use ocl_core_ext::{Image2d, Result, kernels, pixel::R};
+use ocl_core_ext::{
+    Addressing, Buffer, Coordinates, Filter, Image2d, Result, Sampler, kernels, ocl, pixel::R,
+};
 
 use crate::rig::queue;
 
@@ -31,6 +33,60 @@ fn a_write_must_fit_its_image_and_a_clamped_read_need_not() -> Result<()> {
             .to_string()
             .ends_with("with x in 0..4 at <source>:5, but its width is 3"),
         "{error}"
+    );
+    Ok(())
+}
+
+kernels!(mod probe, source = "
+    kernel void sample(global float *out, read_only image2d_t in, sampler_t sampler, float x) {
+        out[0] = read_imagef(in, sampler, (float2)(x, 0)).x;
+    }
+");
+
+#[test]
+fn float_coordinates_need_a_sampler_that_confines_them() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<f32>>::from_slice(&queue, [3, 1], &[1.0, 2.0, 3.0])?;
+    let (sample, mut out) = (
+        probe::Sample::new(&queue)?,
+        Buffer::<f32>::zeros(&queue, 1)?,
+    );
+    let sampler =
+        |addressing| Sampler::new(&queue, Coordinates::Pixels, addressing, Filter::Nearest);
+    let context = ocl::Queue::from(&queue).context();
+    let foreign =
+        |mode| ocl::Sampler::new(&context, false, mode, ocl::enums::FilterMode::Nearest).unwrap();
+    sample
+        .args(&mut out, &input, &sampler(Addressing::ClampToEdge)?, 99.0)
+        .run_task(true)?;
+    assert_eq!(out.to_vec()?, [3.0]);
+    let error = sample
+        .args(&mut out, &input, &sampler(Addressing::None)?, 99.0)
+        .run_task(true)
+        .unwrap_err();
+    assert!(
+        error.to_string().contains("neither clamps nor repeats"),
+        "{error}"
+    );
+    sample
+        .args(
+            &mut out,
+            &input,
+            &foreign(ocl::enums::AddressingMode::ClampToEdge),
+            -99.0,
+        )
+        .run_task(true)?;
+    assert_eq!(out.to_vec()?, [1.0]);
+    assert!(
+        sample
+            .args(
+                &mut out,
+                &input,
+                &foreign(ocl::enums::AddressingMode::None),
+                99.0
+            )
+            .run_task(true)
+            .is_err()
     );
     Ok(())
 }

@@ -131,4 +131,12 @@ impl Sampler {
             query!(clGetSamplerInfo(self.as_ptr(), ffi::CL_SAMPLER_CONTEXT)),
         )
     }
+
+    /// One of its settings.
+    pub(crate) fn mode(&self, name: ffi::cl_sampler_info) -> Result<u32> {
+        object::value(
+            "clGetSamplerInfo",
+            query!(clGetSamplerInfo(self.as_ptr(), name)),
+        )
+    }
 }

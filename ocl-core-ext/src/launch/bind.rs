@@ -3,6 +3,7 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use ocl::ffi;
 use ocl_core_ext_syntax::Scalar;
 use ocl_core_ext_syntax::contract::{Contract, Fact, Param, Role};
 
@@ -11,6 +12,7 @@ use super::foreign;
 use super::images::Offered;
 use crate::device::Queue;
 use crate::driver::{self, Error, Result};
+use crate::memory::Coordinates;
 use crate::memory::matrix::Frame;
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
@@ -73,12 +75,7 @@ fn observe_other(
     let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
     let about = |error| about(contract, param, error);
     match *arg {
-        Arg::Null => Ok(Some([
-            0,
-            0,
-            queue.device().info().base_alignment as i128,
-            0,
-        ])),
+        Arg::Null => Ok(Some(Fact::default())),
         Arg::Part(part, value) => matrix_part(contract, param, part, value).map(Some),
         Arg::Refused(why) => Err(refuse(why)),
         Arg::Image(ref surface, wanted) => {
@@ -97,12 +94,27 @@ fn observe_other(
         }
         Arg::Sampler(ref sampler) => queue
             .require_context(&sampler.queue, format_args!("`{name}` of `{kernel}`"))
-            .map(|()| None),
+            .map(|()| {
+                Some(confinement(
+                    sampler.addressing() as u32,
+                    sampler.coordinates() == Coordinates::Normalized,
+                ))
+            }),
         Arg::ForeignSampler(ref sampler) => foreign::sampler(sampler, queue)
-            .map(|()| None)
+            .map(|(addressing, normalized)| Some(confinement(addressing, normalized)))
             .map_err(about),
         _ => Ok(None),
     }
+}
+
+/// How far a sampler keeps coordinates inside an image.
+fn confinement(addressing: u32, normalized: bool) -> Fact {
+    let level = match addressing {
+        ffi::CL_ADDRESS_CLAMP | ffi::CL_ADDRESS_CLAMP_TO_EDGE => 2,
+        ffi::CL_ADDRESS_REPEAT | ffi::CL_ADDRESS_MIRRORED_REPEAT => normalized.into(),
+        _ => 0,
+    };
+    [level, 0, 0, 0]
 }
 
 #[cold]

@@ -116,10 +116,12 @@ pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Resu
     Ok(fact)
 }
 
-pub(super) fn sampler(sampler: &ocl::core::Sampler, queue: &Queue) -> Result<()> {
-    require_context(
-        driver::Sampler::from_ocl(sampler)?.context()?,
-        queue,
-        "Sampler",
-    )
+/// Its addressing mode, and whether its coordinates are normalized.
+pub(super) fn sampler(sampler: &ocl::core::Sampler, queue: &Queue) -> Result<(u32, bool)> {
+    let sampler = driver::Sampler::from_ocl(sampler)?;
+    require_context(sampler.context()?, queue, "Sampler")?;
+    Ok((
+        sampler.mode(ffi::CL_SAMPLER_ADDRESSING_MODE)?,
+        sampler.mode(ffi::CL_SAMPLER_NORMALIZED_COORDS)? != 0,
+    ))
 }
