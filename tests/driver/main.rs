@@ -4,6 +4,7 @@
 
 mod cache;
 mod launching;
+mod memory;
 mod overdue;
 mod parameters;
 mod programs;

@@ -28,6 +28,13 @@ impl Grid {
         }
     }
 
+    pub(crate) fn shifted(self, bytes: usize) -> Self {
+        Self {
+            start: self.start + bytes,
+            ..self
+        }
+    }
+
     /// The origin, row pitch and slice pitch that a driver gets for a box of this size.
     fn place(self, size: [usize; 3]) -> ([usize; 3], usize, usize) {
         let Self { start, row, slice } = self;
@@ -40,6 +47,39 @@ impl Grid {
             ),
         }
     }
+}
+
+/// Cuts a box into parts that start and end within one row and one slice of both grids, counted from
+/// the start of the memory object. Only a box in a slice of a buffer needs more than one.
+fn in_parts(
+    grids: [Grid; 2],
+    size @ [width, height, depth]: [usize; 3],
+    command: &mut dyn FnMut([Grid; 2], [usize; 3]) -> Result<()>,
+) -> Result<()> {
+    let room = grids.iter().fold(width, |room, grid| {
+        room.min(grid.row - grid.start % grid.row)
+    });
+    if room < width {
+        in_parts(grids, [room, height, depth], command)?;
+        return in_parts(
+            grids.map(|grid| grid.shifted(room)),
+            [width - room, height, depth],
+            command,
+        );
+    }
+    if depth > 1
+        && grids
+            .iter()
+            .any(|grid| grid.start % grid.slice / grid.row + height > grid.slice / grid.row)
+    {
+        return (0..depth).try_for_each(|z| {
+            command(
+                grids.map(|grid| grid.shifted(z * grid.slice)),
+                [width, height, 1],
+            )
+        });
+    }
+    command(grids, size)
 }
 
 /// What a transfer covers of a memory object and of the host's memory.
@@ -124,21 +164,23 @@ impl Queue {
                 either!(clEnqueueReadBuffer | clEnqueueWriteBuffer, 0, offset, len)
             }
             Span::Rect { device, host, size } => {
-                let ((origin, row, slice), (host_origin, host_row, host_slice)) =
-                    (device.place(size), host.place(size));
-                let (origin, host_origin, size) =
-                    (origin.as_ptr(), host_origin.as_ptr(), size.as_ptr());
-                either!(
-                    clEnqueueReadBufferRect | clEnqueueWriteBufferRect,
-                    0,
-                    origin,
-                    host_origin,
-                    size,
-                    row,
-                    slice,
-                    host_row,
-                    host_slice
-                )
+                in_parts([device, host], size, &mut |[device, host], size| {
+                    let ((origin, row, slice), (host_origin, host_row, host_slice)) =
+                        (device.place(size), host.place(size));
+                    let (origin, host_origin, size) =
+                        (origin.as_ptr(), host_origin.as_ptr(), size.as_ptr());
+                    either!(
+                        clEnqueueReadBufferRect | clEnqueueWriteBufferRect,
+                        0,
+                        origin,
+                        host_origin,
+                        size,
+                        row,
+                        slice,
+                        host_row,
+                        host_slice
+                    )
+                })
             }
             // Drivers disagree on which pitch lies between the layers of a 1-D array.
             Span::Pixels {
@@ -204,14 +246,16 @@ impl Queue {
         size: [usize; 3],
         event: &mut EventSlot,
     ) -> Result<()> {
-        let ((origin, row, slice), (to_origin, to_row, to_slice)) =
-            (from.1.place(size), to.1.place(size));
-        // SAFETY: as in `copy`, and each array has three entries.
-        unsafe {
-            enqueue!(clEnqueueCopyBufferRect(
-                self, from.0.as_ptr(), to.0.as_ptr(), origin.as_ptr(), to_origin.as_ptr(), size.as_ptr(), row, slice, to_row, to_slice; event
-            ))
-        }
+        in_parts([from.1, to.1], size, &mut |[source, target], size| {
+            let ((origin, row, slice), (to_origin, to_row, to_slice)) =
+                (source.place(size), target.place(size));
+            // SAFETY: as in `copy`, and each array has three entries.
+            unsafe {
+                enqueue!(clEnqueueCopyBufferRect(
+                    self, from.0.as_ptr(), to.0.as_ptr(), origin.as_ptr(), to_origin.as_ptr(), size.as_ptr(), row, slice, to_row, to_slice; event
+                ))
+            }
+        })
     }
 
     pub(crate) fn copy_image(

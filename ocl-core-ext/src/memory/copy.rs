@@ -157,7 +157,12 @@ pub(super) fn rect(from: (&Region, Grid), to: (&Region, Grid), size: [usize; 3])
         &[from.0, to.0],
         bytes,
         &mut |queue, event| {
-            queue.copy_rect((from.0.raw(), from.1), (to.0.raw(), to.1), size, event)
+            queue.copy_rect(
+                from.0.locate_grid(from.1),
+                to.0.locate_grid(to.1),
+                size,
+                event,
+            )
         },
     )
 }

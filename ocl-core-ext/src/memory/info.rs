@@ -65,7 +65,7 @@ impl MemoryInfo {
             map_count: mem.value(ffi::CL_MEM_MAP_COUNT)?,
             reference_count: mem.value(ffi::CL_MEM_REFERENCE_COUNT)?,
             context: mem.value(ffi::CL_MEM_CONTEXT)?,
-            has_parent: mem != region.locate(0).0,
+            has_parent: region.is_part(),
             offset: mem.value(ffi::CL_MEM_OFFSET)?,
         })
     }

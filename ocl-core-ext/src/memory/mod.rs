@@ -1,6 +1,8 @@
 //! Typed device memory, and the transfers to and from it.
 
 mod access;
+#[cfg(feature = "ndarray")]
+mod arrays;
 mod buffer;
 mod builder;
 mod command;
@@ -12,6 +14,8 @@ mod mapping;
 pub(crate) mod matrix;
 mod order;
 mod pending;
+#[cfg(feature = "image")]
+mod pictures;
 mod pinned;
 mod pitch;
 mod rect;

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use super::access::HostAccess;
 use super::order::Order;
 use crate::device::Queue;
-use crate::driver::{Error, ErrorKind, Mem, Result};
+use crate::driver::{Error, ErrorKind, Grid, Mem, Result};
 
 /// A memory object and its place in the order of commands.
 ///
@@ -138,6 +138,11 @@ impl Region {
         (&self.allocation.raw, self.start + offset)
     }
 
+    /// As [`locate`](Self::locate), for a box. PoCL crashes on a rectangle of a sub-buffer.
+    pub(super) fn locate_grid(&self, grid: Grid) -> (&Mem, Grid) {
+        (&self.allocation.raw, grid.shifted(self.start))
+    }
+
     #[inline]
     pub(crate) fn bytes(&self) -> usize {
         self.bytes
@@ -156,6 +161,10 @@ impl Region {
     #[inline]
     pub(super) fn order(&self) -> &Order {
         &self.allocation.order
+    }
+
+    pub(super) fn is_part(&self) -> bool {
+        self.part.is_some()
     }
 
     pub(super) fn shares_allocation(&self, other: &Self) -> bool {

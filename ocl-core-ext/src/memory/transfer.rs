@@ -121,6 +121,17 @@ unsafe fn exchange(
         region.queue(),
         Label::Transfer(if writes { "write" } else { "read" }),
     );
+    let (mem, span) = match span {
+        Span::Bytes { offset, len } => {
+            let (mem, offset) = region.locate(offset);
+            (mem, Span::Bytes { offset, len })
+        }
+        Span::Rect { device, host, size } => {
+            let (mem, device) = region.locate_grid(device);
+            (mem, Span::Rect { device, host, size })
+        }
+        Span::Pixels { .. } => (region.raw(), span),
+    };
     submit(
         queue,
         [region].into_iter(),
@@ -128,11 +139,7 @@ unsafe fn exchange(
         !blocks,
         |event| {
             // SAFETY: the caller's promise.
-            unsafe {
-                queue
-                    .raw()
-                    .transfer(region.raw(), span, host, blocks, event)
-            }
+            unsafe { queue.raw().transfer(mem, span, host, blocks, event) }
         },
     )
 }

@@ -122,8 +122,14 @@ impl<S: Shape, A: Access> Image<S, Dynamic, A> {
 }
 
 impl<P: Pixel, A: Access> Image1dBuffer<P, A> {
-    /// An image over a buffer, which it keeps alive. A change to either shows in the other.
+    /// An image over a whole buffer, which it keeps alive. A change to either shows in the other.
     pub fn from_buffer(buffer: &mut Buffer<P::Element, A, impl Mutable>) -> Result<Self> {
+        // PoCL has no image over a sub-buffer.
+        if buffer.region.is_part() {
+            return Err(Error::invalid(
+                "an image cannot lie over a slice of a buffer, only over a whole one",
+            ));
+        }
         let (shape, size) = (
             ocl_core_ext_syntax::ImageShape::Image1dBuffer,
             [buffer.len()],

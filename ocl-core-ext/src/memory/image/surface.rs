@@ -179,6 +179,12 @@ impl Surface {
             host_bytes / pixel,
             pixel,
         )?;
+        if let Some(offset) = self.buffer_offset(Area { origin, size }) {
+            return Ok(Span::Bytes {
+                offset,
+                len: pixels * pixel,
+            });
+        }
         Ok(Span::Pixels {
             origin,
             size,
@@ -313,7 +319,7 @@ impl Surface {
         )
     }
 
-    /// Where an image buffer's area starts. Its copies go by the buffer, so that an overlap is seen.
+    /// Where an image buffer's area starts. Its transfers go by the buffer, so that an overlap is seen.
     fn buffer_offset(&self, area: Area) -> Option<usize> {
         (self.shape == ImageShape::Image1dBuffer).then(|| area.origin[0] * self.format.pixel_size())
     }
