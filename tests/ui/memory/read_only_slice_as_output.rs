@@ -1,0 +1,9 @@
+use ocl_core_ext::{Buffer, Result, kernels};
+
+kernels!(unsafe mod k, source = "kernel void twice(global float *y, global const float *x) {}");
+
+fn run(kernel: &k::Twice, x: &Buffer<f32>) -> Result<()> {
+    kernel.args(&mut x.slice(..4)?, x).run_task(true)
+}
+
+fn main() {}

@@ -1,0 +1,12 @@
+use ocl_core_ext::{Image2d, Result, WriteOnly, kernels, pixel::Rgba};
+
+kernels!(unsafe mod k, source = "
+    kernel void copy(write_only image2d_t to, read_only image2d_t from) {
+        write_imagef(to, (int2)(0, 0), read_imagef(from, (int2)(0, 0)));
+    }");
+
+fn run(kernel: &k::Copy, to: &mut Image2d<Rgba<f32>>, from: &Image2d<Rgba<f32>, WriteOnly>) -> Result<()> {
+    kernel.args(to, from).run_task(true)
+}
+
+fn main() {}
