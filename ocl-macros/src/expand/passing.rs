@@ -33,16 +33,16 @@ impl Passed<'_> {
     fn kind(&self, ty: &TokenStream) -> Kind {
         let memory = |kind: &str, written: bool| {
             let (suffix, forbidden) = if written {
-                ("Mut", "ReadOnly")
+                ("Mut", "`ReadOnly` or a `View`")
             } else {
-                ("Ref", "WriteOnly")
+                ("Ref", "`WriteOnly`")
             };
             let element = if self.takes_any { "" } else { "<{P}>" };
             let bound = format_ident!("{kind}{suffix}");
             (
                 quote!(#bound<#ty>),
                 Some(written),
-                format!("a `{kind}{element}` that is not `{forbidden}`"),
+                format!("a `{kind}{element}` that is not {forbidden}"),
             )
         };
         let (bound, written, advice) = match self.argument.pass {
@@ -63,7 +63,9 @@ impl Passed<'_> {
                 let (marker, qualifier) = (shape_marker(shape), qualifier(access));
                 let (bound, allowed) = match access {
                     ImageAccess::ReadOnly => (quote!(ImageRef<#marker, #ty>), "not `WriteOnly`"),
-                    ImageAccess::WriteOnly => (quote!(ImageMut<#marker, #ty>), "not `ReadOnly`"),
+                    ImageAccess::WriteOnly => {
+                        (quote!(ImageMut<#marker, #ty>), "not `ReadOnly` or a `View`")
+                    }
                     ImageAccess::ReadWrite => {
                         (quote!(ImageMut<#marker, #ty, #qualifier>), "`ReadWrite`")
                     }
