@@ -12,23 +12,19 @@ static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 /// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
 pub(super) fn finish_at_exit(queue: &Arc<driver::Queue>) {
     // Exit handlers run last to first, so a compiler that the driver starts later is torn down
-    // before ours runs. The main thread's locals go before any of them.
+    // before ours runs. The locals of the thread that exits go before any of them, and put ours in
+    // front again. A thread that only ends cannot be told from that one, so it must not wait here.
     struct Guard;
     impl Drop for Guard {
         fn drop(&mut self) {
-            finish_all();
+            register();
         }
     }
     thread_local!(static GUARD: Guard = const { Guard });
-    if std::thread::current().name() == Some("main") {
-        let _ = GUARD.try_with(|_| ());
-    }
+    let _ = GUARD.try_with(|_| ());
 
     static HANDLER: Once = Once::new();
-    HANDLER.call_once(|| {
-        // SAFETY: the handler is a function of this program that takes nothing.
-        unsafe { libc::atexit(handler) };
-    });
+    HANDLER.call_once(register);
 
     let mut queues = lock(&QUEUES);
     queues.retain(|queue| queue.strong_count() > 0);
@@ -40,11 +36,12 @@ pub(crate) fn at_exit(task: fn()) {
     lock(&LAST_WORDS).push(task);
 }
 
-extern "C" fn handler() {
-    finish_all();
+fn register() {
+    // SAFETY: the handler is a function of this program that takes nothing.
+    unsafe { libc::atexit(finish_all) };
 }
 
-fn finish_all() {
+extern "C" fn finish_all() {
     static DONE: Once = Once::new();
     DONE.call_once(|| {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();

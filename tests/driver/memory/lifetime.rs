@@ -36,7 +36,13 @@ fn eight_threads_that_start_at_once_all_succeed() {
 fn a_program_that_ends_with_work_in_flight_exits_cleanly() -> Result<()> {
     if !rig::is_child() {
         for ending in ["drop", "leak", "exit"] {
-            rig::succeed(rig::child().env("ENDING", ending));
+            // With nothing cached, PoCL is still compiling when the process ends.
+            let cache = tempfile::tempdir().unwrap();
+            rig::succeed(
+                rig::child()
+                    .env("ENDING", ending)
+                    .env("POCL_CACHE_DIR", cache.path()),
+            );
         }
         return Ok(());
     }
