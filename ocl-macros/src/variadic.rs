@@ -1,6 +1,6 @@
 //! `args!`, which serves typed kernels and those found at run time with one expansion.
 
-use proc_macro2::TokenStream;
+use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 use syn::parse::Parser;
 use syn::punctuated::Punctuated;
@@ -18,17 +18,38 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let names: Vec<_> = (0..given.len())
         .map(|index| format_ident!("argument_{index}"))
         .collect();
+    let (types, values): (Vec<_>, Vec<_>) = given
+        .clone()
+        .zip(&names)
+        .map(|(expr, name)| passed(&expr, name))
+        .unzip();
     Ok(quote! {
         (#kernel).__variadic({
             struct Variadic<'a>(&'a ::ocl_core_ext::Kernel);
             impl<'a> Variadic<'a> {
                 #[allow(clippy::too_many_arguments)]
-                fn args(self, #(#names: impl ::ocl_core_ext::Argument<'a>),*) -> ::ocl_core_ext::Call<'a> {
-                    self.0.__call_with([#(::ocl_core_ext::__private::IntoGiven::into_given(#names)),*])
+                fn args(self, #(#names: #types),*) -> ::ocl_core_ext::Call<'a> {
+                    self.0.__call_with([#(#values),*])
                 }
             }
             Variadic
         })
         .args(#(#given),*)
     })
+}
+
+/// The type of a run-time kernel's parameter, and its value with that type. Only `None` is an
+/// `Argument` among options, so that it needs no type; `Some(…)` is taken apart here.
+fn passed(expr: &Expr, name: &Ident) -> (TokenStream, TokenStream) {
+    let ty = quote!(impl ::ocl_core_ext::Argument<'a>);
+    let convert = quote!(::ocl_core_ext::__private::IntoGiven::into_given);
+    match expr {
+        Expr::Call(call) if matches!(&*call.func, Expr::Path(func) if func.path.is_ident("Some")) => {
+            (
+                quote!(::core::option::Option<#ty>),
+                quote!(#name.map_or_else(|| #convert(::core::option::Option::None), #convert)),
+            )
+        }
+        _ => (ty, quote!(#convert(#name))),
+    }
 }

@@ -39,7 +39,7 @@ unsafe impl<D: Send> Send for Transfer<D> {}
 unsafe impl<D> Sync for Transfer<D> {}
 impl<D> Unpin for Transfer<D> {}
 
-/// A [`Transfer`] that did not start, with the host memory that it was given. `?` turns it into its error.
+/// The error of a call that takes memory by value, such as a [`Transfer`], with that memory. `?` turns it into its error.
 ///
 /// ```
 /// use ocl_core_ext::{Buffer, Device, Queue};
@@ -52,7 +52,7 @@ impl<D> Unpin for Transfer<D> {}
 /// ```
 #[non_exhaustive]
 pub struct Refused<D> {
-    /// Why it did not start.
+    /// Why the call failed.
     pub error: Error,
     /// What it was given.
     pub data: D,

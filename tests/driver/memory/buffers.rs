@@ -164,7 +164,7 @@ fn an_optional_pointer_takes_none_which_has_length_0() -> Result<()> {
     // SAFETY: the annotations keep `probe` in bounds, and `count` has an element.
     let found =
         unsafe { Program::build(&queue, &k::Probe::bound_source(), "") }?.kernel("probe")?;
-    args!(found, &mut out, &mask, None).run_task(false)?;
+    args!(found, &mut out, Some(&mask), None).run_task(false)?;
     assert_eq!(out.to_vec()?, [3, 7]);
     args!(found, &mut out, None, &mut count).run_task(false)?;
     assert_eq!((out.to_vec()?, count.to_vec()?), (vec![0, -1], vec![2]));

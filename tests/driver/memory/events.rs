@@ -14,20 +14,22 @@ kernels!(pub unsafe mod k, source = "
     kernel void push(global uint *x, uint add) { x[get_global_id(0)] = x[get_global_id(0)] * 10 + add; }");
 
 /// Holds back a queue's later commands until it is dropped.
-struct Gate(ocl::Event);
+struct Gate {
+    _opener: mpsc::Sender<()>,
+}
 
 impl Gate {
     fn new(queue: &Queue) -> Result<Self> {
         let queue = ocl::Queue::from(queue);
         let event = ocl::Event::user(&queue.context())?;
         drop(queue.enqueue_marker(Some(&event))?);
-        Ok(Self(event))
-    }
-}
-
-impl Drop for Gate {
-    fn drop(&mut self) {
-        self.0.set_complete().unwrap();
+        let (_opener, dropped) = mpsc::channel();
+        // A call that blocks where it should not fails its test, and does not hang it.
+        std::thread::spawn(move || {
+            let _ = dropped.recv_timeout(Duration::from_secs(20));
+            event.set_complete().unwrap();
+        });
+        Ok(Self { _opener })
     }
 }
 

@@ -269,7 +269,7 @@ fn bad_input_is_an_error_with_the_numbers_and_changes_nothing() -> Result<()> {
     );
     assert_invalid(matrix.view().scaled(1, 0), &["1 / 0"]);
     assert_invalid(
-        Matrix::from_buffer(matrix.buffer().shared(), [7, 1]),
+        Matrix::from_buffer(matrix.buffer().shared(), [7, 1]).map_err(Into::into),
         &["7", "has 6"],
     );
     assert_invalid(

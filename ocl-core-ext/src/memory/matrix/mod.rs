@@ -57,7 +57,10 @@ impl<T: Element> Matrix<T> {
     /// A matrix whose bits are all zero.
     pub fn zeros(queue: &Queue, layout: impl Into<MatrixLayout>) -> Result<Self> {
         let layout = layout.into();
-        Self::from_buffer(Buffer::zeros(queue, layout.len()?)?, layout)
+        Ok(Self::from_buffer(
+            Buffer::zeros(queue, layout.len()?)?,
+            layout,
+        )?)
     }
 
     /// A matrix that skips the fill.
@@ -67,15 +70,24 @@ impl<T: Element> Matrix<T> {
     pub unsafe fn uninit(queue: &Queue, layout: impl Into<MatrixLayout>) -> Result<Self> {
         let layout = layout.into();
         // SAFETY: the caller's promise.
-        Self::from_buffer(unsafe { Buffer::uninit(queue, layout.len()?) }?, layout)
+        let buffer = unsafe { Buffer::uninit(queue, layout.len()?) }?;
+        Ok(Self::from_buffer(buffer, layout)?)
     }
 }
 
 impl<T: Element, A, H> Matrix<T, A, H> {
     /// A matrix over the start of a buffer, or of a view of one, with its access and flags.
-    pub fn from_buffer(buffer: Buffer<T, A, H>, layout: impl Into<MatrixLayout>) -> Result<Self> {
-        let frame = layout.into().frame(buffer.len(), size_of::<T>())?;
-        Ok(Self { buffer, frame })
+    pub fn from_buffer(
+        buffer: Buffer<T, A, H>,
+        layout: impl Into<MatrixLayout>,
+    ) -> Result<Self, Refused<Buffer<T, A, H>>> {
+        match layout.into().frame(buffer.len(), size_of::<T>()) {
+            Ok(frame) => Ok(Self { buffer, frame }),
+            Err(error) => Err(Refused {
+                error,
+                data: buffer,
+            }),
+        }
     }
 
     /// The whole buffer that it lies in.
