@@ -9,7 +9,7 @@ const ROOT: &str = "../../target/corpus";
 /// What hashcat's host would define.
 const HASHCAT: &str = "KERNEL_STATIC XM2S(x)=#x M2S(x)=XM2S(x) VENDOR_ID=64 DEVICE_TYPE=2 LOCAL_MEM_TYPE=2 \
     CUDA_ARCH=0 VECT_SIZE=1 DGST_R0=0 DGST_R1=3 DGST_R2=2 DGST_R3=1 DGST_ELEM=4 KERN_TYPE=0 ATTACK_EXEC=11 \
-    ATTACK_KERN=0 ATTACK_MODE=0 INCLUDE_PATH=.";
+    ATTACK_KERN=0 ATTACK_MODE=0 FIXED_LOCAL_SIZE=32 FIXED_LOCAL_SIZE_COMP=32 INCLUDE_PATH=.";
 
 /// What ufo's host would define, for the files that need it.
 const UFO: &str = "EDGE=1 BOXSIZE=3 MEDIAN_BOX_SIZE=3";

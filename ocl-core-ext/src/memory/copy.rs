@@ -66,14 +66,16 @@ pub(super) fn fill(region: &Region, offset: usize, bytes: usize, pattern: &[u8])
     )
 }
 
-/// Fills a box of `size` units of `unit` bytes a band of rows at a time: `paste` gets a buffer full of
-/// the pattern, the band's place in the box, and its size.
+/// Copies a band, given a buffer full of the pattern, the band's place in the box, and its size.
+type Paste<'a> = &'a dyn Fn(&Region, [usize; 3], [usize; 3]) -> Result<()>;
+
+/// Fills a box of units of `unit` bytes, a band of rows at a time.
 pub(super) fn fill_bands(
     queue: &Queue,
     [width, height, depth]: [usize; 3],
     unit: usize,
     pattern: &[u8],
-    paste: &dyn Fn(&Region, [usize; 3], [usize; 3]) -> Result<()>,
+    paste: Paste<'_>,
 ) -> Result<()> {
     if [width, height, depth].contains(&0) {
         return Ok(());

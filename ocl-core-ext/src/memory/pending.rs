@@ -117,9 +117,9 @@ impl<D: 'static> Transfer<D> {
                 end: event.into_future(),
                 data: Some(data),
             }),
-            // SAFETY: nothing was left in flight, so the box is ours again.
             Err(error) => Err(Refused {
                 error,
+                // SAFETY: nothing was left in flight, so the box is ours again.
                 data: *unsafe { Box::from_raw(data.as_ptr()) },
             }),
         }
