@@ -220,3 +220,23 @@ fn macros_vary_together() -> Result<()> {
 fn oclgrind_finds_no_bad_access() {
     assert_eq!(rig::oclgrind_log("settings::"), "");
 }
+
+macro_rules! bind_with {
+    ($name:ident, $factor:expr, $ty:ty) => {
+        kernels!(mod $name, define(FACTOR = $factor), generic(T = [$ty, i32]), source = "
+            //@ static by, tile
+            kernel void scale(global int *x, T by, local int *tile) { *x *= FACTOR * (int)by; }");
+    };
+}
+
+bind_with!(wrapped, -3, f32);
+
+#[test]
+fn a_users_macro_can_bind_a_generic_kernel_with_static_values() -> Result<()> {
+    let queue = queue();
+    let mut x = Buffer::from_slice(&queue, &[5])?;
+    let scale = wrapped::Scale::<f32>::new(&queue, 2.0, ocl_core_ext::Local::new(1))?;
+    scale.args(&mut x).run_task(false)?;
+    assert_eq!(x.to_vec()?, [-30]);
+    Ok(())
+}
