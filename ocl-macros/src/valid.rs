@@ -88,8 +88,12 @@ pub fn check<'a>(binding: &'a Binding, variants: &'a [Loaded]) -> Result<Checked
     let generated = named.iter().filter(|named| named.own.is_none());
     let type_names =
         generated.map(|named| (named.name.clone(), format!("the type `{}`", named.ty)));
-    let macros = binding.generic.type_columns().map(|column| &binding.generic.macros[column]);
-    let type_names = type_names.chain(macros.map(|name| (name.to_string(), format!("the generic `{name}`"))));
+    let macros = binding
+        .generic
+        .type_columns()
+        .map(|column| &binding.generic.macros[column]);
+    let type_names =
+        type_names.chain(macros.map(|name| (name.to_string(), format!("the generic `{name}`"))));
     let in_module = matches!(binding.form, Form::Module { .. });
     let advice = "rename one, or leave one out with `only` or `types`";
     faults.distinct(kernel_names.filter(|_| in_module).chain(type_names), advice);

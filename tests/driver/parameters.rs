@@ -137,6 +137,17 @@ fn rust_keywords_and_constants_can_be_parameter_names() -> Result<()> {
 }
 
 #[test]
+fn a_kernel_can_have_the_name_of_a_built_in_function() -> Result<()> {
+    kernels!(unsafe mod named, source = "kernel void step(global int *x) { x[get_global_id(0)] += 1; }");
+    let queue = queue();
+    let (step, mut x) = (named::Step::new(&queue)?, Buffer::<i32>::zeros(&queue, 4)?);
+    step.args(&mut x).run(1, [4], [2], false)?;
+    step.args(&mut x).run(1, [3], [2], false)?;
+    assert_eq!(x.to_vec()?, [2, 2, 2, 1]);
+    Ok(())
+}
+
+#[test]
 fn a_void_pointer_takes_any_buffer_and_counts_bytes() -> Result<()> {
     let queue = queue();
     let rows = Buffer::from_slice(&queue, &[[1.0f32, 2.0, 3.0], [4.0, 5.0, 6.0]])?;

@@ -59,7 +59,10 @@ impl Shared {
         table: Option<&'static ProgramTable>,
     ) -> Result<Self> {
         let create = |name: &str| {
-            driver::Kernel::new(&built.compiled.raw, name).map_err(|error| {
+            let find = |name: &str| driver::Kernel::new(&built.compiled.raw, name);
+            // PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
+            let found = find(name).or_else(|error| find(&format!("_cl_{name}")).map_err(|_| error));
+            found.map_err(|error| {
                 error.explain(
                     ErrorKind::Build,
                     format_args!(
