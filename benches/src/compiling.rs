@@ -86,6 +86,8 @@ fn cold(rig: &Rig, report: &mut Report, projects: [(&'static str, &Path); 2]) ->
             let cargo = |verb| {
                 let mut command = Command::new("cargo");
                 command.args([verb, "--offline", "--target-dir", "target"]);
+                // Cargo builds a dependency from a registry, unlike one by path, without this.
+                command.env("CARGO_INCREMENTAL", "0");
                 succeed(command.env("RUSTC_WRAPPER", "").current_dir(folder))
             };
             cargo("clean")?;

@@ -3,7 +3,7 @@
 use std::{ptr, slice};
 
 use anyhow::{Result, ensure};
-use ocl_core_ext::{Buffer, PinnedVec};
+use ocl_core_ext::{Buffer, PinnedVec, ocl};
 
 use crate::peers::{self, check};
 use crate::race::{Race, repeating, seconds};
@@ -27,16 +27,27 @@ pub fn amount(bytes: usize) -> String {
     }
 }
 
+/// `ocl` on a queue that allows timing, as all of ours do. NVIDIA's driver charges each transfer for that.
+const TIMED: &str = "ocl, timed queue";
+
 pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
-    let all = [2, 12, 16, 18, 20, 21, 22, 23, 24, 26, 28];
+    let all = [2, 16, 18, 20, 22, 23, 24, 26, 28];
     for exponent in rig.pick(&all[..], &[2, 16, 22, 28], &[2, 22]) {
         let bytes = 1 << exponent;
         let data = random(bytes);
         let mut ours = Buffer::<u32>::zeros(&rig.queue, data.len())?;
         let theirs = rig.buffer(&vec![0; data.len()])?;
+        let timed = ocl::Queue::from(&rig.queue);
         let rounds = rig.pick(21, 15, 1);
         let least = if bytes == 256 * MIB { 3.0 } else { 1.0 / 1.05 };
         let target = Target::on_both(least, LEVEL);
+
+        let mut compare = |race: Race<'_>| {
+            let times = race.run(rig, rounds)?;
+            report.compare(&times, "ours", "ocl", target);
+            report.compare(&times, "ours", TIMED, Target::default());
+            anyhow::Ok(())
+        };
 
         // A write that blocks may return before the device has the data.
         let mut race = Race::new(format!("Write {}", amount(bytes)));
@@ -51,9 +62,11 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
                 || Ok(rig.theirs.finish()?),
             ),
         );
-        report.compare(&race.run(rig, rounds)?, "ours", "ocl", target);
+        let write = || Ok(theirs.write(&data).queue(&timed).enq()?);
+        race.enter(TIMED, repeating(write, || Ok(timed.finish()?)));
+        compare(race)?;
 
-        let [mut our_copy, mut their_copy] = [(); 2].map(|()| vec![0; data.len()]);
+        let [mut our_copy, mut their_copy, mut timed_copy] = [(); 3].map(|()| vec![0; data.len()]);
         let mut race = Race::new(format!("Read {}", amount(bytes)));
         race.enter(
             "ours",
@@ -63,9 +76,11 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
             "ocl",
             repeating(|| Ok(theirs.read(&mut their_copy).enq()?), || Ok(())),
         );
-        report.compare(&race.run(rig, rounds)?, "ours", "ocl", target);
+        let read = || Ok(theirs.read(&mut timed_copy).queue(&timed).enq()?);
+        race.enter(TIMED, repeating(read, || Ok(())));
+        compare(race)?;
         ensure!(
-            our_copy == data && their_copy == data,
+            our_copy == data && their_copy == data && timed_copy == data,
             "a transfer of {bytes} bytes is wrong"
         );
     }

@@ -2,6 +2,9 @@
 
 use crate::device::{DeviceInfo, DeviceKind};
 
+/// The items in a group on a CPU. They are few, since PoCL compiles a kernel anew for each local size.
+const CPU_STEPS: [usize; 4] = [1024, 64, 8, 1];
+
 /// The sizes that a choice may take.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Freedom {
@@ -28,12 +31,18 @@ impl Freedom {
         (0..3).all(|axis| self.fixed[axis].is_none_or(|fixed| fixed == local[axis]))
     }
 
-    /// The allowed size whose free axes come closest to those of `wish` from below.
+    /// The allowed size whose free axes come closest to those of `wish`.
     pub fn fit(&self, global: [usize; 3], wish: [usize; 3]) -> [usize; 3] {
         [0, 1, 2].map(|axis| match self.fixed[axis] {
             Some(fixed) => fixed,
             None if self.divides => along(global[axis], wish[axis], *self),
             None if self.power_of_two => 1 << wish[axis].ilog2(),
+            // This is a whole row of another range of the class.
+            None if !wish[axis].is_power_of_two()
+                && wish[axis].saturating_mul(2) > global[axis] =>
+            {
+                global[axis]
+            }
             None => wish[axis],
         })
     }
@@ -41,9 +50,8 @@ impl Freedom {
 
 /// How many items a group should have. It is a power of two.
 pub(super) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3]) -> usize {
-    // Few steps, since PoCL compiles a kernel anew for each local size.
     let steps: &[usize] = match device.kind {
-        DeviceKind::Cpu => &[1024, 64, 8, 1],
+        DeviceKind::Cpu => &CPU_STEPS,
         _ => &[256, 64, 32],
     };
     // A small range takes small groups, so that every compute unit has some.
@@ -63,6 +71,9 @@ pub(super) fn shape(
     freedom: Freedom,
     budget: usize,
 ) -> [usize; 3] {
+    if let Some(row) = whole_row(device, global, freedom, budget) {
+        return row;
+    }
     let mut local = freedom.fixed.map(|fixed| fixed.unwrap_or(1));
     // A GPU wants rows of a warp's width, stacked so that neighbours in every direction share its
     // cache. A CPU wants long rows to vectorise. What the first pass leaves, the second hands out.
@@ -84,6 +95,27 @@ pub(super) fn shape(
         }
     }
     local
+}
+
+/// A group for each row needs no guard, which saves a CPU up to a quarter. Only a large range is worth
+/// a compilation for its own width.
+fn whole_row(
+    device: &DeviceInfo,
+    global: [usize; 3],
+    freedom: Freedom,
+    budget: usize,
+) -> Option<[usize; 3]> {
+    let rows = global[1].saturating_mul(global[2]);
+    let widest = device
+        .max_work_group_size
+        .min(device.max_work_item_sizes[0]);
+    let suits = device.kind == DeviceKind::Cpu
+        && !freedom.power_of_two
+        && budget == CPU_STEPS[0]
+        && (64..=widest).contains(&global[0])
+        && rows >= 8 * device.compute_units as usize
+        && rows.saturating_mul(global[0]) >= 1 << 17;
+    suits.then_some([global[0], 1, 1])
 }
 
 fn along(global: usize, limit: usize, freedom: Freedom) -> usize {

@@ -136,14 +136,17 @@ impl Enqueue<'_> {
                 is_set.set(slot.stamp.is_some());
             }
         }
-        let held_sizes = &state.held.sizes[plan.entry as usize];
-        if plan.entry != Entry::Plain && held_sizes.get() != plan.asked {
-            let [x, y, z] = plan.asked.map(|size| size as u64);
-            let sizes = [x, y, z, 0];
-            let value = ptr::from_ref(&sizes).cast();
-            // SAFETY: the lock is held, and a guard's last parameter is a `ulong4`.
-            unsafe { raw.set(state.facts.len(), size_of_val(&sizes), value)? };
-            held_sizes.set(plan.asked);
+        if plan.entry != Entry::Plain {
+            let (sizes, held) = (
+                plan.guard_argument(),
+                &state.held.sizes[plan.entry as usize],
+            );
+            if held.get() != sizes {
+                let value = ptr::from_ref(&sizes).cast();
+                // SAFETY: the lock is held, and a guard's last parameter is a `ulong4`.
+                unsafe { raw.set(state.facts.len(), size_of_val(&sizes), value)? };
+                held.set(sizes);
+            }
         }
 
         let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;

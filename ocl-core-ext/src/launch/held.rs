@@ -20,7 +20,7 @@ pub(super) struct Slot {
 pub(super) struct Held {
     pub slots: Vec<Slot>,
     /// The last argument of each `Entry` that is a guard.
-    pub sizes: [Cell<[usize; 3]>; 3],
+    pub sizes: [Cell<[u64; 4]>; 3],
     releases: u64,
 }
 

@@ -29,6 +29,21 @@ pub(super) struct Plan {
     pub entry: Entry,
 }
 
+impl Plan {
+    /// The last argument of the guard that it goes to.
+    #[inline]
+    pub fn guard_argument(&self) -> [u64; 4] {
+        let lane = |axis: usize| {
+            let (size, offset) = (self.asked[axis] as u64, self.range.offset[axis] as u64);
+            match self.entry {
+                Entry::Guard => (offset + size) << 32 | size,
+                _ => size,
+            }
+        };
+        [lane(0), lane(1), lane(2), 0]
+    }
+}
+
 /// Which of the driver's kernels a launch goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Entry {
@@ -332,9 +347,9 @@ impl Planner<'_> {
             let outcome = bounds.check(contract, &facts(self.params, &seen), self.scratch);
             outcome.map_err(|violation| Error::invalid(violation.0))?;
         }
-        let is_within_guard = |axis: usize| match axis < contract.guarded_axes {
-            true => u32::try_from(range.offset[axis] + range.global[axis]).is_ok(),
-            false => range.global[axis] == asked.global[axis],
+        let is_within_guard = |axis: usize| {
+            u32::try_from(range.offset[axis] + range.global[axis]).is_ok()
+                && (axis < contract.guarded_axes || range.global[axis] == asked.global[axis])
         };
         let entry = match rounded && contract.rounding == Rounding::Guarded {
             false => Entry::Plain,

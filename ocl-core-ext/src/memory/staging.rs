@@ -15,7 +15,7 @@ use crate::driver::{self, Host, Result, Span};
 use crate::profile::{Label, Work};
 
 /// Smaller transfers go directly.
-const THRESHOLD: usize = 8 << 20;
+const THRESHOLD: usize = 16 << 20;
 /// A ring is so many chunks of pinned memory, and serves one transfer at a time.
 const SLOTS: usize = 3;
 const CHUNK: usize = 16 << 20;

@@ -12,8 +12,8 @@ use crate::driver;
 const MAX_PENDING: usize = 1 << 16;
 /// The most names with totals of their own.
 const MAX_NAMES: usize = 4096;
-/// Ended commands are looked for once in so many.
-const SWEEP_EVERY: u32 = 256;
+/// Ended commands are looked for once in so many, and not among the latest so many.
+const SWEEP_EVERY: usize = 16;
 
 /// What a command is called.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -75,7 +75,7 @@ pub(super) struct Records {
     rows: HashMap<Label, usize>,
     last_row: usize,
     pending: VecDeque<Pending>,
-    since_sweep: u32,
+    since_sweep: usize,
 }
 
 pub(crate) struct Recorder {
@@ -129,13 +129,14 @@ impl Recorder {
         records.since_sweep += 1;
         if records.since_sweep == SWEEP_EVERY {
             records.since_sweep = 0;
-            self.sweep(records);
+            self.sweep(records, SWEEP_EVERY);
         }
     }
 
     /// Collects the commands that have ended, up to the first that has not.
-    fn sweep(&self, records: &mut Records) {
-        while let Some(Pending { event, .. }) = records.pending.front() {
+    fn sweep(&self, records: &mut Records, spared: usize) {
+        while records.pending.len() > spared {
+            let event = &records.pending[0].event;
             // Only a command that has ended has times, so its status is seldom needed.
             let span = event.span().ok();
             if span.is_none() && event.is_complete().is_ok_and(|ended| !ended) {
@@ -196,7 +197,7 @@ impl Recorder {
             let _ = event.wait();
         }
         let mut records = lock(&self.records);
-        self.sweep(&mut records);
+        self.sweep(&mut records, 0);
         records
     }
 

@@ -86,6 +86,7 @@ pub enum Rounding {
     ///
     /// A launch that rounds goes to the appended kernel named with [`GUARD_PREFIX`]. That one has a
     /// last `ulong4` parameter more, whose first three lanes are the sizes asked for (1 on an unused axis).
+    /// Unless it is built with [`FULL_GUARDS`], the upper half of each lane has the offset plus that size.
     Guarded,
     /// As `Guarded`, but `//@ exact` forbids rounding.
     ExactFree,

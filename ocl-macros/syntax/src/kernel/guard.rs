@@ -21,9 +21,14 @@ const SIZE: &str = "ocl_ext_size";
 /// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
 /// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
 const DEFINE_INSIDE: &str = "\
-#define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < ocl_ext_size.n)
-#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)get_global_offset(d) + (uint)ocl_ext_size.n)
-#define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= ocl_ext_size.n)
+#ifdef OCL_EXT_FULL
+#define OCL_EXT_SIZE(n) ocl_ext_size.n
+#else
+#define OCL_EXT_SIZE(n) ((ulong)(uint)ocl_ext_size.n)
+#endif
+#define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
+#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)(ocl_ext_size.n >> 32))
+#define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
 #define OCL_EXT_1(test) test(0, x)
 #define OCL_EXT_2(test) (test(0, x) & test(1, y))
 #define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
@@ -60,19 +65,19 @@ const BUILTINS: [(&str, &str); 2] = [
     (
         "get_global_size",
         "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, ulong4 ocl_ext_size) {\n\
-         return ocl_ext_axis == 0 ? ocl_ext_size.x : ocl_ext_axis == 1 ? ocl_ext_size.y \
-         : ocl_ext_axis == 2 ? ocl_ext_size.z : 1;\n}\n",
+         return ocl_ext_axis == 0 ? OCL_EXT_SIZE(x) : ocl_ext_axis == 1 ? OCL_EXT_SIZE(y) \
+         : ocl_ext_axis == 2 ? OCL_EXT_SIZE(z) : 1;\n}\n",
     ),
     (
         "get_global_linear_id",
         "size_t ocl_ext_sized_get_global_linear_id(ulong4 ocl_ext_size) {\n\
-         return ((get_global_id(2) - get_global_offset(2)) * ocl_ext_size.y \
-         + get_global_id(1) - get_global_offset(1)) * ocl_ext_size.x + get_global_id(0) - get_global_offset(0);\n}\n",
+         return ((get_global_id(2) - get_global_offset(2)) * OCL_EXT_SIZE(y) \
+         + get_global_id(1) - get_global_offset(1)) * OCL_EXT_SIZE(x) + get_global_id(0) - get_global_offset(0);\n}\n",
     ),
 ];
 
 /// The words of the text above that a user may have defined.
-const OWN_WORDS: &str = "x y z if return void uint ulong4 size_t get_global_id get_global_offset __kernel \
+const OWN_WORDS: &str = "x y z if return void uint ulong ulong4 size_t get_global_id get_global_offset __kernel \
     __attribute__ reqd_work_group_size get_group_id get_local_size";
 
 /// Writes a guard for each kernel.
