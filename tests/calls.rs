@@ -205,6 +205,21 @@ fn a_tuned_launch_that_has_settled_makes_no_event_and_no_allocation() -> Result<
 }
 
 #[test]
+fn a_new_kernel_takes_over_the_objects_of_one_that_was_dropped_and_sets_all_arguments() -> Result<()>
+{
+    let queue = queue();
+    let mut x = Buffer::<i32>::zeros(&queue, 1)?;
+    // SAFETY: the option changes nothing.
+    let new = || unsafe { generic::Set::<i32>::with_options(&queue, "-D AGAIN") };
+    new()?.args(&mut x, 1).run_task(false)?;
+    let (calls, _) = observe(|| new()?.args(&mut x, 1).run_task(false));
+    assert_eq!(calls, [SET, SET, ENQUEUE]);
+    let (first, second) = (new()?, new()?);
+    assert_ne!(first.as_ptr(), second.as_ptr());
+    Ok(())
+}
+
+#[test]
 fn a_refused_launch_never_reaches_the_driver() -> Result<()> {
     let queue = queue();
     let (x, mut y) = (

@@ -1,5 +1,6 @@
 //! Moving data between the host and the device.
 
+use std::cell::RefCell;
 use std::{ptr, slice};
 
 use anyhow::{Result, ensure};
@@ -29,6 +30,8 @@ pub fn amount(bytes: usize) -> String {
 
 /// `ocl` on a queue that allows timing, as all of ours do. NVIDIA's driver charges each transfer for that.
 const TIMED: &str = "ocl, timed queue";
+
+type Read<'a> = dyn Fn(&mut [u32]) -> Result<()> + 'a;
 
 pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
     let all = [2, 16, 18, 20, 22, 23, 24, 26, 28];
@@ -66,23 +69,25 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
         race.enter(TIMED, repeating(write, || Ok(timed.finish()?)));
         compare(race)?;
 
-        let [mut our_copy, mut their_copy, mut timed_copy] = [(); 3].map(|()| vec![0; data.len()]);
+        // One destination for all, since where it lies makes a tenth of difference.
+        let copy = RefCell::new(vec![0; data.len()]);
+        let reads: [(_, &Read<'_>); 3] = [
+            ("ours", &|copy| Ok(ours.read(0, copy)?)),
+            ("ocl", &|copy| Ok(theirs.read(copy).enq()?)),
+            (TIMED, &|copy| Ok(theirs.read(copy).queue(&timed).enq()?)),
+        ];
         let mut race = Race::new(format!("Read {}", amount(bytes)));
-        race.enter(
-            "ours",
-            repeating(|| Ok(ours.read(0, &mut our_copy)?), || Ok(())),
-        );
-        race.enter(
-            "ocl",
-            repeating(|| Ok(theirs.read(&mut their_copy).enq()?), || Ok(())),
-        );
-        let read = || Ok(theirs.read(&mut timed_copy).queue(&timed).enq()?);
-        race.enter(TIMED, repeating(read, || Ok(())));
+        for (name, read) in reads {
+            let copy = &copy;
+            copy.borrow_mut().fill(0);
+            read(&mut copy.borrow_mut())?;
+            ensure!(*copy.borrow() == data, "{name} moved {bytes} bytes wrongly");
+            race.enter(
+                name,
+                repeating(move || read(&mut copy.borrow_mut()), || Ok(())),
+            );
+        }
         compare(race)?;
-        ensure!(
-            our_copy == data && their_copy == data && timed_copy == data,
-            "a transfer of {bytes} bytes is wrong"
-        );
     }
     Ok(())
 }

@@ -121,8 +121,12 @@ impl Enqueue<'_> {
     ) -> Result<Enqueued> {
         let (kernel, queue) = (self.kernel, self.queue);
         let raw = match plan.entry {
-            Entry::Plain => &kernel.plain,
-            Entry::Guard => kernel.guard.as_ref().unwrap_or(&kernel.plain),
+            Entry::Plain => &kernel.handles.plain,
+            Entry::Guard => kernel
+                .handles
+                .guard
+                .as_ref()
+                .unwrap_or(&kernel.handles.plain),
             Entry::FullGuard => kernel.full_guard()?,
         };
         let args = effective(args, &state.statics);
@@ -255,7 +259,7 @@ impl Enqueue<'_> {
         Planner {
             contract: &self.kernel.contract,
             device: self.queue.device().info(),
-            limits: &self.kernel.limits,
+            limits: &self.kernel.handles.limits,
             params: &mut state.facts,
             scratch: &mut state.scratch,
         }
@@ -263,7 +267,10 @@ impl Enqueue<'_> {
 
     #[cold]
     fn explain(&self, error: Error, plan: &Plan) -> Error {
-        let (name, limit) = (&self.kernel.contract.name, self.kernel.limits.max_group);
+        let (name, limit) = (
+            &self.kernel.contract.name,
+            self.kernel.handles.limits.max_group,
+        );
         let (global, local) = (
             &plan.range.global[..plan.range.rank],
             &plan.range.local[..plan.range.rank],

@@ -129,12 +129,12 @@ impl Kernel {
 
     /// The most items in a work-group, as the driver states it. Some drivers launch more.
     pub fn max_work_group_size(&self) -> usize {
-        self.0.limits.max_group
+        self.0.handles.limits.max_group
     }
 
     /// What the driver prefers a work-group's size to be a multiple of.
     pub fn preferred_work_group_size_multiple(&self) -> usize {
-        self.0.limits.preferred_multiple
+        self.0.handles.limits.preferred_multiple
     }
 
     /// Its `reqd_work_group_size`.
@@ -144,14 +144,14 @@ impl Kernel {
 
     /// The bytes of local memory that it needs apart from its arguments.
     pub fn local_memory_size(&self) -> u64 {
-        self.0.limits.local_memory
+        self.0.handles.limits.local_memory
     }
 
     /// The driver's handle, which lives as long as this kernel. From then on, each launch sets all
     /// of its arguments anew.
     pub fn as_ptr(&self) -> ffi::cl_kernel {
         self.0.is_exposed.store(true, Ordering::Relaxed);
-        self.0.plain.as_ptr()
+        self.0.handles.plain.as_ptr()
     }
 
     /// Starts keeping [`statistics`](Self::statistics), at the cost of an event for each launch.

@@ -9,15 +9,7 @@ use super::choice::{self, Freedom};
 use super::sizes::{Global, LocalChoice, Request};
 use crate::device::DeviceInfo;
 use crate::driver::{Error, Range, Result};
-
-/// What the driver says of a kernel.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Limits {
-    pub max_group: usize,
-    pub preferred_multiple: usize,
-    /// The bytes of local memory that it declares itself.
-    pub local_memory: u64,
-}
+use crate::program::Limits;
 
 /// A launch that passed every check.
 #[derive(Clone, Copy, Debug)]

@@ -3,29 +3,25 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ocl::ffi;
-use ocl_core_ext_syntax::contract::{Bounds, Contract, FULL_GUARDS, Fact, GUARD_PREFIX, Rounding};
+use ocl_core_ext_syntax::contract::{Bounds, Contract, FULL_GUARDS, Fact, GUARD_PREFIX};
 
 use super::argument::Arg;
 use super::dynamic::Signature;
 use super::held::Held;
-use super::plan::{Limits, Plan};
+use super::plan::Plan;
 use super::retained::Hook;
 use super::sizes::Request;
 use super::tuning::Classes;
 use crate::device::Queue;
-use crate::driver::{self, Error, ErrorKind, Result};
+use crate::driver::{self, Result};
 use crate::profile::{Label, Recorder};
-use crate::program::{Built, Job, ProgramTable};
+use crate::program::{Built, Handles, Job, ProgramTable};
 
 pub(super) struct Shared {
     pub contract: Contract,
-    pub plain: driver::Kernel,
-    /// The appended kernel that holds back the items that rounding adds.
-    pub guard: Option<driver::Kernel>,
-    /// Whether the user has had `plain`, and so may set its arguments at any time.
+    pub handles: Handles,
+    /// Whether the user has had the plain kernel, and so may set its arguments at any time.
     pub is_exposed: AtomicBool,
-    pub limits: Limits,
     pub label: Label,
     pub recorder: Recorder,
     pub state: Mutex<State>,
@@ -58,42 +54,7 @@ impl Shared {
         contract: Contract,
         table: Option<&'static ProgramTable>,
     ) -> Result<Self> {
-        let create = |name: &str| {
-            let find = |name: &str| driver::Kernel::new(&built.compiled.raw, name);
-            // PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
-            let found = find(name).or_else(|error| find(&format!("_cl_{name}")).map_err(|_| error));
-            found.map_err(|error| {
-                error.explain(
-                    ErrorKind::Build,
-                    format_args!(
-                        "the driver did not find `{name}` in {}",
-                        built.source.name()
-                    ),
-                )
-            })
-        };
-        let plain = create(&contract.name)?;
-        let guarded = contract.rounding == Rounding::Guarded;
-        let guard = guarded
-            .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
-            .transpose()?;
-
-        let device = queue.device().id();
-        let max_group = |kernel: &driver::Kernel| {
-            kernel.group_value::<usize>(device, ffi::CL_KERNEL_WORK_GROUP_SIZE)
-        };
-        let limits = Limits {
-            max_group: max_group(&plain)?.min(
-                guard
-                    .as_ref()
-                    .map_or(Ok::<_, Error>(usize::MAX), max_group)?,
-            ),
-            preferred_multiple: plain
-                .group_value::<usize>(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?
-                .max(1), // PoCL-Remote says 0.
-            // Asked before any argument is set, since the answer includes those.
-            local_memory: plain.group_value(device, ffi::CL_KERNEL_LOCAL_MEM_SIZE)?,
-        };
+        let handles = built.handles(queue.device(), &contract)?;
         let count = contract.params.len();
         let state = State {
             facts: vec![Fact::default(); count],
@@ -114,9 +75,7 @@ impl Shared {
             signature: OnceLock::new(),
             is_exposed: AtomicBool::new(false),
             contract,
-            plain,
-            guard,
-            limits,
+            handles,
             built,
             table,
         })
@@ -163,5 +122,14 @@ impl Shared {
                 .find(|kernel| kernel.contract.name == self.contract.name);
             Signature::new(&self.contract, kernel.map_or(&[], |kernel| &kernel.params))
         })
+    }
+}
+
+impl Drop for Shared {
+    fn drop(&mut self) {
+        if !*self.is_exposed.get_mut() {
+            self.built
+                .take_back(self.contract.name.clone(), self.handles.clone());
+        }
     }
 }

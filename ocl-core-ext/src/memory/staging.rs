@@ -21,7 +21,7 @@ const SLOTS: usize = 3;
 const CHUNK: usize = 16 << 20;
 /// The most rings in the process. Further transfers at the same time go directly.
 const MAX_RINGS: usize = 4;
-const MAX_THREADS: usize = 12;
+const MAX_THREADS: usize = 16;
 /// With fewer threads the driver's own path is as fast.
 const MIN_THREADS: usize = 3;
 /// What a thread copies at a time.

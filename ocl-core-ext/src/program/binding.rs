@@ -110,6 +110,7 @@ impl ProgramTable {
             surprises,
             used_disk: false,
             text_hash: OnceLock::new(),
+            spare: Default::default(),
         })
     }
 

@@ -1,14 +1,16 @@
 //! A program on one device, with what the front end knows of it.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use ocl_core_ext_syntax::contract::{Contract, Question};
+use ocl_core_ext_syntax::contract::{Contract, Question, Text};
 use ocl_core_ext_syntax::{Input, Unit};
 
 use super::compile::{Compiled, Job, Stored};
+use super::handles::Handles;
 use super::source::{Lookup, Source};
 use super::{envelope, questions};
-use crate::device::{Device, Queue};
+use crate::device::{Device, Queue, lock};
 use crate::driver::{Error, ErrorKind, Result};
 
 /// A program that the driver has built, and the source that it came from.
@@ -22,6 +24,8 @@ pub(crate) struct Built {
     /// Whether it includes files from disk, which `source` now holds.
     pub(super) used_disk: bool,
     pub(super) text_hash: OnceLock<u64>,
+    /// By name, the objects of kernels that were dropped.
+    pub(super) spare: Mutex<BTreeMap<Text, Handles>>,
 }
 
 impl Built {
@@ -55,7 +59,27 @@ impl Built {
             surprises,
             used_disk,
             text_hash: OnceLock::new(),
+            spare: Mutex::default(),
         })
+    }
+
+    /// Objects for one of its kernels that nothing else uses. Their arguments may be any.
+    pub fn handles(&self, device: &Device, contract: &Contract) -> Result<Handles> {
+        let spare = lock(&self.spare).remove(&contract.name);
+        let make = || {
+            Handles::new(
+                &self.compiled.raw,
+                self.source.name(),
+                device.id(),
+                contract,
+            )
+        };
+        spare.map_or_else(make, Ok)
+    }
+
+    /// Keeps objects that nothing uses any more, since making them costs as much as a launch.
+    pub fn take_back(&self, name: Text, handles: Handles) {
+        lock(&self.spare).entry(name).or_insert(handles);
     }
 
     /// A hash of the text of `job`, which is this program's. Unlike a cache key, it outlasts the driver's version.

@@ -5,6 +5,7 @@ mod built;
 mod compile;
 pub(crate) mod disk;
 mod envelope;
+mod handles;
 mod memo;
 mod questions;
 mod runtime;
@@ -13,6 +14,7 @@ mod source;
 pub use binding::{KernelTable, ProgramTable, Variant};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
+pub(crate) use handles::{Handles, Limits};
 pub use runtime::Program;
 pub use source::{HeldFile, Source};
 

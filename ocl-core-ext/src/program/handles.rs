@@ -1,0 +1,72 @@
+//! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
+
+use ocl::ffi;
+use ocl_core_ext_syntax::contract::{Contract, GUARD_PREFIX, Rounding};
+
+use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
+
+/// What the driver says of a kernel.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub max_group: usize,
+    pub preferred_multiple: usize,
+    /// The bytes of local memory that it declares itself.
+    pub local_memory: u64,
+}
+
+/// Clones are the same objects, with the same arguments.
+#[derive(Clone)]
+pub(crate) struct Handles {
+    pub plain: driver::Kernel,
+    /// The appended kernel that holds back the items that rounding adds.
+    pub guard: Option<driver::Kernel>,
+    pub limits: Limits,
+}
+
+impl Handles {
+    /// `source` is what messages call the program.
+    pub(super) fn new(
+        program: &driver::Program,
+        source: &str,
+        device: DeviceId,
+        contract: &Contract,
+    ) -> Result<Self> {
+        let create = |name: &str| {
+            let find = |name: &str| driver::Kernel::new(program, name);
+            // PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
+            let found = find(name).or_else(|error| find(&format!("_cl_{name}")).map_err(|_| error));
+            found.map_err(|error| {
+                error.explain(
+                    ErrorKind::Build,
+                    format_args!("the driver did not find `{name}` in {source}"),
+                )
+            })
+        };
+        let plain = create(&contract.name)?;
+        let guarded = contract.rounding == Rounding::Guarded;
+        let guard = guarded
+            .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
+            .transpose()?;
+
+        let max_group = |kernel: &driver::Kernel| {
+            kernel.group_value::<usize>(device, ffi::CL_KERNEL_WORK_GROUP_SIZE)
+        };
+        let limits = Limits {
+            max_group: max_group(&plain)?.min(
+                guard
+                    .as_ref()
+                    .map_or(Ok::<_, Error>(usize::MAX), max_group)?,
+            ),
+            preferred_multiple: plain
+                .group_value::<usize>(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?
+                .max(1), // PoCL-Remote says 0.
+            // Asked before any argument is set, since the answer includes those.
+            local_memory: plain.group_value(device, ffi::CL_KERNEL_LOCAL_MEM_SIZE)?,
+        };
+        Ok(Self {
+            plain,
+            guard,
+            limits,
+        })
+    }
+}
