@@ -279,10 +279,10 @@ fn a_wrong_argument_is_an_error_that_names_the_parameter() -> Result<()> {
     assert_invalid(call.set("scale", 1i32), &["`float scale` of `k`", "`int`"]);
     assert_invalid(call.set("scale", &input), &["`float scale`", "buffer"]);
     assert_invalid(
-        call.set("scale", &[0u8; 8]),
+        call.set("scale", &[0u8; 8][..]),
         &["`float scale`", "4 bytes", "8 raw bytes"],
     );
-    assert_invalid(call.set("in", &[0u8; 8]), &["*in`", "raw bytes"]);
+    assert_invalid(call.set("in", &[0u8; 8][..]), &["*in`", "raw bytes"]);
     assert_invalid(call.set("in", &ints), &["*in`", "buffer of `int`"]);
     assert_invalid(call.set("in", &blind), &["*in`", "WriteOnly"]);
     assert_invalid(call.set("in", Local::new(1)), &["*in`", "local memory"]);
@@ -300,6 +300,10 @@ fn a_wrong_argument_is_an_error_that_names_the_parameter() -> Result<()> {
     let bytes = 100f32.to_ne_bytes();
     let next = call.set(0, &mut out)?;
     let next = call.set(next, &input)?;
+    #[expect(
+        clippy::needless_borrows_for_generic_args,
+        reason = "an array by value is no raw bytes"
+    )]
     let next = call.set(next, &bytes)?;
     let next = call.set(next, Pair { a: 30, b: 4.0 })?;
     let next = call.set(next, Float3::new(0.0, 0.0, 0.5))?;
