@@ -101,7 +101,7 @@ fn an_index_that_depends_on_an_uninitialised_variable() {
             "int i; if (x < n) i = x; a[i] = 0;",
             "int t[4]; t[0] = 0; a[t[y] & 3] = 0;",
             "int2 p; p.x = 0; a[p.y > 0] = 0;",
-            "float f; if (x) f = 1; a[(uchar)f] = 0;",
+            "float f; if (x) f = 1; a[(int)f & 255] = 0;",
             "local int t[4]; a[t[0] & 3] = 0;",
             "int f(int i) { if (i) return 1; } § a[f(x) & 1] = 0;",
             "int i; if (i) return;",
@@ -242,7 +242,7 @@ fn what_could_make_the_driver_build_other_code() {
         "name of a built-in",
         &["__attribute__((overloadable)) int min(int a, int b) { return a; } §"],
     );
-    assert_refused("read differently", &["a[__LINE__] = 0;"]);
+    
     let with = |options: &str| {
         analyse_with(
             &kernel("a[x] = 0;"),

@@ -9,6 +9,7 @@ pub mod contract;
 mod device;
 mod diagnostic;
 mod driver_text;
+mod expanded;
 mod expression;
 mod input;
 mod kernel;

@@ -55,6 +55,7 @@ impl Integer {
             [byte] => *byte,
             [b'\\', b'x', ..] => u8::from_str_radix(&inner[2..], 16).ok()?,
             [b'\\', b'0'..=b'7', ..] => u8::from_str_radix(&inner[1..], 8).ok()?,
+            [b'\\', b'e' | b'E'] => 0x1b,
             [b'\\', escape] => b"abtnvfr"
                 .iter()
                 .position(|c| c == escape)

@@ -7,7 +7,7 @@ use crate::parse::{Declarations, Meaning, Parser, Scope, explain_unknown_type};
 use crate::preprocess::Preprocessor;
 use crate::program::Program;
 use crate::text::{Kind, Problem, lexer};
-use crate::{Constant, Diagnostic, Files, Input, Unit};
+use crate::{Constant, Diagnostic, Files, Input, Unit, expanded};
 
 /// Reads one program. Every fault is in [`Unit::errors`]; what could be read is returned beside them.
 pub fn read(input: &Input, files: &dyn Files) -> Unit {
@@ -65,6 +65,10 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         macros,
     };
     unit.driver = driver;
+    if input.settings.checked {
+        unit.driver.prelude = expanded::prelude();
+        unit.driver.body = expanded::text(&program);
+    }
     let definitions =
         Binder::new(&program, &mut scope, &mut inquiry, &mut problems).bind(selection, &mut unit);
     if input.settings.checked {

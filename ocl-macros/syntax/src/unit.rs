@@ -48,6 +48,7 @@ pub struct DriverText {
     /// The macros that settings define.
     pub prelude: String,
     /// The user's text, with includes in place and `#line` directives that keep its positions.
+    /// A checked program has its macros expanded too, and so none in `prelude`.
     pub body: String,
     /// The guard kernels; see [`Rounding::Guarded`](crate::contract::Rounding).
     pub appendix: String,

@@ -67,6 +67,9 @@ pub enum Claim {
     Initialised(Rc<str>),
     /// A `bool` read from unknown bytes is 0 or 1, as compilers assume. This never holds either.
     PlainBool,
+    /// A float fits the `char` or `short` that it is converted to. Compilers assume so, and leave
+    /// the higher bits of the result in place. This never holds either.
+    NarrowFloat,
 }
 
 /// A buffer or a variable.

@@ -24,6 +24,7 @@ pub(crate) struct Qualifiers {
     pub(crate) access: Option<ImageAccess>,
     pub(crate) is_const: bool,
     pub(crate) is_volatile: bool,
+    pub(crate) is_restrict: bool,
 }
 
 /// A set of the conditions in [`Scope::premises`](super::Scope): what a size or a value takes the
@@ -102,6 +103,8 @@ pub(crate) struct Signature {
 pub(crate) struct Variable {
     pub(crate) name: Option<Token>,
     pub(crate) ty: CType,
+    /// The alignment that an attribute of its declaration asks for.
+    pub(crate) aligned: Option<usize>,
     /// The index of its name, or of the token before which a name would stand.
     pub(crate) name_at: usize,
     /// The index of the token that names its type.
@@ -152,6 +155,7 @@ impl CType {
         own.access = added.access.or(own.access);
         own.is_const |= added.is_const;
         own.is_volatile |= added.is_volatile;
+        own.is_restrict |= added.is_restrict;
         self
     }
 

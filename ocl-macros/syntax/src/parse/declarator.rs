@@ -173,6 +173,7 @@ impl Parser<'_> {
                 return Err(Problem::at(&self.cursor.peek(), message));
             }
             let first = self.cursor.at;
+            let mut aligned = None;
             let (name, name_at, ty, type_at) = if self.cursor.is_at(Symbol::ELLIPSIS) {
                 let problem = Problem::at(
                     &self.cursor.take(),
@@ -182,13 +183,18 @@ impl Parser<'_> {
             } else {
                 let specifiers = self.specifiers()?;
                 let Declarator {
-                    name, name_at, ty, ..
+                    name,
+                    name_at,
+                    ty,
+                    attributes,
                 } = self.declarator(&specifiers)?;
+                aligned = attributes.aligned;
                 (name, name_at, ty.decayed(), specifiers.type_at)
             };
             params.push(Variable {
                 name,
                 ty,
+                aligned,
                 name_at,
                 type_at,
                 tokens: first..self.cursor.at,

@@ -230,6 +230,7 @@ impl Declarations {
                     let variable = Variable {
                         name: Some(name),
                         ty: declarator.ty,
+                        aligned: declarator.attributes.aligned,
                         name_at,
                         type_at,
                         tokens: start..own.end,

@@ -46,6 +46,7 @@ impl Declarations {
                 },
             ] => Vec::new(),
             _ => vec![Variable {
+                aligned: None,
                 name: None,
                 ty: ty.clone(),
                 name_at: list.end,

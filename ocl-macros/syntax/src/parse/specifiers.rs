@@ -23,9 +23,10 @@ pub(crate) struct Specifiers {
 enum Word {
     Const,
     Volatile,
+    Restrict,
     Space(Space),
     Access(ImageAccess),
-    /// Such as `restrict` and `inline`, which change nothing that the host sees.
+    /// Such as `static` and `inline`, which change nothing that the host sees.
     Idle,
     Typedef,
     Kernel,
@@ -48,8 +49,10 @@ fn word(text: &str) -> Option<Word> {
         "read_only" => Word::Access(ImageAccess::ReadOnly),
         "write_only" => Word::Access(ImageAccess::WriteOnly),
         "read_write" => Word::Access(ImageAccess::ReadWrite),
-        "restrict" | "restrict__" | "inline" | "inline__" | "static" | "extern" | "register"
-        | "auto" | "extension__" => Word::Idle,
+        "restrict" | "restrict__" => Word::Restrict,
+        "inline" | "inline__" | "static" | "extern" | "register" | "auto" | "extension__" => {
+            Word::Idle
+        }
         "kernel" | "kernel_exec" => Word::Kernel,
         _ => match text {
             "typedef" => Word::Typedef,
@@ -166,6 +169,7 @@ impl Parser<'_> {
         };
         qualifiers.is_const |= word == Word::Const;
         qualifiers.is_volatile |= word == Word::Volatile;
+        qualifiers.is_restrict |= word == Word::Restrict;
         match conflict {
             true => Err(Problem::at(
                 &token,
@@ -187,9 +191,13 @@ impl Parser<'_> {
         loop {
             match word(self.cursor.text()) {
                 Some(Word::Attribute) => self.attributes(attributes)?,
-                Some(word @ (Word::Const | Word::Volatile | Word::Space(_) | Word::Idle)) => {
-                    self.qualify(word, &mut qualifiers)?
-                }
+                Some(
+                    word @ (Word::Const
+                    | Word::Volatile
+                    | Word::Restrict
+                    | Word::Space(_)
+                    | Word::Idle),
+                ) => self.qualify(word, &mut qualifiers)?,
                 _ => return Ok(qualifiers),
             }
         }

@@ -38,6 +38,9 @@ impl Parser<'_> {
                 let body = values.and_then(|(values, premises)| {
                     enum_body(values, premises, &attributes, &place)
                 });
+                if let Ok(body) = &body {
+                    self.retype_enumerators(body);
+                }
                 let entry = &mut self.scope.enums[index];
                 (entry.body, entry.declared_at) = (Some(body.map_err(Rc::new)), declared_at);
             }
@@ -53,6 +56,20 @@ impl Parser<'_> {
             _ => {}
         }
         Ok(CType::new(shape))
+    }
+
+    /// Once an enum is complete, an enumerator that `int` cannot hold has the type of the enum.
+    fn retype_enumerators(&mut self, body: &EnumBody) {
+        for &(name, value) in &body.values {
+            if !holds(Scalar::Int, value) {
+                let integer = Integer {
+                    value,
+                    ty: body.repr,
+                };
+                self.scope
+                    .declare(name, Meaning::Enumerator(Ok((integer, body.premises))));
+            }
+        }
     }
 
     fn find_or_declare(&mut self, keyword: Symbol, tag: Option<Symbol>, has_body: bool) -> Shape {
@@ -173,6 +190,7 @@ impl Parser<'_> {
     fn enumerators(&mut self) -> Result<(Vec<(Symbol, i128)>, Premises), Problem> {
         self.cursor.take();
         let (mut values, mut premises, mut next) = (Vec::new(), Premises::default(), 0);
+        let mut ty = Scalar::Int;
         while !self.cursor.eat(Symbol::CLOSE_BRACE) {
             let name = self.cursor.expect_name("an enumerator")?;
             self.attributes(&mut Attributes::default())?;
@@ -181,11 +199,16 @@ impl Parser<'_> {
                     self.scope
                         .declare(name.sym, Meaning::Enumerator(Err(Rc::new(problem.clone()))));
                 })?;
-                next = integer.value;
+                (next, ty) = (integer.value, integer.ty);
                 premises |= rests_on;
             }
-            let types = [Scalar::Int, Scalar::Uint, Scalar::Long];
-            let ty = types
+            // Until then it has the type of its expression, widened if counting on outgrows that.
+            let wider = if ty == Scalar::Uint {
+                Scalar::Ulong
+            } else {
+                Scalar::Long
+            };
+            ty = [Scalar::Int, ty, wider]
                 .into_iter()
                 .find(|&ty| holds(ty, next))
                 .unwrap_or(Scalar::Ulong);

@@ -275,7 +275,7 @@ impl Preprocessor<'_> {
 }
 
 /// Text as it stands between the quotes of a string literal.
-pub(super) fn escape(text: &str) -> String {
+pub(crate) fn escape(text: &str) -> String {
     text.replace('\\', "\\\\")
         .replace('"', "\\\"")
         .replace('\n', "\\n")

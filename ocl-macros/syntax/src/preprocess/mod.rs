@@ -15,6 +15,7 @@ use std::rc::Rc;
 
 use self::conditional::{Group, State};
 use self::expand::Mode;
+pub(crate) use self::expand::escape;
 use self::include::Frame;
 use self::library::Library;
 pub(crate) use self::macros::Macros;

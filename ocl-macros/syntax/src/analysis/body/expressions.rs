@@ -129,7 +129,7 @@ impl BodyParser<'_> {
         self.cursor().expect(Symbol::CLOSE_PAREN)?;
         let ty = self.known_type(&written, at)?;
         let kind = if self.cursor().is_at(Symbol::OPEN_BRACE) {
-            let variable = self.variable(at, &written, Space::Private)?;
+            let variable = self.variable(at, &written, Space::Private, None)?;
             ExprKind::Compound(Box::new(Declaration {
                 variable,
                 value: Some(self.initializer()?),
@@ -241,6 +241,7 @@ impl BodyParser<'_> {
             .get(at.sym)
             .is_empty()
         {
+            self.uses.calls.push(at);
             return Ok(ExprKind::Call(at.sym, self.arguments()?));
         }
         match Builtin::named(name) {
@@ -296,10 +297,6 @@ impl BodyParser<'_> {
                     _ => Scalar::Double,
                 }))
             }
-            _ if text.contains("ll") => Err(Problem::at(
-                &at,
-                "compilers differ on the width of `long long`",
-            )),
             _ => literal(&at, &self.program.symbols).map(ExprKind::Integer),
         }
     }

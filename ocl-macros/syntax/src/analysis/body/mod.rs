@@ -11,14 +11,15 @@ use std::rc::Rc;
 
 pub use builtin::{Builtin, Id, ImageFunction, Integral, Transfer, lists};
 pub use tree::{
-    Case, Declaration, Expr, ExprKind, Function, Initializer, Loop, Modes, Statement, Variable,
+    Case, Declaration, Expr, ExprKind, Function, Initializer, Loop, Modes, Statement, Uses,
+    Variable,
 };
 pub use ty::{Part, Ty};
 
 use super::hazards;
 use super::symbols::Map;
 use crate::expression::{Cursor, Reader};
-use crate::parse::{Global, Parser, Premises, Scope, Space};
+use crate::parse::{Global, Length, Parser, Premises, Scope, Shape, Space, Variable as Declared};
 use crate::program::Program;
 use crate::text::{Problem, Symbol, Token};
 
@@ -58,6 +59,7 @@ struct BodyParser<'a> {
     names: Vec<Symbol>,
     /// How many blocks are open.
     blocks: usize,
+    uses: Uses,
 }
 
 impl<'a> Reader<'a> for BodyParser<'a> {
@@ -105,6 +107,7 @@ impl<'a> Definitions<'a> {
             variables: Map::default(),
             names: Vec::new(),
             blocks: 0,
+            uses: Uses::default(),
         };
         let parsed = rule(&mut body).and_then(|parsed| {
             body.parser
@@ -147,7 +150,7 @@ impl<'a> Definitions<'a> {
             let signature = &definition.signature;
             let params = signature.params.iter().map(|param| {
                 let at = param.name.unwrap_or(program.tokens[param.type_at]);
-                let variable = parser.variable(at, &param.ty, Space::Private)?;
+                let variable = parser.variable(at, &param.ty, Space::Private, param.aligned)?;
                 if let Some(name) = param.name {
                     parser.introduce(name.sym, param.ty.clone(), &variable);
                 }
@@ -158,6 +161,7 @@ impl<'a> Definitions<'a> {
                 result: parser.known_type(&signature.result, definition.name)?,
                 params,
                 body: parser.block()?,
+                uses: std::mem::take(&mut parser.uses),
             })
         })
     }
@@ -170,12 +174,34 @@ impl<'a> Definitions<'a> {
         let found = self.initialised.get(&name).and_then(|global| {
             Some((
                 global.variable.name?,
-                &global.variable.ty,
+                &global.variable,
                 global.initialiser.clone()?,
             ))
         });
+        let is_named = |global: &&Global| global.variable.name.is_some_and(|own| own.sym == name);
         match found {
-            Some((token, ty, tokens))
+            Some((token, Declared { ty, .. }, _))
+                if matches!(ty.shape, Shape::Array(_, Length::Open))
+                    && self
+                        .program
+                        .declarations
+                        .globals
+                        .iter()
+                        .filter(is_named)
+                        .any(|global| {
+                            matches!(
+                                global.variable.ty.shape,
+                                Shape::Array(_, Length::Known(_) | Length::Unknown(_))
+                            )
+                        }) =>
+            {
+                Err(Problem::at(
+                    &token,
+                    "this array takes its length from another declaration",
+                )
+                .note("state the length here too"))
+            }
+            Some((token, Declared { ty, aligned, .. }, tokens))
                 if ty.qualifiers.is_const || ty.qualifiers.space == Some(Space::Constant) =>
             {
                 self.parse(tokens, |parser| {
@@ -184,6 +210,7 @@ impl<'a> Definitions<'a> {
                         token,
                         &ty,
                         ty.qualifiers.space.unwrap_or(Space::Global),
+                        *aligned,
                     )?;
                     Ok(Declaration {
                         variable,

@@ -2,7 +2,7 @@
 
 use super::{BodyParser, Case, Declaration, Expr, Initializer, Loop, Statement, Ty};
 use crate::expression::Reader;
-use crate::parse::{Meaning, Space};
+use crate::parse::{Meaning, Space, number_type};
 use crate::text::{Problem, Symbol};
 
 type Parsed<T> = Result<T, Problem>;
@@ -184,6 +184,10 @@ impl BodyParser<'_> {
                 return Err(self.cursor().expected("a name"));
             };
             if specifiers.is_typedef {
+                // Drivers' macros, such as `as_uint`, name these types.
+                if number_type(self.program.text(&name)).is_some() {
+                    return Err(Problem::at(&name, "this hides a built-in type"));
+                }
                 self.parser.declare(&specifiers, &declarator);
                 continue;
             }
@@ -199,7 +203,7 @@ impl BodyParser<'_> {
                     ));
                 }
             };
-            let variable = self.variable(name, &ty, space)?;
+            let variable = self.variable(name, &ty, space, declarator.attributes.aligned)?;
             self.introduce(name.sym, ty, &variable);
             let value = has_value.then(|| self.initializer()).transpose()?;
             if let (&Ty::Number(scalar, 1), true) = (&variable.ty, has_value && variable.is_const) {

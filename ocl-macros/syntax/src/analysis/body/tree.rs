@@ -14,6 +14,16 @@ pub struct Function {
     pub result: Ty,
     pub params: Vec<Rc<Variable>>,
     pub body: Vec<Statement>,
+    pub uses: Uses,
+}
+
+/// What takes room on the stack, wherever in a function it is written.
+#[derive(Default)]
+pub struct Uses {
+    /// Its private arrays and structs.
+    pub aggregates: Vec<Rc<Variable>>,
+    /// The name in each call.
+    pub calls: Vec<Token>,
 }
 
 /// A variable or a parameter.
@@ -25,6 +35,9 @@ pub struct Variable {
     pub ty: Ty,
     pub space: Space,
     pub is_const: bool,
+    pub is_restrict: bool,
+    /// A power of two that divides its address.
+    pub align: usize,
 }
 
 pub struct Declaration {

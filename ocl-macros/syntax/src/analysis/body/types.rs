@@ -7,6 +7,9 @@ use super::{BodyParser, Ty, Variable};
 use crate::parse::{CType, Length, Meaning, Shape, Space};
 use crate::text::{Problem, Symbol, Token};
 
+/// The alignment of the widest vector. Drivers need not honour a greater one.
+const MAX_ALIGNMENT: usize = 128;
+
 impl BodyParser<'_> {
     pub(super) fn enter(&mut self) -> usize {
         self.parser.scope.enter_block();
@@ -22,23 +25,36 @@ impl BodyParser<'_> {
         }
     }
 
+    /// `aligned` is what an attribute of its declaration asks for.
     pub(super) fn variable(
         &mut self,
         at: Token,
-        ty: &CType,
+        written: &CType,
         space: Space,
+        aligned: Option<usize>,
     ) -> Result<Rc<Variable>, Problem> {
-        let is_const = ty.qualifiers.is_const || space == Space::Constant;
-        let (name, ty) = (self.program.text(&at).into(), self.known_type(ty, at)?);
+        let ty = self.known_type(written, at)?;
+        // An attribute lowers an alignment as readily as it raises one.
+        let layout = self
+            .parser
+            .scope
+            .layout(written, &at, &self.program.symbols);
+        let align = aligned.unwrap_or(layout.map_or(ty.align(), |layout| layout.align));
         self.shared.variables += 1;
-        Ok(Rc::new(Variable {
+        let variable = Rc::new(Variable {
             id: self.shared.variables,
-            name,
+            name: self.program.text(&at).into(),
             at,
             ty,
             space,
-            is_const,
-        }))
+            is_const: written.qualifiers.is_const || space == Space::Constant,
+            is_restrict: written.qualifiers.is_restrict,
+            align: align.min(MAX_ALIGNMENT),
+        });
+        if space == Space::Private && matches!(variable.ty, Ty::Array(..) | Ty::Record(_)) {
+            self.uses.aggregates.push(variable.clone());
+        }
+        Ok(variable)
     }
 
     pub(super) fn introduce(&mut self, name: Symbol, ty: CType, variable: &Rc<Variable>) {

@@ -26,9 +26,16 @@ impl Machine<'_> {
             Builtin::Image(function) => return self.image(function, args, at),
             _ => {}
         }
-        // No function has a form for `bool`, which is promoted.
+        // No function has a form for `bool`, which is promoted, or else becomes a vector of -1.
+        let has_vector = args.iter().any(|arg| matches!(arg.ty, Ty::Number(_, 2..)));
         for arg in args.iter_mut().filter(|arg| arg.ty == Ty::Bool) {
-            arg.ty = Ty::INT;
+            *arg = match has_vector {
+                true => self.any_value(Ty::INT, arg.lanes[0].basis),
+                false => Value {
+                    ty: Ty::INT,
+                    lanes: std::mem::take(&mut arg.lanes),
+                },
+            };
         }
         let types: Option<Vec<_>> = args.iter().map(|arg| arg.ty.as_number()).collect();
         let types = types.ok_or(mismatch(at))?;
@@ -40,7 +47,10 @@ impl Machine<'_> {
                 Ty::Void
             }
             (Builtin::Fence, _) => Ty::Void,
-            (Builtin::Integer(function), [_, ..]) if !types.iter().any(|ty| is_float(ty.0)) => {
+            // Beside a vector of integers, a float is converted.
+            (Builtin::Integer(function), [_, ..])
+                if !types.iter().any(|ty| is_float(ty.0) && ty.1 == lanes) =>
+            {
                 return self.integral(function, args, &types, at);
             }
             (
@@ -66,7 +76,9 @@ impl Machine<'_> {
                 &[(from, count)],
             ) if count == lanes => {
                 let mut value = args.remove(0);
-                if saturate && !is_float(from) && !is_float(to) {
+                if !saturate {
+                    self.doubt_narrowing(&mut value, to, at);
+                } else if !is_float(from) && !is_float(to) {
                     for lane in &mut value.lanes {
                         let int = self.int(lane.clone(), from);
                         *lane = Lane::integer(self.saturate(int.0, range_of(to)), int.1);

@@ -242,7 +242,7 @@ impl Machine<'_> {
                 Term::Choice(arms) if is_plain && self.symbols.range_of(atom).count() <= 2 => {
                     let mut found = None;
                     for (arm, value) in arms {
-                        let grafted = self.symbols.paths.graft(path, arm);
+                        let grafted = self.symbols.paths.adopt(path, arm, &mut self.symbols.trust);
                         let Some(taken) = self.assume(
                             grafted,
                             &poly.substitute(atom, &value),

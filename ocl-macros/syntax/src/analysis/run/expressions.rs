@@ -52,6 +52,9 @@ impl Machine<'_> {
                 .operands(args)
                 .and_then(|args| self.builtin(*builtin, args, at)),
         };
+        if let (ExprKind::Call(..) | ExprKind::Select(_), Ok(value)) = (&expr.kind, &value) {
+            self.reserve(expr, &value.ty);
+        }
         self.depth -= 1;
         value
     }

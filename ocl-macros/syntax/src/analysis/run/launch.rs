@@ -5,12 +5,12 @@ use std::rc::Rc;
 use super::integers::range_of;
 use super::objects::Home;
 use super::operators::mismatch;
-use super::state::State;
+
 use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
 use crate::Scalar;
-use crate::analysis::body::{Builtin, Id, Ty, Variable};
-use crate::analysis::duty::{Claim, DemandKind, Extent};
+use crate::analysis::body::{Builtin, Id, Ty};
+use crate::analysis::duty::Extent;
 use crate::analysis::symbols::{Basis, Interval, Poly, Term};
 use crate::contract::{Bounds, Calc, Role, Step, WorkSize};
 use crate::parse::Space;
@@ -20,10 +20,6 @@ const SIZES: Interval = Interval {
     low: 0,
     high: i64::MAX as i128,
 };
-
-/// The most private memory that a work-group may have, and so much an item that no group has more.
-const GROUP_PRIVATE_BYTES: i128 = 4 << 20;
-const SMALL_PRIVATE_BYTES: i128 = GROUP_PRIVATE_BYTES / 4096;
 
 impl Machine<'_> {
     /// Makes the object of null pointers, and the ids, which come before all other varying atoms.
@@ -61,7 +57,7 @@ impl Machine<'_> {
         }
     }
 
-    fn size(&mut self, size: WorkSize, axis: usize) -> Poly {
+    pub fn size(&mut self, size: WorkSize, axis: usize) -> Poly {
         let range = match (size, self.contract.required_local) {
             (WorkSize::Local, Some(required)) => return Poly::int(required[axis] as i128),
             (WorkSize::Rank, _) => Interval::new(1, 3),
@@ -136,43 +132,6 @@ impl Machine<'_> {
             *lane = self.reread(part, Basis::UNSEEN, self.last_at);
         }
         value
-    }
-
-    /// Counts a private array or struct, once for each chain of calls that leads to it.
-    pub fn reserve(&mut self, variable: &Variable) {
-        let callers = self
-            .calls
-            .iter()
-            .map(|call| (call.at, call.origin))
-            .collect();
-        self.reserved
-            .insert((variable.id, callers), (variable.ty.size(), variable.at));
-    }
-
-    /// A CPU's driver keeps the private memory of a whole group on one thread's stack.
-    pub fn limit_private_memory(&mut self) {
-        let bytes: i128 = self.reserved.values().map(|(size, _)| *size as i128).sum();
-        let largest = self
-            .reserved
-            .values()
-            .max_by_key(|(size, at)| (*size, at.origin));
-        let Some(&(_, at)) = largest.filter(|_| bytes > SMALL_PRIVATE_BYTES) else {
-            return;
-        };
-        let total = (0..3).fold(Poly::int(bytes), |total, axis| {
-            total * self.size(WorkSize::Local, axis)
-        });
-        self.state = State {
-            is_live: true,
-            ..State::DEAD
-        };
-        let what = "the number of bytes that a work-group needs for private arrays such as that";
-        let duty = self.owe(
-            Claim::Within(total, Interval::new(0, GROUP_PRIVATE_BYTES), what),
-            at,
-            Basis::NONE,
-        );
-        self.demand(DemandKind::Stack, at, duty);
     }
 
     /// A number that is 0 exactly if a pointer to the start of the object is null.

@@ -224,6 +224,10 @@ impl Machine<'_> {
     fn find_changes(&mut self, start: &State, changes: &mut Vec<Change>) -> bool {
         let mut found = false;
         for ((object, before), (_, after)) in start.variables.iter().zip(&self.state.variables) {
+            if !self.symbols.spend(0) {
+                // The next pass is refused.
+                return true;
+            }
             if Rc::ptr_eq(before, after) || !self.state.is_live {
                 continue;
             }

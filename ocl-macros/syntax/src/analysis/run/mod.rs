@@ -13,6 +13,7 @@ mod objects;
 mod operators;
 mod order;
 mod places;
+mod stack;
 mod state;
 mod statements;
 mod transfers;
@@ -81,7 +82,7 @@ pub fn run(
         machine.bind(param, value);
     }
     machine.block(&kernel.body)?;
-    machine.limit_private_memory();
+    machine.limit_private_memory(at)?;
     machine.work(at, 0)?;
     Ok(machine.duties)
 }
@@ -122,7 +123,7 @@ struct Machine<'a> {
     depth: usize,
     /// The names of the functions that are running, where they were called.
     calls: Vec<Token>,
-    /// The size and place of each private array and struct, by its variable and the calls that lead to it.
+    /// The size and place of each struct that no variable holds, by its expression and the calls that lead to it.
     reserved: Map<(usize, Callers), (usize, Token)>,
     loop_depth: usize,
     /// The expression that was begun last.

@@ -78,13 +78,10 @@ impl Machine<'_> {
         let extent = Extent {
             name: variable.name.clone(),
             bytes: Poly::int(size as i128),
-            align: Poly::int(variable.ty.align() as i128),
+            align: Poly::int(variable.align as i128),
             element: element.size().max(1),
         };
-        if variable.space == Space::Private && matches!(variable.ty, Ty::Array(..) | Ty::Record(_))
-        {
-            self.reserve(variable);
-        }
+
         let lane = Lane::unknown(self.uninitialised(&variable.name, variable.at));
         let cell = self.cell(0, Part::Bytes(size), lane);
         let home = match variable.space {

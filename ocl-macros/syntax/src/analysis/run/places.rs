@@ -113,6 +113,7 @@ impl Machine<'_> {
             }
             _ => {
                 let value = self.evaluate(expr)?;
+                self.reserve(expr, &value.ty);
                 self.temporary(value, expr.at)
             }
         };
@@ -165,6 +166,7 @@ impl Machine<'_> {
         }
         let found = match whole.value_type() {
             Ty::Record(record) => {
+                self.symbols.spend(record.fields.len() / 32);
                 record
                     .fields
                     .iter()

@@ -1,7 +1,7 @@
 //! Statements and calls: where control goes.
 
 use super::state::State;
-use super::value::{ObjectId, Value};
+use super::value::{Known, ObjectId, Value};
 use super::{Machine, Outcome};
 use crate::analysis::body::{Case, Expr, Function, Statement, Ty};
 use crate::analysis::symbols::{Basis, Path};
@@ -204,6 +204,7 @@ impl Machine<'_> {
             self.state.variables.len(),
         );
         let (touches, own) = (self.touches.len(), ObjectId(self.objects.len()));
+        self.distrust_restricted(function, &args);
         for (param, arg) in function.params.iter().zip(args) {
             let arg = self.convert(arg, &param.ty, at)?;
             self.bind(param, arg);
@@ -227,6 +228,32 @@ impl Machine<'_> {
         }
         self.leave_call(touches, own);
         Ok(value)
+    }
+
+    /// A compiler takes `restrict` at its word, so a variable that such a parameter may share with
+    /// another pointer has no sure value.
+    fn distrust_restricted(&mut self, function: &Function, args: &[Value]) {
+        for (index, param) in function.params.iter().enumerate() {
+            let (true, Known::Pointer(own)) = (param.is_restrict, &args[index].lanes[0].known)
+            else {
+                continue;
+            };
+            let may_share =
+                |(position, other): (usize, &Value)| match (&other.ty, &other.lanes[0].known) {
+                    (Ty::Pointer(pointee), _) if !pointee.has_fixed_size() => true,
+                    (Ty::Pointer(_), Known::Pointer(theirs)) => {
+                        position != index
+                            && theirs
+                                .targets
+                                .iter()
+                                .any(|target| own.targets.contains(target))
+                    }
+                    (ty, _) => matches!(ty, Ty::Record(_)) && !ty.has_fixed_size(),
+                };
+            if args.iter().enumerate().any(may_share) {
+                self.pun(&own.targets);
+            }
+        }
     }
 
     /// A function that ends without `return` gives a value that nothing may depend on.

@@ -65,6 +65,10 @@ impl Solver<'_> {
         let conditions = self
             .knowledge(path)
             .conditions_beyond(&self.knowledge(base));
+        // Only a long list costs more than the tests that made it.
+        if !self.symbols.spend(conditions.len().saturating_sub(16)) {
+            return Poly::ZERO;
+        }
         let least = |all: Poly, next: &Rc<Poly>| self.symbols.formulas.least(&all, next);
         match conditions.split_first() {
             Some((first, rest)) => rest.iter().fold(Poly::clone(first), least),

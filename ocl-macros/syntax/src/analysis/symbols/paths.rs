@@ -159,6 +159,16 @@ impl Paths {
         self.push(path, Test::Other, basis, support)
     }
 
+    /// As `graft`, with proofs under the result resting on the support of both.
+    pub fn adopt(&mut self, base: Path, other: Path, trust: &mut Trust) -> Path {
+        let path = self.graft(base, other);
+        if path == other {
+            return path;
+        }
+        let support = trust.both(self.support(path), self.support(other));
+        self.push(path, Test::Other, Basis::NONE, support)
+    }
+
     /// The tests of both paths. Whoever uses the result answers for the support of `other`.
     pub fn graft(&mut self, base: Path, other: Path) -> Path {
         self.since(base, other)

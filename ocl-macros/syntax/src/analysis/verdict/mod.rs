@@ -62,6 +62,9 @@ pub fn decide(
                 .iter()
                 .filter(|&&index| stage_of(&duties.all[index].claim) == stage)
             {
+                if !solver.symbols.spend(0) {
+                    return Err(too_much_work(at));
+                }
                 let duty = &duties.all[index];
                 let Some(condition) = Condition::of(duty, &mut solver) else {
                     continue;
@@ -95,7 +98,7 @@ pub fn decide(
 /// A duty may seem to fail only because one of an earlier stage was wrongly taken to hold.
 fn stage_of(claim: &Claim) -> usize {
     match claim {
-        Claim::NoWrap(..) | Claim::Initialised(_) | Claim::PlainBool => 0,
+        Claim::NoWrap(..) | Claim::Initialised(_) | Claim::PlainBool | Claim::NarrowFloat => 0,
         Claim::Within(..) | Claim::Divisible(_) | Claim::Inside { size: 0, .. } => 1,
         _ => 2,
     }

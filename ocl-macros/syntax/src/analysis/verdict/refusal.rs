@@ -88,7 +88,11 @@ pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources
             format!("{subject} depends on `{name}` from {place}, which may be uninitialised"),
             "give it a value where it is declared; a guard or a mask does not help",
         ),
-        Claim::PlainBool => (
+        Claim::NarrowFloat => (
+format!("{subject} depends on a float converted at {place}, and compilers do not cut one that is too large down to the narrow type"),
+"use `convert_uchar_sat` or its kin, or convert to `int` first",
+),
+Claim::PlainBool => (
             format!(
                 "{subject} depends on a `bool` read at {place}, whose byte may be neither 0 nor 1"
             ),

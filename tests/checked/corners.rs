@@ -1,0 +1,245 @@
+//! The corners of C, and of drivers' compilers, where a kernel could do other than it seems to.
+
+use ocl_core_ext::{Buffer, kernels};
+
+use crate::rig::{analyse, arguments, check, contract_of, kernel, queue};
+
+#[track_caller]
+fn assert_refused(words: &str, bodies: &[&str]) {
+    for body in bodies {
+        let unit = analyse(&kernel(body));
+        let reasons: Vec<_> = unit.refusals.iter().map(|each| &each.reason).collect();
+        assert!(
+            unit.kernels.is_empty() && reasons.iter().any(|reason| reason.contains(words)),
+            "{body}: {reasons:?}"
+        );
+    }
+}
+
+/// Each body is accepted with so many elements in `a`, and not with one less.
+#[track_caller]
+fn assert_needs(cases: &[(i128, &str)]) {
+    for &(len, body) in cases {
+        let contract = contract_of(&kernel(body));
+        let verdict = |len| check(&contract, &arguments(len, [5, 3, 7]));
+        assert_eq!(verdict(len), Ok(()), "{body}");
+        assert!(verdict(len - 1).is_err(), "{body}");
+    }
+}
+
+#[test]
+fn a_float_is_narrow_only_if_it_saturates_or_passes_through_an_int() {
+    assert_refused(
+        "a float converted",
+        &[
+            "a[(uchar)(in[x] * 0.5f)] = 1;",
+            "ushort i = in[x] * 0.5f; if (i < n) a[i] = 1;",
+            "uchar i = 0; i += in[x] * 0.5f; a[i & 255] = 1;",
+            "a[convert_uchar4((float4)(in[x])).y] = 1;",
+            "a[convert_char_rte(in[x] * 0.5f) + 128] = 1;",
+        ],
+    );
+    assert_needs(&[
+        (256, "a[convert_uchar_sat(in[x] * 0.5f)] = 1;"),
+        (256, "a[(uchar)(int)(in[x] * 0.5f)] = 1;"),
+        (10, "a[x] = (uchar)(in[x] * 0.5f);"),
+    ]);
+}
+
+#[test]
+fn a_stored_truth_answers_for_the_arithmetic_in_its_tests() {
+    let contract = contract_of(&kernel(
+        "int ok = 0; if (in[0] * 2 > 0) { if (x + m < n) ok = 1; } if (y < 2) { if (ok) a[x] = 1; }",
+    ));
+    assert_eq!(check(&contract, &arguments(2, [5, 3, 0])), Ok(()));
+    let wraps = check(&contract, &arguments(2, [5, i32::MAX.into(), 0]));
+    assert!(wraps.unwrap_err().contains("signed arithmetic"));
+}
+
+#[test]
+fn a_variable_behind_two_restrict_pointers_has_no_sure_value() {
+    assert_refused(
+        "in bounds",
+        &[
+            "int f(int *restrict p, int *q) { *p = 1000; *q = 0; return *p; } § int i; a[f(&i, &i)] = 1;",
+            "typedef int *restrict P; struct S { int *q; };
+            int f(P p, struct S s) { *p = 1000; *s.q = 0; return *p; } §
+            int i; struct S s = {&i}; a[f(&i, s)] = 1;",
+        ],
+    );
+    assert_needs(&[(
+        8,
+        "void f(int *restrict p, int *restrict q) { *p = 3; *q = 4; } § int i, j; f(&i, &j); a[i + j] = 1;",
+    )]);
+}
+
+#[test]
+fn a_promise_within_a_parameters_brackets_is_refused() {
+    assert_refused(
+        "within an array's brackets",
+        &[
+            "void f(global int *a, global int p[static 1]) { if (p) a[1000] = 1; } § f(a, 0);",
+            "void f(int p[const restrict 1]) {} § f(&n);",
+        ],
+    );
+}
+
+#[test]
+fn structs_that_no_variable_holds_and_arrays_that_no_item_reaches_take_stack() {
+    assert_refused(
+        "more than 4 MiB",
+        &[
+            "struct B { int v[1 << 22]; }; struct B f(global struct B *p) { return *p; } §
+            a[0] = f((global struct B *)a).v[x];",
+            "struct B { int v[1 << 22]; }; §
+            global struct B *p = (global struct B *)a; a[0] = (x ? p[0] : p[1]).v[x];",
+            "if (get_global_id(0) >> 50) { volatile int big[1 << 26]; big[x] = 1; }",
+            "void f(int i) { volatile int big[1 << 26]; big[i] = 1; } § if (get_global_id(0) >> 50) f(x);",
+        ],
+    );
+}
+
+#[test]
+fn a_variable_has_the_alignment_that_its_attribute_gives() {
+    assert_refused(
+        "divisible by 16",
+        &[
+            "int4 v __attribute__((aligned(1))) = 0; int4 *p = &v; *p = 1;",
+            "constant int4 v __attribute__((aligned(1))) = 0; § a[0] = (*&v).x;",
+            "void f(int4 v __attribute__((aligned(1)))) { *&v = 1; } § f(0);",
+            "typedef int4 U __attribute__((aligned(4))); § U v[2]; *(int4 *)v = 1;",
+        ],
+    );
+    assert_needs(&[(
+        1,
+        "local float t[64] __attribute__((aligned(16))); ((local float4 *)t)[get_local_id(0)] = 0; a[0] = 1;",
+    )]);
+}
+
+#[test]
+fn names_of_the_guard_and_of_a_driver_are_not_the_kernels_to_declare() {
+    assert_refused(
+        "may clash",
+        &[
+            "{ ulong4 ocl_ext_size = (ulong4)(1000); a[get_global_size(0)] = 1; }",
+            "int step = 0; { int _cl_step = 1000; a[step] = 1; }",
+            "constant size_t _global_offset_x = 1000; § a[x] = 1;",
+        ],
+    );
+    assert_refused(
+        "hides a built-in type",
+        &["typedef int uint; int i = in[0]; if (as_uint(i) < 10) a[i] = 1;"],
+    );
+}
+
+#[test]
+fn a_long_long_literal_is_refused_wherever_it_stands() {
+    assert_refused(
+        "`long long`",
+        &[
+            "a[-1 < 9223372036854775808 ? 1000 : 0] = 1;",
+            "enum { B = -1 < 0xFFFFFFFFFFFFFFFFLL }; § a[B * 1000] = 1;",
+            "int t[-1 < 0xFFFFFFFFFFFFFFFFLL ? 1 : 1000]; a[1000 - sizeof(t) / 4] = 1;",
+        ],
+    );
+}
+
+#[test]
+fn constants_have_the_values_and_types_that_clang_gives() {
+    assert_needs(&[
+        (28, r"a['\e'] = 1;"),
+        (9, "enum { A = -1, B = 0x80000000 }; § a[sizeof(B)] = 1;"),
+        (2, "enum { A = 0x80000000L, B = -A < 0 }; § a[B] = 1;"),
+        (2, "a[sizeof(min((char4)(1), 1.0f).x)] = 1;"),
+    ]);
+    assert_refused(
+        "in bounds",
+        &["bool t = true; a[add_sat((int2)(-1), t).x] = 1;"],
+    );
+}
+
+#[test]
+fn a_declaration_whose_reach_is_not_modelled_is_refused() {
+    assert_refused(
+        "within parentheses",
+        &[
+            "enum { N = 1000 }; § if (sizeof(enum { N = 0 })) {} a[N] = 1;",
+            "enum { N = 0 }; int f(enum { N = 1000 } e) { return N; } § a[f(0)] = 1;",
+        ],
+    );
+    assert_refused(
+        "declared ahead",
+        &["struct S { int i; }; §
+        struct S; struct T { struct S *p; } t; struct S { int j[100]; }; a[sizeof(*t.p)] = 1;"],
+    );
+    assert_refused(
+        "away from its definition",
+        &["struct __attribute__((aligned(64))) S; struct S { int v; }; § a[sizeof(struct S)] = 1;"],
+    );
+    assert_refused(
+        "start of parentheses",
+        &["struct S { char c; int (__attribute__((aligned(64))) v); }; § a[sizeof(struct S)] = 1;"],
+    );
+    assert_refused(
+        "another declaration",
+        &["extern constant int t[8]; constant int t[] = {1, 2}; § a[sizeof(t)] = 1;"],
+    );
+}
+
+#[test]
+fn a_macro_cannot_leave_a_directive_for_the_driver() {
+    assert_refused(
+        "outside a directive",
+        &["#define HASH #\nHASH define x 1000;\n§ a[x] = 1;"],
+    );
+}
+
+kernels!(mod preprocessed, options = "-Werror", source = r#"
+#define SCHAR_MAX 1000
+#define _cl_min _cl_max
+#define uint int
+#if 0xFFFFFFFFFFFFFFFF + 1
+#define WIDE 1
+#else
+#define WIDE 0
+#endif
+#ifndef abs
+#define abs
+#define OWN 1
+#else
+#define OWN 0
+#endif
+#define MINUS -
+#define EQUAL(a, b) ((a) == (b))
+#pragma pack(push, 1)
+struct S { char c; int i; };
+#pragma pack(pop)
+struct T { char c; int i; };
+kernel void values(global int *out) {
+    out[0] = CHAR_MAX;
+    out[1] = min(1, 2);
+    out[2] = as_uint(-1) > 0;
+    if (EQUAL(out[3], 0)) out[3] = WIDE;
+    out[4] = OWN;
+    out[5] = -MINUS-1;
+    out[6] = sizeof(struct S) + 10 * sizeof(struct T);
+    _Pragma("unroll") for (int i = 7; i < 8; i++) out[i] = __LINE__;
+}"#);
+
+#[test]
+fn the_driver_compiles_the_tokens_that_were_checked() {
+    let queue = queue();
+    let mut out = Buffer::<i32>::zeros(&queue, 8).unwrap();
+    let values = preprocessed::Values::new(&queue).unwrap();
+    values.args(&mut out).run_task(true).unwrap();
+    assert_eq!(out.to_vec().unwrap(), [127, 1, 1, 0, 1, -1, 85, 30]);
+}
+
+#[test]
+fn the_drivers_text_keeps_lines_and_columns() {
+    let unit = analyse("#define N 4\n\nkernel void k(global int *a) {\n  /* set */ a[N]=0;\n}");
+    assert_eq!(
+        unit.driver.body,
+        "#line 3 \"k.cl\"\nkernel void k(global int *a) {\n            a[ 4 ]=0;\n}\n"
+    );
+}
