@@ -54,7 +54,7 @@ fn saxpy(rig: &Rig, report: &mut Report, items: usize) -> Result<()> {
     let launch = || {
         count(1);
         // SAFETY: the buffers have an element for each item.
-        Ok(unsafe { plain.enq()? })
+        Ok(unsafe { plain.enq() }?)
     };
     race.enter("ocl", repeating(launch, finish));
     let launch = || {

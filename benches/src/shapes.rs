@@ -128,7 +128,7 @@ impl Field<'_> {
         // SAFETY: the buffers are as large as any case needs.
         let opencv = || unsafe { self.opencv.suite(&c_name, rank, sizes) };
         // SAFETY: likewise.
-        let through_ocl = || Ok(unsafe { plain.enq()? });
+        let through_ocl = || Ok(unsafe { plain.enq() }?);
         self.verify(case, sizes, true, none)?;
         self.verify(case, sizes, true, tuned)?;
         self.verify(case, sizes, false, || in_groups(best))?;

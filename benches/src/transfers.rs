@@ -118,8 +118,8 @@ pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
     race.enter("ours", || {
         seconds(|| Ok(ours.write(0, &host).and_then(|()| rig.queue.finish())?))
     });
-    // SAFETY: the buffer and the mapping both have `bytes`.
     race.enter("C", || {
+        // SAFETY: the buffer and the mapping both have `bytes`.
         seconds(|| check(unsafe { peers::plain_write(queue, buffer, bytes, start) }))
     });
     report.compare(&race.run(rig, rounds)?, "ours", "C", target);
@@ -129,8 +129,8 @@ pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
     unsafe { start.write_bytes(0, data.len()) };
     let mut race = Race::new(format!("Read {}, pinned", amount(bytes)));
     race.enter("ours", || seconds(|| Ok(ours.read(0, &mut host)?)));
-    // SAFETY: as for the write.
     race.enter("C", || {
+        // SAFETY: as for the write.
         seconds(|| check(unsafe { peers::plain_read(queue, buffer, bytes, start) }))
     });
     report.compare(&race.run(rig, rounds)?, "ours", "C", target);
