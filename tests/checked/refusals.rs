@@ -242,7 +242,7 @@ fn what_could_make_the_driver_build_other_code() {
         "name of a built-in",
         &["__attribute__((overloadable)) int min(int a, int b) { return a; } §"],
     );
-    
+
     let with = |options: &str| {
         analyse_with(
             &kernel("a[x] = 0;"),

@@ -67,7 +67,10 @@ fn cache() -> Option<tempfile::TempDir> {
 
 fn user(cache: &Path) -> Command {
     let mut command = rig::child();
-    command.env("OCL_CACHE_DIR", cache);
+    // NVIDIA's own cache gives an empty log.
+    command
+        .env("OCL_CACHE_DIR", cache)
+        .env("CUDA_CACHE_DISABLE", "1");
     command
 }
 

@@ -1,13 +1,17 @@
 //! Device memory without a type: what buffers, images and matrices have in common.
 
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Mutex};
 
 use super::access::HostAccess;
 use super::order::Order;
-use crate::device::Queue;
+use crate::device::{Queue, lock};
 use crate::driver::{Error, ErrorKind, Grid, Mem, Result};
+
+/// How many sub-buffers an allocation keeps for the next slice of the same range.
+const KEPT_PARTS: usize = 64;
 
 /// A memory object and its place in the order of commands.
 ///
@@ -25,10 +29,25 @@ pub struct Region {
 
 #[derive(Debug)]
 struct Allocation {
+    /// The latest sub-buffers with their ranges. NVIDIA's driver leaks 128 bytes for each that is made.
+    parts: Mutex<VecDeque<(Range<usize>, Arc<Mem>)>>,
     raw: Mem,
     flags: u64,
     order: Order,
     clones: AtomicUsize,
+}
+
+impl Allocation {
+    fn part(&self, range: Range<usize>) -> Result<Arc<Mem>> {
+        let mut parts = lock(&self.parts);
+        if let Some((_, part)) = parts.iter().find(|(known, _)| *known == range) {
+            return Ok(part.clone());
+        }
+        let part = Arc::new(self.raw.part(range.start, range.len())?);
+        parts.truncate(KEPT_PARTS - 1);
+        parts.push_front((range, part.clone()));
+        Ok(part)
+    }
 }
 
 impl Region {
@@ -61,6 +80,7 @@ impl Region {
 
     pub(super) fn new(queue: &Queue, raw: Mem, flags: u64, bytes: usize) -> Self {
         let allocation = Allocation {
+            parts: Mutex::default(),
             raw,
             flags,
             order: Order::new(queue),
@@ -113,9 +133,10 @@ impl Region {
                 device.name()
             )));
         }
-        region.part = Some(Arc::new(
-            self.allocation.raw.part(region.start, region.bytes)?,
-        ));
+        region.part = Some(
+            self.allocation
+                .part(region.start..region.start + region.bytes)?,
+        );
         Ok(region)
     }
 

@@ -80,13 +80,17 @@ fn a_hundred_thousand_rounds_of_create_launch_and_drop_leave_memory_flat() -> Re
     };
     let queue = queue();
     let push = k::Push::new(&queue)?;
+    let kept = Buffer::<u32>::zeros(&queue, 64)?;
     let rounds = |count: u32| -> Result<i64> {
         for round in 0..count {
             let mut x = Buffer::from_slice(&queue, &[0u32; 64])?;
-            let event = push.args(&mut x.slice_mut(..1)?, round).launch_event()?;
+            let event = push.args(&mut x, round).launch_event()?;
+            kept.slice(..1)?;
             if round % 200 == 0 {
                 event.wait()?;
                 assert_eq!(x.map(..1)?[0], round);
+                // Not in every round, since NVIDIA's driver leaks for each new sub-buffer.
+                push.args(&mut x.slice_mut(..1)?, round).launch()?;
                 Image2d::<R<u8>>::zeros(&queue, [64, 64])?;
                 Buffer::<u8>::builder(&queue)
                     .use_host_memory()

@@ -248,6 +248,15 @@ impl Surface {
                 self.shown(&to.origin)
             )));
         }
+        // Within one array NVIDIA copies between the wrong layers, and reports no error.
+        if self.shape == ImageShape::Image2dArray
+            && self.region.shares_allocation(&dst.region)
+            && bytes > 0
+        {
+            let between = self.scratch(self.shape, &from.size)?;
+            self.copy_to(from, &between, None)?;
+            return between.copy_to(between.whole(), dst, origin);
+        }
         command(
             "copy",
             queue,
@@ -274,6 +283,12 @@ impl Surface {
         let bytes = self.bytes(area);
         if let Some(start) = self.buffer_offset(area) {
             return copy::range((&self.region, start), (buffer, offset), bytes, 1);
+        }
+        if self.shape == ImageShape::Image1dArray {
+            return self.by_layer(area, |layer, row, skip| {
+                self.copy_to(layer, row, None)?;
+                row.copy_to_buffer(row.whole(), buffer, offset + skip)
+            });
         }
         command(
             "copy",
@@ -303,6 +318,12 @@ impl Surface {
         if let Some(start) = self.buffer_offset(area) {
             return copy::range((buffer, offset), (&self.region, start), bytes, 1);
         }
+        if self.shape == ImageShape::Image1dArray {
+            return self.by_layer(area, |layer, row, skip| {
+                row.copy_from_buffer(row.whole(), buffer, offset + skip)?;
+                row.copy_to(row.whole(), self, Some(&layer.origin))
+            });
+        }
         command(
             "copy",
             buffer.queue(),
@@ -322,5 +343,34 @@ impl Surface {
     /// Where an image buffer's area starts. Its transfers go by the buffer, so that an overlap is seen.
     fn buffer_offset(&self, area: Area) -> Option<usize> {
         (self.shape == ImageShape::Image1dBuffer).then(|| area.origin[0] * self.format.pixel_size())
+    }
+
+    /// An image of this format that lives only as long as the commands that use it.
+    fn scratch(&self, shape: ImageShape, size: &[usize]) -> Result<Self> {
+        Self::new(
+            self.region.queue(),
+            self.region.flags(),
+            shape,
+            self.format,
+            size,
+            None,
+        )
+    }
+
+    /// Calls `step` with each layer of an area of a 1-D array, a 2-D image of one row, and the bytes
+    /// of the layers before. NVIDIA refuses a copy between a buffer and any layer but the first.
+    fn by_layer(&self, area: Area, step: impl Fn(Area, &Self, usize) -> Result<()>) -> Result<()> {
+        if area.pixels() == 0 {
+            return Ok(());
+        }
+        let ([x, first, _], [width, layers, _]) = (area.origin, area.size);
+        let row = self.scratch(ImageShape::Image2d, &[width, 1])?;
+        (0..layers).try_for_each(|index| {
+            let layer = Area {
+                origin: [x, first + index, 0],
+                size: [width, 1, 1],
+            };
+            step(layer, &row, index * self.bytes(layer))
+        })
     }
 }
