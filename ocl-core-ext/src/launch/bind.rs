@@ -150,15 +150,10 @@ pub(super) fn matrix_part(
     }
 }
 
-/// A driver aligns local memory for its pointee, and a built-in type's alignment is its size.
+/// It states no alignment, since the analysis takes that of the pointee.
 #[inline]
 pub(super) fn local_memory(len: i128, element: usize) -> Fact {
-    [
-        len,
-        len.saturating_mul(element as i128),
-        1 << element.trailing_zeros().min(7),
-        0,
-    ]
+    [len, len.saturating_mul(element as i128), 1, 0]
 }
 
 #[inline]

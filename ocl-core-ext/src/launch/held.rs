@@ -54,7 +54,8 @@ pub(super) fn stamp(arg: &Arg<'_>) -> Stamp {
             _ => None,
         },
         Arg::Buffer(region) => Some([region.raw().as_ptr().addr() as u64, region.bytes() as u64]),
-        &Arg::Part(part, value) => Some([part as u64, value as u64]),
+        // At run time the same parameter may get a plain value, whose stamp ends in 0.
+        &Arg::Part(part, value) => Some([value as u64, part as u64 + 1]),
         _ => None,
     }
 }

@@ -252,6 +252,31 @@ fn a_run_time_kernel_keeps_a_matrix_and_refuses_the_wrong_form() -> Result<()> {
 }
 
 #[test]
+fn a_plain_integer_replaces_the_part_of_a_matrix_before_it() -> Result<()> {
+    let queue = queue();
+    let kernel = program(&queue)?.kernel("no_size")?;
+    let (matrix, mut seen) = (
+        counting(&queue, [5, 7].into(), 35)?,
+        Buffer::<i32>::zeros(&queue, 3)?,
+    );
+    for offset in 0..6 {
+        args!(kernel, &mut seen, &mut matrix.shared().no_size(), 9).run_task(false)?;
+        assert_eq!(seen.to_vec()?, [42, 0, 9]);
+        args!(
+            kernel,
+            &mut seen,
+            &mut matrix.shared().ptr_only(),
+            42,
+            offset,
+            9
+        )
+        .run_task(false)?;
+        assert_eq!(seen.to_vec()?, [42, offset, 9]);
+    }
+    Ok(())
+}
+
+#[test]
 fn bad_input_is_an_error_with_the_numbers_and_changes_nothing() -> Result<()> {
     let queue = queue();
     let mut matrix = Matrix::from_slice(&queue, [2, 3], &[1, 2, 3, 4, 5, 6])?;
