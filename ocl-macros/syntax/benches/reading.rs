@@ -46,6 +46,8 @@ unsafe impl GlobalAlloc for Counting {
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
+const ROUNDS: usize = 21;
+
 const SMALL: &str = "/// Adds `a * x` to `y`.
 //@ global = [len(y)]
 //@ requires len(x) == len(y)
@@ -108,26 +110,26 @@ const SHAPES: [(&str, &str, &str, &str); 6] = [
     ),
 ];
 
-/// The least time of a reading, and the most memory that one holds. Readings are timed in batches,
-/// so that short and long ones meet the same interruptions.
-fn measure(part: Part, batch: u32) -> (Duration, usize) {
+/// The time of one of `batch` readings in a row, and the most memory that one holds.
+fn measure(part: &Part, batch: u32) -> (Duration, usize) {
     let input = Input {
-        parts: vec![part],
+        parts: vec![part.clone()],
         ..Input::default()
     };
-    let (began, mut best, mut runs) = (Instant::now(), Duration::MAX, 0);
-    let before = HELD.load(Relaxed);
+    let (start, before) = (Instant::now(), HELD.load(Relaxed));
     PEAK.store(before, Relaxed);
-    while runs < 5 || began.elapsed() < Duration::from_secs(1) {
-        let start = Instant::now();
-        for _ in 0..batch {
-            let unit = read(&input, &Disk::default());
-            assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
-        }
-        best = best.min(start.elapsed() / batch);
-        runs += 1;
+    for _ in 0..batch {
+        let unit = read(&input, &Disk::default());
+        assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
     }
-    (best, PEAK.load(Relaxed) - before)
+    (start.elapsed() / batch, PEAK.load(Relaxed) - before)
+}
+
+fn least_time(part: &Part) -> Duration {
+    (0..ROUNDS)
+        .map(|_| measure(part, 1).0)
+        .min()
+        .unwrap_or_default()
 }
 
 fn text(text: String) -> Part {
@@ -143,14 +145,14 @@ fn main() {
         .filter(|argument| !argument.starts_with('-'))
         .collect();
     for path in &paths {
-        println!("{path}: {:.1?}", measure(Part::File(path.clone()), 1).0);
+        println!("{path}: {:.1?}", least_time(&Part::File(path.clone())));
     }
     if !paths.is_empty() {
         return;
     }
     println!(
         "two kernels in 20 lines: {:.1?}\n",
-        measure(text(SMALL.into()), 1).0
+        least_time(&text(SMALL.into()))
     );
     println!(
         "{:10}{:>12}{:>12}{:>8}{:>8}",
@@ -163,22 +165,25 @@ fn main() {
             let pieces: String = (1..=count)
                 .map(|n| piece.replace('$', &number(n)).replace('~', &number(n - 1)))
                 .collect();
-            measure(
-                text(
-                    [
-                        &start.replace("f0", &format!("f{}", number(0))),
-                        &pieces,
-                        end,
-                    ]
-                    .concat(),
-                ),
-                10_000 / count as u32,
+            text(
+                [
+                    &start.replace("f0", &format!("f{}", number(0))),
+                    &pieces,
+                    end,
+                ]
+                .concat(),
             )
         });
-        let (time, memory) = (
-            large.0.as_secs_f64() / small.0.as_secs_f64(),
-            large.1 as f64 / small.1 as f64,
-        );
+        // In turn and for equally long, so that both meet the same interruptions. The median round counts.
+        let ratio = |(small, large): &((Duration, usize), (Duration, usize))| {
+            large.0.div_duration_f64(small.0)
+        };
+        let mut rounds: Vec<_> = (0..ROUNDS)
+            .map(|_| (measure(&small, 10), measure(&large, 1)))
+            .collect();
+        rounds.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        let median @ (small, large) = rounds[ROUNDS / 2];
+        let (time, memory) = (ratio(&median), large.1 as f64 / small.1 as f64);
         println!(
             "{name:10}{:>12.1?}{:>12.1?}{time:>7.1}x{memory:>7.1}x",
             small.0, large.0
