@@ -57,6 +57,9 @@ pub struct Handle<K>(Kernel, PhantomData<fn(K) -> K>);
 pub unsafe trait TypedKernel: Sized {
     #[doc(hidden)]
     fn table() -> &'static KernelTable;
+
+    #[doc(hidden)]
+    fn wrap(handle: Handle<Self>) -> Self;
 }
 
 /// The type at one place in a generic kernel's signature, where that is none of its type parameters.
@@ -73,7 +76,7 @@ pub unsafe fn bind<K: TypedKernel>(
     queue: &Queue,
     variant: Option<Variant<'_>>,
     statics: &[(usize, Arg<'_>)],
-) -> Result<Handle<K>> {
+) -> Result<K> {
     fn build(
         table: &'static KernelTable,
         queue: &Queue,
@@ -90,7 +93,7 @@ pub unsafe fn bind<K: TypedKernel>(
     let kernel = build(K::table(), queue, variant)?;
     // SAFETY: the caller's promise.
     unsafe { keep(&kernel, statics)? };
-    Ok(Handle(kernel, PhantomData))
+    Ok(K::wrap(Handle(kernel, PhantomData)))
 }
 
 /// Sets static arguments, each with its parameter's index.

@@ -4,6 +4,7 @@ use ocl_core_ext_syntax::rust::Argument;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 
+use super::naming::NamingTraits;
 use super::passing::Passed;
 use super::scope::{self, Scope, identifier, number};
 use super::table::Tabulate;
@@ -26,9 +27,15 @@ struct Typed<'a> {
     passed: Vec<Passed<'a>>,
 }
 
-/// All items of one kernel. `private` goes where the user cannot name it.
-pub fn items(scope: &Scope<'_>, family: &Family<'_>, private: &TokenStream) -> TokenStream {
-    let typed = Typed::new(scope, family);
+/// All items of one kernel. What `private` returns goes where the user cannot name it.
+pub fn items(
+    scope: &Scope<'_>,
+    family: &Family<'_>,
+    traits: &mut NamingTraits,
+    private: impl FnOnce(&mut NamingTraits) -> TokenStream,
+) -> TokenStream {
+    let typed = Typed::new(scope, family, traits);
+    let private = private(traits);
     let Typed {
         name,
         field,
@@ -44,7 +51,6 @@ pub fn items(scope: &Scope<'_>, family: &Family<'_>, private: &TokenStream) -> T
         }
     });
     let free_names = scope::free_names(typed.passed.iter().map(|passed| &*passed.argument.name));
-    let naming_traits = typed.passed.iter().map(Passed::naming_trait);
     let tables = family.members.iter().map(|member| typed.table(member));
     let (args_struct, args_impls) = typed.args_struct();
     let (constructors, calls, bounds) = (
@@ -58,7 +64,6 @@ pub fn items(scope: &Scope<'_>, family: &Family<'_>, private: &TokenStream) -> T
 
         const _: () = {
             #free_names
-            #(#naming_traits)*
 
             #[allow(clippy::too_many_arguments)]
             impl<#(#generics),*> #name<#(#generics),*> where #bounds {
@@ -83,7 +88,7 @@ pub fn items(scope: &Scope<'_>, family: &Family<'_>, private: &TokenStream) -> T
 }
 
 impl<'a> Typed<'a> {
-    fn new(scope: &'a Scope<'a>, family: &'a Family<'a>) -> Self {
+    fn new(scope: &'a Scope<'a>, family: &'a Family<'a>, traits: &mut NamingTraits) -> Self {
         let binding = scope.checked.binding;
         let columns: Vec<_> = binding.generic.type_columns().collect();
         let (name, field) = match &binding.form {
@@ -142,12 +147,15 @@ impl<'a> Typed<'a> {
                     &param.name
                 }
             );
-            typed.passed.push(Passed {
+            let mut passed = Passed {
                 argument,
                 shown,
                 ty,
                 takes_any,
-            });
+                naming: TokenStream::new(),
+            };
+            passed.naming = traits.path(&passed);
+            typed.passed.push(passed);
         }
         let Self {
             generics,
@@ -256,11 +264,7 @@ impl<'a> Typed<'a> {
         let parameters: Vec<_> = self.given(true).map(Passed::parameter).collect();
         let statics = self.given(true).map(Passed::kept);
         let statics = quote!(&[#(#statics)*]);
-        let bind = |variant: TokenStream| {
-            quote! {
-                ::core::result::Result::Ok(Self { #field: unsafe { ::ocl_core_ext::__private::bind::<Self>(#queue, #variant, #statics) }? })
-            }
-        };
+        let bind = |variant: TokenStream| quote!(unsafe { ::ocl_core_ext::__private::bind(#queue, #variant, #statics) });
         let variant = |source| quote!(::core::option::Option::Some(::ocl_core_ext::__private::Variant { source: #source, options: #options }));
         let new = bind(quote!(::core::option::Option::None));
         let with_options = bind(variant(quote!(::core::option::Option::None)));
@@ -359,7 +363,7 @@ impl<'a> Typed<'a> {
                 .iter()
                 .filter_map(|value| self.scope.generic_value(value)),
         );
-        let whole = quote!(#name<#(#types),*>);
+        let (whole, field) = (quote!(#name<#(#types),*>), &self.field);
         let varying = self.varying.iter().map(|&place| {
             let (ty, place) = (self.concrete(&member.arguments[place]), number(place));
             quote!(impl ::ocl_core_ext::__private::Varies<#place> for #whole { type Type = #ty; })
@@ -375,6 +379,11 @@ impl<'a> Typed<'a> {
                     use ::ocl_core_ext::__private::*;
                     static TABLE: KernelTable = KernelTable { program: &#program, contract: #contract };
                     &TABLE
+                }
+
+                #[inline]
+                fn wrap(handle: ::ocl_core_ext::Handle<Self>) -> Self {
+                    Self { #field: handle }
                 }
             }
             #(#varying)*

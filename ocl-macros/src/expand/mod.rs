@@ -3,6 +3,7 @@
 mod bounds;
 mod docs;
 mod kernel;
+mod naming;
 mod passing;
 mod program;
 mod record;
@@ -14,6 +15,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::ext::IdentExt;
 
+use self::naming::NamingTraits;
 use self::scope::{Scope, identifier};
 use crate::ast::{Binding, Form};
 use crate::load;
@@ -48,6 +50,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
     let data = quote!(#(#constants)* #(#records)*);
     let programs = program::statics(checked);
 
+    let mut traits = NamingTraits::default();
     let items = match &checked.binding.form {
         Form::Module { attrs } => {
             let doc = format!(
@@ -58,14 +61,16 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
                 .iter()
                 .all(|attr| !attr.path().is_ident("doc"))
                 .then(|| quote!(#[doc = #doc]));
-            let kernels = checked
+            let kernels: Vec<_> = checked
                 .kernels
                 .iter()
-                .map(|family| kernel::items(&inside, family, &quote!()));
+                .map(|family| kernel::items(&inside, family, &mut traits, |_| quote!()))
+                .collect();
+            let traits = traits.into_module();
             quote! {
                 #doc
                 #(#attrs)*
-                #vis mod #ident { #data #(#kernels)* #programs }
+                #vis mod #ident { #data #(#kernels)* #traits #programs }
             }
         }
         Form::Derive { .. } => {
@@ -76,10 +81,14 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
                 checked,
                 types_module: Some(module),
             };
+            let private = |traits: &mut NamingTraits| {
+                let traits = std::mem::take(traits).into_module();
+                quote!(#traits #programs)
+            };
             let kernels = checked
                 .kernels
                 .iter()
-                .map(|family| kernel::items(&outside, family, &programs));
+                .map(|family| kernel::items(&outside, family, &mut traits, private));
             quote!(#data #(#kernels)*)
         }
     };

@@ -17,6 +17,8 @@ pub struct Passed<'a> {
     pub ty: TokenStream,
     /// Whether that type is `Void`.
     pub takes_any: bool,
+    /// The path of the trait that names it.
+    pub naming: TokenStream,
 }
 
 /// What differs between the kinds of parameter.
@@ -101,10 +103,6 @@ impl Passed<'_> {
         identifier(&self.argument.name)
     }
 
-    fn trait_name(&self) -> Ident {
-        format_ident!("Param_{}", self.name())
-    }
-
     pub fn borrows(&self) -> bool {
         self.kind(&self.ty).borrow.is_some()
     }
@@ -115,18 +113,15 @@ impl Passed<'_> {
     }
 
     /// A trait for this parameter alone, so that a type error can name it.
-    pub fn naming_trait(&self) -> TokenStream {
+    pub fn naming_trait(&self, name: &Ident) -> TokenStream {
         if self.is_optional() {
             return quote!();
         }
-        let (
-            name,
-            Kind {
-                bound,
-                advice,
-                borrow,
-            },
-        ) = (self.trait_name(), self.kind(&quote!(P)));
+        let Kind {
+            bound,
+            advice,
+            borrow,
+        } = self.kind(&quote!(P));
         let message = format!(
             "`{{Self}}` cannot be passed as {}; use {advice}",
             self.shown
@@ -147,7 +142,7 @@ impl Passed<'_> {
 
     /// The parameter of a method with the lifetime `'a`.
     pub fn parameter(&self) -> TokenStream {
-        let (name, bound, ty) = (self.name(), self.trait_name(), &self.ty);
+        let (name, bound, ty) = (self.name(), &self.naming, &self.ty);
         if self.is_optional() {
             let ty = self.field_type();
             return quote!(#name: #ty);
