@@ -37,6 +37,18 @@ need_packages() {
     [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 }
 
+# has_driver LIBRARIES: whether an entry names a library that is there. Removing a package leaves its entry.
+has_driver() {
+    local entry library
+    for entry in /etc/OpenCL/vendors/*.icd; do
+        library=$(head -n 1 "$entry" 2>/dev/null) || continue
+        # A listed name may be that of one version, where the linker's list has only the major one.
+        [ -e "$library" ] || [[ $library != /* && $1 = *"${library%%.so*}.so"* ]] || continue
+        return 0
+    done
+    return 1
+}
+
 # Makes sure of a linker, the OpenCL loader and a driver. Only Linux lists its drivers in a folder.
 need_opencl() {
     if ! command -v cargo >/dev/null; then
@@ -49,6 +61,6 @@ need_opencl() {
     libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p 2>/dev/null) || libraries=libOpenCL.so.1
     [[ $libraries = *libOpenCL.so.1* ]] || missing+=(ocl-icd-libopencl1)
     [ -n "${OCL_ICD_VENDORS:-}${OCL_ICD_FILENAMES:-}" ] ||
-        compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || missing+=(pocl-opencl-icd)
+        has_driver "$libraries" || missing+=(pocl-opencl-icd)
     [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 }
