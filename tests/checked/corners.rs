@@ -2,30 +2,9 @@
 
 use ocl_core_ext::{Buffer, kernels};
 
-use crate::rig::{analyse, arguments, check, contract_of, kernel, queue};
-
-#[track_caller]
-fn assert_refused(words: &str, bodies: &[&str]) {
-    for body in bodies {
-        let unit = analyse(&kernel(body));
-        let reasons: Vec<_> = unit.refusals.iter().map(|each| &each.reason).collect();
-        assert!(
-            unit.kernels.is_empty() && reasons.iter().any(|reason| reason.contains(words)),
-            "{body}: {reasons:?}"
-        );
-    }
-}
-
-/// Each body is accepted with so many elements in `a`, and not with one less.
-#[track_caller]
-fn assert_needs(cases: &[(i128, &str)]) {
-    for &(len, body) in cases {
-        let contract = contract_of(&kernel(body));
-        let verdict = |len| check(&contract, &arguments(len, [5, 3, 7]));
-        assert_eq!(verdict(len), Ok(()), "{body}");
-        assert!(verdict(len - 1).is_err(), "{body}");
-    }
-}
+use crate::rig::{
+    analyse, arguments, assert_needs, assert_refused, check, contract_of, kernel, queue,
+};
 
 #[test]
 fn a_float_is_narrow_only_if_it_saturates_or_passes_through_an_int() {
@@ -85,16 +64,82 @@ fn a_promise_within_a_parameters_brackets_is_refused() {
 }
 
 #[test]
-fn structs_that_no_variable_holds_and_arrays_that_no_item_reaches_take_stack() {
+fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_states() {
+    let reason = |before: &str, pointee: &str, body: &str| {
+        let unit = analyse(&format!(
+            "{before} kernel void k(local {pointee} *t) {{ {body} }}"
+        ));
+        unit.refusals
+            .first()
+            .map_or(String::new(), |refusal| refusal.reason.clone())
+    };
+    let loose = "typedef int4 U __attribute__((aligned(4)));";
+    assert!(reason(loose, "U", "*(local int4 *)t = 1;").contains("divisible by 16"));
+    assert_eq!(reason(loose, "U", "*(local int *)t = 1;"), "");
+    let strict = "struct __attribute__((aligned(1024))) S { int i; };";
+    assert!(reason(strict, "struct S", "t->i = 1;").contains("divisible by 1024"));
+    assert!(reason("", "const int", "*(local int *)t = 1;").contains("it is `const`"));
+}
+
+/// Clang picks the forms that write 16 and 8 bytes, and only warns of the pointer.
+#[test]
+fn an_argument_cannot_pick_a_wider_form_than_the_pointer_has() {
     assert_refused(
-        "more than 4 MiB",
+        "operands of these types",
         &[
-            "struct B { int v[1 << 22]; }; struct B f(global struct B *p) { return *p; } §
-            a[0] = f((global struct B *)a).v[x];",
-            "struct B { int v[1 << 22]; }; §
-            global struct B *p = (global struct B *)a; a[0] = (x ? p[0] : p[1]).v[x];",
-            "if (get_global_id(0) >> 50) { volatile int big[1 << 26]; big[x] = 1; }",
-            "void f(int i) { volatile int big[1 << 26]; big[i] = 1; } § if (get_global_id(0) >> 50) f(x);",
+            "remquo(1.0f, (float4)(2), a);",
+            "atom_xchg((global float *)a, 1L);",
+        ],
+    );
+    assert_needs(&[
+        (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),
+        (2, "atom_add((global long *)a, 1);"),
+        (1, "atomic_add(a, get_global_id(0));"),
+    ]);
+}
+
+#[test]
+fn a_type_is_never_taken_for_a_smaller_one() {
+    assert_refused(
+        "plain number type",
+        &[
+            "typedef size_t V __attribute__((ext_vector_type(4))); § V v = 0; *(global V *)a = v;",
+            "enum E { A }; typedef enum E V __attribute__((ext_vector_type(4))); § a[sizeof(V)] = 1;",
+        ],
+    );
+    assert_needs(&[(
+        33,
+        "typedef int U __attribute__((aligned(1))); typedef U V __attribute__((ext_vector_type(4)));
+        struct S { char c; V v; }; § a[sizeof(struct S)] = 1;",
+    )]);
+    assert_refused(
+        "a type in parentheses",
+        &["int v __attribute__((aligned(1))); int t[__alignof__(v)]; t[3] = 1;"],
+    );
+}
+
+#[test]
+fn a_pointer_in_memory_keeps_its_address_space() {
+    assert_refused("escapes", &["**(local int **)&a = 1;"]);
+}
+
+#[test]
+fn a_variable_whose_declaration_is_jumped_past_is_not_null() {
+    assert_refused(
+        "jumps past",
+        &["switch (1) { case 0:; int i; case 1: if (&i) a[1000] = 1; }"],
+    );
+}
+
+#[test]
+fn items_cannot_disagree_on_a_barrier_by_its_flags_or_by_an_unset_count() {
+    assert_refused(
+        "only some items",
+        &[
+            "barrier(x ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);",
+            "int end, seen = 0; if (n) end = m;
+            for (int i = 0; i < end; i++) seen = 1;
+            if (seen) barrier(CLK_LOCAL_MEM_FENCE);",
         ],
     );
 }

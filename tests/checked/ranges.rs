@@ -372,7 +372,7 @@ fn arguments_that_make_arithmetic_go_wrong_are_refused_at_the_launch() {
         (
             "int t[150000]; t[x] = 0;",
             USUAL,
-            "private arrays such as that at k.cl:4 must stay in 0..=4194304",
+            "private variables such as that at k.cl:4 must stay in 0..=4194304",
         ),
         ("*(global int4 *)(a + n) = 0;", [6, 0, 0], "divisible by 16"),
     ]);

@@ -79,3 +79,27 @@ pub fn arguments(len: i128, [n, m, u]: [i128; 3]) -> [Fact; 5] {
         [u, 0, 0, 0],
     ]
 }
+
+/// Each body is refused at compile time, for a reason that has these words.
+#[track_caller]
+pub fn assert_refused(words: &str, bodies: &[&str]) {
+    for body in bodies {
+        let unit = analyse(&kernel(body));
+        let reasons: Vec<_> = unit.refusals.iter().map(|each| &each.reason).collect();
+        assert!(
+            unit.kernels.is_empty() && reasons.iter().any(|reason| reason.contains(words)),
+            "{body}: {reasons:?}"
+        );
+    }
+}
+
+/// Each body is accepted with so many elements in `a`, and not with one less.
+#[track_caller]
+pub fn assert_needs(cases: &[(i128, &str)]) {
+    for &(len, body) in cases {
+        let contract = contract_of(&kernel(body));
+        let verdict = |len| check(&contract, &arguments(len, [5, 3, 7]));
+        assert_eq!(verdict(len), Ok(()), "{body}");
+        assert!(verdict(len - 1).is_err(), "{body}");
+    }
+}

@@ -70,6 +70,8 @@ pub enum Claim {
     /// A float fits the `char` or `short` that it is converted to. Compilers assume so, and leave
     /// the higher bits of the result in place. This never holds either.
     NarrowFloat,
+    /// A load takes no bytes that are padding. This never holds either.
+    NoPadding,
 }
 
 /// A buffer or a variable.

@@ -11,8 +11,8 @@ pub(crate) struct Attributes {
     pub(crate) packed: bool,
     pub(crate) aligned: Option<usize>,
     pub(crate) work_group: Option<[usize; 3]>,
-    /// The lanes of `ext_vector_type`.
-    lanes: Option<u8>,
+    /// The lanes of `ext_vector_type`, and where it stands.
+    lanes: Option<(u8, Token)>,
     pub(crate) premises: Premises,
     /// Why one that matters could not be read.
     pub(crate) problem: Option<Rc<Problem>>,
@@ -24,7 +24,13 @@ impl Attributes {
         match (&self.problem, self.lanes, &ty.shape) {
             (_, _, Shape::Function(_)) => return ty,
             (Some(problem), ..) => ty.shape = Shape::Unknown(problem.clone()),
-            (_, Some(lanes), Shape::Scalar(scalar)) => ty.shape = Shape::Vector(*scalar, lanes),
+            (_, Some((lanes, _)), Shape::Scalar(scalar)) => {
+                (ty.shape, ty.align) = (Shape::Vector(*scalar, lanes), None)
+            }
+            (_, Some((_, at)), _) => {
+                let problem = Problem::at(&at, "the lanes of a vector need a plain number type");
+                ty.shape = Shape::Unknown(Rc::new(problem));
+            }
             _ => {}
         }
         ty.premises |= self.premises;
@@ -81,7 +87,7 @@ impl Parser<'_> {
             },
             "reqd_work_group_size" => into.work_group = Some(self.sizes(text, into)?),
             "ext_vector_type" => match self.sizes(text, into)? {
-                [lanes @ (2 | 3 | 4 | 8 | 16)] => into.lanes = Some(lanes as u8),
+                [lanes @ (2 | 3 | 4 | 8 | 16)] => into.lanes = Some((lanes as u8, *name)),
                 [lanes] => {
                     return Err(Problem::at(
                         name,

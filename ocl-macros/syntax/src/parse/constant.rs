@@ -90,6 +90,10 @@ impl<'a> Types<'a> for Parser<'a> {
             return Ok(None);
         }
         let place = self.cursor.take();
+        // A variable's own attributes decide its alignment, and its type does not show them.
+        if !matches!(operator, "sizeof" | "vec_step") && !self.starts_type(&self.cursor.ahead(1)) {
+            return Err(self.cursor.expected("a type in parentheses"));
+        }
         let ty = self.nested(Self::measured_type)?;
         let layout = self.scope.layout(&ty, &place, self.cursor.symbols)?;
         self.premises |= layout.premises;

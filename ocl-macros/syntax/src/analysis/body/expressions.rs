@@ -241,7 +241,6 @@ impl BodyParser<'_> {
             .get(at.sym)
             .is_empty()
         {
-            self.uses.calls.push(at);
             return Ok(ExprKind::Call(at.sym, self.arguments()?));
         }
         match Builtin::named(name) {

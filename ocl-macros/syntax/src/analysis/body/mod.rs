@@ -11,8 +11,7 @@ use std::rc::Rc;
 
 pub use builtin::{Builtin, Id, ImageFunction, Integral, Transfer, lists};
 pub use tree::{
-    Case, Declaration, Expr, ExprKind, Function, Initializer, Loop, Modes, Statement, Uses,
-    Variable,
+    Case, Declaration, Expr, ExprKind, Function, Initializer, Loop, Modes, Statement, Variable,
 };
 pub use ty::{Part, Ty};
 
@@ -59,7 +58,6 @@ struct BodyParser<'a> {
     names: Vec<Symbol>,
     /// How many blocks are open.
     blocks: usize,
-    uses: Uses,
 }
 
 impl<'a> Reader<'a> for BodyParser<'a> {
@@ -107,7 +105,6 @@ impl<'a> Definitions<'a> {
             variables: Map::default(),
             names: Vec::new(),
             blocks: 0,
-            uses: Uses::default(),
         };
         let parsed = rule(&mut body).and_then(|parsed| {
             body.parser
@@ -161,7 +158,6 @@ impl<'a> Definitions<'a> {
                 result: parser.known_type(&signature.result, definition.name)?,
                 params,
                 body: parser.block()?,
-                uses: std::mem::take(&mut parser.uses),
             })
         })
     }

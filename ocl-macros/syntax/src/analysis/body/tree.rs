@@ -14,16 +14,6 @@ pub struct Function {
     pub result: Ty,
     pub params: Vec<Rc<Variable>>,
     pub body: Vec<Statement>,
-    pub uses: Uses,
-}
-
-/// What takes room on the stack, wherever in a function it is written.
-#[derive(Default)]
-pub struct Uses {
-    /// Its private arrays and structs.
-    pub aggregates: Vec<Rc<Variable>>,
-    /// The name in each call.
-    pub calls: Vec<Token>,
 }
 
 /// A variable or a parameter.
@@ -38,6 +28,10 @@ pub struct Variable {
     pub is_restrict: bool,
     /// A power of two that divides its address.
     pub align: usize,
+    /// Its size, rounded up to the alignment that it asks for.
+    pub stride: usize,
+    /// If it is a pointer: the alignment of its pointee as that is written, and whether that is `const`.
+    pub pointee: Option<(usize, bool)>,
 }
 
 pub struct Declaration {

@@ -1,5 +1,6 @@
 //! Types, reduced to what decides a value and an address.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use crate::analysis::symbols::Interval;
@@ -28,6 +29,8 @@ pub struct Record {
     pub fields: Vec<(Rc<str>, usize, Ty)>,
     pub is_union: bool,
     pub has_fixed_size: bool,
+    pub is_padded: bool,
+    pub is_uneven: bool,
     pub size: usize,
     pub align: usize,
 }
@@ -110,6 +113,48 @@ impl Ty {
             Self::Record(record) => record.has_fixed_size,
             _ => false,
         }
+    }
+
+    /// Itself, or what its arrays are made of.
+    pub fn element(&self) -> &Self {
+        match self {
+            Self::Array(element, _) => element.element(),
+            _ => self,
+        }
+    }
+
+    /// Whether it has bytes that a store leaves undefined, as the fourth lane of a vector of three is.
+    pub fn is_padded(&self) -> bool {
+        match self.element() {
+            Self::Number(_, lanes) => *lanes == 3,
+            Self::Record(record) => record.is_padded,
+            _ => false,
+        }
+    }
+
+    /// Whether some of these bytes may be padding.
+    pub fn is_padded_in(&self, bytes: Range<usize>) -> bool {
+        let within = |start: usize, ty: &Self| {
+            bytes.end > start + ty.size() || ty.is_padded_in(bytes.start - start..bytes.end - start)
+        };
+        match self {
+            _ if !self.is_padded() => false,
+            Self::Number(scalar, _) => bytes.end > 3 * scalar.size(),
+            Self::Array(element, _) => within(bytes.start - bytes.start % element.size(), element),
+            Self::Record(record) if !record.is_union => {
+                let after = record
+                    .fields
+                    .partition_point(|field| field.1 <= bytes.start);
+                let field = record.fields[..after].last();
+                field.is_none_or(|(_, start, ty)| within(*start, ty))
+            }
+            _ => true,
+        }
+    }
+
+    /// Whether it holds a union that some member does not fill.
+    pub fn is_uneven(&self) -> bool {
+        matches!(self.element(), Self::Record(record) if record.is_uneven)
     }
 
     /// The type of its lanes and their number, with `bool` as the `uchar` that holds it.

@@ -35,26 +35,31 @@ impl BodyParser<'_> {
     ) -> Result<Rc<Variable>, Problem> {
         let ty = self.known_type(written, at)?;
         // An attribute lowers an alignment as readily as it raises one.
-        let layout = self
-            .parser
-            .scope
-            .layout(written, &at, &self.program.symbols);
-        let align = aligned.unwrap_or(layout.map_or(ty.align(), |layout| layout.align));
+        let align_of = |ty: &CType| {
+            let layout = self.parser.scope.layout(ty, &at, &self.program.symbols);
+            layout.ok().map(|layout| layout.align)
+        };
+        let align = aligned.or(align_of(written)).unwrap_or(ty.align());
+        let pointee = match &written.shape {
+            Shape::Pointer(pointee) => Some((
+                align_of(pointee).unwrap_or(1).min(MAX_ALIGNMENT),
+                pointee.qualifiers.is_const,
+            )),
+            _ => None,
+        };
         self.shared.variables += 1;
-        let variable = Rc::new(Variable {
+        Ok(Rc::new(Variable {
             id: self.shared.variables,
             name: self.program.text(&at).into(),
             at,
-            ty,
             space,
             is_const: written.qualifiers.is_const || space == Space::Constant,
             is_restrict: written.qualifiers.is_restrict,
             align: align.min(MAX_ALIGNMENT),
-        });
-        if space == Space::Private && matches!(variable.ty, Ty::Array(..) | Ty::Record(_)) {
-            self.uses.aggregates.push(variable.clone());
-        }
-        Ok(variable)
+            stride: ty.size().next_multiple_of(align),
+            pointee,
+            ty,
+        }))
     }
 
     pub(super) fn introduce(&mut self, name: Symbol, ty: CType, variable: &Rc<Variable>) {
@@ -150,7 +155,18 @@ impl BodyParser<'_> {
         {
             return Ty::Unknown;
         }
+        let sizes = fields.iter().map(|field| field.2.size());
+        let filled = if is_union {
+            sizes.clone().fold(0, usize::max)
+        } else {
+            sizes.clone().sum()
+        };
+        let is_padded = filled < size || fields.iter().any(|field| field.2.is_padded());
+        let is_uneven = (is_union && sizes.clone().any(|own| own < size))
+            || fields.iter().any(|field| field.2.is_uneven());
         let record = Ty::Record(Rc::new(Record {
+            is_padded,
+            is_uneven,
             index,
             fields,
             is_union,

@@ -43,7 +43,9 @@ impl Machine<'_> {
         let (float, lanes) = float_shape(&types);
         let ty = match (builtin, &types[..]) {
             (Builtin::Barrier, _) => {
-                self.demand(DemandKind::Barrier, at, self.state.control);
+                // All items must give it the same flags.
+                let basis = self.both(self.state.control, basis);
+                self.demand(DemandKind::Barrier, at, basis);
                 Ty::Void
             }
             (Builtin::Fence, _) => Ty::Void,

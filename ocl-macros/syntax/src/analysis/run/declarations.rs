@@ -47,6 +47,9 @@ impl Machine<'_> {
         }
         if self.state.is_live {
             let mut cells = self.zeroed(&variable.ty, matches!(given, Given::List(_)));
+            if variable.ty.is_uneven() {
+                self.clear(&mut cells, 0, &variable.ty, variable.at)?;
+            }
             self.fill(&mut cells, 0, &variable.ty, given, variable.at)?;
             self.set_cells(object, cells);
         }
@@ -88,11 +91,9 @@ impl Machine<'_> {
             element: size.max(1),
         };
         let home = Home::Table(Rc::new(self.cells_of(value)));
-        let mut place = Place::of_object(
-            self.add_object(extent, Space::Private, home, Some("it is no variable")),
-            ty,
-            at,
-        );
+        let object = self.add_object(extent, Space::Private, home, Some("it is no variable"));
+        self.objects[object.0].ty = Some(ty.clone());
+        let mut place = Place::of_object(object, ty, at);
         place.is_temporary = true;
         place
     }
@@ -170,6 +171,22 @@ impl Machine<'_> {
         cells
     }
 
+    /// Sets bytes as an initializer that leaves them out does. Of a union, compilers set one member.
+    fn clear(&mut self, cells: &mut Cells, offset: usize, ty: &Ty, at: Token) -> Outcome<()> {
+        self.work(at, 1 + cells.0.len() / 16)?;
+        let basis = match ty {
+            Ty::Record(record) if record.is_uneven && !record.is_union => {
+                let mut fields = record.fields.iter();
+                return fields
+                    .try_for_each(|(_, start, ty)| self.clear(cells, offset + start, ty, at));
+            }
+            _ if ty.is_uneven() => self.uninitialised(&"the rest of a union".into(), at),
+            _ => Basis::NONE,
+        };
+        cells.put(self.cell(offset, Part::Bytes(ty.size()), Lane::unknown(basis)));
+        Ok(())
+    }
+
     fn put(&mut self, cells: &mut Cells, offset: usize, value: Value) {
         for ((start, part), lane) in value.ty.parts().into_iter().zip(value.lanes) {
             cells.put(self.cell(offset + start, part, lane));
@@ -242,7 +259,9 @@ impl Machine<'_> {
                 (Some(_), _) if !is_braced => return Ok(()),
                 (Some(name), Ty::Record(record)) => {
                     let found = record.fields.iter().position(|field| field.0 == *name);
-                    index = found.filter(|&found| found >= index).ok_or(unclear(at))?;
+                    let is_next =
+                        |&found: &usize| found >= index && (!record.is_union || index == 0);
+                    index = found.filter(is_next).ok_or(unclear(at))?;
                 }
                 (Some(_), _) => return Err(unclear(at)),
                 (None, _) => {}
@@ -259,6 +278,9 @@ impl Machine<'_> {
             };
             *name = None;
             self.work(at, 1)?;
+            if ty.is_uneven() {
+                self.clear(cells, offset + start, member, at)?;
+            }
             match (&*given, member) {
                 (Given::Value(value), Ty::Array(..) | Ty::Record(_)) if value.ty != *member => {
                     self.fill_members(cells, offset + start, member, (entries, false), at)?;

@@ -2,8 +2,9 @@
 
 use std::rc::Rc;
 
+use super::conditions::is_null;
 use super::integers::is_float;
-use super::operators::{common_type, mismatch};
+use super::operators::{common_type, escape, mismatch};
 use super::state::State;
 use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
@@ -52,9 +53,6 @@ impl Machine<'_> {
                 .operands(args)
                 .and_then(|args| self.builtin(*builtin, args, at)),
         };
-        if let (ExprKind::Call(..) | ExprKind::Select(_), Ok(value)) = (&expr.kind, &value) {
-            self.reserve(expr, &value.ty);
-        }
         self.depth -= 1;
         value
     }
@@ -93,6 +91,12 @@ impl Machine<'_> {
                     "this casts a pointer to another address space",
                 ));
             }
+        }
+        // The address space of a pointer in memory is no part of its `Ty`.
+        if matches!(ty, Ty::Pointer(inner) if matches!(inner.element(), Ty::Pointer(_)))
+            && !is_null(&value.lanes[0])
+        {
+            return Err(escape(at));
         }
         self.convert(value, ty, at)
     }

@@ -9,7 +9,7 @@ use super::operators::mismatch;
 use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
 use crate::Scalar;
-use crate::analysis::body::{Builtin, Id, Ty};
+use crate::analysis::body::{Builtin, Id, Ty, Variable};
 use crate::analysis::duty::Extent;
 use crate::analysis::symbols::{Basis, Interval, Poly, Term};
 use crate::contract::{Bounds, Calc, Role, Step, WorkSize};
@@ -67,9 +67,9 @@ impl Machine<'_> {
         self.symbols.formulas.input(Step::Work(size, axis), range)
     }
 
-    /// The value of the kernel's parameter of this index and type.
-    pub fn argument(&mut self, index: usize, ty: &Ty) -> Value {
-        let param = &self.contract.params[index];
+    /// The value of the kernel's parameter of this index.
+    pub fn argument(&mut self, index: usize, variable: &Variable) -> Value {
+        let (param, ty) = (&self.contract.params[index], &variable.ty);
         let known = match param.role {
             Role::Integer(scalar, _) if ty.as_number().is_some_and(|ty| ty.0 == scalar) => {
                 let mut value = self.any_value(ty.clone(), Basis::NONE);
@@ -90,8 +90,9 @@ impl Machine<'_> {
                         .input(Step::Param(index, entry), SIZES)
                 });
                 // All that a driver promises of local memory is the alignment of the pointee.
-                let align = match (param.role, ty) {
-                    (Role::Local(_), Ty::Pointer(pointee)) => Poly::int(pointee.align() as i128),
+                let (promised, is_const) = variable.pointee.unwrap_or((1, false));
+                let align = match param.role {
+                    Role::Local(_) => Poly::int(promised as i128),
                     _ => align,
                 };
                 let extent = Extent {
@@ -100,7 +101,8 @@ impl Machine<'_> {
                     align,
                     element: element.max(1),
                 };
-                let is_read_only = matches!(param.role, Role::Buffer { written: false, .. });
+                let is_read_only =
+                    is_const || matches!(param.role, Role::Buffer { written: false, .. });
                 let home = self.shared_home(None);
                 let space = match param.role {
                     Role::Buffer { constant: true, .. } => Space::Constant,

@@ -12,6 +12,7 @@ mod loops;
 mod objects;
 mod operators;
 mod order;
+mod padding;
 mod places;
 mod stack;
 mod state;
@@ -28,13 +29,10 @@ use super::body::{Bodies, Part, Ty};
 use super::duty::{Claim, Demand, DemandKind, Duties, Duty};
 use super::symbols::{Basis, Map, Poly, Symbols, WORK_LIMIT};
 use crate::contract::Contract;
-use crate::text::{Pos, Problem, Token};
+use crate::text::{Problem, Token};
 
 /// How deep statements, expressions and calls may nest in all.
 const MAX_DEPTH: usize = 160;
-
-/// Where each call on the way to some code was written, and where its macro was used.
-type Callers = Vec<(Pos, Pos)>;
 
 type Outcome<T> = Result<T, Problem>;
 
@@ -71,14 +69,13 @@ pub fn run(
         stamps: 0,
         depth: 0,
         calls: Vec::new(),
-        reserved: Map::default(),
         loop_depth: 0,
         last_at: at,
     };
     machine.prepare();
     for (index, param) in kernel.params.iter().enumerate() {
         machine.last_at = param.at;
-        let value = machine.argument(index, &param.ty);
+        let value = machine.argument(index, param);
         machine.bind(param, value);
     }
     machine.block(&kernel.body)?;
@@ -123,8 +120,6 @@ struct Machine<'a> {
     depth: usize,
     /// The names of the functions that are running, where they were called.
     calls: Vec<Token>,
-    /// The size and place of each struct that no variable holds, by its expression and the calls that lead to it.
-    reserved: Map<(usize, Callers), (usize, Token)>,
     loop_depth: usize,
     /// The expression that was begun last.
     last_at: Token,

@@ -16,6 +16,8 @@ pub struct Object {
     pub extent: Rc<Extent>,
     pub space: Space,
     pub home: Home,
+    /// Its type, unless it is a buffer.
+    pub ty: Option<Ty>,
     /// Why it must not be written, if it must not.
     pub read_only: Option<&'static str>,
 }
@@ -55,6 +57,7 @@ impl Machine<'_> {
             extent: Rc::new(extent),
             space,
             home,
+            ty: None,
             read_only,
         });
         ObjectId(self.objects.len() - 1)
@@ -70,16 +73,12 @@ impl Machine<'_> {
 
     /// Starts the lifetime of a variable, with no value.
     pub fn create(&mut self, variable: &Variable) -> ObjectId {
-        let mut element = &variable.ty;
-        while let Ty::Array(inner, _) = element {
-            element = inner;
-        }
         let size = variable.ty.size();
         let extent = Extent {
             name: variable.name.clone(),
             bytes: Poly::int(size as i128),
             align: Poly::int(variable.align as i128),
-            element: element.size().max(1),
+            element: variable.ty.element().size().max(1),
         };
 
         let lane = Lane::unknown(self.uninitialised(&variable.name, variable.at));
@@ -99,6 +98,7 @@ impl Machine<'_> {
             home,
             variable.is_const.then_some("it is `const`"),
         );
+        self.objects[object.0].ty = Some(variable.ty.clone());
         if variable.space != Space::Local {
             self.state
                 .variables
@@ -109,7 +109,9 @@ impl Machine<'_> {
     }
 
     pub fn uninitialised(&mut self, name: &Rc<str>, at: Token) -> Basis {
-        self.owe(Claim::Initialised(name.clone()), at, Basis::NONE)
+        let duty = self.owe(Claim::Initialised(name.clone()), at, Basis::NONE);
+        // Each item may find another value there, and so run another number of a loop's rounds.
+        self.both(duty, Basis::ITEM)
     }
 
     /// Whether the object is a private variable whose lifetime is over.
@@ -295,7 +297,7 @@ impl Machine<'_> {
     }
 
     /// Forgets the values in a variable, any of which may now rest on `basis`.
-    fn blur(&mut self, slot: usize, basis: Basis, keeps_bools: bool) {
+    pub fn blur(&mut self, slot: usize, basis: Basis, keeps_bools: bool) {
         let mut cells = Cells::clone(&self.state.variables[slot].1);
         self.symbols.spend(cells.0.len() / 4);
         for cell in &mut cells.0 {

@@ -19,6 +19,13 @@ pub fn mismatch(at: Token) -> Problem {
     )
 }
 
+pub fn escape(at: Token) -> Problem {
+    Problem::at(
+        &at,
+        "an address escapes here: this casts memory that holds pointers",
+    )
+}
+
 /// The type in which C combines two numbers.
 pub fn common_type(a: &Ty, b: &Ty, at: Token) -> Outcome<(Scalar, u8)> {
     match (a.as_number(), b.as_number()) {
@@ -58,10 +65,7 @@ impl Machine<'_> {
                 let holds_pointers =
                     |ty: &Ty| !ty.has_fixed_size() && !matches!(ty, Ty::Void | Ty::Unknown);
                 if (holds_pointers(from) || holds_pointers(to)) && !is_null(&value.lanes[0]) {
-                    return Err(Problem::at(
-                        &at,
-                        "an address escapes here: this casts memory that holds pointers",
-                    ));
+                    return Err(escape(at));
                 }
                 if let Known::Pointer(pointer) = known {
                     self.pun(&pointer.targets);

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use super::padding::View;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Machine, Outcome};
 use crate::analysis::body::{Expr, ExprKind, Part, Ty};
@@ -27,6 +28,7 @@ pub struct Place {
     pub is_temporary: bool,
     /// The lanes that are meant, if `ty` is a vector and only some are.
     swizzle: Option<Vec<u8>>,
+    pub view: View,
 }
 
 impl Place {
@@ -40,6 +42,7 @@ impl Place {
             aligned: None,
             subscripts: Vec::new(),
             is_variable: true,
+            view: View::Declared,
             is_temporary: false,
             swizzle: None,
         }
@@ -56,6 +59,7 @@ impl Place {
             .map(|pointer| (pointer.offset.clone(), align));
         let basis = address.basis;
         Self {
+            view: View::Pointee(ty.element().clone()),
             ty,
             at,
             pointer,
@@ -94,11 +98,16 @@ impl Machine<'_> {
         self.enter(expr.at)?;
         let place = match &expr.kind {
             ExprKind::Variable(variable) => {
-                let object = self
-                    .bindings
-                    .get(&variable.id)
-                    .copied()
-                    .unwrap_or(ObjectId::NULL);
+                let object = match self.bindings.get(&variable.id) {
+                    Some(&object) => object,
+                    None if !self.state.is_live => ObjectId::NULL,
+                    None => {
+                        return Err(Problem::at(
+                            &expr.at,
+                            "a `switch` jumps past the declaration of this",
+                        ));
+                    }
+                };
                 Place::of_object(object, variable.ty.clone(), expr.at)
             }
             ExprKind::Global(name) => self.table(*name, expr.at)?,
@@ -113,7 +122,6 @@ impl Machine<'_> {
             }
             _ => {
                 let value = self.evaluate(expr)?;
-                self.reserve(expr, &value.ty);
                 self.temporary(value, expr.at)
             }
         };
@@ -158,11 +166,14 @@ impl Machine<'_> {
         })
     }
 
-    fn member(&mut self, whole: Place, name: &str, at: Token) -> Outcome<Place> {
+    fn member(&mut self, mut whole: Place, name: &str, at: Token) -> Outcome<Place> {
         if let (Ty::Record(record), Some(pointer)) = (&whole.ty, &whole.pointer)
             && record.is_union
         {
             self.pun(&pointer.targets);
+            if record.fields.iter().any(|field| field.2.is_padded()) {
+                whole.view = View::Overlaid;
+            }
         }
         let found = match whole.value_type() {
             Ty::Record(record) => {
@@ -195,7 +206,7 @@ impl Machine<'_> {
             }),
             _ => None,
         };
-        found.ok_or_else(|| Problem::at(&at, format!("the analysis finds no member `{name}` here")))
+        found.ok_or_else(|| no_member(name, at))
     }
 
     /// The address of a place, as a pointer to `pointee`.
@@ -251,6 +262,9 @@ impl Machine<'_> {
                 };
             }
         }
+        for &target in pointer.targets.iter() {
+            self.doubt_padding(place, target, offset, &parts, &mut lanes);
+        }
         for (lane, part) in lanes.iter_mut().zip(&parts) {
             lane.basis = self.both(lane.basis, place.basis);
             if matches!(lane.known, Known::Nothing) {
@@ -275,6 +289,7 @@ impl Machine<'_> {
         }
         for &target in pointer.targets.iter() {
             self.store_to(target, offset, &selected_parts(place), &lanes, place.at)?;
+            self.spill_padding(place, target);
         }
         Ok(())
     }
@@ -358,6 +373,10 @@ impl Machine<'_> {
         }
         Ok((pointer, exact))
     }
+}
+
+pub fn no_member(name: &str, at: Token) -> Problem {
+    Problem::at(&at, format!("the analysis finds no member `{name}` here"))
 }
 
 pub fn dereference(pointer: &Value, at: Token) -> Outcome<Place> {

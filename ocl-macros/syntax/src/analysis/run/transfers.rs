@@ -41,7 +41,16 @@ impl Machine<'_> {
         let pointee = Ty::Number(scalar, lanes);
         let target = Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at);
         let basis = self.basis_of(&args);
-        match (builtin, &types.ok_or(mismatch(at))?[..]) {
+        let types = types.ok_or(mismatch(at))?;
+        let has_long = types
+            .iter()
+            .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
+        match (builtin, &types[..]) {
+            (Builtin::Atomic { wide }, _)
+                if has_long && scalar.size() < 8 && (wide || is_float(scalar)) =>
+            {
+                Err(mismatch(at))
+            }
             (Builtin::Atomic { wide }, _)
                 if lanes == 1 && (scalar.size() == 4 || (wide && scalar.size() == 8)) =>
             {
@@ -53,6 +62,7 @@ impl Machine<'_> {
             }
             (Builtin::MathWithOutput { of_ints }, &[(float, count), ..])
                 if is_float(float)
+                    && types.iter().all(|ty| ty.1 <= count)
                     && (scalar, lanes) == (if of_ints { Scalar::Int } else { float }, count) =>
             {
                 let output = self.any_value(pointee, basis);

@@ -121,7 +121,7 @@ impl Condition {
                 Subject::Fault,
                 "divide by zero".into(),
             ),
-            Claim::Initialised(_) | Claim::PlainBool | Claim::NarrowFloat => {
+            Claim::Initialised(_) | Claim::PlainBool | Claim::NarrowFloat | Claim::NoPadding => {
                 let range = up_to(Poly::int(1));
                 return Some(Self {
                     reach: Poly::ZERO,

@@ -98,7 +98,11 @@ pub fn decide(
 /// A duty may seem to fail only because one of an earlier stage was wrongly taken to hold.
 fn stage_of(claim: &Claim) -> usize {
     match claim {
-        Claim::NoWrap(..) | Claim::Initialised(_) | Claim::PlainBool | Claim::NarrowFloat => 0,
+        Claim::NoWrap(..)
+        | Claim::Initialised(_)
+        | Claim::PlainBool
+        | Claim::NarrowFloat
+        | Claim::NoPadding => 0,
         Claim::Within(..) | Claim::Divisible(_) | Claim::Inside { size: 0, .. } => 1,
         _ => 2,
     }

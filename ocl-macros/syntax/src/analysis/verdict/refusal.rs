@@ -13,40 +13,42 @@ pub fn divergent_barrier(demand: &Demand) -> Problem {
         "only some items of a group may reach this barrier",
     )
     .note(
-        "a test, loop or `return` before it depends on an item's id or on a value read from memory",
+        "a test, loop or `return` before it depends on an item's id, or on a value that is read from memory or may be uninitialised",
     )
     .note("guard the work and not the barrier: `if (i < n) { … } barrier(…);`")
 }
 
 /// Says that `demand` rests on `duty`, whose values may have been read from memory.
 pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources) -> Problem {
-    let (problem, subject) =
-        match &demand.kind {
-            DemandKind::Access(name, usage) => {
-                let access = if *usage == Use::Read { "read" } else { "write" };
-                (
-                    format!("cannot prove that this {access} of `{name}` is in bounds"),
-                    "the index",
-                )
-            }
-            DemandKind::Barrier => (
-                "cannot prove that all items of a group reach this barrier".into(),
-                "that",
-            ),
-            DemandKind::Unset => {
-                return Problem::at(&demand.at, "this variable is read while it is uninitialised")
-   .note("a compiler may take such code to be unreachable, and drop the guards before it")
-   .note("give it a value where it is declared");
-            }
-            DemandKind::Stack => {
-                return Problem::at(
-                    &demand.at,
-                    "the private arrays of a work-group would take more than 4 MiB",
-                )
-                .note("that can overflow the stack of a CPU's driver, so keep them in a buffer");
-            }
-            DemandKind::Decided => ("cannot prove which way this test goes".into(), "it"),
-        };
+    let (problem, subject) = match &demand.kind {
+        DemandKind::Access(name, usage) => {
+            let access = if *usage == Use::Read { "read" } else { "write" };
+            (
+                format!("cannot prove that this {access} of `{name}` is in bounds"),
+                "the index",
+            )
+        }
+        DemandKind::Barrier => (
+            "cannot prove that all items of a group reach this barrier".into(),
+            "that",
+        ),
+        DemandKind::Unset => {
+            return Problem::at(
+                &demand.at,
+                "this variable is read while it is uninitialised",
+            )
+            .note("a compiler may take such code to be unreachable, and drop the guards before it")
+            .note("give it a value where it is declared");
+        }
+        DemandKind::Stack => {
+            return Problem::at(
+                &demand.at,
+                "the private variables of a work-group would take more than 4 MiB",
+            )
+            .note("that can overflow the stack of a CPU's driver, so keep them in a buffer");
+        }
+        DemandKind::Decided => ("cannot prove which way this test goes".into(), "it"),
+    };
     let place = sources.location(duty.at.origin);
     let (why, how) = match &duty.claim {
         Claim::Inside { size: 0, .. } => (
@@ -89,10 +91,17 @@ pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources
             "give it a value where it is declared; a guard or a mask does not help",
         ),
         Claim::NarrowFloat => (
-format!("{subject} depends on a float converted at {place}, and compilers do not cut one that is too large down to the narrow type"),
-"use `convert_uchar_sat` or its kin, or convert to `int` first",
-),
-Claim::PlainBool => (
+            format!(
+                "{subject} depends on a float converted at {place}, and compilers do not cut one \
+                 that is too large down to the narrow type"
+            ),
+            "use `convert_uchar_sat` or its kin, or convert to `int` first",
+        ),
+        Claim::NoPadding => (
+            format!("{subject} depends on bytes used at {place} that may be padding, which has no value"),
+            "name the member or the lane, with no cast or union between",
+        ),
+        Claim::PlainBool => (
             format!(
                 "{subject} depends on a `bool` read at {place}, whose byte may be neither 0 nor 1"
             ),

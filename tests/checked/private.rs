@@ -1,0 +1,145 @@
+//! Private memory: the bytes of it that have no value, and the stack that it takes.
+
+use ocl_core_ext_syntax::contract::Facts;
+
+use crate::rig::{arguments, assert_needs, assert_refused, contract_of, kernel};
+
+#[test]
+fn an_initializer_sets_one_member_of_a_union_and_not_the_rest() {
+    assert_refused(
+        "the rest of a union",
+        &[
+            "union { char c; int i; } w = {1}; a[w.i & 7] = 1;",
+            "union { char c; int i; } w = {}; a[w.i & 7] = 1;",
+            "union { int i; char c; } w = {.c = 1}; a[w.i & 7] = 1;",
+            "union { char c; int i; } w[2] = {1, 2}; a[w[1].i & 7] = 1;",
+            "struct { int k; union { char c; int i; } u; } s = {1}; a[s.u.i & 7] = 1;",
+            "constant union { char c; int i; } W = {1}; § a[W.i & 7] = 1;",
+            "union U { char c; int i; }; § a[((union U){1}).i & 7] = 1;",
+        ],
+    );
+    assert_refused(
+        "cannot match",
+        &["union { int i; char c; } w = {.i = 1, .c = 2}; a[w.i & 7] = 1;"],
+    );
+    assert_needs(&[
+        (8, "union { char c; int i; } w = {1}; a[w.c & 7] = 1;"),
+        (
+            8,
+            "union { char c; int i; } w = {1}; w.i = x; a[w.i & 7] = 1;",
+        ),
+        (8, "union { char c; int i; } w = {.i = 1}; a[w.c & 7] = 1;"),
+        (8, "union { int v[4]; char c; } w = {0}; a[w.v[y] & 7] = 1;"),
+        (
+            8,
+            "struct { int j, k; union { char c; int i; } u; } s = {0}; a[s.k & 7] = 1;",
+        ),
+    ]);
+}
+
+#[test]
+fn padding_has_no_value() {
+    assert_refused(
+        "may be padding",
+        &[
+            "int3 v = x; a[((int *)&v)[3] & 7] = 1;",
+            "struct { char c; int i; } s = {1, 2}; a[*(int *)&s & 7] = 1;",
+            "struct { int i; long l; } s = {1, 2}; int *p = &s.i; a[p[y] & 7] = 1;",
+            "struct { int i; long l; } s = {1, 2}; a[vload2(0, &s.i).y & 7] = 1;",
+            "union { int3 v; int t[4]; } w; w.t[3] = 0; w.v = 0; a[w.t[3] & 7] = 1;",
+            "int4 v = 0; *(int3 *)&v = 1; a[v.w & 7] = 1;",
+            "constant int3 T[2] = {(int3)(1), (int3)(2)}; § a[((constant int *)T)[3] & 7] = 1;",
+        ],
+    );
+    assert_needs(&[
+        (8, "int3 v = x; a[((int *)&v)[2] & 7] = 1;"),
+        (
+            8,
+            "struct { char c; int i; } t[3] = {0}; a[t[y].i & 7] = 1;",
+        ),
+        (
+            8,
+            "struct { char c; int i; } t[3] = {0}, *p = t; a[p[y].i & 7] = 1;",
+        ),
+        (
+            3,
+            "struct { char c; int i; } s = {1, 2}; int *p = &s.i; a[*p] = 1;",
+        ),
+        (10, "int3 v = x; a[x] = ((int *)&v)[y];"),
+    ]);
+}
+
+#[test]
+fn structs_that_no_variable_holds_and_arrays_that_no_item_reaches_take_stack() {
+    assert_refused(
+        "more than 4 MiB",
+        &[
+            "struct B { int v[1 << 22]; }; struct B f(global struct B *p) { return *p; } §
+            a[0] = f((global struct B *)a).v[x];",
+            "struct B { int v[1 << 22]; }; §
+            global struct B *p = (global struct B *)a; a[0] = (x ? p[0] : p[1]).v[x];",
+            "if (get_global_id(0) >> 50) { volatile int big[1 << 26]; big[x] = 1; }",
+            "void f(int i) { volatile int big[1 << 26]; big[i] = 1; } § if (get_global_id(0) >> 50) f(x);",
+        ],
+    );
+}
+
+#[test]
+fn structs_in_code_that_no_item_reaches_take_stack() {
+    let big = "struct B { int v[1 << 22]; }; struct B f(global struct B *p) { return *p; }";
+    for dead in [
+        "a[0] = f(p).v[x];",
+        "a[0] = (x ? p[0] : p[1]).v[x];",
+        "a[0] = (x ? *(1 + p) : 1[p]).v[x];",
+        "a[0] = (*(x ? NULL : p) = p[1]).v[x];",
+        "a[0] = (x, *&p[0]).v[x];",
+    ] {
+        let body = format!(
+            "{big} § global struct B *p = (global struct B *)a; if (get_global_id(0) >> 50) {dead}"
+        );
+        assert_refused("more than 4 MiB", &[&body]);
+    }
+    assert_refused(
+        "`goto`",
+        &[
+            "void f(int i) { volatile int big[1 << 26]; goto set; set: big[i] = 1; } §
+        if (get_global_id(0) >> 50) f(x);",
+        ],
+    );
+}
+
+/// The most items that a group of this kernel may have, up to 4096.
+fn most_items(body: &str) -> usize {
+    let contract = contract_of(&kernel(body));
+    let (bounds, params) = (
+        contract.bounds.as_ref().unwrap(),
+        arguments(1 << 20, [0; 3]),
+    );
+    let fits = |&items: &usize| {
+        let facts = Facts {
+            params: &params,
+            rank: 1,
+            offset: [0; 3],
+            global: [items, 1, 1],
+            local: [items, 1, 1],
+        };
+        bounds
+            .check(&contract, &facts, &mut vec![0; bounds.scratch_len()])
+            .is_ok()
+    };
+    (1..=4096).rfind(fits).unwrap()
+}
+
+/// PoCL overflows its stack on the first and the last of these, in a group of 4096.
+#[test]
+fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
+    let vectors: String = (0..20)
+        .map(|index| format!("long16 v{index} = x;"))
+        .collect();
+    // The parameters, `x` and `y` take 36 bytes.
+    let waits = format!("{vectors} barrier(CLK_LOCAL_MEM_FENCE);");
+    assert_eq!(most_items(&waits), (4 << 20) / (20 * 128 + 36));
+    assert_eq!(most_items(&vectors), 4096);
+    let aligned = "volatile int v[2] __attribute__((aligned(4096))); barrier(CLK_LOCAL_MEM_FENCE);";
+    assert_eq!(most_items(aligned), (4 << 20) / (4096 + 36));
+}
