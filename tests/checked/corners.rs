@@ -89,10 +89,13 @@ fn an_argument_cannot_pick_a_wider_form_than_the_pointer_has() {
         &[
             "remquo(1.0f, (float4)(2), a);",
             "atom_xchg((global float *)a, 1L);",
+            "volatile float c; sincos(M_PI * x, &c);",
+            "volatile float c; fract(ldexp((double)x, 1.0f), &c);",
         ],
     );
     assert_needs(&[
         (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),
+        (1, "sincos(M_PI_F * x, (global float *)a);"),
         (2, "atom_add((global long *)a, 1);"),
         (1, "atomic_add(a, get_global_id(0));"),
     ]);

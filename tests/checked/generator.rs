@@ -154,7 +154,9 @@ impl Writer<'_> {
             20 | 21 => format!("({a} {} {b})", self.pick(&["&", "|", "^"])),
             22 | 23 => format!(
                 "{}(({ty}){a}, ({ty}){b})",
-                self.pick(&["min", "max", "min", "max", "sub_sat", "abs_diff"])
+                self.pick(&[
+                    "min", "max", "min", "max", "sub_sat", "abs_diff", "hadd", "rhadd", "mul_hi"
+                ])
             ),
             24 => format!(
                 "clamp((int){a}, {}, {})",
@@ -166,7 +168,7 @@ impl Writer<'_> {
             28 | 29 => format!("({} ? {a} : {b})", self.condition(depth - 1)),
             30 => format!(
                 "({}({a}))",
-                self.pick(&["-", "~", "!", "abs", "convert_uchar_sat"])
+                self.pick(&["-", "~", "!", "abs", "convert_uchar_sat", "clz", "popcount"])
             ),
             31 => format!("({a} + {})", self.condition(depth - 1)),
             32 => format!("wrap({a}, {})", self.small()),
@@ -238,6 +240,11 @@ impl Writer<'_> {
             11 => format!("sum ^= ((global const cell *)in)[{other}].at[{index}]"),
             12 => format!("atomic_inc(&out[{index}])"),
             13 => format!("own[{index}] = sum; sum ^= own[{other} & 7]"),
+            14 if self.rng.bool() => format!(
+                "global const int *p = {} ? NULL : in + {other}; {} sum ^= p[{index}]",
+                self.condition(0),
+                self.pick(&["if (p)", "if (p)", "if (!p) p = in;", "p++; if (p)", ""])
+            ),
             14 => format!(
                 "sum ^= ({} ? in : (global const int *)out)[{index}]",
                 self.condition(0)
@@ -248,6 +255,7 @@ impl Writer<'_> {
                     "p++",
                     "p += m",
                     "p = in + 2",
+                    "p = m > 4 ? NULL : p",
                     "{ global const int *t = p; p = q; q = t; }",
                 ]);
                 let walk = self.looped(|_| format!("sum ^= p[{index}]; {step};\n"));

@@ -158,6 +158,52 @@ fn min_max_and_clamp() {
 }
 
 #[test]
+fn counts_of_bits_means_and_high_halves() {
+    assert_needs(&[
+        ("a[popcount(in[x])] = 0;", 33),
+        ("a[32 - clz(in[x])] = 0;", 33),
+        ("a[clz((uchar)in[x])] = 0;", 9),
+        ("a[popcount((long2)(in[x])).y] = 0;", 65),
+        ("a[hadd(x, n - 1)] = 0;", 8),
+        ("a[rhadd(x, n - 1)] = 0;", 9),
+        ("a[hadd(x - 9, 0) + 5] = 0;", 6),
+        ("a[mul_hi((uint)in[x], u)] = 0;", 3),
+        ("a[mul_hi(in[x], n) + 4] = 0;", 8),
+    ]);
+}
+
+#[test]
+fn pointers_that_may_be_null() {
+    assert_needs(&[
+        ("global int *p = x < m ? NULL : a; if (p) p[x] = 0;", 10),
+        (
+            "global int *p = x < m ? a : NULL; if (p != NULL) p[x] = 0;",
+            5,
+        ),
+        (
+            "global int *p = in[x] ? a + n : 0; if (!p) return; p[x] = 0;",
+            17,
+        ),
+        (
+            "global int *p = NULL; if (y) p = a; if (p) for (int i = 0; i < n; i++) *p++ = 0;",
+            7,
+        ),
+        ("global int *p = n ? a : NULL; p[x] = 0;", 10),
+        ("global int *p = n ? NULL : a; if (p) p[x] = 0;", 0),
+        ("global int *p = x ? NULL : a; if (!p) a[50] = 0;", 51),
+        (
+            "void put(global int *p, int i) { if (p) p[i] = 0; } § put(y ? NULL : a, x);",
+            10,
+        ),
+    ]);
+    assert_launch_refused(&[(
+        "global int *p = n ? a : NULL; p[x] = 0;",
+        [0, 0, 0],
+        "may use a null pointer",
+    )]);
+}
+
+#[test]
 fn loops() {
     assert_needs(&[
         ("for (int i = 0; i < n; i++) a[i] = 0;", 7),

@@ -156,6 +156,25 @@ fn a_write_to_what_is_only_for_reading() {
 }
 
 #[test]
+fn a_pointer_that_may_be_null() {
+    assert_refused(
+        "may be null",
+        &[
+            "global int *p = x ? NULL : a; *p = 0;",
+            "global int *p = x ? NULL : a; if (!p) *p = 0;",
+            "global int *p = x ? NULL : a; p++; if (p) *p = 0;",
+            "global int *p = x ? NULL : a; for (int i = 0; i < n; i++) { if (p) *p = 0; p++; }",
+            "global int *p = a; for (int i = 0; i < n; i++) { *p = 0; p = NULL; }",
+            "global int *p = x ? NULL : a; if (p) for (int i = 0; i < n; i++) { *p = 0; p = y ? NULL : a; }",
+        ],
+    );
+    assert_refused(
+        "operands of these types",
+        &["global void *none = 0; *(global int *)((x ? none : a) + 1) = 0;"],
+    );
+}
+
+#[test]
 fn pointers_that_cannot_be_followed() {
     assert_refused(
         "cannot tell what this pointer",

@@ -55,6 +55,8 @@ pub enum Claim {
         excuse: Poly,
         usage: Use,
     },
+    /// A pointer is not null: this number is 1.
+    NotNull(Poly),
     /// A sampler confines coordinates that nothing else bounds: this fixed number is positive.
     Confined(Poly),
     /// The result of an operation, so described, is in a range.

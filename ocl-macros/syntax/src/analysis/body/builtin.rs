@@ -76,6 +76,13 @@ pub enum Integral {
     Mul24,
     Mad24,
     Upsample,
+    /// `hadd`, or `rhadd`, which rounds up.
+    Mean {
+        rounds_up: bool,
+    },
+    MulHi,
+    /// How many of the bits are of some kind.
+    Count,
     /// Any value of the arguments' type.
     Other,
 }
@@ -131,8 +138,12 @@ impl Builtin {
             "mul24" => Self::Integer(Integral::Mul24),
             "mad24" => Self::Integer(Integral::Mad24),
             "upsample" => Self::Integer(Integral::Upsample),
-            "bitselect" | "clz" | "ctz" | "hadd" | "mad_hi" | "mad_sat" | "mul_hi" | "popcount"
-            | "rhadd" | "rotate" => Self::Integer(Integral::Other),
+            "hadd" | "rhadd" => Self::Integer(Integral::Mean {
+                rounds_up: name == "rhadd",
+            }),
+            "mul_hi" => Self::Integer(Integral::MulHi),
+            "clz" | "ctz" | "popcount" => Self::Integer(Integral::Count),
+            "bitselect" | "mad_hi" | "mad_sat" | "rotate" => Self::Integer(Integral::Other),
             "select" => Self::Select,
             "any" | "all" => Self::Signs { all: name == "all" },
             "fract" | "modf" | "sincos" => Self::MathWithOutput { of_ints: false },

@@ -325,7 +325,7 @@ impl BodyParser<'_> {
             }
             (None, Some(Macro::Opaque)) if name == "NULL" => return Ok(ExprKind::Null),
             (None, Some(Macro::Opaque)) if !name.starts_with('_') => {
-                return Ok(ExprKind::Opaque(Scalar::Float));
+                return Ok(ExprKind::Opaque(type_of_constant(name)));
             }
             _ => {}
         }
@@ -339,5 +339,15 @@ impl BodyParser<'_> {
         } else {
             kind
         })
+    }
+}
+
+/// The type of one of the compiler's floating-point constants.
+fn type_of_constant(name: &str) -> Scalar {
+    match name {
+        _ if name.starts_with("HALF_") || name.ends_with("_H") => Scalar::Half,
+        _ if name.starts_with("FLT_") || name.ends_with("_F") => Scalar::Float,
+        "MAXFLOAT" | "HUGE_VALF" | "INFINITY" | "NAN" => Scalar::Float,
+        _ => Scalar::Double,
     }
 }

@@ -211,6 +211,18 @@ impl Machine<'_> {
             (Integral::AbsDiff, [a, b]) => self.magnitude(&(a - b)),
             (Integral::AddSat, [a, b]) => self.saturate(a + b, range_of(scalar)),
             (Integral::SubSat, [a, b]) => self.saturate(a - b, range_of(scalar)),
+            (Integral::Mean { rounds_up }, [a, b]) => {
+                let sum = a + b + i128::from(rounds_up);
+                self.symbols.apply(Calc::Floor, &sum, &Poly::int(2))
+            }
+            (Integral::MulHi, [a, b]) => {
+                let turn = Poly::int(range_of(scalar).count());
+                self.symbols.apply(Calc::Floor, &(a * b), &turn)
+            }
+            (Integral::Count, [_]) => {
+                let bits = 8 * scalar.size() as i128;
+                self.symbols.opaque(Interval::new(0, bits))
+            }
             (Integral::Mul24, [a, b]) | (Integral::Mad24, [a, b, _]) => {
                 let narrow = Interval::of_bits(24, is_signed(scalar));
                 for factor in [a, b] {
@@ -324,7 +336,7 @@ fn float_shape(types: &[(Scalar, u8)]) -> (Scalar, u8) {
     let widest = types
         .iter()
         .filter(|ty| is_float(ty.0))
-        .max_by_key(|ty| ty.1);
+        .max_by_key(|ty| (ty.1, ty.0.size()));
     (
         widest.map_or(Scalar::Float, |ty| ty.0),
         types.iter().fold(1, |most, ty| most.max(ty.1)),

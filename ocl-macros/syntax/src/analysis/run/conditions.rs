@@ -7,7 +7,7 @@ use super::value::{Known, Lane, ObjectId, Value};
 use super::{Machine, Outcome};
 use crate::analysis::body::{Expr, ExprKind, Ty};
 use crate::analysis::duty::DemandKind;
-use crate::analysis::symbols::{Basis, Path, Poly, Term, Test};
+use crate::analysis::symbols::{Basis, Interval, Path, Poly, Term, Test};
 use crate::contract::{Binary, Calc, Unary};
 use crate::text::Token;
 
@@ -159,6 +159,16 @@ impl Machine<'_> {
                 if pointer.targets.len() == 1 && pointer.offset == Poly::ZERO =>
             {
                 Some(self.presence(pointer.targets[0]))
+            }
+            Known::Pointer(pointer)
+                if pointer.targets.len() > 1 && pointer.may_be_null() && !pointer.is_moved =>
+            {
+                // A pointer into an argument can be null too.
+                let present = match pointer.targets[..] {
+                    [_, target] if pointer.offset == Poly::ZERO => self.presence(target),
+                    _ => self.symbols.opaque(Interval::new(0, 1)),
+                };
+                Some(self.symbols.apply(Calc::And, &pointer.is_set, &present))
             }
             _ => is_null(other).then_some(Poly::ZERO),
         };

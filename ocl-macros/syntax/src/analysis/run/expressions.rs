@@ -192,6 +192,8 @@ impl Machine<'_> {
             );
             return self.select(no, yes, test, at);
         }
+        // Any other pointer to `void` would make the result one too.
+        let is_literal_null = [yes, no].map(|arm| matches!(arm.kind, ExprKind::Null));
         let mut sides = self.split_on(test, at)?;
         let yes = self.in_state(&mut sides.yes, |machine| machine.evaluate(yes))?;
         let no = self.in_state(&mut sides.no, |machine| machine.evaluate(no))?;
@@ -201,6 +203,8 @@ impl Machine<'_> {
                 Ty::Number(scalar, lanes)
             }
             (a, b) if a == b => a.clone(),
+            (_, pointer @ Ty::Pointer(_)) if is_literal_null[0] => pointer.clone(),
+            (pointer @ Ty::Pointer(_), _) if is_literal_null[1] => pointer.clone(),
             (pointer @ Ty::Pointer(_), Ty::Number(_, 1))
             | (Ty::Number(_, 1), pointer @ Ty::Pointer(_)) => pointer.clone(),
             _ => return Err(mismatch(at)),

@@ -33,6 +33,8 @@ pub struct Change {
     loses_form: bool,
     /// Whether it is a pointer whose offset changes. Two that are swapped keep theirs.
     moves: bool,
+    /// Whether it is a pointer that may turn null, or cease to be.
+    toggles: bool,
     /// What it may come to point to.
     targets: Vec<ObjectId>,
 }
@@ -200,6 +202,12 @@ impl Machine<'_> {
                         Known::Pointer(Pointer {
                             targets: first.targets_with(&change.targets),
                             offset,
+                            is_set: if change.toggles {
+                                Poly::UNKNOWN
+                            } else {
+                                first.is_set.clone()
+                            },
+                            is_moved: first.is_moved || change.moves || change.toggles,
                         })
                     }
                     _ => {
@@ -248,6 +256,7 @@ impl Machine<'_> {
                         offset: cell.offset,
                         loses_form: false,
                         moves: false,
+                        toggles: false,
                         targets: Vec::new(),
                     });
                     found = true;
@@ -263,6 +272,9 @@ impl Machine<'_> {
                     (Known::Pointer(old), Some(Known::Pointer(new))) => {
                         if !changes[index].moves && old.offset != new.offset {
                             (found, changes[index].moves) = (true, true);
+                        }
+                        if !changes[index].toggles && old.is_set != new.is_set {
+                            (found, changes[index].toggles) = (true, true);
                         }
                         found |= old.targets_with(&new.targets) != old.targets;
                         changes[index].targets.extend(new.targets.iter());

@@ -276,10 +276,7 @@ impl Machine<'_> {
     /// An address so many bytes further.
     pub fn advance(&mut self, address: &Lane, (bytes, basis): Int) -> Lane {
         let known = match &address.known {
-            Known::Pointer(Pointer { targets, offset }) => Known::Pointer(Pointer {
-                targets: targets.clone(),
-                offset: offset + bytes,
-            }),
+            Known::Pointer(pointer) => Known::Pointer(pointer.advanced(&bytes)),
             _ => Known::Nothing,
         };
         Lane {

@@ -82,7 +82,7 @@ impl Place {
 
     fn moved(mut self, by: &Poly, ty: Ty) -> Self {
         if let Some(pointer) = &mut self.pointer {
-            pointer.offset = &pointer.offset + by;
+            *pointer = pointer.advanced(by);
         }
         Self {
             ty,
@@ -339,6 +339,9 @@ impl Machine<'_> {
             match (pointer.offset.as_int(), memory.bytes.as_int()) {
                 (Some(offset), Some(bytes)) if offset >= 0 && offset <= bytes - size as i128 => {
                     exact = (pointer.targets.len() == 1).then_some(offset as usize);
+                }
+                _ if target == ObjectId::NULL && pointer.targets.len() > 1 => {
+                    claims.push(Claim::NotNull(pointer.is_set.clone()));
                 }
                 _ => claims.push(Claim::Inside {
                     memory: memory.clone(),

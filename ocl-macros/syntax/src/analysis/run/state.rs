@@ -118,9 +118,15 @@ impl Machine<'_> {
                 Known::Integer(choose(a, b, range))
             }
             (Known::Pointer(a), Known::Pointer(b), _) => {
-                let targets = a.targets_with(&b.targets);
+                let is_set = match (a.may_be_null(), b.may_be_null()) {
+                    (false, false) => Poly::int(1),
+                    _ if a.is_set.is_unknown() || b.is_set.is_unknown() => Poly::UNKNOWN,
+                    _ => choose(a.is_set.clone(), b.is_set.clone(), Interval::new(0, 1)),
+                };
                 Known::Pointer(Pointer {
-                    targets,
+                    targets: a.targets_with(&b.targets),
+                    is_set,
+                    is_moved: a.is_moved || b.is_moved,
                     offset: choose(a.offset, b.offset, Interval::ALL),
                 })
             }

@@ -61,7 +61,8 @@ impl Machine<'_> {
                 Ok(old)
             }
             (Builtin::MathWithOutput { of_ints }, &[(float, count), ..])
-                if is_float(float)
+                // What seems a `half` may be the `float` that a function without such a form gives.
+                if matches!(float, Scalar::Float | Scalar::Double)
                     && types.iter().all(|ty| ty.1 <= count)
                     && (scalar, lanes) == (if of_ints { Scalar::Int } else { float }, count) =>
             {

@@ -40,6 +40,10 @@ pub enum Known {
 pub struct Pointer {
     pub targets: Rc<[ObjectId]>,
     pub offset: Poly,
+    /// 0 where its target is that of null pointers, and 1 where it is another. It may be unknown.
+    pub is_set: Poly,
+    /// Whether it may have been moved away from null.
+    pub is_moved: bool,
 }
 
 /// A buffer, or one lifetime of a variable.
@@ -56,6 +60,21 @@ impl Pointer {
         Self {
             targets: Rc::new([object]),
             offset: Poly::ZERO,
+            is_set: Poly::int((object != ObjectId::NULL).into()),
+            is_moved: false,
+        }
+    }
+
+    pub fn may_be_null(&self) -> bool {
+        self.targets.contains(&ObjectId::NULL)
+    }
+
+    /// The address so many bytes further.
+    pub fn advanced(&self, bytes: &Poly) -> Self {
+        Self {
+            offset: &self.offset + bytes,
+            is_moved: self.may_be_null(),
+            ..self.clone()
         }
     }
 

@@ -97,6 +97,12 @@ impl Condition {
                     name.clone(),
                 )
             }
+            Claim::NotNull(is_set) => (
+                up_to(Poly::int(1) - solver.lower(is_set, path)),
+                ZEROS,
+                Subject::Fault,
+                "use a null pointer".into(),
+            ),
             Claim::Confined(confinement) => {
                 let name = "read outside an image, since its sampler neither clamps nor repeats,";
                 (

@@ -70,6 +70,10 @@ pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources
             format!("the address may not be divisible by {align}, as its type needs"),
             "`vload` and `vstore` need only the alignment of one element; a mask such as `offset & ~3` proves more",
         ),
+        Claim::NotNull(_) => (
+            "the pointer may be null".into(),
+            "a guard such as `if (p)`, before any arithmetic on it, would make it provable",
+        ),
         Claim::Confined(_) => (
             "the coordinates are floats, and the sampler neither clamps nor repeats them".into(),
             "use `CLK_ADDRESS_CLAMP_TO_EDGE`, or integer coordinates behind a guard",
