@@ -126,20 +126,18 @@ pub use ocl_core_ext_macros::args;
 #[doc(hidden)]
 pub mod __private {
     pub use std::borrow::Cow::Borrowed;
-    pub use std::option::Option::{None, Some};
     pub use std::sync::OnceLock;
 
-    pub use ocl_core_ext_syntax::contract::*;
-    pub use ocl_core_ext_syntax::{Scalar, Settings};
+    pub use ocl_core_ext_syntax::contract::Question;
 
     pub use crate::launch::argument::{Arg, AsArg, Exactly};
     pub use crate::launch::dynamic::IntoGiven;
     pub use crate::launch::enqueue::{Enqueue, Enqueued};
-    pub use crate::launch::handle::{Varies, bind, keep, launch};
+    pub use crate::launch::handle::{Varies, bound_source, keep, keeping, launch, new, with_options, with_source};
     pub use crate::launch::images::AsImage;
     pub use crate::launch::matrices::AsMatrix;
     pub use crate::launch::methods::{Annotated, Arguments};
-    pub use crate::program::{HeldFile, KernelTable, ProgramTable, Variant};
+    pub use crate::program::{HeldFile, KernelTable, ProgramTable};
     pub use crate::types::element::{read_member, write_member};
     pub use crate::types::layout::{Field, Layout, Shape};
 }

@@ -31,6 +31,8 @@ pub struct Family<'a> {
 
 pub struct Member<'a> {
     pub variant: usize,
+    /// Its place among the variant's kernels.
+    pub index: usize,
     pub kernel: &'a Kernel,
     pub arguments: Vec<Argument>,
 }
@@ -153,7 +155,7 @@ fn families<'a>(variants: &'a [Loaded], faults: &mut Faults<'_>) -> Vec<Family<'
     let binding = faults.binding;
     let (mut families, mut places) = (Vec::<Family<'_>>::new(), HashMap::new());
     for (variant, loaded) in variants.iter().enumerate() {
-        for kernel in &loaded.unit.kernels {
+        for (index, kernel) in loaded.unit.kernels.iter().enumerate() {
             let c_name = &kernel.contract.name;
             let place = *places.entry(c_name).or_insert_with(|| {
                 let name = match binding.form {
@@ -168,6 +170,7 @@ fn families<'a>(variants: &'a [Loaded], faults: &mut Faults<'_>) -> Vec<Family<'
             });
             let member = Member {
                 variant,
+                index,
                 kernel,
                 arguments: rust::arguments(kernel),
             };

@@ -12,7 +12,7 @@ use super::retained;
 use super::state::Shared;
 use crate::device::{Queue, lock};
 use crate::driver::Result;
-use crate::program::{KernelTable, Variant};
+use crate::program::{KernelTable, Source, Variant};
 use crate::types::Element;
 
 /// The built kernel inside a typed kernel `K`. It dereferences to [`Kernel`].
@@ -56,7 +56,7 @@ pub struct Handle<K>(Kernel, PhantomData<fn(K) -> K>);
 )]
 pub unsafe trait TypedKernel: Sized {
     #[doc(hidden)]
-    fn table() -> &'static KernelTable;
+    fn table() -> KernelTable;
 
     #[doc(hidden)]
     fn wrap(handle: Handle<Self>) -> Self;
@@ -68,32 +68,56 @@ pub trait Varies<const PLACE: usize> {
     type Type: Element;
 }
 
-/// Builds a typed kernel with its static arguments, each with its parameter's index.
+/// Builds a typed kernel.
+pub fn new<K: TypedKernel>(queue: &Queue) -> Result<K> {
+    bind(queue, None)
+}
+
+/// Builds a typed kernel with further options.
 ///
 /// # Safety
-/// The arguments have their parameters' types, and a variant stays in bounds as [`TypedKernel`] asks.
-pub unsafe fn bind<K: TypedKernel>(
-    queue: &Queue,
-    variant: Option<Variant<'_>>,
-    statics: &[(usize, Arg<'_>)],
-) -> Result<K> {
-    fn build(
-        table: &'static KernelTable,
-        queue: &Queue,
-        variant: Option<Variant<'_>>,
-    ) -> Result<Kernel> {
+/// With them it stays in bounds as [`TypedKernel`] asks.
+pub unsafe fn with_options<K: TypedKernel>(queue: &Queue, options: &str) -> Result<K> {
+    let source = None;
+    bind(queue, Some(Variant { source, options }))
+}
+
+/// Builds a typed kernel from another source.
+///
+/// # Safety
+/// That kernel stays in bounds as [`TypedKernel`] asks.
+pub unsafe fn with_source<K: TypedKernel>(queue: &Queue, source: &Source, options: &str) -> Result<K> {
+    let source = Some(source);
+    bind(queue, Some(Variant { source, options }))
+}
+
+/// The source of a typed kernel.
+pub fn bound_source<K: TypedKernel>() -> Source {
+    K::table().0.source()
+}
+
+fn bind<K: TypedKernel>(queue: &Queue, variant: Option<Variant<'_>>) -> Result<K> {
+    fn build(table: KernelTable, queue: &Queue, variant: Option<Variant<'_>>) -> Result<Kernel> {
         let (built, contract) = table.build(queue, variant)?;
-        Ok(Kernel(Arc::new(Shared::new(
-            queue,
-            built,
-            contract,
-            Some(table.program),
-        )?)))
+        let shared = Shared::new(queue, built, contract, Some(table.0))?;
+        Ok(Kernel(Arc::new(shared)))
     }
     let kernel = build(K::table(), queue, variant)?;
+    Ok(K::wrap(Handle(kernel, PhantomData)))
+}
+
+/// Gives a kernel that was just built its static arguments.
+///
+/// # Safety
+/// As for [`keep`].
+pub unsafe fn keeping<K: Deref<Target = Kernel>>(
+    built: Result<K>,
+    statics: &[(usize, Arg<'_>)],
+) -> Result<K> {
+    let kernel = built?;
     // SAFETY: the caller's promise.
     unsafe { keep(&kernel, statics)? };
-    Ok(K::wrap(Handle(kernel, PhantomData)))
+    Ok(kernel)
 }
 
 /// Sets static arguments, each with its parameter's index.
@@ -115,12 +139,12 @@ pub unsafe fn keep(kernel: &Kernel, args: &[(usize, Arg<'_>)]) -> Result<()> {
 /// # Safety
 /// The arguments are for this kernel.
 #[inline]
-pub unsafe fn launch<A: Arguments, const RANK: usize>(
-    kernel: &Kernel,
+pub unsafe fn launch<K, A: Arguments, const RANK: usize>(
+    handle: &Handle<K>,
     args: A,
 ) -> Launch<'_, A, RANK> {
     // SAFETY: the caller's promise.
-    unsafe { Launch::new(&kernel.0, args) }
+    unsafe { Launch::new(&handle.0.0, args) }
 }
 
 impl<K> Deref for Handle<K> {

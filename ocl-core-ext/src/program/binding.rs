@@ -28,22 +28,21 @@ pub struct ProgramTable {
     pub text: [&'static str; 3],
     /// The driver's build options.
     pub options: &'static str,
+    /// Its kernels' rules on such a device, packed.
+    pub packed: &'static [u8],
+    /// The same, unpacked when the first kernel is built.
+    pub contracts: OnceLock<Vec<Contract>>,
     /// The macro's reading, made again if it is needed.
     pub reading: OnceLock<Unit>,
 }
 
-/// One kernel of a binding.
+/// One kernel of a binding: its program, and its place there.
 #[derive(Debug)]
-pub struct KernelTable {
-    /// Its program.
-    pub program: &'static ProgramTable,
-    /// Its rules, on a device that answers the program's questions alike.
-    pub contract: Contract,
-}
+pub struct KernelTable(pub &'static ProgramTable, pub usize);
 
 /// A change to a binding's program, made at run time.
 #[derive(Clone, Copy, Debug)]
-pub struct Variant<'a> {
+pub(crate) struct Variant<'a> {
     /// Text in place of the binding's.
     pub source: Option<&'a Source>,
     /// Options after the binding's.
@@ -52,7 +51,7 @@ pub struct Variant<'a> {
 
 impl ProgramTable {
     /// The text that was bound, which carries its includes.
-    pub fn source(&self) -> Source {
+    pub(crate) fn source(&self) -> Source {
         let mut source = Source::default();
         for &path in self.parts {
             if let Some((_, bytes)) = self.files.iter().find(|(name, _)| name == path) {
@@ -133,6 +132,13 @@ impl ProgramTable {
 }
 
 impl KernelTable {
+    /// Its rules, on a device that answers the program's questions alike.
+    fn contract(&self) -> &'static Contract {
+        let Self(program, index) = *self;
+        let unpack = || Contract::unpack_all(program.packed);
+        &program.contracts.get_or_init(unpack)[index]
+    }
+
     /// The built program, and this kernel's rules in it.
     pub(crate) fn build(
         &self,
@@ -142,9 +148,9 @@ impl KernelTable {
         type Change = Option<(Option<Source>, String)>;
         let known = queue.cache::<Memo<(DeviceId, usize, Change), Arc<Built>>>();
 
-        let program = self.program;
+        let (program, bound) = (self.0, self.contract());
         if variant.is_none() && program.questions.is_empty() {
-            built::require_double(queue.device(), &self.contract)?;
+            built::require_double(queue.device(), bound)?;
         }
         let change = variant.map(|v| (v.source.cloned(), v.options.to_owned()));
         let mut _hit = true;
@@ -175,7 +181,7 @@ impl KernelTable {
             );
         }
         let contract = match &built.unit {
-            None => self.contract.clone(),
+            None => bound.clone(),
             Some(unit) => self.counterpart(unit).map_err(|difference| {
                 let cause = built::because(queue.device(), &built.surprises);
                 let hint = if cause.is_empty() {
@@ -185,7 +191,7 @@ impl KernelTable {
                 };
                 let message = format!(
                     "`{}` is not as it was bound: {difference}{cause}{hint}",
-                    self.contract.name
+                    bound.name
                 );
                 Error::new(ErrorKind::Build, message)
             })?,
@@ -196,10 +202,10 @@ impl KernelTable {
 
     /// This kernel's rules in another reading, if the generated call suits that one too.
     fn counterpart(&self, unit: &Unit) -> Result<Contract, String> {
-        let name = &self.contract.name;
+        let name = &self.contract().name;
         let named = |kernel: &&syntax::Kernel| kernel.contract.name == *name;
         let found = unit.kernels.iter().find(named);
-        let (Some(bound), Some(found)) = (self.program.reading().kernels.iter().find(named), found)
+        let (Some(bound), Some(found)) = (self.0.reading().kernels.iter().find(named), found)
         else {
             let broken = unit.broken.iter().any(|broken| broken == name);
             return Err(if broken {

@@ -11,7 +11,8 @@ mod questions;
 mod runtime;
 mod source;
 
-pub use binding::{KernelTable, ProgramTable, Variant};
+pub(crate) use binding::Variant;
+pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
 pub(crate) use handles::{Handles, Limits};

@@ -7,7 +7,6 @@ use quote::{format_ident, quote};
 use super::naming::NamingTraits;
 use super::passing::Passed;
 use super::scope::{self, Scope, identifier, number};
-use super::table::Tabulate;
 use super::{docs, program};
 use crate::ast::{Form, GenericValue};
 use crate::valid::{Family, Member};
@@ -262,13 +261,17 @@ impl<'a> Typed<'a> {
         let field = &self.field;
         let lifetime = self.given(true).any(Passed::borrows).then(|| quote!(<'a>));
         let parameters: Vec<_> = self.given(true).map(Passed::parameter).collect();
-        let statics = self.given(true).map(Passed::kept);
-        let statics = quote!(&[#(#statics)*]);
-        let bind = |variant: TokenStream| quote!(unsafe { ::ocl_core_ext::__private::bind(#queue, #variant, #statics) });
-        let variant = |source| quote!(::core::option::Option::Some(::ocl_core_ext::__private::Variant { source: #source, options: #options }));
-        let new = bind(quote!(::core::option::Option::None));
-        let with_options = bind(variant(quote!(::core::option::Option::None)));
-        let with_source = bind(variant(quote!(::core::option::Option::Some(#source))));
+        let statics: TokenStream = self.given(true).map(Passed::kept).collect();
+        let bind = |call: TokenStream| match statics.is_empty() {
+            true => quote!(::ocl_core_ext::__private::#call),
+            false => quote!(::ocl_core_ext::__private::keeping(::ocl_core_ext::__private::#call, &[#statics])),
+        };
+        let mut new = bind(quote!(new(#queue)));
+        if !statics.is_empty() {
+            new = quote!(unsafe { #new });
+        }
+        let with_options = bind(quote!(with_options(#queue, #options)));
+        let with_source = bind(quote!(with_source(#queue, #source, #options)));
         let bound =
             (!self.generics.is_empty()).then(|| quote!(where Self: ::ocl_core_ext::TypedKernel));
         let setters = self.given(true).map(|passed| {
@@ -298,7 +301,7 @@ impl<'a> Typed<'a> {
             pub unsafe fn with_options #lifetime(
                 #queue: &::ocl_core_ext::Queue, #options: &str, #(#parameters),*
             ) -> ::ocl_core_ext::Result<Self> #bound {
-                #with_options
+                unsafe { #with_options }
             }
 
             /// As `with_options`, from an edited copy of `bound_source`.
@@ -308,12 +311,12 @@ impl<'a> Typed<'a> {
             pub unsafe fn with_source #lifetime(
                 #queue: &::ocl_core_ext::Queue, #source: &::ocl_core_ext::Source, #options: &str, #(#parameters),*
             ) -> ::ocl_core_ext::Result<Self> #bound {
-                #with_source
+                unsafe { #with_source }
             }
 
             /// The source that was bound, with its includes.
             pub fn bound_source() -> ::ocl_core_ext::Source #bound {
-                <Self as ::ocl_core_ext::TypedKernel>::table().program.source()
+                ::ocl_core_ext::__private::bound_source::<Self>()
             }
 
             #(#setters)*
@@ -349,7 +352,7 @@ impl<'a> Typed<'a> {
 
             #[doc(hidden)]
             #[inline]
-            pub fn __variadic<'a, __W>(&'a self, _: fn(&'a ::ocl_core_ext::Kernel) -> __W) -> &'a Self {
+            pub fn __variadic<__W>(&self, _: __W) -> &Self {
                 self
             }
         }
@@ -368,17 +371,12 @@ impl<'a> Typed<'a> {
             let (ty, place) = (self.concrete(&member.arguments[place]), number(place));
             quote!(impl ::ocl_core_ext::__private::Varies<#place> for #whole { type Type = #ty; })
         });
-        let (program, contract) = (
-            program::name(member.variant),
-            member.kernel.contract.tokens(),
-        );
+        let (program, index) = (program::name(member.variant), number(member.index));
         quote! {
             unsafe impl ::ocl_core_ext::TypedKernel for #whole {
                 #[inline]
-                fn table() -> &'static ::ocl_core_ext::__private::KernelTable {
-                    use ::ocl_core_ext::__private::*;
-                    static TABLE: KernelTable = KernelTable { program: &#program, contract: #contract };
-                    &TABLE
+                fn table() -> ::ocl_core_ext::__private::KernelTable {
+                    ::ocl_core_ext::__private::KernelTable(&#program, #index)
                 }
 
                 #[inline]

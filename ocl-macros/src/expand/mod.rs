@@ -1,6 +1,5 @@
 //! Writes a checked binding out as Rust: thin tables, and typed methods that forward to the library.
 
-mod bounds;
 mod docs;
 mod kernel;
 mod naming;
@@ -8,7 +7,6 @@ mod passing;
 mod program;
 mod record;
 mod scope;
-mod table;
 
 use heck::ToSnakeCase;
 use proc_macro2::{Literal, TokenStream};

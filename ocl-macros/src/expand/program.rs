@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use ocl_core_ext_syntax::Settings;
+use ocl_core_ext_syntax::contract::Question;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
-use super::table::Tabulate;
 use crate::ast::Origin;
 use crate::load::{self, INLINE};
 use crate::valid::Checked;
@@ -48,10 +48,13 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
             let body = Some(&driver.body)
                 .filter(|body| *body != shared_body)
                 .map_or(quote!(__BODY), |body| quote!(#body));
-            let (settings, questions) = (
-                settings(&loaded.settings),
-                loaded.unit.questions.iter().map(Tabulate::tokens),
-            );
+            let settings = settings(&loaded.settings);
+            let questions = loaded.unit.questions.iter().map(question);
+            let mut contracts = Vec::new();
+            for kernel in &loaded.unit.kernels {
+                kernel.contract.pack(&mut contracts);
+            }
+            let contracts = Literal::byte_string(&contracts);
             quote! {
                 static #name: ::ocl_core_ext::__private::ProgramTable = {
                     use ::ocl_core_ext::__private::*;
@@ -62,6 +65,8 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
                         questions: &[#(#questions),*],
                         text: [#prelude, #body, #appendix],
                         options: #options,
+                        packed: #contracts,
+                        contracts: OnceLock::new(),
                         reading: OnceLock::new(),
                     }
                 };
@@ -76,6 +81,11 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
         static __BODY: &str = #shared_body;
         #(#programs)*
     }
+}
+
+fn question(Question { condition, answer }: &Question) -> TokenStream {
+    let condition = &**condition;
+    quote!(Question { condition: Borrowed(#condition), answer: #answer })
 }
 
 /// A closure that writes the settings that bear on kernels.

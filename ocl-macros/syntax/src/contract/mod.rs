@@ -1,10 +1,11 @@
 //! What a launch needs to know of a kernel.
 //!
-//! These types borrow where a macro wrote them out as a static table, and own where the front end
+//! These types borrow where they were unpacked from what a macro embedded, and own where the front end
 //! ran in the program itself, so both kinds of kernel take one launch path.
 
 mod bounds;
 mod expr;
+mod packing;
 
 use std::borrow::Cow;
 
@@ -61,7 +62,7 @@ pub struct Contract {
 }
 
 impl Contract {
-    /// A kernel with no parameters and no rules, from which tables state their differences.
+    /// A kernel with no parameters and no rules.
     pub const PLAIN: Self = Self {
         name: Cow::Borrowed(""),
         params: Cow::Borrowed(&[]),

@@ -10,9 +10,6 @@ pub(crate) use step::{Calc, Slot, Step};
 use super::{Contract, Facts, List, Text};
 
 /// What the analysis of a kernel's body leaves for each launch to check.
-///
-/// It is packed into a few literals, since rustc spends far longer on a table of structs than the
-/// analysis does on the kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Bounds {
     /// The first values.
