@@ -133,7 +133,9 @@ pub mod __private {
     pub use crate::launch::argument::{Arg, AsArg, Exactly};
     pub use crate::launch::dynamic::IntoGiven;
     pub use crate::launch::enqueue::{Enqueue, Enqueued};
-    pub use crate::launch::handle::{Varies, bound_source, keep, keeping, launch, new, with_options, with_source};
+    pub use crate::launch::handle::{
+        Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
+    };
     pub use crate::launch::images::AsImage;
     pub use crate::launch::matrices::AsMatrix;
     pub use crate::launch::methods::{Annotated, Arguments};

@@ -86,7 +86,11 @@ pub unsafe fn with_options<K: TypedKernel>(queue: &Queue, options: &str) -> Resu
 ///
 /// # Safety
 /// That kernel stays in bounds as [`TypedKernel`] asks.
-pub unsafe fn with_source<K: TypedKernel>(queue: &Queue, source: &Source, options: &str) -> Result<K> {
+pub unsafe fn with_source<K: TypedKernel>(
+    queue: &Queue,
+    source: &Source,
+    options: &str,
+) -> Result<K> {
     let source = Some(source);
     bind(queue, Some(Variant { source, options }))
 }

@@ -5,12 +5,14 @@ use ocl_core_ext_syntax::contract::Rounding;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-/// Doc attributes for lines of Markdown.
+/// A doc attribute for lines of Markdown. One for each line would cost rustc more.
 pub fn attribute(markdown: &str) -> TokenStream {
-    let lines = markdown
+    let lines: Vec<_> = markdown
         .lines()
-        .map(|line| format!(" {line}").trim_end().to_owned());
-    quote!(#(#[doc = #lines])*)
+        .map(|line| format!(" {line}").trim_end().to_owned())
+        .collect();
+    let text = lines.join("\n");
+    quote!(#[doc = #text])
 }
 
 /// A comment from OpenCL C as Markdown in which rustdoc finds no test, no link and no HTML.

@@ -52,38 +52,36 @@ pub fn items(
     let free_names = scope::free_names(typed.passed.iter().map(|passed| &*passed.argument.name));
     let tables = family.members.iter().map(|member| typed.table(member));
     let (args_struct, args_impls) = typed.args_struct();
-    let (constructors, calls, bounds) = (
-        typed.constructors(),
-        typed.calls(&docs),
-        typed.bounds(generics),
-    );
-    quote! {
-        #declaration
-        #args_struct
+    let constructors = match typed.given(true).next() {
+        Some(_) => &typed.constructors(),
+        None => scope
+            .plain_constructors
+            .get_or_init(|| typed.constructors()),
+    };
+    let (calls, bounds) = (typed.calls(&docs), typed.bounds(generics));
+    let mut impls = quote! {
+        #[allow(clippy::too_many_arguments)]
+        impl<#(#generics),*> #name<#(#generics),*> where #bounds {
+            #constructors
+            #calls
+        }
 
-        const _: () = {
-            #free_names
+        impl<#(#generics),*> ::core::ops::Deref for #name<#(#generics),*> {
+            type Target = ::ocl_core_ext::Kernel;
 
-            #[allow(clippy::too_many_arguments)]
-            impl<#(#generics),*> #name<#(#generics),*> where #bounds {
-                #constructors
-                #calls
+            #[inline]
+            fn deref(&self) -> &::ocl_core_ext::Kernel {
+                &self.#field
             }
+        }
 
-            impl<#(#generics),*> ::core::ops::Deref for #name<#(#generics),*> {
-                type Target = ::ocl_core_ext::Kernel;
-
-                #[inline]
-                fn deref(&self) -> &::ocl_core_ext::Kernel {
-                    &self.#field
-                }
-            }
-
-            #args_impls
-            #(#tables)*
-            #private
-        };
+        #args_impls
+        #(#tables)*
+    };
+    if !(free_names.is_empty() && private.is_empty()) {
+        impls = quote!(const _: () = { #free_names #impls #private };);
     }
+    quote!(#declaration #args_struct #impls)
 }
 
 impl<'a> Typed<'a> {
@@ -224,14 +222,16 @@ impl<'a> Typed<'a> {
         };
         let doc = format!(" The arguments of [`{}`], by name.", self.name);
         let fields = self.given(false).map(Passed::field);
-        let mut args =
-            vec![quote!(::ocl_core_ext::__private::Arg::Supplied); contract.params.len()];
+        let mut args = vec![None; contract.params.len()];
         for passed in self.given(false) {
             let field = passed.name();
             for (index, arg) in passed.untyped(&quote!(self.#field)) {
-                args[index] = arg;
+                args[index] = Some(arg);
             }
         }
+        let args = args
+            .into_iter()
+            .map(|arg| arg.unwrap_or_else(|| quote!(::ocl_core_ext::__private::Arg::Supplied)));
         let annotated = (!contract.global.is_empty())
             .then(|| quote!(impl #parameters ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
         let declaration = quote! {
@@ -264,7 +264,9 @@ impl<'a> Typed<'a> {
         let statics: TokenStream = self.given(true).map(Passed::kept).collect();
         let bind = |call: TokenStream| match statics.is_empty() {
             true => quote!(::ocl_core_ext::__private::#call),
-            false => quote!(::ocl_core_ext::__private::keeping(::ocl_core_ext::__private::#call, &[#statics])),
+            false => {
+                quote!(::ocl_core_ext::__private::keeping(::ocl_core_ext::__private::#call, &[#statics]))
+            }
         };
         let mut new = bind(quote!(new(#queue)));
         if !statics.is_empty() {

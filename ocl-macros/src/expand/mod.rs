@@ -8,6 +8,8 @@ mod program;
 mod record;
 mod scope;
 
+use std::cell::OnceCell;
+
 use heck::ToSnakeCase;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
@@ -30,6 +32,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
     let inside = Scope {
         checked,
         types_module: None,
+        plain_constructors: OnceCell::new(),
     };
     let aliases = types.iter().enumerate().map(|(index, (_, ty))| {
         let alias = inside.alias(index);
@@ -78,6 +81,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
             let outside = Scope {
                 checked,
                 types_module: Some(module),
+                plain_constructors: OnceCell::new(),
             };
             let private = |traits: &mut NamingTraits| {
                 let traits = std::mem::take(traits).into_module();

@@ -25,8 +25,6 @@ pub struct Passed<'a> {
 struct Kind {
     /// The public trait of what it takes, over the parameter's type `P`.
     bound: TokenStream,
-    /// `Some` with `mut` or nothing, if it is borrowed.
-    borrow: Option<TokenStream>,
     /// What a message tells the caller to use, over `{P}`.
     advice: String,
 }
@@ -43,24 +41,18 @@ impl Passed<'_> {
             let bound = format_ident!("{kind}{suffix}");
             (
                 quote!(#bound<#ty>),
-                Some(written),
                 format!("a `{kind}{element}` that is not {forbidden}"),
             )
         };
-        let (bound, written, advice) = match self.argument.pass {
+        let (bound, advice) = match self.argument.pass {
             Pass::Value => (
                 quote!(__private::Exactly<#ty>),
-                None,
                 "a value of exactly `{P}`".into(),
             ),
-            Pass::Local => (
-                quote!(__private::Exactly<#ty>),
-                None,
-                "`Local::new(len)`".into(),
-            ),
+            Pass::Local => (quote!(__private::Exactly<#ty>), "`Local::new(len)`".into()),
             Pass::Buffer { written } | Pass::Optional { written } => memory("Buffer", written),
             Pass::Matrix { written, .. } => memory("Matrix", written),
-            Pass::Sampler => (quote!(SamplerRef), Some(false), "a `Sampler`".into()),
+            Pass::Sampler => (quote!(SamplerRef), "a `Sampler`".into()),
             Pass::Image(shape, access) => {
                 let (marker, qualifier) = (shape_marker(shape), qualifier(access));
                 let (bound, allowed) = match access {
@@ -77,16 +69,11 @@ impl Passed<'_> {
                 } else {
                     ", with pixels that kernels see as `{P}`"
                 };
-                (
-                    bound,
-                    Some(access != ImageAccess::ReadOnly),
-                    format!("an `{shape:?}` that is {allowed}{class}"),
-                )
+                (bound, format!("an `{shape:?}` that is {allowed}{class}"))
             }
         };
         Kind {
             bound: quote!(::ocl_core_ext::#bound),
-            borrow: written.map(|written| if written { quote!(mut) } else { quote!() }),
             advice,
         }
     }
@@ -104,7 +91,24 @@ impl Passed<'_> {
     }
 
     pub fn borrows(&self) -> bool {
-        self.kind(&self.ty).borrow.is_some()
+        !matches!(self.argument.pass, Pass::Value | Pass::Local)
+    }
+
+    /// What stands before its type, if it is borrowed.
+    fn borrow(&self) -> Option<TokenStream> {
+        let written = match self.argument.pass {
+            Pass::Value | Pass::Local => return None,
+            Pass::Buffer { written }
+            | Pass::Optional { written }
+            | Pass::Matrix { written, .. } => written,
+            Pass::Image(_, access) => access != ImageAccess::ReadOnly,
+            Pass::Sampler => false,
+        };
+        Some(if written {
+            quote!(&'a mut)
+        } else {
+            quote!(&'a)
+        })
     }
 
     /// Such a parameter has the type of its field, so that a plain `None` has a type.
@@ -117,20 +121,16 @@ impl Passed<'_> {
         if self.is_optional() {
             return quote!();
         }
-        let Kind {
-            bound,
-            advice,
-            borrow,
-        } = self.kind(&quote!(P));
+        let Kind { bound, advice } = self.kind(&quote!(P));
         let message = format!(
             "`{{Self}}` cannot be passed as {}; use {advice}",
             self.shown
         );
         let label = format!("the argument for `{}`", self.argument.name);
         // With one impl for the exact type, a literal takes that type.
-        let implementor = match borrow {
-            Some(_) => quote!(impl<P, T: #bound> #name<P> for T {}),
-            None => quote!(impl<P> #name<P> for P {}),
+        let implementor = match self.borrows() {
+            true => quote!(impl<P, T: #bound> #name<P> for T {}),
+            false => quote!(impl<P> #name<P> for P {}),
         };
         quote! {
             #[diagnostic::on_unimplemented(message = #message, label = #label)]
@@ -147,7 +147,7 @@ impl Passed<'_> {
             let ty = self.field_type();
             return quote!(#name: #ty);
         }
-        let borrow = self.kind(ty).borrow.map(|mutable| quote!(&'a #mutable));
+        let borrow = self.borrow();
         quote!(#name: #borrow impl #bound<#ty>)
     }
 
@@ -168,13 +168,13 @@ impl Passed<'_> {
     }
 
     fn field_type(&self) -> TokenStream {
-        let Kind { bound, borrow, .. } = self.kind(&self.ty);
-        match borrow {
-            Some(mutable) if self.is_optional() => {
-                quote!(::core::option::Option<&'a #mutable dyn #bound>)
-            }
-            Some(mutable) => quote!(&'a #mutable dyn #bound),
-            None => self.ty.clone(),
+        let Some(borrow) = self.borrow() else {
+            return self.ty.clone();
+        };
+        let bound = self.kind(&self.ty).bound;
+        match self.is_optional() {
+            true => quote!(::core::option::Option<#borrow dyn #bound>),
+            false => quote!(#borrow dyn #bound),
         }
     }
 

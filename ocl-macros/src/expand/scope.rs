@@ -1,5 +1,7 @@
 //! How generated code names things.
 
+use std::cell::OnceCell;
+
 use ocl_core_ext_syntax::{Scalar, Type, rust};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
@@ -12,6 +14,8 @@ pub struct Scope<'a> {
     pub checked: &'a Checked<'a>,
     /// The module with the generated types, unless this place is inside it.
     pub types_module: Option<Ident>,
+    /// The constructors of a kernel without static arguments, which are alike for all of a binding.
+    pub plain_constructors: OnceCell<TokenStream>,
 }
 
 impl Scope<'_> {
