@@ -110,7 +110,8 @@ impl BodyParser<'_> {
             }
             (&Shape::Record(index), Some(_)) => self.record(index, at, depth),
             (&Shape::Enum(index), _) => match &self.parser.scope.enums[index].body {
-                Some(Ok(body)) => Ty::Number(body.repr, 1),
+                // A packed one is stored as a narrow integer, but picks a function's form as an `int`.
+                Some(Ok(body)) if body.repr.size() >= 4 => Ty::Number(body.repr, 1),
                 _ => Ty::Unknown,
             },
             (&Shape::Image(shape), _) => Ty::Image(shape),
