@@ -12,8 +12,11 @@ use crate::driver;
 const MAX_PENDING: usize = 1 << 16;
 /// The most names with totals of their own.
 const MAX_NAMES: usize = 4096;
-/// Ended commands are looked for once in so many, and not among the latest so many.
-const SWEEP_EVERY: usize = 16;
+/// Ended commands are looked for once in so many.
+const SWEEP_EVERY: usize = 1024;
+/// How often the latest command is asked about before that. NVIDIA's driver tells times four times
+/// as fast once it has seen its queue empty, which takes a device that keeps up a few microseconds.
+const GLANCES: usize = 64;
 
 /// What a command is called.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -129,14 +132,18 @@ impl Recorder {
         records.since_sweep += 1;
         if records.since_sweep == SWEEP_EVERY {
             records.since_sweep = 0;
-            self.sweep(records, SWEEP_EVERY);
+            // Whoever waits for the queue gets its error.
+            let _ = queue.flush();
+            if let Some(Pending { event, .. }) = records.pending.back() {
+                (0..GLANCES).find(|_| !matches!(event.is_complete(), Ok(false)));
+            }
+            self.sweep(records);
         }
     }
 
     /// Collects the commands that have ended, up to the first that has not.
-    fn sweep(&self, records: &mut Records, spared: usize) {
-        while records.pending.len() > spared {
-            let event = &records.pending[0].event;
+    fn sweep(&self, records: &mut Records) {
+        while let Some(Pending { event, .. }) = records.pending.front() {
             // Only a command that has ended has times, so its status is seldom needed.
             let span = event.span().ok();
             if span.is_none() && event.is_complete().is_ok_and(|ended| !ended) {
@@ -197,7 +204,7 @@ impl Recorder {
             let _ = event.wait();
         }
         let mut records = lock(&self.records);
-        self.sweep(&mut records, 0);
+        self.sweep(&mut records);
         records
     }
 
