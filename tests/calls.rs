@@ -73,6 +73,10 @@ interpose! {
     };
     clEnqueueReadBuffer(queue, mem, blocking, offset, size, host, count, list, event) {
         if event != 0 { note("event") }
+        let (calls, mut properties) = (CALLS.take(), 0u64);
+        clGetCommandQueueInfo(queue, ffi::CL_QUEUE_PROPERTIES as usize, 8, &raw mut properties as usize, 0);
+        CALLS.set(calls);
+        if properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0 { note("a queue that allows timing") }
     };
     clEnqueueMarkerWithWaitList(queue, count, list, event);
     clEnqueueBarrierWithWaitList(queue, count, list, event);
@@ -172,17 +176,47 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
         (vec!["clEnqueueReadBuffer"], 0)
     );
 
+    saxpy.args(&mut y, &x, 1.0).launch_event()?;
     let (calls, _) = observe(|| saxpy.args(&mut y, &x, 1.0).launch_event().map(drop));
-    assert_eq!(calls, [SET, SET, ENQUEUE, "event"]);
+    assert_eq!(calls, [ENQUEUE, "event"]);
 
+    let mut launch = || saxpy.args(&mut y, &x, 1.0).run(1, [512], [64], false);
+    launch()?;
+    assert_eq!(observe(&mut launch).0, [ENQUEUE]);
     // A new buffer may get the handle of one that is gone.
     drop(numbers);
-    let mut launch = || saxpy.args(&mut y, &x, 1.0).run(1, [512], [64], false);
-    assert_eq!(observe(&mut launch).0, [SET, SET, SET, ENQUEUE]);
+    assert_eq!(observe(&mut launch).0, [SET, SET, ENQUEUE]);
     assert_eq!(observe(&mut launch).0, [ENQUEUE]);
     // Whoever has the handle may have set others.
     assert!(!saxpy.as_ptr().is_null());
     assert_eq!(observe(&mut launch).0, [SET, SET, SET, ENQUEUE]);
+    Ok(())
+}
+
+#[test]
+fn transfers_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Result<()> {
+    const READ: &str = "clEnqueueReadBuffer";
+    const TIMED: &str = "a queue that allows timing";
+    let queue = queue();
+    let x = Buffer::<f32>::zeros(&queue, 9)?;
+    let mut y = Buffer::<f32>::zeros(&queue, 9)?;
+    let saxpy = blas::Saxpy::new(&queue)?;
+    let read = || observe(|| x.read(0, &mut [0.0; 4])).0;
+    assert_eq!(read(), [READ]);
+    for _ in 0..3 {
+        saxpy.args(&mut y, &x, 1.0).launch_event()?.duration()?;
+        (0..4).for_each(|_| assert_eq!(read(), [READ, TIMED]));
+        let change = [
+            "clEnqueueMarkerWithWaitList",
+            "clFlush",
+            "clEnqueueBarrierWithWaitList",
+        ];
+        assert_eq!(read(), [&change[..], &[READ]].concat());
+        assert_eq!(read(), [READ]);
+    }
+    // Whoever has the driver's queue may enqueue on it, and time what they enqueue.
+    let _theirs = ocl_core_ext::ocl::Queue::from(&queue);
+    (0..10).for_each(|_| assert_eq!(read(), [READ, TIMED]));
     Ok(())
 }
 

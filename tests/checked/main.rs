@@ -9,4 +9,5 @@ mod private;
 mod ranges;
 mod refusals;
 mod rig;
+mod sequences;
 mod soundness;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, mpsc};
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use super::lanes::Need;
 use super::lock;
 use super::queue::Queue;
 use crate::driver::{self, Result};
@@ -43,7 +44,7 @@ impl Event {
     pub(crate) fn empty(queue: &Queue) -> Result<Self> {
         Ok(Self {
             empty: true,
-            ..Self::new(queue.raw().marker()?, queue)
+            ..Self::new(queue.lane(Need::Nothing)?.marker()?, queue)
         })
     }
 
@@ -57,7 +58,7 @@ impl Event {
     /// After `false` the device counts as overdue until this command ends. Meanwhile no drop waits
     /// for it, its memory is freed later, and the end of the process waits 3 seconds at most.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
-        let home = self.queue.raw().home()?;
+        let home = self.queue.latest().home()?;
         if !self.is_complete()? {
             let (sender, receiver) = mpsc::channel();
             self.raw
@@ -92,7 +93,7 @@ impl Event {
             return Ok(());
         }
         self.queue.flush()?;
-        queue.raw().wait_for(&self.raw)
+        queue.lane(Need::Nothing)?.wait_for(&self.raw)
     }
 }
 

@@ -3,14 +3,14 @@
 use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
 
+use super::lanes::Lanes;
 use super::lock;
-use crate::driver;
 
-static QUEUES: Mutex<Vec<Weak<driver::Queue>>> = Mutex::new(Vec::new());
+static QUEUES: Mutex<Vec<Weak<Lanes>>> = Mutex::new(Vec::new());
 static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
-pub(super) fn finish_at_exit(queue: &Arc<driver::Queue>) {
+pub(super) fn finish_at_exit(queue: &Arc<Lanes>) {
     // Exit handlers run last to first, so a compiler that the driver starts later is torn down
     // before ours runs. The locals of the thread that exits go before any of them, and put ours in
     // front again. A thread that only ends cannot be told from that one, so it must not wait here.
@@ -46,7 +46,7 @@ extern "C" fn finish_all() {
     DONE.call_once(|| {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
         let since = Instant::now();
-        for queue in queues {
+        for queue in queues.iter().map(|lanes| lanes.latest()) {
             if queue.home().is_ok_and(|home| home.answers_at_exit(since)) {
                 let _ = queue.finish();
             }

@@ -5,6 +5,7 @@ mod discovery;
 mod event;
 pub(crate) mod exit;
 mod info;
+mod lanes;
 mod queue;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -12,6 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use discovery::Device;
 pub use event::{Event, EventFuture};
 pub use info::{DeviceInfo, DeviceKind};
+pub(crate) use lanes::Need;
 pub use queue::Queue;
 
 /// Locks a mutex whose data stays valid if a holder panics.

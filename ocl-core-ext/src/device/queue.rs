@@ -9,6 +9,7 @@ use ocl::ffi;
 use super::context::Context;
 use super::discovery::Device;
 use super::exit;
+use super::lanes::{Lane, Lanes, Need};
 use crate::driver::{self, Error, ErrorKind, Result};
 
 /// An in-order queue of commands for one device. Clones are the same queue.
@@ -16,6 +17,9 @@ use crate::driver::{self, Error, ErrorKind, Result};
 /// Queues made for one device share its context, so buffers and kernels work on any of them. When the
 /// last clone is gone, and with it every buffer and kernel made on it, the queue waits for its commands,
 /// unless the device is gone or is overdue after [`Event::wait_timeout`](crate::Event::wait_timeout).
+///
+/// A queue that was converted to an `ocl::Queue` pays for timing on every command from then on, which
+/// on NVIDIA's driver is 7 µs a transfer.
 ///
 /// ```
 /// use ocl_core_ext::{Device, Queue, ocl};
@@ -29,7 +33,7 @@ use crate::driver::{self, Error, ErrorKind, Result};
 pub struct Queue(Arc<Shared>);
 
 struct Shared {
-    raw: Arc<driver::Queue>,
+    lanes: Arc<Lanes>,
     context: Arc<Context>,
     device: Device,
     timed: bool,
@@ -39,29 +43,41 @@ struct Shared {
 impl Queue {
     /// Makes a queue, which allows timing.
     pub fn new(device: &Device) -> Result<Self> {
-        Self::adopt(driver::Queue::new(&device.context()?.raw, device.id())?)
+        Self::create(&device.context()?.raw, device)
     }
 
     /// Another queue for this one's device and context.
     pub(crate) fn sibling(&self) -> Result<Self> {
-        Self::adopt(driver::Queue::new(self.context(), self.device().id())?)
+        Self::create(self.context(), self.device())
+    }
+
+    fn create(context: &driver::Context, device: &Device) -> Result<Self> {
+        // Changing lanes would cost a remote device round trips, and wait for one that is silent.
+        let has_one_lane = driver::has_remote_devices();
+        let raw = driver::Queue::new(context, device.id(), has_one_lane)?;
+        Self::around(raw, has_one_lane, true)
     }
 
     fn adopt(raw: driver::Queue) -> Result<Self> {
-        static COUNT: AtomicU64 = AtomicU64::new(1);
         let properties = raw.properties()?;
         if properties & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
             let message = "this `ocl::Queue` runs out of order; only an in-order queue converts";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        let raw = Arc::new(raw);
-        exit::finish_at_exit(&raw);
+        Self::around(raw, true, properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0)
+    }
+
+    fn around(raw: driver::Queue, has_one_lane: bool, timed: bool) -> Result<Self> {
+        static COUNT: AtomicU64 = AtomicU64::new(1);
+        let (context, device) = (Context::of(raw.context()?), Device::from_id(raw.device()?)?);
+        let lanes = Arc::new(Lanes::new(raw, has_one_lane));
+        exit::finish_at_exit(&lanes);
         Ok(Self(Arc::new(Shared {
-            context: Context::of(raw.context()?),
-            device: Device::from_id(raw.device()?)?,
-            timed: properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0,
+            lanes,
+            context,
+            device,
+            timed,
             id: COUNT.fetch_add(1, Ordering::Relaxed),
-            raw,
         })))
     }
 
@@ -73,17 +89,24 @@ impl Queue {
 
     /// Sends the enqueued commands to the device, without waiting for them.
     pub fn flush(&self) -> Result<()> {
-        self.raw().flush()
+        self.latest().flush()
     }
 
     /// Waits for every enqueued command.
     pub fn finish(&self) -> Result<()> {
-        self.raw().finish()
+        self.latest().finish()
     }
 
+    /// The driver's queue to enqueue one command on.
+    #[inline(always)]
+    pub(crate) fn lane(&self, need: Need) -> Result<Lane<'_>> {
+        self.0.lanes.take(need)
+    }
+
+    /// The driver's queue to wait for or to ask, but not to enqueue on.
     #[inline]
-    pub(crate) fn raw(&self) -> &driver::Queue {
-        &self.0.raw
+    pub(crate) fn latest(&self) -> &driver::Queue {
+        self.0.lanes.latest()
     }
 
     #[inline]
@@ -116,10 +139,15 @@ impl Queue {
             .ok_or_else(|| Error::new(ErrorKind::Unsupported, message))
     }
 
+    #[inline]
+    pub(crate) fn shares_context(&self, other: &Queue) -> bool {
+        Arc::ptr_eq(&self.0.context, &other.0.context)
+    }
+
     /// Refuses something that was made on a queue of another context.
     #[inline]
     pub(crate) fn require_context(&self, owner: &Queue, what: impl fmt::Display) -> Result<()> {
-        if self.context() == owner.context() {
+        if self.shares_context(owner) {
             return Ok(());
         }
         Err(Error::invalid(format_args!(
@@ -133,9 +161,9 @@ impl Queue {
 impl Drop for Shared {
     fn drop(&mut self) {
         // A driver's threads can crash a process that ends while they work. No one is left to take an error.
-        let (raw, home) = (self.raw.clone(), self.raw.home());
-        if let Ok(home) = home {
-            home.release(move || drop(raw.finish()));
+        let lanes = self.lanes.clone();
+        if let Ok(home) = self.lanes.latest().home() {
+            home.release(move || drop(lanes.latest().finish()));
         }
     }
 }
@@ -164,7 +192,7 @@ impl TryFrom<&ocl::Queue> for Queue {
 
 impl From<&Queue> for ocl::Queue {
     fn from(queue: &Queue) -> Self {
-        queue.raw().0.clone()
+        queue.0.lanes.give_away().0.clone()
     }
 }
 

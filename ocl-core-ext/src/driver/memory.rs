@@ -134,56 +134,6 @@ impl Mem {
 }
 
 impl Queue {
-    /// Copies from the device and waits for it.
-    pub(crate) fn read(
-        &self,
-        mem: &Mem,
-        offset: usize,
-        out: &mut [u8],
-        event: &mut EventSlot,
-    ) -> Result<()> {
-        let (bytes, host) = (out.len(), out.as_mut_ptr().cast::<c_void>());
-        // SAFETY: the call blocks, so `out` outlives it, and the driver checks the buffer's range.
-        check("clEnqueueReadBuffer", unsafe {
-            ffi::clEnqueueReadBuffer(
-                self.as_ptr(),
-                mem.as_ptr(),
-                ffi::CL_TRUE,
-                offset,
-                bytes,
-                host,
-                0,
-                ptr::null(),
-                event.place(),
-            )
-        })
-    }
-
-    /// Copies to the device, and waits until `data` is no longer needed.
-    pub(crate) fn write(
-        &self,
-        mem: &Mem,
-        offset: usize,
-        data: &[u8],
-        event: &mut EventSlot,
-    ) -> Result<()> {
-        let (bytes, host) = (data.len(), data.as_ptr().cast::<c_void>());
-        // SAFETY: the call blocks, so `data` outlives it, and the driver checks the buffer's range.
-        check("clEnqueueWriteBuffer", unsafe {
-            ffi::clEnqueueWriteBuffer(
-                self.as_ptr(),
-                mem.as_ptr(),
-                ffi::CL_TRUE,
-                offset,
-                bytes,
-                host,
-                0,
-                ptr::null(),
-                event.place(),
-            )
-        })
-    }
-
     /// Repeats a pattern whose length is a power of two up to 128.
     pub(crate) fn fill(
         &self,

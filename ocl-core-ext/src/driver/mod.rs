@@ -18,4 +18,5 @@ pub(crate) use kernel::Range;
 pub(crate) use object::{Context, Event, Kernel, Mem, Program, Sampler};
 pub(crate) use platform::{DeviceId, devices};
 pub(crate) use queue::Queue;
+pub(crate) use silence::has_remote_devices;
 pub(crate) use transfer::{Grid, Host, Span};

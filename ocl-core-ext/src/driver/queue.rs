@@ -16,11 +16,11 @@ use super::silence::{self, Home};
 pub struct Queue(pub(crate) ocl::Queue);
 
 impl Queue {
-    /// Makes an in-order queue that allows timing, which costs nothing until an event is asked for.
-    pub(crate) fn new(context: &Context, device: DeviceId) -> Result<Self> {
+    /// Makes an in-order queue.
+    pub(crate) fn new(context: &Context, device: DeviceId, allows_timing: bool) -> Result<Self> {
         // SAFETY: the context is alive, and `ocl` takes a reference of its own.
         let context = unsafe { ocl::core::Context::from_raw_copied_ptr(context.as_ptr()) };
-        let timing = Some(ocl::flags::QUEUE_PROFILING_ENABLE);
+        let timing = allows_timing.then_some(ocl::flags::QUEUE_PROFILING_ENABLE);
         Ok(Self(ocl::Queue::new(
             &context.into(),
             device.to_ocl(),

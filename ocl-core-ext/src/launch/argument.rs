@@ -1,7 +1,5 @@
 //! What a typed kernel takes for each kind of parameter, and the untyped form that all of it becomes.
 
-use std::borrow::Cow;
-
 use super::foreign::OclElement;
 use super::images::Wanted;
 use crate::memory::image::Surface;
@@ -9,28 +7,30 @@ use crate::memory::{Buffer, Mutable, Readable, Region, Sampler, Writable};
 use crate::types::{Element, bytes_of};
 
 /// One argument, with its type already checked.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub enum Arg<'a> {
     /// None from the caller: the parameter is static or computed.
     Supplied,
-    /// A value's bytes.
-    Value(Cow<'a, [u8]>),
+    /// A value of up to 8 bytes as the first in a word of zeros, and their number.
+    Word(u64, usize),
+    /// The bytes of a larger value.
+    Value(&'a [u8]),
     /// Local memory, in elements.
     Local(usize),
     /// A buffer.
-    Buffer(Cow<'a, Region>),
+    Buffer(&'a Region),
     /// One of `ocl`'s buffers, of which only the driver knows the truth, and the alignment that its elements need.
-    Foreign(Cow<'a, ocl::core::Mem>, usize),
+    Foreign(&'a ocl::core::Mem, usize),
     /// A null pointer.
     Null,
     /// An image, and what its parameter asks for.
-    Image(Cow<'a, Surface>, Wanted),
+    Image(&'a Surface, Wanted),
     /// One of `ocl`'s images.
-    ForeignImage(Cow<'a, ocl::core::Mem>, Wanted),
+    ForeignImage(&'a ocl::core::Mem, Wanted),
     /// A sampler.
-    Sampler(Cow<'a, Sampler>),
+    Sampler(&'a Sampler),
     /// One of `ocl`'s samplers.
-    ForeignSampler(Cow<'a, ocl::core::Sampler>),
+    ForeignSampler(&'a ocl::core::Sampler),
     /// An integer of a matrix: its place in `MatrixParams::parts`, and its value.
     Part(usize, usize),
     /// One that does not suit its parameter, and why, as the rest of a sentence.
@@ -41,7 +41,17 @@ impl<'a> Arg<'a> {
     /// A value.
     #[inline]
     pub fn value<T: Element>(value: &'a T) -> Self {
-        Self::Value(Cow::Borrowed(bytes_of(std::slice::from_ref(value))))
+        Self::bytes(bytes_of(std::slice::from_ref(value)))
+    }
+
+    #[inline]
+    pub(super) fn bytes(bytes: &'a [u8]) -> Self {
+        let mut word = [0; 8];
+        match word.get_mut(..bytes.len()) {
+            Some(start) => start.copy_from_slice(bytes),
+            None => return Self::Value(bytes),
+        }
+        Self::Word(u64::from_ne_bytes(word), bytes.len())
     }
 
     /// A buffer, or a null pointer.
@@ -50,31 +60,10 @@ impl<'a> Arg<'a> {
         buffer.map_or(Self::Null, T::as_arg)
     }
 
-    /// The same argument, which now keeps alive what it borrowed.
-    pub(super) fn into_owned(self) -> Arg<'static> {
-        fn own<T: ToOwned + ?Sized>(borrowed: Cow<'_, T>) -> Cow<'static, T> {
-            Cow::Owned(borrowed.into_owned())
-        }
-        match self {
-            Self::Supplied => Arg::Supplied,
-            Self::Value(bytes) => Arg::Value(own(bytes)),
-            Self::Local(len) => Arg::Local(len),
-            Self::Buffer(region) => Arg::Buffer(own(region)),
-            Self::Foreign(mem, alignment) => Arg::Foreign(own(mem), alignment),
-            Self::Null => Arg::Null,
-            Self::Image(surface, wanted) => Arg::Image(own(surface), wanted),
-            Self::ForeignImage(mem, wanted) => Arg::ForeignImage(own(mem), wanted),
-            Self::Sampler(sampler) => Arg::Sampler(own(sampler)),
-            Self::ForeignSampler(sampler) => Arg::ForeignSampler(own(sampler)),
-            Self::Part(part, value) => Arg::Part(part, value),
-            Self::Refused(why) => Arg::Refused(why),
-        }
-    }
-
     /// The memory whose order of commands a launch takes part in.
     #[inline]
-    pub(super) fn region(&self) -> Option<&Region> {
-        match self {
+    pub(super) fn region(&self) -> Option<&'a Region> {
+        match *self {
             Self::Buffer(region) => Some(region),
             Self::Image(surface, _) => Some(&surface.region),
             _ => None,
@@ -94,7 +83,7 @@ pub trait AsArg {
 /// let scratch = ocl_core_ext::Local::new(256);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Local(usize);
+pub struct Local(pub(super) usize);
 
 impl Local {
     /// Room for `len` elements.
@@ -159,7 +148,7 @@ pub trait BufferMut<P>: AsArg {}
 impl<T, A, H> AsArg for Buffer<T, A, H> {
     #[inline]
     fn as_arg(&self) -> Arg<'_> {
-        Arg::Buffer(Cow::Borrowed(&self.region))
+        Arg::Buffer(&self.region)
     }
 }
 
@@ -171,7 +160,7 @@ impl<P, T: Pointee<P>, A: Writable, H: Mutable> BufferMut<P> for Buffer<T, A, H>
 impl<T: OclElement> AsArg for ocl::Buffer<T> {
     #[inline]
     fn as_arg(&self) -> Arg<'_> {
-        Arg::Foreign(Cow::Borrowed(self.as_core()), align_of::<T::Ours>())
+        Arg::Foreign(self.as_core(), align_of::<T::Ours>())
     }
 }
 

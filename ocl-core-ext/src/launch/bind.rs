@@ -16,31 +16,33 @@ use crate::memory::Coordinates;
 use crate::memory::matrix::Frame;
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
-#[inline(always)]
 pub(super) fn observe(
     contract: &Contract,
     param: &Param,
-    arg: &Arg<'_>,
+    arg: Arg<'_>,
     queue: &Queue,
 ) -> Result<Option<Fact>> {
     let (kernel, name) = (&contract.name, &param.name);
     let info = queue.device().info();
     let (bytes, alignment) = match (arg, param.role) {
+        (Arg::Word(word, len), Role::Integer(scalar, lanes)) => {
+            return Ok(Some(integers(scalar, lanes, &word.to_ne_bytes()[..len])));
+        }
         (Arg::Value(bytes), Role::Integer(scalar, lanes)) => {
             return Ok(Some(integers(scalar, lanes, bytes)));
         }
-        (&Arg::Local(len), Role::Local(element)) => {
+        (Arg::Local(len), Role::Local(element)) => {
             return Ok(Some(local_memory(len as i128, element)));
         }
         (Arg::Buffer(region), _) => {
             queue.require_context(region.queue(), format_args!("`{name}` of `{kernel}`"))?;
             (region.bytes(), info.base_alignment)
         }
-        (&Arg::Foreign(ref mem, needed), Role::Buffer { written, .. }) => {
+        (Arg::Foreign(mem, needed), Role::Buffer { written, .. }) => {
             foreign::buffer(mem, written, needed, queue)
                 .map_err(|error| about(contract, param, error))?
         }
-        (Arg::Value(_) | Arg::Supplied, _) => return Ok(None),
+        (Arg::Word(..) | Arg::Value(_) | Arg::Supplied, _) => return Ok(None),
         _ => return observe_other(contract, param, arg, queue),
     };
     let Role::Buffer {
@@ -63,22 +65,21 @@ pub(super) fn observe(
     Ok(Some([len as i128, bytes as i128, alignment as i128, 0]))
 }
 
-/// The arguments that a launch on plain buffers should not pay for.
-#[inline(never)]
+/// As [`observe`], for what is neither a value nor a buffer.
 fn observe_other(
     contract: &Contract,
     param: &Param,
-    arg: &Arg<'_>,
+    arg: Arg<'_>,
     queue: &Queue,
 ) -> Result<Option<Fact>> {
     let (kernel, name) = (&contract.name, &param.name);
     let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
     let about = |error| about(contract, param, error);
-    match *arg {
+    match arg {
         Arg::Null => Ok(Some(Fact::default())),
         Arg::Part(part, value) => matrix_part(contract, param, part, value).map(Some),
         Arg::Refused(why) => Err(refuse(why)),
-        Arg::Image(ref surface, wanted) => {
+        Arg::Image(surface, wanted) => {
             queue.require_context(
                 surface.region.queue(),
                 format_args!("`{name}` of `{kernel}`"),
@@ -89,10 +90,10 @@ fn observe_other(
             let [width, height, depth] = surface.size.map(|size| size as i128);
             Ok(Some([width, height, depth, 0]))
         }
-        Arg::ForeignImage(ref mem, wanted) => {
+        Arg::ForeignImage(mem, wanted) => {
             foreign::image(mem, wanted, queue).map(Some).map_err(about)
         }
-        Arg::Sampler(ref sampler) => queue
+        Arg::Sampler(sampler) => queue
             .require_context(&sampler.queue, format_args!("`{name}` of `{kernel}`"))
             .map(|()| {
                 Some(confinement(
@@ -100,7 +101,7 @@ fn observe_other(
                     sampler.coordinates() == Coordinates::Normalized,
                 ))
             }),
-        Arg::ForeignSampler(ref sampler) => foreign::sampler(sampler, queue)
+        Arg::ForeignSampler(sampler) => foreign::sampler(sampler, queue)
             .map(|(addressing, normalized)| Some(confinement(addressing, normalized)))
             .map_err(about),
         _ => Ok(None),
@@ -183,16 +184,15 @@ fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Fact {
     }
 }
 
-/// Sets one argument. An integer that is no `Arg::Value` has its value in `fact`.
+/// Sets one argument. An integer that is computed or part of a matrix has its value in `fact`.
 ///
 /// # Safety
 /// The kernel's lock is held, and the argument has the parameter's type.
-#[inline]
 pub(super) unsafe fn set(
     kernel: &driver::Kernel,
     index: usize,
     param: &Param,
-    arg: &Arg<'_>,
+    arg: Arg<'_>,
     fact: &Fact,
 ) -> Result<()> {
     let mut handle: *mut c_void = ptr::null_mut();
@@ -202,6 +202,10 @@ pub(super) unsafe fn set(
         (size_of::<*mut c_void>(), ptr::from_ref(&handle).cast())
     };
     let (size, value) = match (arg, param.role) {
+        (Arg::Word(word, len), _) => {
+            integer = word.to_ne_bytes();
+            (len, integer.as_ptr().cast())
+        }
         (Arg::Value(bytes), _) => (bytes.len(), bytes.as_ptr().cast()),
         (Arg::Buffer(region), _) => object(region.raw().as_ptr()),
         (Arg::Foreign(mem, _) | Arg::ForeignImage(mem, _), _) => object(mem.as_ptr()),

@@ -7,6 +7,7 @@ use super::dynamic::{Argument, Given, ParamKey};
 use super::enqueue::{Enqueue, Enqueued};
 use super::methods::{Annotated, Arguments, Launch};
 use super::state::Shared;
+use super::stored::Stored;
 use crate::device::lock;
 use crate::driver::{Error, Result};
 
@@ -32,11 +33,18 @@ use crate::driver::{Error, Result};
 pub type Call<'a> = Launch<'a, CheckedArgs<'a>, 0>;
 
 /// Arguments that passed the check at run time, or the first that did not.
-pub struct CheckedArgs<'a>(Result<Vec<Arg<'a>>>);
+pub struct CheckedArgs<'a>(Result<Vec<Stored<'a>>>);
 
 impl Arguments for CheckedArgs<'_> {
     unsafe fn give(&self, launch: &Enqueue<'_>) -> Result<Enqueued> {
-        let args = self.0.as_ref().map_err(Error::clone)?;
+        let stored = self.0.as_ref().map_err(Error::clone)?;
+        // The usual few take no allocation.
+        let (mut few, mut many) = ([Arg::Supplied; 24], Vec::new());
+        let args = few.get_mut(..stored.len()).unwrap_or_else(|| {
+            many.resize(stored.len(), Arg::Supplied);
+            &mut many
+        });
+        (args.iter_mut().zip(stored)).for_each(|(arg, stored)| *arg = stored.lend());
         // SAFETY: each was checked against this kernel's signature.
         unsafe { launch.with(args) }
     }
@@ -56,7 +64,7 @@ impl<'a> Call<'a> {
     }
 
     pub(super) fn empty(kernel: &'a Shared) -> Self {
-        let args = CheckedArgs(Ok(vec![Arg::Supplied; kernel.contract.params.len()]));
+        let args = CheckedArgs(Ok(vec![Stored::NONE; kernel.contract.params.len()]));
         // SAFETY: there is no argument yet.
         unsafe { Self::new(kernel, args) }
     }
@@ -81,12 +89,12 @@ impl<'a> Call<'a> {
 fn place_all<'a>(
     kernel: &Shared,
     given: impl ExactSizeIterator<Item = Given<'a>>,
-) -> Result<Vec<Arg<'a>>> {
+) -> Result<Vec<Stored<'a>>> {
     let (contract, count) = (&kernel.contract, given.len());
     let (open, hooked): (Vec<_>, _) = {
         let state = lock(&kernel.state);
         let is_open = |&(index, param): &(usize, &Param)| {
-            param.supply == Supply::Caller && matches!(state.statics[index], Arg::Supplied)
+            param.supply == Supply::Caller && state.statics[index].is_none()
         };
         (
             contract.params.iter().enumerate().filter(is_open).collect(),
@@ -100,7 +108,7 @@ fn place_all<'a>(
             "`{name}` takes {len} arguments ({wanted}), but {count} were given"
         ))
     };
-    let mut args = vec![Arg::Supplied; contract.params.len()];
+    let mut args = vec![Stored::NONE; contract.params.len()];
     let mut next = 0;
     let mut indices = open.iter().map(|(index, _)| *index);
     for given in given {

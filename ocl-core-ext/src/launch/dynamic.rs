@@ -1,7 +1,5 @@
 //! Checks at run time what the compiler checks for a typed kernel: that an argument suits its parameter.
 
-use std::borrow::Cow;
-
 use ocl_core_ext_syntax::contract::{Contract, MatrixParams, Role, Supply};
 use ocl_core_ext_syntax::{ImageAccess, ParamType, Parameter, Scalar, Type};
 
@@ -12,6 +10,7 @@ use super::given::{Form, Pointer};
 use super::images::{Offered, Wanted};
 use super::interned::device_layout;
 use super::matrices::require_slices;
+use super::stored::Stored;
 use crate::driver::{Error, Result};
 use crate::memory::matrix::Frame;
 use crate::types::layout::{Layout, Shape};
@@ -105,7 +104,12 @@ impl Signature {
 
     /// Checks an argument, and writes it to the places of the parameters that it fills. Returns the
     /// index after those, apart from the ones that an annotation fills.
-    pub fn place<'a>(&self, index: usize, given: Given<'a>, args: &mut [Arg<'a>]) -> Result<usize> {
+    pub fn place<'a>(
+        &self,
+        index: usize,
+        given: Given<'a>,
+        args: &mut [Stored<'a>],
+    ) -> Result<usize> {
         let contract = &self.contract;
         let refuse = |why| {
             Error::invalid(format_args!(
@@ -115,16 +119,16 @@ impl Signature {
         };
         self.check(index, &given).map_err(refuse)?;
         let mut next = index + 1;
-        args[index] = match (given.form, self.types[index]) {
-            (Form::Value(arg, _) | Form::Local(arg) | Form::Sampler(arg), _) => arg,
+        let arg = match (given.form, self.types[index]) {
+            (Form::Value(value, _), _) => {
+                args[index] = value;
+                return Ok(next);
+            }
+            (Form::Local(arg) | Form::Sampler(arg), _) => arg,
             (Form::Buffer(pointer), _) => pointer.arg,
-            (Form::Bytes(bytes), _) => Arg::Value(Cow::Borrowed(bytes)),
-            (Form::Image(surface), Expected::Image(wanted)) => {
-                Arg::Image(Cow::Borrowed(surface), wanted)
-            }
-            (Form::ForeignImage(mem), Expected::Image(wanted)) => {
-                Arg::ForeignImage(Cow::Borrowed(mem), wanted)
-            }
+            (Form::Bytes(bytes), _) => Arg::bytes(bytes),
+            (Form::Image(surface), Expected::Image(wanted)) => Arg::Image(surface, wanted),
+            (Form::ForeignImage(mem), Expected::Image(wanted)) => Arg::ForeignImage(mem, wanted),
             (Form::Null, _) => Arg::Null,
             (form @ (Form::Image(_) | Form::ForeignImage(_)), _) => {
                 return Err(refuse(format!("cannot take {form}")));
@@ -148,10 +152,13 @@ impl Signature {
                 for (part, place) in parts.clone() {
                     bind::matrix_part(contract, &contract.params[place], part, values[part])?;
                 }
-                parts.for_each(|(part, place)| args[place] = Arg::Part(part, values[part]));
+                parts.for_each(|(part, place)| {
+                    args[place] = Stored::Lent(Arg::Part(part, values[part]))
+                });
                 pointer.arg
             }
         };
+        args[index] = Stored::Lent(arg);
         Ok(next)
     }
 

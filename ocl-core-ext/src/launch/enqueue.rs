@@ -1,18 +1,17 @@
 //! One launch from its arguments to the driver, under the kernel's lock.
 
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering;
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::Supply;
 
 use super::argument::Arg;
-use super::bind;
-use super::held::{self, Slot};
 use super::plan::{Entry, Plan, Planner};
 use super::retained::StaticArgs;
 use super::sizes::{LocalChoice, Request};
 use super::state::{Shared, State};
+use super::stored::Stored;
 use crate::device::{Event, Queue, lock};
 use crate::driver::{self, Error, ErrorKind, Range, Result};
 use crate::memory;
@@ -26,16 +25,19 @@ pub struct Enqueue<'a> {
     pub(super) request: Request,
     pub(super) after: &'a Dependencies<'a>,
     pub(super) wants_event: bool,
+    pub(super) details: Option<&'a Details>,
 }
 
-/// What became of a launch.
+/// The event of a launch that has items, if one was wanted.
+pub struct Enqueued(pub(super) Option<driver::Event>);
+
+/// What only a measurement wants to know of a launch.
 #[derive(Default)]
-pub struct Enqueued {
-    pub(super) event: Option<driver::Event>,
+pub(super) struct Details {
     /// None if it had no items.
-    pub(super) range: Option<Range>,
+    pub range: Cell<Option<Range>>,
     /// Whether the tuner has yet to settle on a size for it.
-    pub(super) searching: bool,
+    pub searching: Cell<bool>,
 }
 
 /// The events that a launch waits for. The usual few take no allocation.
@@ -74,7 +76,9 @@ impl Enqueue<'_> {
     /// Each argument has the type of its parameter.
     pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<Enqueued> {
         let kernel = self.kernel;
-        self.check_queue()?;
+        if !ptr::eq(self.queue, &kernel.queue) || !self.after.is_empty() {
+            self.check_queue()?;
+        }
         let state = &mut *lock(&kernel.state);
         if let Some(hook) = &mut state.hook {
             hook(&mut StaticArgs::new(
@@ -83,75 +87,62 @@ impl Enqueue<'_> {
                 &mut state.statics,
             ))?;
         }
-        self.observe(args, state)?;
+        if kernel.is_exposed.load(Ordering::Relaxed) {
+            state.held.forget();
+        }
+        let given = (args, &*state.statics);
+        (state.held).observe(&kernel.contract, self.queue, given, &mut state.is_planned)?;
         // A launch that the rules cannot tell from the last reuses its plan.
-        if !matches!(&state.last, Some((request, _)) if *request == self.request) {
-            state.last = None;
-            let mut planner = self.planner(state);
-            let asked = planner.prepare(&self.request)?;
-            if self.request.local == LocalChoice::Tuned
-                && kernel.contract.required_local.is_none()
-                && !asked.global.contains(&0)
+        let is_new = !state.is_planned || state.last.0 != self.request;
+        state.is_planned = false;
+        if is_new {
+            let (mut planner, plan) = self.planner(state);
+            planner.prepare(&self.request, &mut plan.range)?;
+            if plan.range.global.contains(&0) {
+                planner.check_empty(&self.request, plan.range.rank)?;
+                self.wait_for_dependencies()?;
+                return Ok(Enqueued(None));
+            }
+            if self.request.local == LocalChoice::Tuned && kernel.contract.required_local.is_none()
             {
+                let asked = Range {
+                    local: [1; 3],
+                    ..plan.range
+                };
                 // SAFETY: the caller's promise, and the arguments were just observed.
                 return unsafe { self.tuned(args, state, &asked) };
             }
-            state.last = Some((self.request, planner.plan(&self.request, &asked)?));
+            planner.plan(&self.request, plan)?;
+            state.last.0 = self.request;
         }
-        let Some((_, Some(plan))) = &state.last else {
-            self.wait_for_dependencies()?;
-            return Ok(Enqueued::default());
-        };
         // SAFETY: the caller's promise, and the plan was made for these facts.
-        unsafe { self.submit(args, state, plan, self.wants_event) }
+        let enqueued = unsafe { self.submit(args, state, is_new, self.wants_event)? };
+        state.is_planned = true;
+        Ok(enqueued)
     }
 
     /// Sets the arguments and enqueues.
     ///
     /// # Safety
-    /// As for [`with`](Self::with). The lock is held, and `plan` is the latest that was made for the
-    /// facts of `args`.
-    #[inline]
+    /// As for [`with`](Self::with). The lock is held, and the plan in `state` is the latest that was
+    /// made for the facts of `args`. Unless it `is_new`, the last launch had it too, and succeeded.
+    #[inline(always)]
     pub(super) unsafe fn submit(
         &self,
         args: &[Arg<'_>],
-        state: &State,
-        plan: &Plan,
+        state: &mut State,
+        is_new: bool,
         wants_event: bool,
     ) -> Result<Enqueued> {
-        let (kernel, queue) = (self.kernel, self.queue);
-        let raw = match plan.entry {
-            Entry::Plain => &kernel.handles.plain,
-            Entry::Guard => kernel
-                .handles
-                .guard
-                .as_ref()
-                .unwrap_or(&kernel.handles.plain),
-            Entry::FullGuard => kernel.full_guard()?,
+        let (kernel, queue, plan) = (self.kernel, self.queue, &state.last.1);
+        let raw = match (plan.entry, &kernel.handles.guard) {
+            (Entry::Guard, Some(guard)) => guard,
+            (Entry::FullGuard, _) => kernel.full_guard()?,
+            _ => &kernel.handles.plain,
         };
-        let args = effective(args, &state.statics);
-        for (index, (slot, arg)) in state.held.slots.iter().zip(args.clone()).enumerate() {
-            let is_set = &slot.is_set[plan.entry as usize];
-            if !is_set.get() {
-                let (param, fact) = (&kernel.contract.params[index], &state.facts[index]);
-                // SAFETY: the lock is held, and the caller or `StaticArgs` checked the type.
-                unsafe { bind::set(raw, index, param, arg, fact)? };
-                // Without a stamp it may be computed, and so be another in the next plan.
-                is_set.set(slot.stamp.is_some());
-            }
-        }
-        if plan.entry != Entry::Plain {
-            let (sizes, held) = (
-                plan.guard_argument(),
-                &state.held.sizes[plan.entry as usize],
-            );
-            if held.get() != sizes {
-                let value = ptr::from_ref(&sizes).cast();
-                // SAFETY: the lock is held, and a guard's last parameter is a `ulong4`.
-                unsafe { raw.set(state.facts.len(), size_of_val(&sizes), value)? };
-                held.set(sizes);
-            }
-        }
+        let statics = &*state.statics;
+        // SAFETY: the caller's promise, and `StaticArgs` checked the types of its own.
+        unsafe { (state.held).set(&kernel.contract, raw, (args, statics), (plan, is_new))? };
 
         let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
         let items = count(plan.asked);
@@ -164,13 +155,19 @@ impl Enqueue<'_> {
         self.wait_for_dependencies()?;
         let event = memory::submit(
             queue,
-            args.filter_map(Arg::region),
+            args.iter()
+                .zip(statics)
+                .filter_map(|(arg, kept)| match (arg, kept) {
+                    (Arg::Supplied, Stored::Buffer(region)) => Some(region),
+                    (Arg::Supplied, Stored::Image(surface, _)) => Some(&surface.region),
+                    _ => arg.region(),
+                }),
             work,
-            wants_event || state.profiling,
-            |event| {
+            memory::Receipt::timed_if(wants_event || state.profiling),
+            |lane, event| {
                 // SAFETY: every argument is set and still borrowed, and the plan passed the kernel's
                 // rules, within which its bounds are proved or vouched for.
-                unsafe { raw.enqueue(queue.raw(), &plan.range, event) }
+                unsafe { raw.enqueue(lane, &plan.range, event) }
                     .map_err(|error| self.explain(error, plan))
             },
         )?;
@@ -184,19 +181,15 @@ impl Enqueue<'_> {
             local = ?&plan.range.local[..plan.range.rank],
             "launch"
         );
-        Ok(Enqueued {
-            event,
-            range: Some(plan.range),
-            searching: false,
-        })
+        if let Some(details) = self.details {
+            details.range.set(Some(plan.range));
+        }
+        Ok(Enqueued(event))
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_queue(&self) -> Result<()> {
         let (kernel, queue) = (self.kernel, self.queue);
-        if ptr::eq(queue, &kernel.queue) && self.after.is_empty() {
-            return Ok(());
-        }
         let name = &kernel.contract.name;
         queue.require_context(&kernel.queue, format_args!("`{name}`"))?;
         if queue.device() != kernel.queue.device() {
@@ -213,56 +206,27 @@ impl Enqueue<'_> {
         })
     }
 
-    #[inline]
+    #[inline(always)]
     fn wait_for_dependencies(&self) -> Result<()> {
+        if self.after.is_empty() {
+            return Ok(());
+        }
         self.after
             .iter()
             .try_for_each(|event| event.hold_back(self.queue))
     }
 
-    /// Checks the arguments, and forgets the last plan if the rules can tell them from its own.
-    #[inline]
-    fn observe(&self, args: &[Arg<'_>], state: &mut State) -> Result<()> {
-        let contract = &self.kernel.contract;
-        let is_exposed = self.kernel.is_exposed.load(Ordering::Relaxed);
-        state.held.expire(is_exposed);
-        let args = effective(args, &state.statics);
-        for (index, (slot, arg)) in state.held.slots.iter_mut().zip(args).enumerate() {
-            let stamp = held::stamp(arg);
-            if stamp.is_some() && stamp == slot.stamp {
-                continue;
-            }
-            *slot = Slot::default();
-            let (param, known) = (&contract.params[index], &mut state.facts[index]);
-            if matches!(
-                (arg, param.supply),
-                (Arg::Supplied, Supply::Caller | Supply::Static)
-            ) {
-                return Err(Error::invalid(format_args!(
-                    "`{}` has no argument for `{}`",
-                    contract.name, param.declaration
-                )));
-            }
-            if let Some(fact) = bind::observe(contract, param, arg, self.queue)?
-                && fact != *known
-            {
-                *known = fact;
-                state.last = None;
-            }
-            slot.stamp = stamp;
-        }
-        Ok(())
-    }
-
-    #[inline]
-    pub(super) fn planner<'s>(&'s self, state: &'s mut State) -> Planner<'s> {
-        Planner {
+    /// The planner, and the place for its plan.
+    #[inline(always)]
+    pub(super) fn planner<'s>(&'s self, state: &'s mut State) -> (Planner<'s>, &'s mut Plan) {
+        let planner = Planner {
             contract: &self.kernel.contract,
             device: self.queue.device().info(),
             limits: &self.kernel.handles.limits,
-            params: &mut state.facts,
-            scratch: &mut state.scratch,
-        }
+            params: &mut state.held.facts,
+            checklist: &mut state.held.checklist,
+        };
+        (planner, &mut state.last.1)
     }
 
     #[cold]
@@ -293,19 +257,4 @@ impl Enqueue<'_> {
             format_args!("`{name}` was not launched on {global:?} in groups of {local:?}"),
         )
     }
-}
-
-/// The caller's arguments, with the static ones where the caller gave none.
-#[inline]
-fn effective<'a>(
-    args: &'a [Arg<'a>],
-    statics: &'a [Arg<'a>],
-) -> impl Iterator<Item = &'a Arg<'a>> + Clone {
-    args.iter().zip(statics).map(|(given, kept)| {
-        if matches!(given, Arg::Supplied) {
-            kept
-        } else {
-            given
-        }
-    })
 }

@@ -1,17 +1,17 @@
 //! What a kernel found at run time takes, as values that know their types.
 
-use std::borrow::Cow;
 use std::convert::Infallible;
 use std::fmt;
 
 use super::argument::{Arg, AsArg, Local};
 use super::foreign::OclElement;
 use super::matrices::AsMatrix;
+use super::stored::Stored;
 use crate::memory::image::Surface;
 use crate::memory::matrix::Frame;
 use crate::memory::{Access, Buffer, Image, Matrix, Mutable, Sampler};
+use crate::types::Element;
 use crate::types::layout::Layout;
-use crate::types::{Element, bytes_of};
 
 /// An argument with its type.
 pub struct Given<'a> {
@@ -21,7 +21,7 @@ pub struct Given<'a> {
 }
 
 pub(super) enum Form<'a> {
-    Value(Arg<'a>, &'static Layout),
+    Value(Stored<'a>, &'static Layout),
     Bytes(&'a [u8]),
     Local(Arg<'a>),
     Null,
@@ -68,11 +68,7 @@ impl<'a, T: IntoGiven<'a>> Argument<'a> for T {}
 
 impl<'a, T: Element> IntoGiven<'a> for T {
     fn into_given(self) -> Given<'a> {
-        Form::Value(
-            Arg::Value(Cow::Owned(bytes_of(&[self]).to_vec())),
-            T::LAYOUT,
-        )
-        .into()
+        Form::Value(Stored::owning(Arg::value(&self)), T::LAYOUT).into()
     }
 }
 
@@ -90,7 +86,7 @@ impl<'a, 'b: 'a, const N: usize> IntoGiven<'a> for &'b [u8; N] {
 
 impl<'a> IntoGiven<'a> for Local {
     fn into_given(self) -> Given<'a> {
-        Form::Local(self.as_arg().into_owned()).into()
+        Form::Local(Arg::Local(self.0)).into()
     }
 }
 

@@ -1,7 +1,5 @@
 //! What a typed kernel takes for an image or a sampler, and the check of an image that only the run can make.
 
-use std::borrow::Cow;
-
 use ocl::ffi;
 use ocl_core_ext_syntax::{ImageAccess, ImageShape, PixelClass};
 
@@ -168,7 +166,7 @@ pub trait ImageMut<S, C, Q = WriteOnly>: AsImage<S, C, Q> {}
 impl<S: Shape, C: Class, Q: Qualifier, P, A, H> AsImage<S, C, Q> for Image<S, P, A, H> {
     #[inline]
     fn as_image(&self) -> Arg<'_> {
-        Arg::Image(Cow::Borrowed(&self.surface), Wanted::of::<S, C, Q>())
+        Arg::Image(&self.surface, Wanted::of::<S, C, Q>())
     }
 }
 
@@ -187,7 +185,7 @@ impl<S: Shape, C: Class, P: Suits<C>, H: Mutable> ImageMut<S, C, ReadWrite>
 
 impl<S: Shape, C: Class, Q: Qualifier, T: ocl::OclPrm> AsImage<S, C, Q> for ocl::Image<T> {
     fn as_image(&self) -> Arg<'_> {
-        Arg::ForeignImage(Cow::Borrowed(self.as_core()), Wanted::of::<S, C, Q>())
+        Arg::ForeignImage(self.as_core(), Wanted::of::<S, C, Q>())
     }
 }
 
@@ -208,13 +206,13 @@ pub trait SamplerRef: AsArg {}
 impl AsArg for Sampler {
     #[inline]
     fn as_arg(&self) -> Arg<'_> {
-        Arg::Sampler(Cow::Borrowed(self))
+        Arg::Sampler(self)
     }
 }
 
 impl AsArg for ocl::Sampler {
     fn as_arg(&self) -> Arg<'_> {
-        Arg::ForeignSampler(Cow::Borrowed(&**self))
+        Arg::ForeignSampler(self)
     }
 }
 

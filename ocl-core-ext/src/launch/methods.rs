@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::enqueue::{Dependencies, Enqueue, Enqueued};
+use super::enqueue::{Dependencies, Details, Enqueue, Enqueued};
 use super::sizes::{Axes, Global, HasRank, LocalChoice, LocalSize, Request};
 use super::state::Shared;
 use crate::device::{Event, Queue};
@@ -208,7 +208,13 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     }
 
     #[inline]
-    fn enqueue(&self, global: Global, local: LocalChoice, wants_event: bool) -> Result<Enqueued> {
+    fn enqueue(
+        &self,
+        global: Global,
+        local: LocalChoice,
+        wants_event: bool,
+        details: Option<&Details>,
+    ) -> Result<Enqueued> {
         let request = Request {
             global,
             local,
@@ -220,6 +226,7 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
             request,
             after: &self.after,
             wants_event,
+            details,
         };
         // SAFETY: `new` was promised that these arguments are for this kernel.
         unsafe { self.args.give(&launch) }
@@ -227,12 +234,12 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
 
     #[inline]
     fn start(&self, global: Global, local: LocalChoice, sync: bool) -> Result<()> {
-        self.enqueue(global, local, false)?;
+        self.enqueue(global, local, false, None)?;
         if sync { self.queue.finish() } else { Ok(()) }
     }
 
     fn event(&self, global: Global, local: LocalChoice) -> Result<Event> {
-        match self.enqueue(global, local, true)?.event {
+        match self.enqueue(global, local, true, None)?.0 {
             Some(raw) => Ok(Event::new(raw, self.queue)),
             None => Event::empty(self.queue),
         }
@@ -241,15 +248,16 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     fn repeat(&self, global: Global, local: LocalChoice) -> Result<Profile> {
         let name = &self.kernel.contract.name;
         self.queue.require_timing()?;
-        let time = || match self.enqueue(global, local, true)? {
-            Enqueued {
-                event: Some(raw),
-                range: Some(range),
-                searching,
-            } => Ok((Event::new(raw, self.queue).duration()?, range, searching)),
-            _ => Err(Error::invalid(format_args!(
-                "`{name}` has a global size of 0, so there is nothing to profile"
-            ))),
+        let time = || {
+            let details = Details::default();
+            let event = self.enqueue(global, local, true, Some(&details))?.0;
+            let (raw, range) = event.zip(details.range.get()).ok_or_else(|| {
+                Error::invalid(format_args!(
+                    "`{name}` has a global size of 0, so there is nothing to profile"
+                ))
+            })?;
+            let time = Event::new(raw, self.queue).duration()?;
+            Ok::<_, Error>((time, range, details.searching.get()))
         };
         let (_, mut range, mut searching) = time()?;
         for _ in 0..SEARCH_RUNS {

@@ -17,8 +17,10 @@ pub(crate) mod matrices;
 pub(crate) mod methods;
 mod plan;
 mod retained;
+mod rules;
 pub(crate) mod sizes;
 mod state;
+mod stored;
 mod tuning;
 
 pub use argument::{BufferMut, BufferRef, Local, Void};

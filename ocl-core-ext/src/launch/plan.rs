@@ -1,11 +1,9 @@
 //! From what a caller asks for to the range that the driver gets, by the rules of the kernel's contract.
 
-use std::fmt::{self, Write};
+use ocl_core_ext_syntax::contract::{Checklist, Contract, Fact, Op, Rounding, WorkSize};
 
-use ocl_core_ext_syntax::contract::{Contract, Expr, Fact, Facts, Op, Role, Rounding, WorkSize};
-
-use super::bind;
 use super::choice::{self, Freedom};
+use super::rules::NO_RANGE;
 use super::sizes::{Global, LocalChoice, Request};
 use crate::device::DeviceInfo;
 use crate::driver::{Error, Range, Result};
@@ -22,8 +20,19 @@ pub(super) struct Plan {
 }
 
 impl Plan {
+    pub const ONE_ITEM: Self = Self {
+        range: Range {
+            rank: 1,
+            offset: [0; 3],
+            global: [1; 3],
+            local: [1; 3],
+        },
+        asked: [1; 3],
+        entry: Entry::Plain,
+    };
+
     /// The last argument of the guard that it goes to.
-    #[inline]
+    #[inline(always)]
     pub fn guard_argument(&self) -> [u64; 4] {
         let lane = |axis: usize| {
             let (size, offset) = (self.asked[axis] as u64, self.range.offset[axis] as u64);
@@ -53,49 +62,58 @@ pub(super) struct Planner<'a> {
     pub limits: &'a Limits,
     /// One per parameter. Those of computed parameters are written here.
     pub params: &'a mut [Fact],
-    pub scratch: &'a mut [i128],
+    pub checklist: &'a mut Checklist,
 }
 
-/// The range that annotations see before there is one.
-const NO_RANGE: Range = Range {
-    rank: 1,
-    offset: [0; 3],
-    global: [1; 3],
-    local: [1; 3],
-};
-
 impl Planner<'_> {
-    /// The range asked for, after the parameters that need no work size have been computed.
-    #[inline]
-    pub fn prepare(&mut self, request: &Request) -> Result<Range> {
+    /// Computes the parameters that need no work size, and writes the range asked for.
+    #[inline(always)]
+    pub fn prepare(&mut self, request: &Request, asked: &mut Range) -> Result<()> {
         self.compute(false, &NO_RANGE)?;
-        self.asked(request)
+        self.ask(request, asked)
     }
 
-    /// The plan for a prepared range, or none for a launch with no items.
-    #[inline]
-    pub fn plan(&mut self, request: &Request, asked: &Range) -> Result<Option<Plan>> {
+    /// The local size of a request that leaves no choice.
+    #[inline(always)]
+    fn given_local(&self, request: &Request) -> Option<[usize; 3]> {
         let contract = self.contract;
-        let given = match request.local {
-            LocalChoice::Given(local) => Some(local),
+        match (request.local, request.global) {
+            (LocalChoice::Given(local), _) => Some(local),
             // The guard keeps a required group to one item.
-            _ if request.global == Global::Task => contract
+            (_, Global::Task) => contract
                 .required_local
                 .filter(|_| contract.rounding == Rounding::Guarded)
                 .or(Some([1; 3])),
-            LocalChoice::Library | LocalChoice::Tuned => contract.required_local,
-        };
-        match (given, asked.global.contains(&0)) {
-            (Some(local), true) => self.check_local(asked.rank, local).map(|()| None),
-            (Some(local), false) => self.with_local(asked, local).map(Some),
-            (None, true) => self.require_named_local().map(|()| None),
-            (None, false) => self.choose(asked).map(Some),
+            (LocalChoice::Library | LocalChoice::Tuned, _) => contract.required_local,
+        }
+    }
+
+    /// Refuses a launch with no items that would be wrong with any.
+    pub fn check_empty(&self, request: &Request, rank: usize) -> Result<()> {
+        match self.given_local(request) {
+            Some(local) => self.check_local(rank, local),
+            None => self.require_named_local(),
+        }
+    }
+
+    /// Completes a plan whose range is prepared and has items.
+    #[inline(always)]
+    pub fn plan(&mut self, request: &Request, plan: &mut Plan) -> Result<()> {
+        match self.given_local(request) {
+            Some(local) => {
+                self.check_local(plan.range.rank, local)?;
+                plan.range.local = local;
+                self.complete(plan)
+            }
+            None => self.choose(&plan.range).map(|chosen| *plan = chosen),
         }
     }
 
     fn with_local(&mut self, asked: &Range, local: [usize; 3]) -> Result<Plan> {
         self.check_local(asked.rank, local)?;
-        self.complete(Range { local, ..*asked })
+        let mut plan = Plan::ONE_ITEM;
+        plan.range = Range { local, ..*asked };
+        self.complete(&mut plan).map(|()| plan)
     }
 
     /// The plan with the library's own choice, in the first alternative of `//@ local` that works.
@@ -131,7 +149,7 @@ impl Planner<'_> {
         let freedom = self.alternatives().find(|freedom| freedom.admits(wish))?;
         let mut local = freedom.fit(asked.global, wish);
         local[asked.rank..].fill(1);
-        self.complete(Range { local, ..*asked }).ok()
+        self.with_local(asked, local).ok()
     }
 
     /// The sizes that give one result: any, unless the kernel can tell them apart.
@@ -145,9 +163,9 @@ impl Planner<'_> {
         any.into_iter().chain(named)
     }
 
-    /// The range asked for, which lies within the annotated one. Its local size means nothing yet.
-    #[inline]
-    fn asked(&self, request: &Request) -> Result<Range> {
+    /// Writes the range asked for, which lies within the annotated one. Its local size means nothing yet.
+    #[inline(always)]
+    fn ask(&self, request: &Request, asked: &mut Range) -> Result<()> {
         let contract = self.contract;
         let mut limit = [1; 3];
         for (size, expr) in limit.iter_mut().zip(&*contract.global) {
@@ -200,12 +218,8 @@ impl Planner<'_> {
                 &global[..rank],
             )));
         }
-        Ok(Range {
-            rank,
-            offset,
-            global,
-            local: [1; 3],
-        })
+        (asked.rank, asked.offset, asked.global) = (rank, offset, global);
+        Ok(())
     }
 
     fn require_named_local(&self) -> Result<()> {
@@ -243,6 +257,7 @@ impl Planner<'_> {
     }
 
     /// The kernel's own limit is left to the driver, since NVIDIA states one far below what works.
+    #[inline(always)]
     fn check_local(&self, rank: usize, local: [usize; 3]) -> Result<()> {
         let (device, shown) = (self.device, &local[..rank]);
         if let Some(required) = self.contract.required_local {
@@ -275,196 +290,82 @@ impl Planner<'_> {
     }
 
     /// Rounds a range that has its local size, and checks every rule that depends on the sizes.
-    fn complete(&mut self, asked: Range) -> Result<Plan> {
+    #[inline(always)]
+    fn complete(&mut self, plan: &mut Plan) -> Result<()> {
         let contract = self.contract;
-        let (global, local) = (&asked.global[..asked.rank], &asked.local[..asked.rank]);
+        let Range {
+            rank,
+            offset,
+            global,
+            local,
+        } = plan.range;
         let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
-        let mut range = asked;
-        for axis in 0..asked.rank {
-            let fits = |size: &usize| {
-                size.checked_add(asked.offset[axis])
-                    .is_some_and(|end| end <= greatest)
+        let (mut rounded, mut items) = ([1; 3], Some(1usize));
+        let (mut is_rounded, mut is_within_guard) = (false, true);
+        for axis in 0..rank.min(3) {
+            let size = round_up(global[axis], local[axis]);
+            let end = size.and_then(|size| size.checked_add(offset[axis]));
+            let (Some(size), Some(end)) = (size, end.filter(|&end| end <= greatest)) else {
+                return Err(self.misfit(&plan.range, Misfit::Rounded));
             };
-            range.global[axis] = round_up(global[axis], local[axis]).filter(fits).ok_or_else(|| {
-                self.refuse(format_args!(
-                    "overflows the device's `size_t` when {global:?} from offset {:?} is rounded up to {local:?}",
-                    &asked.offset[..asked.rank]
-                ))
-            })?;
-        }
-        if asked
-            .offset
-            .iter()
-            .any(|&offset| offset > self.device.max_offset)
-        {
-            return Err(self.refuse(format_args!(
-                "cannot start at the offset {:?}: {} takes at most {}",
-                &asked.offset[..asked.rank],
-                self.device.name,
-                self.device.max_offset
-            )));
-        }
-        if range
-            .global
-            .into_iter()
-            .try_fold(1, usize::checked_mul)
-            .is_none()
-        {
-            return Err(self.refuse(format_args!(
-                "overflows `size_t` with the {global:?} items asked for"
-            )));
-        }
-        let rounded = range.global != asked.global;
-        if rounded && contract.rounding.is_exact() {
-            return Err(self.refuse(format_args!("is `exact`, but the global size {global:?} is no multiple of the local size {local:?}")));
-        }
-
-        let seen = if contract.rounding.is_grouped() {
-            range
-        } else {
-            asked
-        };
-        self.compute(true, &seen)?;
-        for condition in contract.requires.iter() {
-            if self.evaluate(condition, &seen)? == 0 {
-                return Err(self.refuse(format_args!(
-                    "requires `{}`{}",
-                    condition.text,
-                    self.values(", but ", condition, &seen)
-                )));
+            if offset[axis] > self.device.max_offset {
+                return Err(self.misfit(&plan.range, Misfit::Offset));
             }
+            rounded[axis] = size;
+            items = items.and_then(|items| items.checked_mul(size));
+            is_rounded |= size != global[axis];
+            is_within_guard &= u32::try_from(end).is_ok()
+                && (axis < contract.guarded_axes || size == global[axis]);
         }
-        self.check_local_memory()?;
-        if let Some(bounds) = &contract.bounds {
-            let outcome = bounds.check(contract, &facts(self.params, &seen), self.scratch);
-            outcome.map_err(|violation| Error::invalid(violation.0))?;
+        if items.is_none() {
+            return Err(self.misfit(&plan.range, Misfit::Items));
         }
-        let is_within_guard = |axis: usize| {
-            u32::try_from(range.offset[axis] + range.global[axis]).is_ok()
-                && (axis < contract.guarded_axes || range.global[axis] == asked.global[axis])
-        };
-        let entry = match rounded && contract.rounding == Rounding::Guarded {
+        if is_rounded && contract.rounding.is_exact() {
+            return Err(self.misfit(&plan.range, Misfit::Exact));
+        }
+        plan.asked = global;
+        plan.entry = match is_rounded && contract.rounding == Rounding::Guarded {
             false => Entry::Plain,
-            true if (0..asked.rank).all(is_within_guard) => Entry::Guard,
+            true if is_within_guard => Entry::Guard,
             true => Entry::FullGuard,
         };
-        Ok(Plan {
-            range,
-            asked: asked.global,
-            entry,
-        })
-    }
-
-    fn check_local_memory(&self) -> Result<()> {
-        let pointers = self.contract.params.iter().zip(&*self.params);
-        let given = pointers
-            .filter(|(param, _)| matches!(param.role, Role::Local(_)))
-            .map(|(_, fact)| fact[1]);
-        let needed = given.fold(self.limits.local_memory.into(), i128::saturating_add);
-        let (device, available) = (&self.device.name, self.device.local_memory);
-        if needed > available.into() {
-            return Err(self.refuse(format_args!(
-                "needs {needed} bytes of local memory, but {device} has {available}"
-            )));
+        // The rules are about the range that the kernel sees.
+        if contract.rounding.is_grouped() {
+            plan.range.global = rounded;
         }
+        self.check_rules(&plan.range)?;
+        plan.range.global = rounded;
         Ok(())
     }
 
-    /// Works out the computed parameters that need work sizes, or those that do not.
-    #[inline]
-    fn compute(&mut self, late: bool, seen: &Range) -> Result<()> {
-        let contract = self.contract;
-        for computed in contract
-            .computed
-            .iter()
-            .filter(|computed| computed.late == late)
-        {
-            let (param, expr) = (&contract.params[computed.param], &computed.value);
-            let value = self.evaluate(expr, seen)?;
-            self.params[computed.param] = match param.role {
-                Role::Local(element) if value >= 0 => bind::local_memory(value, element),
-                Role::Integer(scalar, _)
-                    if scalar
-                        .range()
-                        .is_some_and(|(min, max)| (min..=max).contains(&value)) =>
-                {
-                    [value, 0, 0, 0]
-                }
-                _ => {
-                    return Err(self.refuse(format_args!(
-                        "computes `{}` as {value}, which does not fit `{}`{}",
-                        expr.text,
-                        param.declaration,
-                        self.values("; ", expr, seen)
-                    )));
-                }
-            };
-        }
-        Ok(())
-    }
-
-    fn size(&self, expr: &Expr, kind: &str) -> Result<usize> {
-        let value = self.evaluate(expr, &NO_RANGE)?;
-        usize::try_from(value).map_err(|_| {
-            let values = self.values("; ", expr, &NO_RANGE);
-            self.refuse(format_args!(
-                "computes `{}` as {value}, which is no {kind} size{values}",
-                expr.text
-            ))
-        })
-    }
-
-    #[inline]
-    fn evaluate(&self, expr: &Expr, seen: &Range) -> Result<i128> {
-        expr.evaluate(&facts(self.params, seen)).map_err(|fault| {
-            self.refuse(format_args!(
-                "computes `{}`, which {fault}{}",
-                expr.text,
-                self.values("; ", expr, seen)
-            ))
-        })
-    }
-
-    /// The values that an expression uses, each once, after `lead`.
     #[cold]
-    fn values(&self, lead: &str, expr: &Expr, seen: &Range) -> String {
-        let mut text = String::new();
-        for (position, op) in expr.ops.iter().enumerate() {
-            let (name, value) = match *op {
-                _ if expr.ops[..position].contains(op) => continue,
-                Op::Param(index, entry) => {
-                    (self.entry_name(index, entry), self.params[index][entry])
-                }
-                Op::Work(size, axis) => (
-                    work_size_name(size, axis),
-                    size.of(&facts(self.params, seen), axis),
-                ),
-                _ => continue,
-            };
-            let separator = if text.is_empty() { lead } else { ", " };
-            let _ = write!(text, "{separator}{name} = {value}");
-        }
-        text
-    }
-
-    fn entry_name(&self, index: usize, entry: usize) -> String {
-        let param = &self.contract.params[index];
-        match param.role {
-            Role::Integer(_, 1) => param.name.to_string(),
-            Role::Integer(..) => format!("{}.{}", param.name, ["x", "y", "z", "w"][entry]),
-            Role::Image => format!(
-                "{}({})",
-                ["width", "height", "depth", ""][entry],
-                param.name
-            ),
-            _ => format!("len({})", param.name),
+    fn misfit(&self, asked: &Range, why: Misfit) -> Error {
+        let [offset, global, local] =
+            [&asked.offset, &asked.global, &asked.local].map(|axes| &axes[..asked.rank]);
+        match why {
+            Misfit::Rounded => self.refuse(format_args!(
+                "overflows the device's `size_t` when {global:?} from offset {offset:?} is rounded up to {local:?}"
+            )),
+            Misfit::Offset => self.refuse(format_args!(
+                "cannot start at the offset {offset:?}: {} takes at most {}",
+                self.device.name, self.device.max_offset
+            )),
+            Misfit::Items => self.refuse(format_args!(
+                "overflows `size_t` with the {global:?} items asked for"
+            )),
+            Misfit::Exact => self.refuse(format_args!(
+                "is `exact`, but the global size {global:?} is no multiple of the local size {local:?}"
+            )),
         }
     }
+}
 
-    #[cold]
-    fn refuse(&self, why: fmt::Arguments<'_>) -> Error {
-        Error::invalid(format_args!("`{}` {why}", self.contract.name))
-    }
+/// Why a range cannot be rounded and launched.
+enum Misfit {
+    Rounded,
+    Offset,
+    Items,
+    Exact,
 }
 
 #[inline]
@@ -473,25 +374,5 @@ fn round_up(size: usize, step: usize) -> Option<usize> {
     match step.is_power_of_two() {
         true => Some(size.checked_add(step - 1)? & !(step - 1)),
         false => size.checked_next_multiple_of(step),
-    }
-}
-
-fn facts<'a>(params: &'a [Fact], seen: &Range) -> Facts<'a> {
-    Facts {
-        params,
-        rank: seen.rank,
-        offset: seen.offset,
-        global: seen.global,
-        local: seen.local,
-    }
-}
-
-fn work_size_name(size: WorkSize, axis: usize) -> String {
-    match size {
-        WorkSize::Global => format!("get_global_size({axis})"),
-        WorkSize::Local => format!("get_local_size({axis})"),
-        WorkSize::Groups => format!("get_num_groups({axis})"),
-        WorkSize::Offset => format!("get_global_offset({axis})"),
-        WorkSize::Rank => "get_work_dim()".into(),
     }
 }

@@ -7,6 +7,7 @@ use ocl_core_ext_syntax::contract::{Contract, Supply};
 use super::argument::Arg;
 use super::bind;
 use super::dynamic::{Argument, ParamKey, Signature};
+use super::stored::Stored;
 use crate::device::Queue;
 use crate::driver::Result;
 
@@ -33,14 +34,14 @@ pub(super) type Hook = Box<dyn FnMut(&mut StaticArgs<'_>) -> Result<()> + Send>;
 pub struct StaticArgs<'a> {
     signature: &'a Signature,
     queue: &'a Queue,
-    kept: &'a mut [Arg<'static>],
+    kept: &'a mut [Stored<'static>],
 }
 
 impl<'a> StaticArgs<'a> {
     pub(super) fn new(
         signature: &'a Signature,
         queue: &'a Queue,
-        kept: &'a mut [Arg<'static>],
+        kept: &'a mut [Stored<'static>],
     ) -> Self {
         Self {
             signature,
@@ -52,13 +53,14 @@ impl<'a> StaticArgs<'a> {
     /// Sets or replaces an argument for every launch that does not give its own. The kernel keeps it alive.
     pub fn set<'b>(&mut self, param: impl ParamKey, value: impl Argument<'b>) -> Result<()> {
         let contract = &self.signature.contract;
-        let mut args = vec![Arg::Supplied; contract.params.len()];
+        let mut args = vec![Stored::NONE; contract.params.len()];
         self.signature
             .place(param.find(contract)?, value.into_given(), &mut args)?;
         let given = args
-            .into_iter()
+            .iter()
             .enumerate()
-            .filter(|(_, arg)| !matches!(arg, Arg::Supplied));
+            .filter(|(_, arg)| !arg.is_none())
+            .map(|(index, arg)| (index, arg.lend()));
         keep(contract, self.queue, self.kept, &given.collect::<Vec<_>>())
     }
 }
@@ -77,31 +79,31 @@ impl fmt::Debug for StaticArgs<'_> {
 pub(super) fn keep(
     contract: &Contract,
     queue: &Queue,
-    kept: &mut [Arg<'static>],
+    kept: &mut [Stored<'static>],
     args: &[(usize, Arg<'_>)],
 ) -> Result<()> {
     for (index, arg) in args {
-        bind::observe(contract, &contract.params[*index], arg, queue)?;
+        bind::observe(contract, &contract.params[*index], *arg, queue)?;
     }
     args.iter()
         .for_each(|(index, _)| release(contract, kept, *index));
     for (index, arg) in args {
-        kept[*index] = arg.clone().into_owned();
+        kept[*index] = Stored::owning(*arg);
     }
     Ok(())
 }
 
 /// Lets go of an argument, and for a matrix of the integers that it put after its pointer.
-pub(super) fn release(contract: &Contract, kept: &mut [Arg<'static>], index: usize) {
+pub(super) fn release(contract: &Contract, kept: &mut [Stored<'static>], index: usize) {
     if matches!(
-        std::mem::replace(&mut kept[index], Arg::Supplied),
-        Arg::Buffer(_)
+        std::mem::replace(&mut kept[index], Stored::NONE),
+        Stored::Buffer(_)
     ) {
         let after = kept.iter_mut().zip(&*contract.params).skip(index + 1);
         after
             .take_while(|(arg, param)| {
-                matches!(arg, Arg::Part(..)) && param.supply != Supply::Matrix
+                matches!(arg.lend(), Arg::Part(..)) && param.supply != Supply::Matrix
             })
-            .for_each(|(arg, _)| *arg = Arg::Supplied);
+            .for_each(|(arg, _)| *arg = Stored::NONE);
     }
 }

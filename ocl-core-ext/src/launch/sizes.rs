@@ -47,6 +47,14 @@ pub(super) struct Request {
     pub offset: Option<Axes>,
 }
 
+impl Request {
+    pub const TASK: Self = Self {
+        global: Global::Task,
+        local: LocalChoice::Library,
+        offset: None,
+    };
+}
+
 /// A size that suits a kernel of `RANK` dimensions, or of any if `RANK` is 0.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is no work size for this kernel",

@@ -3,14 +3,14 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ocl_core_ext_syntax::contract::{Bounds, Contract, FULL_GUARDS, Fact, GUARD_PREFIX};
+use ocl_core_ext_syntax::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
 
-use super::argument::Arg;
 use super::dynamic::Signature;
 use super::held::Held;
 use super::plan::Plan;
 use super::retained::Hook;
 use super::sizes::Request;
+use super::stored::Stored;
 use super::tuning::Classes;
 use crate::device::Queue;
 use crate::driver::{self, Result};
@@ -34,17 +34,16 @@ pub(super) struct Shared {
 
 /// The lock on this also covers the arguments of the driver's kernels.
 pub(super) struct State {
-    /// What the rules know of the last launch's arguments.
-    pub facts: Vec<Fact>,
-    /// The last request with its plan, while `facts` are those that it was made for.
-    pub last: Option<(Request, Option<Plan>)>,
-    pub scratch: Vec<i128>,
-    /// One per parameter, and `Arg::Supplied` where there is none.
-    pub statics: Vec<Arg<'static>>,
+    pub held: Held,
+    /// The last request and its plan.
+    pub last: (Request, Plan),
+    /// Whether that plan was launched, and with the facts that are held.
+    pub is_planned: bool,
+    /// One per parameter.
+    pub statics: Vec<Stored<'static>>,
     pub hook: Option<Hook>,
     pub profiling: bool,
     pub classes: Classes,
-    pub held: Held,
 }
 
 impl Shared {
@@ -55,16 +54,14 @@ impl Shared {
         table: Option<&'static ProgramTable>,
     ) -> Result<Self> {
         let handles = built.handles(queue.device(), &contract)?;
-        let count = contract.params.len();
         let state = State {
-            facts: vec![Fact::default(); count],
-            last: None,
-            scratch: vec![0; contract.bounds.as_ref().map_or(0, Bounds::scratch_len)],
-            statics: vec![Arg::Supplied; count],
+            held: Held::new(&contract),
+            last: (Request::TASK, Plan::ONE_ITEM),
+            is_planned: false,
+            statics: vec![Stored::NONE; contract.params.len()],
             hook: None,
             profiling: false,
             classes: Classes::default(),
-            held: Held::new(count),
         };
         Ok(Self {
             label: Label::Kernel((*contract.name).into()),

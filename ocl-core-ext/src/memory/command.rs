@@ -1,41 +1,65 @@
 //! The one way in which a command reaches a queue: in order, and seen by profilers.
 
+use super::order;
 use super::region::Region;
-use crate::device::Queue;
+use crate::device::{Need, Queue};
 use crate::driver::{self, EventSlot, Result};
 use crate::profile::{self, Work};
 
+/// What the caller wants back of a command.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Receipt {
+    None,
+    /// An event that is only waited for.
+    End,
+    /// An event that has the command's times, if the queue allows timing.
+    Timed,
+}
+
+impl Receipt {
+    #[inline]
+    pub(crate) fn timed_if(wanted: bool) -> Self {
+        if wanted { Self::Timed } else { Self::None }
+    }
+}
+
 /// Enqueues a command on `regions`, which have the queue's context, and returns its event if one is wanted.
-#[inline]
+#[inline(always)]
 pub(crate) fn submit<'a>(
     queue: &Queue,
     regions: impl Iterator<Item = &'a Region> + Clone,
     work: Work<'_>,
-    wants_event: bool,
-    enqueue: impl FnOnce(&mut EventSlot) -> Result<()>,
+    receipt: Receipt,
+    enqueue: impl FnOnce(&driver::Queue, &mut EventSlot) -> Result<()>,
 ) -> Result<Option<driver::Event>> {
+    let moves = order::moves();
     for region in regions.clone() {
         region.order().before(queue)?;
     }
-    let watched = profile::is_watching();
-    let mut slot = EventSlot::new(wants_event || watched);
-    let outcome = enqueue(&mut slot);
-    for region in regions {
-        region.order().after(queue);
+    let (watched, is_wanted) = (profile::is_watching(), receipt != Receipt::None);
+    let need = match work.bytes {
+        _ if watched || receipt == Receipt::Timed => Need::Timing,
+        0 => Need::Nothing,
+        _ => Need::Speed,
+    };
+    let mut slot = EventSlot::new(is_wanted || watched);
+    let outcome = enqueue(&*queue.lane(need)?, &mut slot);
+    if order::moves() != moves {
+        regions.for_each(|region| region.order().after(queue));
     }
     outcome?;
     // A transfer may have waited, and a lost device may have let it return with nothing moved.
     if work.bytes > 0 {
-        queue.raw().confirm()?;
+        queue.latest().confirm()?;
     }
-    if !wants_event && !watched {
+    if !is_wanted && !watched {
         return Ok(None);
     }
     let event = slot.take()?;
     if !watched {
         return Ok(Some(event));
     }
-    let kept = wants_event.then(|| event.clone());
+    let kept = is_wanted.then(|| event.clone());
     profile::record(work, queue, event);
     Ok(kept)
 }

@@ -28,7 +28,7 @@ mod view;
 pub use access::{Access, HostAccess, ReadOnly, ReadWrite, Readable, Writable, WriteOnly};
 pub use buffer::Buffer;
 pub use builder::BufferBuilder;
-pub(crate) use command::submit;
+pub(crate) use command::{Receipt, submit};
 pub use hold::{Mutable, Owned, View, ViewMut};
 pub use image::{
     ChannelOrder, ChannelType, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,

@@ -9,9 +9,18 @@ use crate::driver::Result;
 /// No queue has this id.
 const SEVERAL: u64 = 0;
 
+static MOVES: AtomicU64 = AtomicU64::new(0);
+
+/// How often any allocation has changed its queue. A command that sees the same count before
+/// [`Order::before`] and after it was enqueued can leave out [`Order::after`].
+#[inline]
+pub(super) fn moves() -> u64 {
+    MOVES.load(SeqCst)
+}
+
 /// The queues on which an allocation may have commands that a later one must wait for.
 ///
-/// While one queue is used, a command costs two loads. A change of queue makes the new one wait
+/// While one queue is used, a command costs a load. A change of queue makes the new one wait
 /// for all that the old one holds.
 #[derive(Debug)]
 pub(super) struct Order {
@@ -52,6 +61,7 @@ impl Order {
         let mut queues = lock(&self.queues);
         // From here on, a command that the markers below miss is caught by `after`.
         self.sole.store(SEVERAL, SeqCst);
+        MOVES.fetch_add(1, SeqCst);
         for earlier in queues.iter().filter(|earlier| earlier.id() != queue.id()) {
             Event::empty(earlier)?.hold_back(queue)?;
         }

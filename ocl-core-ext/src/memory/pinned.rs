@@ -10,7 +10,7 @@ use std::{fmt, slice};
 use ocl::ffi;
 
 use super::region::Region;
-use crate::device::{Queue, lock};
+use crate::device::{Need, Queue, lock};
 use crate::driver::{EventSlot, Mem, Result};
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
@@ -48,9 +48,10 @@ impl Pinned {
             None,
         )?;
         let access = ffi::CL_MAP_READ | ffi::CL_MAP_WRITE;
-        let start = queue
-            .raw()
-            .map(&mem, access, 0, len, &mut EventSlot::new(false))?;
+        let start =
+            queue
+                .lane(Need::Nothing)?
+                .map(&mem, access, 0, len, &mut EventSlot::new(false))?;
         // SAFETY: the mapping has `len` bytes, and nothing else knows of it.
         unsafe { start.write_bytes(0, len) };
         lock(&RANGES).insert(start.addr().get(), start.addr().get() + len);
@@ -73,12 +74,10 @@ impl Pinned {
 impl Drop for Pinned {
     fn drop(&mut self) {
         lock(&RANGES).remove(&self.start.addr().get());
-        // SAFETY: this is the mapping that `new` made, and its last borrow has ended.
-        let _ = unsafe {
-            self.queue
-                .raw()
-                .unmap(&self.mem, self.start, &mut EventSlot::new(false))
-        };
+        if let Ok(lane) = self.queue.lane(Need::Nothing) {
+            // SAFETY: this is the mapping that `new` made, and its last borrow has ended.
+            let _ = unsafe { lane.unmap(&self.mem, self.start, &mut EventSlot::new(false)) };
+        }
         let _ = self.queue.flush();
     }
 }

@@ -7,7 +7,7 @@ use std::{slice, thread};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::command::submit;
+use super::command::{Receipt, submit};
 use super::pinned::{self, Pinned};
 use super::region::Region;
 use crate::device::{DeviceKind, Queue, lock};
@@ -171,14 +171,12 @@ impl<'a> Stage<'a> {
             added: 0,
             bytes: len as u64,
         };
-        self.in_flight[index % SLOTS] = submit(queue, [region].into_iter(), work, true, |event| {
-            // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
-            unsafe {
-                queue
-                    .raw()
-                    .transfer(mem, Span::Bytes { offset, len }, host, false, event)
-            }
-        })?;
+        let (regions, span) = ([region].into_iter(), Span::Bytes { offset, len });
+        self.in_flight[index % SLOTS] =
+            submit(queue, regions, work, Receipt::End, |lane, event| {
+                // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
+                unsafe { lane.transfer(mem, span, host, false, event) }
+            })?;
         queue.flush()
     }
 }

@@ -1,6 +1,6 @@
 //! Moves bytes between the host and the device, within ranges that are already checked.
 
-use super::command::submit;
+use super::command::{Receipt, submit};
 use super::region::Region;
 use super::staging::Stage;
 use crate::device::{Event, Queue};
@@ -28,10 +28,7 @@ pub(super) fn command(
         return Ok(());
     }
     let (label, regions) = (Label::Transfer(name), regions.iter().copied());
-    submit(queue, regions, work(&label, bytes), false, |event| {
-        enqueue(queue.raw(), event)
-    })
-    .map(drop)
+    submit(queue, regions, work(&label, bytes), Receipt::None, enqueue).map(drop)
 }
 
 pub(super) fn download(
@@ -44,10 +41,9 @@ pub(super) fn download(
     if let Some(stage) = Stage::for_slice(queue, out) {
         return stage.download(region, offset, out);
     }
-    let (mem, offset) = region.locate(offset);
-    command("read", queue, &[region], out.len(), &mut |queue, event| {
-        queue.read(mem, offset, out, event)
-    })
+    let (len, host) = (out.len(), Host::Target(out.as_mut_ptr()));
+    // SAFETY: `out` has `len` bytes, and stays borrowed while the call blocks.
+    unsafe { exchange(queue, region, Span::Bytes { offset, len }, host, true) }.map(drop)
 }
 
 pub(super) fn upload(queue: &Queue, region: &Region, offset: usize, data: &[u8]) -> Result<()> {
@@ -55,14 +51,9 @@ pub(super) fn upload(queue: &Queue, region: &Region, offset: usize, data: &[u8])
     if let Some(stage) = Stage::for_slice(queue, data) {
         return stage.upload(region, offset, data);
     }
-    let (mem, offset) = region.locate(offset);
-    command(
-        "write",
-        queue,
-        &[region],
-        data.len(),
-        &mut |queue, event| queue.write(mem, offset, data, event),
-    )
+    let (len, host) = (data.len(), Host::Source(data.as_ptr()));
+    // SAFETY: `data` has `len` bytes, and stays borrowed while the call blocks.
+    unsafe { exchange(queue, region, Span::Bytes { offset, len }, host, true) }.map(drop)
 }
 
 /// Reads a span into `out`, and waits for it.
@@ -73,7 +64,16 @@ pub(super) unsafe fn receive(region: &Region, span: Span, out: &mut [u8]) -> Res
     match span {
         Span::Bytes { offset, len } => download(region.queue(), region, offset, &mut out[..len]),
         // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
-        _ => unsafe { exchange(region, span, Host::Target(out.as_mut_ptr()), true) }.map(drop),
+        _ => unsafe {
+            exchange(
+                region.queue(),
+                region,
+                span,
+                Host::Target(out.as_mut_ptr()),
+                true,
+            )
+        }
+        .map(drop),
     }
 }
 
@@ -85,7 +85,16 @@ pub(super) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()
     match span {
         Span::Bytes { offset, len } => upload(region.queue(), region, offset, &data[..len]),
         // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
-        _ => unsafe { exchange(region, span, Host::Source(data.as_ptr()), true) }.map(drop),
+        _ => unsafe {
+            exchange(
+                region.queue(),
+                region,
+                span,
+                Host::Source(data.as_ptr()),
+                true,
+            )
+        }
+        .map(drop),
     }
 }
 
@@ -96,10 +105,11 @@ pub(super) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()
 pub(super) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Event> {
     let queue = region.queue();
     // SAFETY: the caller's promise.
-    let started = unsafe { exchange(region, span, host, false) }.and_then(|event| {
-        queue.flush()?;
-        event.map_or_else(|| Event::empty(queue), |raw| Ok(Event::new(raw, queue)))
-    });
+    let started =
+        unsafe { exchange(region.queue(), region, span, host, false) }.and_then(|event| {
+            queue.flush()?;
+            event.map_or_else(|| Event::empty(queue), |raw| Ok(Event::new(raw, queue)))
+        });
     // A part may have been enqueued before the driver failed.
     started.inspect_err(|error| drop(error.status().map(|_| queue.finish())))
 }
@@ -107,6 +117,7 @@ pub(super) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Ev
 /// # Safety
 /// As for [`driver::Queue::transfer`].
 unsafe fn exchange(
+    queue: &Queue,
     region: &Region,
     span: Span,
     host: Host,
@@ -117,10 +128,7 @@ unsafe fn exchange(
     if span.bytes() == 0 {
         return Ok(None);
     }
-    let (queue, label) = (
-        region.queue(),
-        Label::Transfer(if writes { "write" } else { "read" }),
-    );
+    let label = Label::Transfer(if writes { "write" } else { "read" });
     let (mem, span) = match span {
         Span::Bytes { offset, len } => {
             let (mem, offset) = region.locate(offset);
@@ -136,10 +144,10 @@ unsafe fn exchange(
         queue,
         [region].into_iter(),
         work(&label, span.bytes()),
-        !blocks,
-        |event| {
+        Receipt::timed_if(!blocks),
+        |lane, event| {
             // SAFETY: the caller's promise.
-            unsafe { queue.raw().transfer(mem, span, host, blocks, event) }
+            unsafe { lane.transfer(mem, span, host, blocks, event) }
         },
     )
 }

@@ -71,7 +71,7 @@ pub(super) fn surprises(
 /// Gets the answers from a driver that reports no `reqd_work_group_size`, as PoCL-Remote does not.
 fn launch_probe(queue: &Queue, program: &driver::Program, count: usize) -> Result<Vec<u8>> {
     // On a queue of its own, so that a build does not wait for the user's commands.
-    let own = driver::Queue::new(queue.context(), queue.device().id())?;
+    let own = driver::Queue::new(queue.context(), queue.device().id(), false)?;
     let out = driver::Mem::buffer(queue.context(), ffi::CL_MEM_WRITE_ONLY, count, None)?;
     let (kernel, handle) = (driver::Kernel::new(program, PROBE_ALL)?, out.as_ptr());
     let one = driver::Range {
@@ -81,12 +81,20 @@ fn launch_probe(queue: &Queue, program: &driver::Program, count: usize) -> Resul
         local: [1; 3],
     };
     let (mut answers, mut event) = (vec![0; count], driver::EventSlot::new(false));
-    // SAFETY: no other thread has this kernel, which writes `count` bytes to its one buffer.
+    let (offset, len, host) = (0, count, driver::Host::Target(answers.as_mut_ptr()));
+    // SAFETY: no other thread has this kernel, which writes `count` bytes to its one buffer, and
+    // `answers` has as many for a read that blocks.
     unsafe {
         kernel.set(0, size_of_val(&handle), (&raw const handle).cast())?;
         kernel.enqueue(&own, &one, &mut event)?;
+        own.transfer(
+            &out,
+            driver::Span::Bytes { offset, len },
+            host,
+            true,
+            &mut event,
+        )?;
     }
-    own.read(&out, 0, &mut answers, &mut event)?;
     own.confirm()?;
     Ok(answers)
 }

@@ -56,17 +56,22 @@ impl Enqueue<'_> {
         state: &mut State,
         asked: &Range,
     ) -> Result<Enqueued> {
-        // SAFETY: the caller's promise, and each plan below is the latest that was made of `state`.
-        let submit = |state: &State, plan: &Plan, timed| unsafe {
-            self.submit(args, state, plan, timed || self.wants_event)
+        let submit = |state: &mut State, plan: &Plan, timed| {
+            state.last.1 = *plan;
+            // SAFETY: the caller's promise, and each plan below is the latest that was made of `state`.
+            unsafe { self.submit(args, state, true, timed || self.wants_event) }
         };
         // Only the driver's own errors leave it certain that nothing was enqueued.
-        let attempt = |state: &State, plan: &Plan, timed| match submit(state, plan, timed) {
-            Err(error) if error.status().is_some() => Ok(None),
+        let attempt = |state: &mut State, plan: &Plan, timed| match submit(state, plan, timed) {
+            Err(error) if error.status().is_some() => {
+                // The next size may compute other arguments.
+                state.held.forget();
+                Ok(None)
+            }
             outcome => outcome.map(Some),
         };
         let as_usual = |state: &mut State| {
-            let plan = self.planner(state).choose(asked)?;
+            let plan = self.planner(state).0.choose(asked)?;
             submit(state, &plan, false)
         };
 
@@ -74,10 +79,10 @@ impl Enqueue<'_> {
         let tuner = match state.classes.get(class) {
             Some(Progress::Searching(tuner)) => tuner,
             Some(Progress::Settled(local)) => {
-                if let Some(plan) = self.planner(state).follow(asked, local)
+                if let Some(plan) = self.planner(state).0.follow(asked, local)
                     && let Some(enqueued) = attempt(state, &plan, false)?
                 {
-                    state.last = Some((self.request, Some(plan)));
+                    (state.last.0, state.is_planned) = (self.request, true);
                     return Ok(enqueued);
                 }
                 return as_usual(state);
@@ -85,22 +90,22 @@ impl Enqueue<'_> {
             None => self.tuner(state, asked, class)?,
         };
         // A launch that is wrong in any size says nothing about one of them.
-        self.planner(state).choose(asked)?;
+        self.planner(state).0.choose(asked)?;
 
         let tuner = &mut *lock(&tuner);
         tuner.collect();
         loop {
             let trial = tuner.search.due().filter(|_| self.queue.is_timed());
             let local = trial.unwrap_or_else(|| tuner.search.best());
-            let plan = self.planner(state).follow(asked, local);
+            let plan = self.planner(state).0.follow(asked, local);
             if plan.is_none() && trial.is_some() {
                 tuner.search.reject(local);
                 continue;
             }
             let outcome = plan.map(|plan| attempt(state, &plan, trial.is_some()));
-            let mut enqueued = match outcome.transpose()?.flatten() {
+            let enqueued = match outcome.transpose()?.flatten() {
                 Some(enqueued) => {
-                    match enqueued.event.clone().filter(|_| trial.is_some()) {
+                    match enqueued.0.clone().filter(|_| trial.is_some()) {
                         Some(event) => tuner.launched(event, local, asked.global.iter().product()),
                         None => tuner.search.confirm(),
                     }
@@ -113,7 +118,9 @@ impl Enqueue<'_> {
                 state.classes.set(class, settled);
                 tuner.keep();
             }
-            enqueued.searching = !tuner.search.is_settled();
+            if let Some(details) = self.details {
+                details.searching.set(!tuner.search.is_settled());
+            }
             return Ok(enqueued);
         }
     }
@@ -121,7 +128,7 @@ impl Enqueue<'_> {
     #[cold]
     fn tuner(&self, state: &mut State, asked: &Range, class: Class) -> Result<Arc<Mutex<Tuner>>> {
         let (kernel, device) = (self.kernel, self.queue.device().info());
-        let mut planner = self.planner(state);
+        let mut planner = self.planner(state).0;
         let usual = planner.choose(asked)?.range.local;
         let job = kernel.job();
         let (program, options) = (kernel.built.text_hash(&job), job.options);

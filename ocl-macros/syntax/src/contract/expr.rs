@@ -1,5 +1,7 @@
 //! Integer expressions over a launch, evaluated without overflow and without allocation.
 
+use std::ops::Range;
+
 use super::{List, Text};
 
 /// What rules can know of one argument.
@@ -127,15 +129,39 @@ impl Expr {
     pub fn evaluate(&self, facts: &Facts<'_>) -> Result<i128, Fault> {
         match *self.ops {
             [Op::Param(index, entry)] => Ok(facts.params[index][entry]),
-            _ => self.run(facts),
+            _ => Self::run(&self.ops, facts),
         }
     }
 
-    fn run(&self, facts: &Facts<'_>) -> Result<i128, Fault> {
+    /// Where the operands of its outermost `&&` are, or all of it. It holds if they all do.
+    pub(super) fn terms(&self) -> Vec<Range<usize>> {
+        // Where the operand begins that each step completes.
+        let mut starts: Vec<usize> = Vec::with_capacity(self.ops.len());
+        for (position, op) in self.ops.iter().enumerate() {
+            let operands = match op {
+                Op::Int(_) | Op::Param(..) | Op::Work(..) => 0,
+                Op::Unary(_) => 1,
+                Op::Binary(_) => 2,
+                Op::Select => 3,
+            };
+            starts.push((0..operands).fold(position, |start, _| starts[start - 1]));
+        }
+        let (mut terms, mut end) = (Vec::new(), self.ops.len());
+        while end > 0 {
+            end -= 1;
+            if self.ops[end] != Op::Binary(Binary::And) {
+                terms.push(starts[end]..end + 1);
+                end = starts[end];
+            }
+        }
+        terms
+    }
+
+    pub(super) fn run(ops: &[Op], facts: &Facts<'_>) -> Result<i128, Fault> {
         // Faults are kept apart from the values, which halves what each step moves.
         let (mut values, mut faults) = ([0; Self::MAX_DEPTH], [None; Self::MAX_DEPTH]);
         let mut len = 0;
-        for op in self.ops.iter() {
+        for op in ops {
             let at = |index: usize| faults[index].map_or(Ok(values[index]), Err);
             let (taken, value) = match *op {
                 Op::Int(value) => (0, Ok(value)),
@@ -162,6 +188,7 @@ impl Expr {
 
 impl WorkSize {
     /// Its value along an axis below 3.
+    #[inline]
     pub fn of(self, facts: &Facts<'_>, axis: usize) -> i128 {
         let value = match self {
             Self::Global => facts.global[axis],

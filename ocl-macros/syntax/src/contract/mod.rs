@@ -4,6 +4,7 @@
 //! ran in the program itself, so both kinds of kernel take one launch path.
 
 mod bounds;
+mod checklist;
 mod expr;
 mod packing;
 
@@ -11,6 +12,7 @@ use std::borrow::Cow;
 
 pub use bounds::{Bounds, Violation};
 pub(crate) use bounds::{Calc, Check, Slot, Step, Subject, Use};
+pub use checklist::Checklist;
 pub use expr::{Binary, Expr, Fact, Facts, Fault, Op, Unary, WorkSize};
 
 use crate::types::Scalar;

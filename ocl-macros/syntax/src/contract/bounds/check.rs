@@ -39,11 +39,13 @@ pub(crate) enum Use {
 
 impl Check {
     /// Whether an item may reach the code.
+    #[inline]
     pub(crate) fn is_reached(&self, values: &[i128]) -> bool {
         !is_negative(values[self.reach as usize])
     }
 
     /// Whether the range is known to lie within the limits.
+    #[inline]
     pub(crate) fn fits(&self, values: &[i128]) -> bool {
         let [low, high] = [
             values[self.range[0] as usize],

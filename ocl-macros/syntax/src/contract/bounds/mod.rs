@@ -35,30 +35,44 @@ impl Bounds {
         self.constants.len() + self.steps.len() / packing::STEP_BYTES
     }
 
-    /// Tests one launch of at least one item. It allocates only to report a violation.
+    pub(super) fn unpacked_steps(&self) -> impl Iterator<Item = Step> {
+        self.steps.as_chunks().0.iter().map(Step::unpack)
+    }
+
+    pub(super) fn unpacked_checks(&self) -> impl Iterator<Item = Check> {
+        self.checks.as_chunks().0.iter().map(Check::unpack)
+    }
+
+    /// An axis whose ids go past what the analysis assumes, and how far.
+    #[inline]
+    pub(super) fn overlong_axis(facts: &Facts<'_>) -> Option<(usize, i128)> {
+        let end = |axis: usize| {
+            facts.offset[axis] as i128 + facts.global[axis].max(facts.local[axis]) as i128
+        };
+        (0..3)
+            .map(|axis| (axis, end(axis)))
+            .find(|&(_, end)| end > Self::MAX_RANGE)
+    }
+
+    /// Tests one launch of at least one item from the start, and says why it fails.
     pub fn check(
         &self,
         contract: &Contract,
         facts: &Facts<'_>,
         scratch: &mut [i128],
     ) -> Result<(), Violation> {
-        for axis in 0..3 {
-            let end =
-                facts.offset[axis] as i128 + facts.global[axis].max(facts.local[axis]) as i128;
-            if end > Self::MAX_RANGE {
-                return Err(Violation(format!(
-                    "`{}` would run ids up to {end} along axis {axis}, but a checked kernel's stay below 2^48",
-                    contract.name
-                )));
-            }
+        if let Some((axis, end)) = Self::overlong_axis(facts) {
+            return Err(Violation(format!(
+                "`{}` would run ids up to {end} along axis {axis}, but a checked kernel's stay below 2^48",
+                contract.name
+            )));
         }
         let known = self.constants.len();
         scratch[..known].copy_from_slice(&self.constants);
-        for (index, packed) in self.steps.as_chunks().0.iter().enumerate() {
-            scratch[known + index] = Step::unpack(packed).evaluate(facts, scratch);
+        for (index, step) in self.unpacked_steps().enumerate() {
+            scratch[known + index] = step.evaluate(facts, scratch);
         }
-        for (index, packed) in self.checks.as_chunks().0.iter().enumerate() {
-            let check = Check::unpack(packed);
+        for (index, check) in self.unpacked_checks().enumerate() {
             if check.is_reached(scratch) && !check.fits(scratch) {
                 return Err(self.violation(index, &contract.name, scratch));
             }

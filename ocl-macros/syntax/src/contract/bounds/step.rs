@@ -64,6 +64,7 @@ impl Step {
     }
 }
 
+#[inline]
 pub(super) fn is_negative(value: i128) -> bool {
     value < 0 && value != Step::UNKNOWN
 }

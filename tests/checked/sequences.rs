@@ -1,0 +1,135 @@
+//! A launch checks only what differs from the last, and its verdict is that of a check from the start.
+
+use fastrand::Rng;
+use ocl_core_ext::{Buffer, Result, kernels};
+use ocl_core_ext_syntax::contract::{Checklist, Facts};
+
+use crate::generator;
+use crate::rig::{analyse, queue};
+
+kernels!(mod k, source = "
+    //@ requires shift >= -4 && (mode == 7 || len(out) <= len(in)) && scale != 9
+    kernel void gather(global long *out, global const int *in, char shift, ushort n, long mode,
+                       int2 pair, ulong scale, float unused) {
+        int i = get_global_id(0);
+        if (i < n) out[i] += in[i + shift] + mode + pair.y + scale;
+    }");
+
+#[test]
+fn a_kernel_judges_each_launch_by_its_own_arguments() -> Result<()> {
+    let (queue, mut rng) = (queue(), Rng::with_seed(3));
+    let gather = k::Gather::new(&queue)?;
+    let lengths = [8, 8, 12, 20];
+    let input =
+        |(number, len): (i32, usize)| Vec::from_iter((0..len as i32).map(|i| 100 * number + i));
+    let inputs = Vec::from_iter((0..).zip(lengths).map(input));
+    let ins = inputs.iter().map(|data| Buffer::from_slice(&queue, data));
+    let ins = ins.collect::<Result<Vec<_>>>()?;
+    let mut expected = lengths.map(|len| vec![0i64; len]);
+    let outs = lengths.iter().map(|&len| Buffer::<i64>::zeros(&queue, len));
+    let mut outs = outs.collect::<Result<Vec<_>>>()?;
+
+    let (mut choice, mut accepted) = ([0; 9], 0);
+    for _ in 0..4000 {
+        for _ in 0..rng.usize(..3) {
+            choice[rng.usize(..9)] = rng.usize(..4);
+        }
+        let [to, from, shift, n, mode, pair, scale, offset, items] = choice;
+        let (shift, n) = ([0i8, 1, -1, -5][shift], [6u16, 8, 12, 40_000][n]);
+        let (mode, scale) = ([7i64, 7, -7, 7 << 32][mode], [0u64, 1, 9, 9 << 32][scale]);
+        let (offset, items) = ([0, 0, 1, 5][offset], [3, 4, 7, 8][items]);
+
+        let ids = offset..(offset + items).min(n.into());
+        let source = |i: usize| {
+            i.checked_add_signed(shift.into())
+                .and_then(|at| inputs[from].get(at))
+        };
+        let is_right = shift >= -4
+            && (mode == 7 || lengths[to] <= lengths[from])
+            && scale != 9
+            && ids.clone().all(|i| i < lengths[to] && source(i).is_some());
+        let vector = ocl_core_ext::Int2::from([0, pair as i32]);
+        let launch = gather.args(
+            &mut outs[to],
+            &ins[from],
+            shift,
+            n,
+            mode,
+            vector,
+            scale,
+            rng.f32(),
+        );
+        let outcome = launch.offset([offset]).run(1, [items], [4], false);
+        assert_eq!(outcome.is_ok(), is_right, "{choice:?}: {outcome:?}");
+        for i in ids.filter(|_| is_right) {
+            expected[to][i] += i64::from(*source(i).unwrap()) + mode + pair as i64 + scale as i64;
+        }
+        accepted += usize::from(is_right);
+    }
+    assert!((500..3500).contains(&accepted), "{accepted}");
+    for (out, expected) in outs.iter().zip(expected) {
+        assert_eq!(out.to_vec()?, expected);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_checklist_agrees_with_the_bounds_of_generated_kernels() {
+    let mut rng = Rng::with_seed(5);
+    let kernels = (0..100).map(|index| generator::kernel(&format!("k{index}"), &mut rng).0);
+    let unit = analyse(&kernels.fold(generator::PRELUDE.to_owned(), |all, each| all + &each));
+    let mut verdicts = [0; 2];
+    for contract in unit.kernels.iter().map(|kernel| &kernel.contract) {
+        let (bounds, mut list) = (contract.bounds.as_ref().unwrap(), Checklist::new(contract));
+        let mut params = vec![[1 << 12, 1 << 14, 128, 0]; contract.params.len()];
+        let mut global = [4, 2, 1];
+        for _ in 0..300 {
+            let index = rng.usize(..params.len());
+            let value = 1 << rng.u32(..17);
+            params[index] = [value, 4 * value, 1 << rng.u32(2..8), 0];
+            list.touch(index);
+            if rng.u8(..4) == 0 {
+                global[0] = 4 << rng.u32(..8);
+            }
+            let facts = Facts {
+                params: &params,
+                rank: 2,
+                offset: [0; 3],
+                global,
+                local: [4, 2, 1],
+            };
+            let fits = bounds
+                .check(contract, &facts, &mut vec![0; bounds.scratch_len()])
+                .is_ok();
+            assert_eq!(list.passes(contract, &facts), fits, "{}", contract.name);
+            verdicts[usize::from(fits)] += 1;
+        }
+    }
+    assert!(verdicts.iter().all(|&count| count > 1000), "{verdicts:?}");
+}
+
+#[test]
+fn a_change_to_any_of_a_hundred_parameters_is_seen() {
+    let each = |write: fn(usize) -> String, glue| Vec::from_iter((0..100).map(write)).join(glue);
+    let (params, rule) = (
+        each(|i| format!("int p{i}"), ", "),
+        each(|i| format!("p{i} < 1"), " && "),
+    );
+    let unit = analyse(&format!(
+        "//@ requires {rule}\nkernel void k({params}) {{}}"
+    ));
+    let contract = &unit.kernels[0].contract;
+    let (mut list, mut params) = (Checklist::new(contract), vec![[0; 4]; 100]);
+    for (index, value) in (0..100).flat_map(|index| [(index, 1), (index, 0)]) {
+        params[index][0] = value;
+        assert!(list.touch(index));
+        let facts = Facts {
+            params: &params,
+            rank: 1,
+            offset: [0; 3],
+            global: [1; 3],
+            local: [1; 3],
+        };
+        assert_eq!(list.passes(contract, &facts), value == 0, "{index}");
+    }
+}
