@@ -31,6 +31,15 @@ cl_int plain_launches(const struct launches *job) {
     return CL_SUCCESS;
 }
 
+// What no binding can beat: a job that does not vary, whose arguments are set once.
+cl_int plain_enqueues(const struct launches *job) {
+    size_t local = job->group, global = round_up(job->items, local);
+    TRY(launch(job, 0, NULL));
+    for (cl_uint number = 1; number < job->count; number++)
+        TRY(clEnqueueNDRangeKernel(job->queue, job->kernel, 1, NULL, &global, &local, 0, NULL, NULL));
+    return CL_SUCCESS;
+}
+
 // Asks for an event on each launch, and lets go of it unread.
 cl_int plain_launches_with_events(const struct launches *job) {
     for (cl_uint number = 0; number < job->count; number++) {

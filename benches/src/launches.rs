@@ -19,6 +19,8 @@ kernels!(mod checked = "kernels/launch.cl");
 const TEXT: &str = include_str!("../kernels/launch.cl");
 const ITEMS: usize = 1000;
 const GROUP: usize = 256;
+/// C that sets no argument and only enqueues.
+const FLOOR: &str = "enqueue alone";
 
 /// A peer's buffers and kernel, and the job of one turn on them.
 struct Lane {
@@ -159,14 +161,15 @@ fn enqueueing(
 pub fn plain(rig: &Rig, report: &mut Report) -> Result<()> {
     let program = rig.program(TEXT, "")?;
     for (arguments, varies) in [(3, false), (3, true), (12, false), (12, true)] {
-        let lanes = (0..6).map(|_| Lane::new(rig, &program, arguments, varies));
+        let lanes =
+            (0..7 - usize::from(varies)).map(|_| Lane::new(rig, &program, arguments, varies));
         compare(rig, report, &lanes.collect::<Result<Vec<_>>>()?)?;
     }
     Ok(())
 }
 
 fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
-    let (queue, job, rounds) = (&rig.queue, lanes[0].job, rig.pick(151, 21, 1));
+    let (queue, job, rounds) = (&rig.queue, lanes[0].job, rig.pick(201, 61, 1));
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let zeros = || Buffer::<u32>::zeros(queue, ITEMS);
@@ -221,6 +224,11 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     // SAFETY: it was made of that text and of such buffers.
     let launches = || unsafe { opencv.launches(&job) };
     race.enter("cv::ocl", enqueueing(job, launches, OpenCv::finish));
+    if let Some(lane) = lanes.get(6) {
+        // SAFETY: the lane keeps the job's objects alive, and the kernel guards itself.
+        let launches = || check(unsafe { peers::plain_enqueues(&lane.job) });
+        race.enter(FLOOR, enqueueing(job, launches, finish));
+    }
     let times = race.run(rig, rounds)?;
 
     for lane in lanes {
@@ -238,6 +246,10 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     report.compare(&times, "ours", "opencl.hpp setArg", Target::on_gpu(1.0));
     report.compare(&times, "ours", "cv::ocl", Target::on_gpu(3.0));
     report.compare(&times, "ours, Tuned", "ours", Target::default());
+    if lanes.len() > 6 {
+        report.compare(&times, FLOOR, "opencl.hpp setArg", Target::default());
+        report.compare(&times, FLOOR, "cv::ocl", Target::default());
+    }
     let text = format!("{allocated} allocations in {} launches", 3 * job.count);
     report.note(&text, json!(allocated));
     Ok(())
@@ -245,11 +257,12 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
 
 /// Here a turn includes waiting for the launches, since their times are known only then.
 pub fn profiled(rig: &Rig, report: &mut Report) -> Result<()> {
-    let (queue, rounds) = (&rig.queue, rig.pick(51, 21, 1));
+    let (queue, rounds) = (&rig.queue, rig.pick(31, 9, 1));
     let lane = Lane::new(rig, &rig.program(TEXT, "")?, 3, false)?;
     let job = Launches {
-        queue: ocl::Queue::from(queue).as_ptr(),
-        count: rig.pick(4000, 1000, 10),
+        queue: rig.timed.as_ptr(),
+        // Several times what the profiler collects at once.
+        count: rig.pick(8000, 4000, 10),
         ..lane.job
     };
     let each = |time: f64| time / f64::from(job.count);

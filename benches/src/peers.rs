@@ -47,6 +47,7 @@ pub struct Values {
 
 unsafe extern "C" {
     pub fn plain_launches(job: &Launches) -> i32;
+    pub fn plain_enqueues(job: &Launches) -> i32;
     pub fn plain_launches_with_events(job: &Launches) -> i32;
     pub fn plain_launches_with_times(job: &Launches, events: *mut Handle, total: &mut u64) -> i32;
     pub fn plain_rounded(

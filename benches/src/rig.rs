@@ -8,8 +8,10 @@ use crate::peers;
 
 pub struct Rig {
     pub queue: Queue,
-    /// The peers' queue, in the same context. Unlike ours, it does not allow timing.
+    /// The peers' queue, in the same context. It does not allow timing.
     pub theirs: ocl::Queue,
+    /// The peers' queue for events with times.
+    pub timed: ocl::Queue,
     pub quick: bool,
     pub progress: ProgressBar,
 }
@@ -18,12 +20,14 @@ impl Rig {
     pub fn new(quick: bool, progress: ProgressBar) -> Result<Self> {
         let device = Device::best()?;
         let queue = Queue::new(&device)?;
-        let context = ocl::Queue::from(&queue).context();
+        let timed = ocl::Queue::from(Queue::new(&device)?);
+        let context = timed.context();
         let theirs = ocl::Queue::new(&context, (&device).into(), None)?;
         peers::OpenCv::attach(&device.info().platform, &theirs)?;
         Ok(Self {
             queue,
             theirs,
+            timed,
             quick,
             progress,
         })

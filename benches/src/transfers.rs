@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::{ptr, slice};
 
 use anyhow::{Result, ensure};
-use ocl_core_ext::{Buffer, PinnedVec, ocl};
+use ocl_core_ext::{Buffer, PinnedVec};
 
 use crate::peers::{self, check};
 use crate::race::{Race, repeating, seconds};
@@ -28,27 +28,22 @@ pub fn amount(bytes: usize) -> String {
     }
 }
 
-/// `ocl` on a queue that allows timing, as all of ours do. NVIDIA's driver charges each transfer for that.
-const TIMED: &str = "ocl, timed queue";
-
 type Read<'a> = dyn Fn(&mut [u32]) -> Result<()> + 'a;
 
 pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
-    let all = [2, 16, 18, 20, 22, 23, 24, 26, 28];
+    let all = [2, 12, 16, 18, 20, 22, 23, 24, 25, 26, 28];
     for exponent in rig.pick(&all[..], &[2, 16, 22, 28], &[2, 22]) {
         let bytes = 1 << exponent;
         let data = random(bytes);
         let mut ours = Buffer::<u32>::zeros(&rig.queue, data.len())?;
         let theirs = rig.buffer(&vec![0; data.len()])?;
-        let timed = ocl::Queue::from(&rig.queue);
-        let rounds = rig.pick(21, 15, 1);
+        let rounds = rig.pick(31, 31, 1);
         let least = if bytes == 256 * MIB { 3.0 } else { 1.0 / 1.05 };
         let target = Target::on_both(least, LEVEL);
 
         let mut compare = |race: Race<'_>| {
             let times = race.run(rig, rounds)?;
             report.compare(&times, "ours", "ocl", target);
-            report.compare(&times, "ours", TIMED, Target::default());
             anyhow::Ok(())
         };
 
@@ -65,16 +60,13 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
                 || Ok(rig.theirs.finish()?),
             ),
         );
-        let write = || Ok(theirs.write(&data).queue(&timed).enq()?);
-        race.enter(TIMED, repeating(write, || Ok(timed.finish()?)));
         compare(race)?;
 
         // One destination for all, since where it lies makes a tenth of difference.
         let copy = RefCell::new(vec![0; data.len()]);
-        let reads: [(_, &Read<'_>); 3] = [
+        let reads: [(_, &Read<'_>); 2] = [
             ("ours", &|copy| Ok(ours.read(0, copy)?)),
             ("ocl", &|copy| Ok(theirs.read(copy).enq()?)),
-            (TIMED, &|copy| Ok(theirs.read(copy).queue(&timed).enq()?)),
         ];
         let mut race = Race::new(format!("Read {}", amount(bytes)));
         for (name, read) in reads {
