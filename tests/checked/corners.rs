@@ -36,6 +36,18 @@ fn a_stored_truth_answers_for_the_arithmetic_in_its_tests() {
 }
 
 #[test]
+fn a_truth_that_may_be_undefined_says_nothing_of_the_tests_that_chose_it() {
+    assert_needs(&[
+        (10, "int ok = x < n ? 1 : 5 % 0; if (ok) a[x] = 1;"),
+        (
+            10,
+            "int v = in[0], ok = x < n; if (ok + 1 + v - v - 1) a[x] = 1;",
+        ),
+        (5, "bool ok = x < n && in[0] + in[1] > 0; if (ok) a[x] = 1;"),
+    ]);
+}
+
+#[test]
 fn a_variable_behind_two_restrict_pointers_has_no_sure_value() {
     assert_refused(
         "in bounds",

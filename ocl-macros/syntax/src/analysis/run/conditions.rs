@@ -248,8 +248,12 @@ impl Machine<'_> {
             let (factor, rest) = poly.factor(atom);
             let is_plain = factor.as_int().is_some() && rest.as_int().is_some();
             match self.symbols.term(atom).clone() {
-                // A stored truth stands for the tests that made it.
-                Term::Choice(arms) if is_plain && self.symbols.range_of(atom).count() <= 2 => {
+                // A stored truth stands for the tests that made it, unless its value may be undefined.
+                Term::Choice(arms)
+                    if is_plain
+                        && self.symbols.range_of(atom).count() <= 2
+                        && self.symbols.trust.is_bare(basis) =>
+                {
                     let mut found = None;
                     for (arm, value) in arms {
                         let grafted = self.symbols.paths.adopt(path, arm, &mut self.symbols.trust);

@@ -107,7 +107,8 @@ impl Machine<'_> {
                 paths.choice(first, second, trust),
                 trust.both(paths.support(first), paths.support(second)),
             );
-            trust.both(choice, support)
+            let tests = trust.both(choice, support);
+            trust.choosing(tests)
         });
         let mut choose = |a: Poly, b: Poly, range| match a == b {
             true => a,

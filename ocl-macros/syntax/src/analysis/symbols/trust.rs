@@ -34,6 +34,8 @@ enum Node {
 /// The graph. It has cycles, through loops and through memory.
 pub struct Trust {
     nodes: Vec<Node>,
+    /// For each node, whether it is [bare](Self::is_bare).
+    bare: Vec<bool>,
 }
 
 impl Default for Trust {
@@ -45,13 +47,19 @@ impl Default for Trust {
                 Node::Both(Basis::ITEM, Basis::NONE),
                 Node::Root,
             ],
+            bare: vec![true; 4],
         }
     }
 }
 
 impl Trust {
     fn push(&mut self, node: Node) -> Basis {
+        self.push_as(node, false)
+    }
+
+    fn push_as(&mut self, node: Node, is_bare: bool) -> Basis {
         self.nodes.push(node);
+        self.bare.push(is_bare);
         Basis(self.nodes.len() as u32 - 1)
     }
 
@@ -64,8 +72,21 @@ impl Trust {
             (0, _) | (1, 2) => b,
             (_, 0) | (2, 1) => a,
             (x, y) if x == y => a,
-            _ => self.push(Node::Both(a, b)),
+            _ => self.push_as(Node::Both(a, b), self.is_bare(a) && self.is_bare(b)),
         }
+    }
+
+    /// The same grounds, as those of the tests that choose between two values.
+    pub fn choosing(&mut self, basis: Basis) -> Basis {
+        match self.is_bare(basis) {
+            true => basis,
+            false => self.push_as(Node::Both(basis, Basis::NONE), true),
+        }
+    }
+
+    /// Whether it rests on no duty, other than by the tests that chose its value.
+    pub fn is_bare(&self, basis: Basis) -> bool {
+        self.bare[basis.index()]
     }
 
     pub fn duty(&mut self, index: usize, proof: Basis) -> Basis {
