@@ -13,6 +13,12 @@ use crate::rig::Rig;
 
 const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
+const OCL: &str = "ocl = \"0.19.7\"";
+
+/// What `f16`, the vector families and the transfer threads need. With none of our code, it is the
+/// least that a cold build can cost.
+const FLOOR: &str = "half = \"2.3\"\npaste = \"1\"\nrayon-core = \"1.12\"";
+
 pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let library = format!(
@@ -20,18 +26,19 @@ pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
         Path::new(ROOT).join("ocl-core-ext")
     );
     let ours = project(folder.path(), "ours", &library, "examples/saxpy.rs")?;
-    let theirs = project(
-        folder.path(),
-        "theirs",
-        "ocl = \"0.19.7\"",
-        "benches/peers/saxpy.rs",
+    let peer = "benches/peers/saxpy.rs";
+    let theirs = project(folder.path(), "theirs", OCL, peer)?;
+    let floor = project(folder.path(), "floor", &format!("{OCL}\n{FLOOR}"), peer)?;
+    cold(
+        rig,
+        report,
+        [("ours", &ours), ("ocl", &theirs), ("floor", &floor)],
     )?;
-    cold(rig, report, [("ours", &ours), ("ocl", &theirs)])?;
     many(rig, report, &ours)
 }
 
-/// A crate with one dependency, at the versions of the repository's lock file, and all of it downloaded.
-fn project(parent: &Path, name: &str, dependency: &str, main: &str) -> Result<PathBuf> {
+/// A crate with these dependencies, at the versions of the repository's lock file, and all of it downloaded.
+fn project(parent: &Path, name: &str, dependencies: &str, main: &str) -> Result<PathBuf> {
     let folder = parent.join(name);
     let blas = "kernels/blas.cl";
     for (from, to) in [
@@ -45,7 +52,7 @@ fn project(parent: &Path, name: &str, dependency: &str, main: &str) -> Result<Pa
         fs::copy(&from, to).with_context(|| format!("cannot copy {}", from.display()))?;
     }
     let manifest = format!(
-        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n[workspace]\n"
+        "[package]\nname = \"{name}\"\nedition = \"2024\"\n[dependencies]\n{dependencies}\n[workspace]\n"
     );
     fs::write(folder.join("Cargo.toml"), manifest)?;
     succeed(Command::new("cargo").arg("fetch").current_dir(&folder))?;
@@ -75,7 +82,7 @@ fn processor_time() -> f64 {
 }
 
 /// A cold build needs no round to warm up.
-fn cold(rig: &Rig, report: &mut Report, projects: [(&'static str, &Path); 2]) -> Result<()> {
+fn cold(rig: &Rig, report: &mut Report, projects: [(&'static str, &Path); 3]) -> Result<()> {
     let [mut wall, mut busy] = ["wall time", "processor time"].map(|kind| Times {
         work: format!("Cold build of the first example, {kind}"),
         seconds: projects.map(|(name, _)| (name, Vec::new())).into(),
@@ -99,7 +106,10 @@ fn cold(rig: &Rig, report: &mut Report, projects: [(&'static str, &Path); 2]) ->
     }
     let target = Target::on_both(1.0 / 1.5, 1.0 / 1.5);
     report.compare(&wall, "ours", "ocl", target);
-    report.compare(&busy, "ours", "ocl", Target::default());
+    report.compare(&wall, "floor", "ocl", Target::default());
+    for name in ["ours", "floor"] {
+        report.compare(&busy, name, "ocl", Target::default());
+    }
     Ok(())
 }
 
