@@ -46,6 +46,12 @@ impl Bounds {
     /// An axis whose ids go past what the analysis assumes, and how far.
     #[inline]
     pub(super) fn overlong_axis(facts: &Facts<'_>) -> Option<(usize, i128)> {
+        let all = |sizes: &[usize; 3]| sizes[0] | sizes[1] | sizes[2];
+        if ((all(&facts.offset) | all(&facts.global) | all(&facts.local)) as i128)
+            < Self::MAX_RANGE / 2
+        {
+            return None;
+        }
         let end = |axis: usize| {
             facts.offset[axis] as i128 + facts.global[axis].max(facts.local[axis]) as i128
         };

@@ -85,7 +85,11 @@ impl Calc {
             Self::Quot | Self::Floor | Self::Rem if b == 0 => Some(0),
             Self::Add => a.checked_add(b),
             Self::Sub => a.checked_sub(b),
-            Self::Mul => a.checked_mul(b),
+            Self::Mul => match (i64::try_from(a), i64::try_from(b)) {
+                // One instruction, where the test for overflow takes forty.
+                (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
+                _ => a.checked_mul(b),
+            },
             Self::Quot => Some(a / b),
             Self::Floor if b > 0 && b & (b - 1) == 0 => Some(a >> b.trailing_zeros()),
             Self::Floor => Some((a * b.signum()).div_euclid(b.abs())),
