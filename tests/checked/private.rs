@@ -72,7 +72,7 @@ fn padding_has_no_value() {
 #[test]
 fn structs_that_no_variable_holds_and_arrays_that_no_item_reaches_take_stack() {
     assert_refused(
-        "more than 4 MiB",
+        "more than 1 MiB",
         &[
             "struct B { int v[1 << 22]; }; struct B f(global struct B *p) { return *p; } §
             a[0] = f((global struct B *)a).v[x];",
@@ -97,7 +97,7 @@ fn structs_in_code_that_no_item_reaches_take_stack() {
         let body = format!(
             "{big} § global struct B *p = (global struct B *)a; if (get_global_id(0) >> 50) {dead}"
         );
-        assert_refused("more than 4 MiB", &[&body]);
+        assert_refused("more than 1 MiB", &[&body]);
     }
     assert_refused(
         "`goto`",
@@ -138,8 +138,8 @@ fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
         .collect();
     // The parameters, `x` and `y` take 36 bytes.
     let waits = format!("{vectors} barrier(CLK_LOCAL_MEM_FENCE);");
-    assert_eq!(most_items(&waits), (4 << 20) / (20 * 128 + 36));
+    assert_eq!(most_items(&waits), (1 << 20) / (20 * 128 + 36));
     assert_eq!(most_items(&vectors), 4096);
     let aligned = "volatile int v[2] __attribute__((aligned(4096))); barrier(CLK_LOCAL_MEM_FENCE);";
-    assert_eq!(most_items(aligned), (4 << 20) / (4096 + 36));
+    assert_eq!(most_items(aligned), (1 << 20) / (4096 + 36));
 }

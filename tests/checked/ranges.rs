@@ -416,9 +416,9 @@ fn arguments_that_make_arithmetic_go_wrong_are_refused_at_the_launch() {
             "a subscript of an array within `t`",
         ),
         (
-            "int t[150000]; t[x] = 0;",
+            "int t[37500]; t[x] = 0;",
             USUAL,
-            "private variables such as that at k.cl:4 must stay in 0..=4194304",
+            "private variables such as that at k.cl:4 must stay in 0..=1048576",
         ),
         ("*(global int4 *)(a + n) = 0;", [6, 0, 0], "divisible by 16"),
     ]);

@@ -209,7 +209,7 @@ fn a_variable_used_as_another_type_has_no_known_value() {
 
 #[test]
 fn private_arrays_that_would_overflow_a_drivers_stack() {
-    assert_refused("more than 4 MiB", &["int t[1 << 20]; t[x] = 0;"]);
+    assert_refused("more than 1 MiB", &["int t[1 << 20]; t[x] = 0;"]);
 }
 
 #[test]
@@ -277,6 +277,23 @@ fn what_could_make_the_driver_build_other_code() {
             .rendered
             .contains("the build option `-include`")
     );
+}
+
+#[test]
+fn an_array_as_long_as_a_pointer_needs_the_device_to_confirm_that_size() {
+    for bound in ["local int *", "struct { int *p; }"] {
+        let source = kernel(&format!("char t[sizeof({bound})]; t[x & 7] = 1;"));
+        let unit = analyse(&source);
+        assert_eq!(unit.errors, []);
+        let mut answers = unit.questions;
+        answers.retain(|question| question.condition.contains("__local char *"));
+        answers[0].answer = false;
+        let settings = Settings {
+            answers,
+            ..Settings::default()
+        };
+        assert_eq!(analyse_with(&source, settings).refusals.len(), 1);
+    }
 }
 
 #[test]

@@ -97,6 +97,10 @@ impl<'a> Types<'a> for Parser<'a> {
         let ty = self.nested(Self::measured_type)?;
         let layout = self.scope.layout(&ty, &place, self.cursor.symbols)?;
         self.premises |= layout.premises;
+        // It may hold a pointer, and AMD's have 32 bits unless they are global.
+        if layout.premises.0 & Premises::SIZE_T.0 != 0 && !matches!(ty.shape, Shape::Size(..)) {
+            self.premises |= Premises::POINTERS;
+        }
         let (value, ty) = match (operator, ty.shape) {
             ("sizeof", _) => (layout.size, Scalar::Ulong),
             ("vec_step", Shape::Vector(_, lanes)) => {

@@ -36,6 +36,7 @@ impl Premises {
     pub(super) const BOOL: Self = Self(1);
     pub(super) const SIZE_T: Self = Self(2);
     pub(super) const GREATEST_ALIGNMENT: Self = Self(4);
+    pub(super) const POINTERS: Self = Self(8);
 }
 
 impl std::ops::BitOrAssign for Premises {

@@ -88,6 +88,7 @@ impl Scope {
             "sizeof(bool) == 1",
             "sizeof(size_t) == 8",
             "sizeof(struct { char c __attribute__((aligned)); }) == 16",
+            "sizeof(__private char *) + sizeof(__local char *) + sizeof(__constant char *) == 24",
         ];
         let (names, tags, blocks, records, enums) = Default::default();
         Self {

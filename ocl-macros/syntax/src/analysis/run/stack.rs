@@ -16,7 +16,8 @@ use crate::parse::Space;
 use crate::text::{Symbol, Token};
 
 /// The most private memory that a work-group may have, and so much an item that no group has more.
-const GROUP_PRIVATE_BYTES: i128 = 4 << 20;
+/// A thread has 2 MiB of stack under `ulimit -s unlimited`.
+const GROUP_PRIVATE_BYTES: i128 = 1 << 20;
 const SMALL_PRIVATE_BYTES: i128 = GROUP_PRIVATE_BYTES / 4096;
 
 /// Some values: their bytes in all, and the size and place of the largest.

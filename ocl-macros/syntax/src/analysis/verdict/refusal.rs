@@ -43,7 +43,7 @@ pub fn unproved(demand: &Demand, duty: &Duty, is_loaded: bool, sources: &Sources
         DemandKind::Stack => {
             return Problem::at(
                 &demand.at,
-                "the private variables of a work-group would take more than 4 MiB",
+                "the private variables of a work-group would take more than 1 MiB",
             )
             .note("that can overflow the stack of a CPU's driver, so keep them in a buffer");
         }
