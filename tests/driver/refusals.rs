@@ -55,6 +55,12 @@ fn sizes_that_make_no_sense_are_refused() {
             &["overflows", "18446744073709551614", "[64]"],
         );
         assert_invalid(launch.run(2, [1 << 40; 2], [1, 1], true), &["overflows"]);
+        if device.platform == "Portable Computing Language" {
+            assert_invalid(
+                launch.run(2, [1 << 17, 1 << 16], [2, 1], true),
+                &["[131072, 65536]", "at most 4294967295 groups"],
+            );
+        }
         assert_invalid(
             launch.offset([usize::MAX]).run(1, [8], None, true),
             &["overflows"],

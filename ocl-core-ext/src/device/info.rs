@@ -88,6 +88,8 @@ pub struct DeviceInfo {
     pub unified_memory: bool,
     /// Whether it has images.
     pub images: bool,
+    /// Whether its driver is PoCL, some of whose faults the library keeps away from.
+    pub(crate) is_pocl: bool,
 }
 
 impl DeviceInfo {
@@ -104,6 +106,7 @@ impl DeviceInfo {
         let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS)?;
         let alignment_bits: u32 = id.value(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)?;
         let vendor = id.text(ffi::CL_DEVICE_VENDOR)?;
+        let platform = id.platform_text(ffi::CL_PLATFORM_NAME)?;
         Ok(Self {
             // NVIDIA takes any offset, and gives the kernel its low 32 bits with their sign extended.
             max_offset: if vendor.contains("NVIDIA") {
@@ -114,7 +117,8 @@ impl DeviceInfo {
             name: id.text(ffi::CL_DEVICE_NAME)?,
             vendor,
             kind: kind.map_or(DeviceKind::Other, |(_, kind)| kind),
-            platform: id.platform_text(ffi::CL_PLATFORM_NAME)?,
+            is_pocl: platform == "Portable Computing Language",
+            platform,
             platform_version: id.platform_text(ffi::CL_PLATFORM_VERSION)?,
             version: id.text(ffi::CL_DEVICE_VERSION)?,
             language_version: id.text(ffi::CL_DEVICE_OPENCL_C_VERSION)?,

@@ -317,8 +317,8 @@ impl Planner<'_> {
             is_within_guard &= u32::try_from(end).is_ok()
                 && (axis < contract.guarded_axes || size == global[axis]);
         }
-        if items.is_none() {
-            return Err(self.misfit(&plan.range, Misfit::Items));
+        if items.is_none_or(|items| u32::try_from(items).is_err()) {
+            self.check_count(&plan.range, items)?;
         }
         if is_rounded && contract.rounding.is_exact() {
             return Err(self.misfit(&plan.range, Misfit::Exact));
@@ -338,6 +338,18 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// Refuses a range whose `items`, after rounding, are too many.
+    #[cold]
+    fn check_count(&self, asked: &Range, items: Option<usize>) -> Result<()> {
+        let items = items.ok_or_else(|| self.misfit(asked, Misfit::Items))?;
+        let groups = items / asked.local.iter().product::<usize>();
+        // PoCL counts them in 32 bits, and then runs the wrong ones or crashes.
+        if self.device.is_pocl && u32::try_from(groups).is_err() {
+            return Err(self.misfit(asked, Misfit::Groups));
+        }
+        Ok(())
+    }
+
     #[cold]
     fn misfit(&self, asked: &Range, why: Misfit) -> Error {
         let [offset, global, local] =
@@ -353,6 +365,11 @@ impl Planner<'_> {
             Misfit::Items => self.refuse(format_args!(
                 "overflows `size_t` with the {global:?} items asked for"
             )),
+            Misfit::Groups => self.refuse(format_args!(
+                "cannot run {global:?} items in groups of {local:?}: {} takes at most {} groups",
+                self.device.name,
+                u32::MAX
+            )),
             Misfit::Exact => self.refuse(format_args!(
                 "is `exact`, but the global size {global:?} is no multiple of the local size {local:?}"
             )),
@@ -365,6 +382,7 @@ enum Misfit {
     Rounded,
     Offset,
     Items,
+    Groups,
     Exact,
 }
 
