@@ -1,11 +1,12 @@
-//! What the driver tests share: a queue, errors, and running tests again in a process of their own.
+//! What the driver tests share: a queue, a gate, errors, and running tests again in a process of their own.
 
 use std::ffi::OsString;
 use std::fmt::Debug;
 use std::process::{Command, Output, Stdio};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, mpsc};
+use std::time::Duration;
 
-use ocl_core_ext::{Device, Error, ErrorKind, Queue, ocl};
+use ocl_core_ext::{Device, Error, ErrorKind, Queue, Result, ocl};
 
 pub fn queue() -> Queue {
     Queue::new(&Device::best().unwrap()).unwrap()
@@ -25,6 +26,26 @@ pub fn foreign_queue() -> ocl::Queue {
         .build()
         .unwrap();
     ocl::Queue::new(&context, device, None).unwrap()
+}
+
+/// Holds back a queue's later commands until it is dropped.
+pub struct Gate {
+    _opener: mpsc::Sender<()>,
+}
+
+impl Gate {
+    pub fn new(queue: &Queue) -> Result<Self> {
+        let queue = ocl::Queue::from(queue);
+        let event = ocl::Event::user(&queue.context())?;
+        drop(queue.enqueue_marker(Some(&event))?);
+        let (_opener, dropped) = mpsc::channel();
+        // A call that blocks where it should not fails its test, and does not hang it.
+        std::thread::spawn(move || {
+            let _ = dropped.recv_timeout(Duration::from_secs(20));
+            event.set_complete().unwrap();
+        });
+        Ok(Self { _opener })
+    }
 }
 
 /// Asserts that a call failed with this kind, and with each of `words` in its message.

@@ -3,7 +3,7 @@
 use super::foreign::OclElement;
 use super::images::Wanted;
 use crate::memory::image::Surface;
-use crate::memory::{Buffer, Mutable, Readable, Region, Sampler, Writable};
+use crate::memory::{Buffer, Mutable, ReadOnly, Readable, Region, Sampler, Writable, WriteOnly};
 use crate::types::{Element, bytes_of};
 
 /// One argument, with its type already checked.
@@ -72,7 +72,7 @@ impl<'a> Arg<'a> {
 }
 
 /// Anything but a plain value that can be an argument. It seals the public traits.
-pub trait AsArg {
+pub trait AsArg: Send + Sync {
     /// The argument without its type.
     fn as_arg(&self) -> Arg<'_>;
 }
@@ -117,6 +117,14 @@ pub trait Pointee<P> {}
 impl<T: Element> Pointee<T> for T {}
 impl<T: Element> Pointee<Void> for T {}
 
+/// Memory for a pointer to `P` that is read or written, as `Q` says. It seals the public traits, which
+/// another crate could otherwise implement for any argument, with a struct of its own as `P`.
+pub trait PointsTo<P, Q> {}
+
+impl<P, T: Pointee<P>, A: Readable, H> PointsTo<P, ReadOnly> for Buffer<T, A, H> {}
+impl<P, T: Pointee<P>, A: Writable, H: Mutable> PointsTo<P, WriteOnly> for Buffer<T, A, H> {}
+impl<P, Q, T: OclElement<Ours: Pointee<P>>> PointsTo<P, Q> for ocl::Buffer<T> {}
+
 /// What a `global const P *` or a `constant P *` takes by `&`: a buffer of `P` that kernels may read.
 ///
 /// ```
@@ -136,14 +144,14 @@ impl<T: Element> Pointee<Void> for T {}
     message = "`{Self}` cannot be passed for a pointer that reads `{P}`",
     label = "expected a `Buffer<{P}>` that is not `WriteOnly`"
 )]
-pub trait BufferRef<P>: AsArg {}
+pub trait BufferRef<P>: AsArg + PointsTo<P, ReadOnly> {}
 
 /// What a `global P *` takes by `&mut`: a buffer of `P` that kernels may write. See [`BufferRef`] for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a pointer that writes `{P}`",
     label = "expected a `Buffer<{P}>` that is not `ReadOnly`"
 )]
-pub trait BufferMut<P>: AsArg {}
+pub trait BufferMut<P>: AsArg + PointsTo<P, WriteOnly> {}
 
 impl<T, A, H> AsArg for Buffer<T, A, H> {
     #[inline]

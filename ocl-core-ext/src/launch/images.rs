@@ -126,7 +126,7 @@ impl<C, P: Pixel<Channel: Channel<Class: Pointee<C>>>> Suits<C> for P {}
 impl<C> Suits<C> for Dynamic {}
 
 /// An image for a parameter of this shape, class and qualifier. It seals the public traits.
-pub trait AsImage<S, C, Q> {
+pub trait AsImage<S, C, Q>: Send + Sync {
     /// The argument without its type.
     fn as_image(&self) -> Arg<'_>;
 }

@@ -1,11 +1,11 @@
 //! What a typed kernel takes for a `//@ matrix`.
 
-use super::argument::{Arg, AsArg, Pointee};
+use super::argument::{Arg, AsArg, Pointee, PointsTo};
 use crate::memory::matrix::Frame;
-use crate::memory::{Matrix, Mutable, Readable, Writable};
+use crate::memory::{Matrix, Mutable, ReadOnly, Readable, Writable, WriteOnly};
 
 /// A matrix as the arguments that it fills. It seals the public traits.
-pub trait AsMatrix {
+pub trait AsMatrix: Send + Sync {
     #[doc(hidden)]
     fn untyped(&self) -> (Arg<'_>, &Frame);
 
@@ -60,14 +60,17 @@ pub(super) fn require_slices(frame: &Frame, parts: [bool; 6]) -> Result<(), &'st
     message = "`{Self}` cannot be passed for a matrix that reads `{P}`",
     label = "expected a `Matrix<{P}>` that is not `WriteOnly`"
 )]
-pub trait MatrixRef<P>: AsMatrix {}
+pub trait MatrixRef<P>: AsMatrix + PointsTo<P, ReadOnly> {}
 
 /// What a `//@ matrix` that the kernel writes takes by `&mut`. See [`MatrixRef`] for an example.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be passed for a matrix that writes `{P}`",
     label = "expected a `Matrix<{P}>` that is not `ReadOnly`"
 )]
-pub trait MatrixMut<P>: AsMatrix {}
+pub trait MatrixMut<P>: AsMatrix + PointsTo<P, WriteOnly> {}
+
+impl<P, T: Pointee<P>, A: Readable, H> PointsTo<P, ReadOnly> for Matrix<T, A, H> {}
+impl<P, T: Pointee<P>, A: Writable, H: Mutable> PointsTo<P, WriteOnly> for Matrix<T, A, H> {}
 
 impl<T, A, H> AsMatrix for Matrix<T, A, H> {
     #[inline]

@@ -37,9 +37,15 @@ impl From<Bool> for bool {
     }
 }
 
-impl<T: Copy + Into<bool>> PartialEq<T> for Bool {
-    fn eq(&self, other: &T) -> bool {
-        self.get() == (*other).into()
+impl PartialEq for Bool {
+    fn eq(&self, other: &Self) -> bool {
+        self.get() == other.get()
+    }
+}
+
+impl PartialEq<bool> for Bool {
+    fn eq(&self, other: &bool) -> bool {
+        self.get() == *other
     }
 }
 

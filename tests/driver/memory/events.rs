@@ -5,33 +5,13 @@ use std::sync::{Arc, mpsc};
 use std::task::{Context, Poll, Wake, Waker};
 use std::time::Duration;
 
-use ocl_core_ext::{Buffer, ErrorKind, Queue, Result, kernels, ocl};
+use ocl_core_ext::{Buffer, ErrorKind, Queue, Result, args, kernels};
 
-use crate::rig::{assert_fails, assert_invalid, foreign_queue, queue};
+use crate::rig::{Gate, assert_fails, assert_invalid, foreign_queue, queue};
 
 kernels!(pub unsafe mod k, source = "
     //@ global = [len(x)]
     kernel void push(global uint *x, uint add) { x[get_global_id(0)] = x[get_global_id(0)] * 10 + add; }");
-
-/// Holds back a queue's later commands until it is dropped.
-struct Gate {
-    _opener: mpsc::Sender<()>,
-}
-
-impl Gate {
-    fn new(queue: &Queue) -> Result<Self> {
-        let queue = ocl::Queue::from(queue);
-        let event = ocl::Event::user(&queue.context())?;
-        drop(queue.enqueue_marker(Some(&event))?);
-        let (_opener, dropped) = mpsc::channel();
-        // A call that blocks where it should not fails its test, and does not hang it.
-        std::thread::spawn(move || {
-            let _ = dropped.recv_timeout(Duration::from_secs(20));
-            event.set_complete().unwrap();
-        });
-        Ok(Self { _opener })
-    }
-}
 
 /// Polls a future once, opens the gate, and polls once more when it is woken.
 fn await_behind<F: IntoFuture>(gate: Gate, future: F) -> F::Output {
@@ -186,5 +166,21 @@ fn a_foreign_queue_may_lack_timing_and_its_events_stay_in_its_context() -> Resul
         .after(write.event())
         .launch();
     assert_invalid(outcome, &["an event", "another context"]);
+    Ok(())
+}
+
+#[test]
+fn a_task_that_awaits_a_launch_can_move_between_threads() -> Result<()> {
+    fn sendable<F: Future + Send>(future: F) -> F {
+        future
+    }
+    let queue = queue();
+    let (push, mut x) = (k::Push::new(&queue)?, Buffer::from_slice(&queue, &[1u32])?);
+    // The launch is a temporary that lives across the `await`.
+    let task = sendable(async { push.args(&mut x, 2).launch_event()?.await });
+    await_behind(Gate::new(&queue)?, task)?;
+    let task = sendable(async { args!(*push, &mut x, 3u32).launch_event()?.await });
+    await_behind(Gate::new(&queue)?, task)?;
+    assert_eq!(x.to_vec()?, [123]);
     Ok(())
 }

@@ -16,6 +16,7 @@ use crate::memory::pitch::Pitch;
 /// # Ok::<(), ocl_core_ext::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use = "its methods return a new layout"]
 pub struct MatrixLayout {
     rows: usize,
     cols: usize,
