@@ -203,6 +203,15 @@ impl Recorder {
             // A command that failed stays untimed, and its error is for whoever enqueued it.
             let _ = event.wait();
         }
+        // A transfer that blocks is recorded when it ends, and so after later commands of other threads.
+        let left: Vec<_> = (self.swept().pending.iter())
+            .map(|pending| pending.event.clone())
+            .collect();
+        left.iter().for_each(|event| drop(event.wait()));
+        self.swept()
+    }
+
+    fn swept(&self) -> MutexGuard<'_, Records> {
         let mut records = lock(&self.records);
         self.sweep(&mut records);
         records
