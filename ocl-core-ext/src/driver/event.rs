@@ -6,7 +6,7 @@ use std::{mem, ptr};
 use ocl::ffi;
 
 use super::error::{Error, Result, check};
-use super::object::{self, Event, query};
+use super::object::{self, Event, Mem, Sampler, query};
 use super::silence;
 
 /// Where a command leaves its event, if one is wanted.
@@ -127,4 +127,30 @@ impl Event {
         }
         check("clSetEventCallback", status)
     }
+}
+
+macro_rules! released_later {
+    ($($name:ident: $release:ident;)*) => {$(
+        impl $name {
+            /// Gives up this reference once `end` has ended. With no event, or if the driver
+            /// refuses, it is leaked.
+            pub(crate) fn release_after(self, end: Option<Event>) {
+                // It is no drop, which may wait for a queue, since it runs on the driver's thread.
+                extern "C" fn release(_: *mut c_void, _: i32, object: *mut c_void) {
+                    // SAFETY: the reference was left to this function, and the driver calls once.
+                    unsafe { ffi::$release(object) };
+                }
+                let object = mem::ManuallyDrop::new(self).as_ptr();
+                if let Some(end) = end {
+                    // SAFETY: the event is alive, and so is the object until `release`.
+                    unsafe { ffi::clSetEventCallback(end.as_ptr(), ffi::CL_COMPLETE, Some(release), object) };
+                }
+            }
+        }
+    )*};
+}
+
+released_later! {
+    Mem: clReleaseMemObject;
+    Sampler: clReleaseSampler;
 }

@@ -12,6 +12,7 @@ use super::retained::StaticArgs;
 use super::sizes::{LocalChoice, Request};
 use super::state::{Shared, State};
 use super::stored::Stored;
+use super::unretained;
 use crate::device::{Event, Queue, lock};
 use crate::driver::{self, Error, ErrorKind, Range, Result};
 use crate::memory;
@@ -171,6 +172,9 @@ impl Enqueue<'_> {
                     .map_err(|error| self.explain(error, plan))
             },
         )?;
+        if state.has_unretained {
+            unretained::keep(queue, args, statics);
+        }
         if let (true, Some(event)) = (state.profiling, &event) {
             kernel.recorder.record(work, queue, event.clone());
         }

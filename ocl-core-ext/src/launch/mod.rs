@@ -22,6 +22,7 @@ pub(crate) mod sizes;
 mod state;
 mod stored;
 mod tuning;
+mod unretained;
 
 pub use argument::{BufferMut, BufferRef, Local, Void};
 pub use call::Call;

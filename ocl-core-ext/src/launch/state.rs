@@ -12,6 +12,7 @@ use super::retained::Hook;
 use super::sizes::Request;
 use super::stored::Stored;
 use super::tuning::Classes;
+use super::unretained;
 use crate::device::Queue;
 use crate::driver::{self, Result};
 use crate::profile::{Label, Recorder};
@@ -43,6 +44,8 @@ pub(super) struct State {
     pub statics: Vec<Stored<'static>>,
     pub hook: Option<Hook>,
     pub profiling: bool,
+    /// Whether the driver may fail to keep an argument alive.
+    pub has_unretained: bool,
     pub classes: Classes,
 }
 
@@ -61,6 +64,7 @@ impl Shared {
             statics: vec![Stored::NONE; contract.params.len()],
             hook: None,
             profiling: false,
+            has_unretained: unretained::are_possible(&contract, queue),
             classes: Classes::default(),
         };
         Ok(Self {

@@ -1,8 +1,10 @@
 //! Samplers: how a kernel reads between and beyond an image's pixels.
 
+use std::sync::Mutex;
+
 use ocl::ffi;
 
-use crate::device::Queue;
+use crate::device::{Queue, lock};
 use crate::driver::{self, Error, Result};
 
 /// What a [`Sampler`]'s coordinates count; see there for an example.
@@ -76,12 +78,8 @@ impl Sampler {
                 "`Addressing::{addressing:?}` needs `Coordinates::Normalized`"
             )));
         }
-        let raw = driver::Sampler::new(
-            queue.context(),
-            normalized,
-            addressing as u32,
-            filter as u32,
-        )?;
+        let modes = (normalized, addressing as u32, filter as u32);
+        let raw = queue.cache::<Samplers>().get(queue.context(), modes)?;
         Ok(Self {
             raw,
             queue: queue.clone(),
@@ -104,5 +102,24 @@ impl Sampler {
     /// What it reads between pixels.
     pub fn filter(&self) -> Filter {
         self.filter
+    }
+}
+
+/// Whether coordinates are normalized, the addressing, and the filter.
+type Modes = (bool, u32, u32);
+
+/// A context's samplers, one of each kind. They stay, since PoCL lets one go while a launch needs it.
+#[derive(Default)]
+struct Samplers(Mutex<Vec<(Modes, driver::Sampler)>>);
+
+impl Samplers {
+    fn get(&self, context: &driver::Context, modes: Modes) -> Result<driver::Sampler> {
+        let mut made = lock(&self.0);
+        if let Some((_, sampler)) = made.iter().find(|(known, _)| *known == modes) {
+            return Ok(sampler.clone());
+        }
+        let sampler = driver::Sampler::new(context, modes.0, modes.1, modes.2)?;
+        made.push((modes, sampler.clone()));
+        Ok(sampler)
     }
 }

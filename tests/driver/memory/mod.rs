@@ -2,6 +2,7 @@
 
 mod buffers;
 mod conversions;
+mod dropped;
 mod events;
 mod images;
 mod interoperation;
