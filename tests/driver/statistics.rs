@@ -1,13 +1,11 @@
 //! A kernel's statistics, and the profiler of a whole program.
 
 use std::collections::BTreeSet;
-use std::thread;
-use std::time::Duration;
 
 use ocl_core_ext::{Buffer, Detail, ErrorKind, Profiler, Queue, Result, Statistics, kernels};
 use serde_json::Value;
 
-use crate::rig::{self, Gate, assert_fails, queue};
+use crate::rig::{self, assert_fails, queue};
 
 kernels!(unsafe mod k, source = "
     kernel void counted(global int *x) { x[get_global_id(0)] += 1; }
@@ -186,38 +184,6 @@ fn the_profiler_totals_and_traces_every_command() -> Result<()> {
         [last, other, read]
             .map(|event| event["ts"].as_f64().unwrap())
             .is_sorted()
-    );
-    Ok(())
-}
-
-#[test]
-fn a_report_waits_for_a_launch_that_came_while_other_threads_read() -> Result<()> {
-    if !rig::is_child() {
-        rig::succeed(&mut rig::child());
-        return Ok(());
-    }
-    let queue = queue();
-    let (counted, mut x) = (k::Counted::new(&queue)?, Buffer::<i32>::zeros(&queue, 1)?);
-    let (read, profiler) = (Buffer::<u8>::zeros(&queue, 1)?, Profiler::start());
-    // The pauses only make the order likely: the read, the launch, the end of the read, the report.
-    let pause = || thread::sleep(Duration::from_millis(200));
-    let before_read = Gate::new(&queue)?;
-    let reader = thread::spawn(move || read.to_vec());
-    pause();
-    let before_launch = Gate::new(&queue)?;
-    counted.args(&mut x).run_task(false)?;
-    drop(before_read);
-    thread::spawn(move || (pause(), drop(before_launch)));
-    reader.join().unwrap()?;
-    let report = profiler.report();
-    let timed = |(_, totals): (_, &Statistics)| totals.timed;
-    assert!(
-        report
-            .kernels()
-            .chain(report.transfers())
-            .map(timed)
-            .eq([1, 1]),
-        "{report}"
     );
     Ok(())
 }

@@ -203,7 +203,7 @@ impl Recorder {
             // A command that failed stays untimed, and its error is for whoever enqueued it.
             let _ = event.wait();
         }
-        // A transfer that blocks is recorded when it ends, and so after later commands of other threads.
+        // Threads may record in another order than they enqueued, since a transfer blocks in between.
         let left: Vec<_> = (self.swept().pending.iter())
             .map(|pending| pending.event.clone())
             .collect();
@@ -248,5 +248,38 @@ impl Records {
             });
         }
         self.last_row
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Event;
+
+    #[test]
+    fn settling_waits_for_commands_that_were_recorded_out_of_order() -> driver::Result<()> {
+        let queue = Queue::new(&Device::best()?)?;
+        let theirs = ocl::Queue::from(&queue);
+        let gate = ocl::Event::user(&theirs.context())?;
+        let early = Event::empty(&queue)?;
+        early.wait()?;
+        drop(theirs.enqueue_marker(Some(&gate))?);
+        let late = Event::empty(&queue)?;
+
+        let recorder = Recorder::new(0);
+        let work = Work {
+            label: &Label::Transfer("marker"),
+            items: 0,
+            added: 0,
+            bytes: 0,
+        };
+        recorder.record(work, &queue, late.raw);
+        recorder.record(work, &queue, early.raw);
+        std::thread::spawn(move || {
+            std::thread::sleep(Duration::from_millis(100));
+            gate.set_complete().unwrap();
+        });
+        assert_eq!(recorder.settled().pending.len(), 0);
+        Ok(())
     }
 }
