@@ -1,4 +1,4 @@
-use ocl_core_ext::{Buffer, BufferMut, Element, ReadOnly};
+use ocl_core_ext::{BufferMut, Element, Sampler};
 
 #[derive(Element)]
 #[repr(C)]
@@ -6,6 +6,6 @@ struct Particle {
     mass: f32,
 }
 
-impl BufferMut<Particle> for Buffer<Particle, ReadOnly> {}
+impl BufferMut<Particle> for Sampler {}
 
 fn main() {}
