@@ -11,6 +11,16 @@ static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
 pub(super) fn finish_at_exit(queue: &Arc<Lanes>) {
+    guard_thread();
+    static HANDLER: Once = Once::new();
+    HANDLER.call_once(register);
+
+    let mut queues = lock(&QUEUES);
+    queues.retain(|queue| queue.strong_count() > 0);
+    queues.push(Arc::downgrade(queue));
+}
+
+extern "C" fn guard_thread() {
     // Exit handlers run last to first, so a compiler that the driver starts later is torn down
     // before ours runs. The locals of the thread that exits go before any of them, and put ours in
     // front again. A thread that only ends cannot be told from that one, so it must not wait here.
@@ -22,14 +32,13 @@ pub(super) fn finish_at_exit(queue: &Arc<Lanes>) {
     }
     thread_local!(static GUARD: Guard = const { Guard });
     let _ = GUARD.try_with(|_| ());
-
-    static HANDLER: Once = Once::new();
-    HANDLER.call_once(register);
-
-    let mut queues = lock(&QUEUES);
-    queues.retain(|queue| queue.strong_count() > 0);
-    queues.push(Arc::downgrade(queue));
 }
+
+/// The main thread ends most processes, also where only other threads make queues.
+#[cfg(target_os = "linux")]
+#[used]
+#[unsafe(link_section = ".init_array")]
+static BEFORE_MAIN: extern "C" fn() = guard_thread;
 
 /// Has `task` called once at the end of the process, after all work has finished.
 pub(crate) fn at_exit(task: fn()) {

@@ -65,6 +65,38 @@ fn a_program_that_ends_with_work_in_flight_exits_cleanly() -> Result<()> {
 
 #[cfg(target_os = "linux")]
 #[test]
+fn what_other_threads_left_in_flight_ends_before_a_late_compiler_is_torn_down() -> Result<()> {
+    use std::sync::OnceLock;
+
+    static LAST: OnceLock<ocl_core_ext::Event> = OnceLock::new();
+    /// Stands for a destructor that the driver's compiler registers while it works.
+    extern "C" fn tear_down() {
+        assert!(LAST.get().unwrap().is_complete().unwrap());
+    }
+
+    if !rig::is_child() {
+        rig::succeed(&mut rig::child());
+        return Ok(());
+    }
+    let worker = std::thread::spawn(|| -> Result<_> {
+        let queue = queue();
+        let (push, mut x) = (k::Push::new(&queue)?, Buffer::<u32>::zeros(&queue, 1)?);
+        let gate = rig::Gate::new(&queue)?;
+        LAST.set(push.args(&mut x, 1).launch_event()?).unwrap();
+        Ok(gate)
+    });
+    let gate = worker.join().unwrap()?;
+    // SAFETY: the handler is a function of this program that takes nothing.
+    unsafe { libc::atexit(tear_down) };
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(200));
+        drop(gate);
+    });
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
 fn a_hundred_thousand_rounds_of_create_launch_and_drop_leave_memory_flat() -> Result<()> {
     if !rig::is_child() {
         print!("{}", rig::succeed(&mut rig::child()));
