@@ -8,11 +8,11 @@ use ocl::ffi;
 
 use super::argument::Arg;
 use super::plan::{Entry, Plan, Planner};
+use super::pocl;
 use super::retained::StaticArgs;
 use super::sizes::{LocalChoice, Request};
 use super::state::{Shared, State};
 use super::stored::Stored;
-use super::unretained;
 use crate::device::{Event, Queue, lock};
 use crate::driver::{self, Error, ErrorKind, Range, Result};
 use crate::memory;
@@ -142,6 +142,9 @@ impl Enqueue<'_> {
             _ => &kernel.handles.plain,
         };
         let statics = &*state.statics;
+        if state.needs_care {
+            pocl::check(&kernel.contract, args, statics)?;
+        }
         // SAFETY: the caller's promise, and `StaticArgs` checked the types of its own.
         unsafe { (state.held).set(&kernel.contract, raw, (args, statics), (plan, is_new))? };
 
@@ -172,8 +175,8 @@ impl Enqueue<'_> {
                     .map_err(|error| self.explain(error, plan))
             },
         )?;
-        if state.has_unretained {
-            unretained::keep(queue, args, statics);
+        if state.needs_care {
+            pocl::keep(queue, args, statics);
         }
         if let (true, Some(event)) = (state.profiling, &event) {
             kernel.recorder.record(work, queue, event.clone());

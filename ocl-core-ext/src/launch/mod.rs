@@ -16,13 +16,13 @@ mod kernel;
 pub(crate) mod matrices;
 pub(crate) mod methods;
 mod plan;
+mod pocl;
 mod retained;
 mod rules;
 pub(crate) mod sizes;
 mod state;
 mod stored;
 mod tuning;
-mod unretained;
 
 pub use argument::{BufferMut, BufferRef, Local, Void};
 pub use call::Call;

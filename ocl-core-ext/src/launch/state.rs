@@ -8,11 +8,11 @@ use ocl_core_ext_syntax::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
 use super::dynamic::Signature;
 use super::held::Held;
 use super::plan::Plan;
+use super::pocl;
 use super::retained::Hook;
 use super::sizes::Request;
 use super::stored::Stored;
 use super::tuning::Classes;
-use super::unretained;
 use crate::device::Queue;
 use crate::driver::{self, Result};
 use crate::profile::{Label, Recorder};
@@ -44,8 +44,8 @@ pub(super) struct State {
     pub statics: Vec<Stored<'static>>,
     pub hook: Option<Hook>,
     pub profiling: bool,
-    /// Whether the driver may fail to keep an argument alive.
-    pub has_unretained: bool,
+    /// Whether its launches go through [`pocl`].
+    pub needs_care: bool,
     pub classes: Classes,
 }
 
@@ -64,7 +64,7 @@ impl Shared {
             statics: vec![Stored::NONE; contract.params.len()],
             hook: None,
             profiling: false,
-            has_unretained: unretained::are_possible(&contract, queue),
+            needs_care: pocl::needs_care(&contract, queue),
             classes: Classes::default(),
         };
         Ok(Self {

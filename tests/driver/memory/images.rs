@@ -104,6 +104,31 @@ fn every_shape_is_an_argument_and_annotations_see_its_size() -> Result<()> {
 }
 
 #[test]
+fn a_buffer_image_is_written_or_else_refused_where_the_driver_would_crash() -> Result<()> {
+    kernels!(mod lone, source = "
+        //@ optional unused
+        kernel void mark(write_only image1d_buffer_t line, global const int *unused, float value) {
+            write_imagef(line, 1, (float4)(value));
+        }");
+    let queue = queue();
+    let (mark, other) = (lone::Mark::new(&queue)?, Buffer::<i32>::zeros(&queue, 1)?);
+    let mut line = Image1dBuffer::<R<f32>>::zeros(&queue, [2])?;
+    let alone = mark.args(&mut line, None, 3.0).run_task(false);
+    if queue.device().info().platform == "Portable Computing Language" {
+        assert_fails(
+            alone,
+            ErrorKind::Unsupported,
+            &["`mark`", "image1d_buffer_t line`", "only buffer"],
+        );
+    } else {
+        assert_eq!(alone.and_then(|()| line.to_vec())?, [0.0, 3.0]);
+    }
+    mark.args(&mut line, Some(&other), 5.0).run_task(false)?;
+    assert_eq!(line.to_vec()?, [0.0, 5.0]);
+    Ok(())
+}
+
+#[test]
 fn a_kernel_keeps_an_image_and_a_sampler() -> Result<()> {
     let queue = queue();
     let sampler =
