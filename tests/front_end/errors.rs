@@ -41,6 +41,12 @@ fn a_fault_in_a_macro_or_a_header_shows_where_it_was_written_and_used() {
         &unit("#line 40 \"made.cl\"\n\nkernel void k(bool b) {}"),
         &["made.cl:41:15"],
     );
+    for marker in ["#line 0", "# 0"] {
+        assert_one_error(
+            &unit(&format!("{marker} \"made.cl\"\nkernel void k(bool b) {{}}")),
+            &["`bool`", "made.cl:0"],
+        );
+    }
 }
 
 #[test]

@@ -133,7 +133,9 @@ fn quotable(sources: &Sources, at: Pos, len: u16) -> Option<(Pos, Range<usize>)>
     let (inclusion, offset) = sources.find(at);
     let index = inclusion.line_index(offset);
     let rest = inclusion.text.get(offset..)?.split('\n').next()?;
-    if offset - inclusion.line_starts()[index] + rest.len() > QUOTED_LINE_BYTES {
+    let (name, number) = inclusion.presumed(index);
+    // The renderer panics on the line after a `#line 0`.
+    if number == 0 || offset - inclusion.line_starts()[index] + rest.len() > QUOTED_LINE_BYTES {
         return None;
     }
     let word = || {
@@ -146,7 +148,7 @@ fn quotable(sources: &Sources, at: Pos, len: u16) -> Option<(Pos, Range<usize>)>
     } else {
         word()
     };
-    let renamed = *inclusion.presumed(index).0 != inclusion.name;
+    let renamed = **name != *inclusion.name;
     Some((
         if renamed { at } else { inclusion.base },
         offset..offset + len,
