@@ -9,6 +9,7 @@ use crate::rig::{analyse, queue};
 
 kernels!(mod k, source = "
     //@ requires shift >= -4 && (mode == 7 || len(out) <= len(in)) && scale != 9
+    //@ requires get_global_size(0) + pair.y < 11
     kernel void gather(global long *out, global const int *in, char shift, ushort n, long mode,
                        int2 pair, ulong scale, float unused) {
         int i = get_global_id(0);
@@ -47,6 +48,7 @@ fn a_kernel_judges_each_launch_by_its_own_arguments() -> Result<()> {
         let is_right = shift >= -4
             && (mode == 7 || lengths[to] <= lengths[from])
             && scale != 9
+            && items + pair < 11
             && ids.clone().all(|i| i < lengths[to] && source(i).is_some());
         let vector = ocl_core_ext::Int2::from([0, pair as i32]);
         let launch = gather.args(
@@ -83,12 +85,14 @@ fn a_checklist_agrees_with_the_bounds_of_generated_kernels() {
         let (bounds, mut list) = (contract.bounds.as_ref().unwrap(), Checklist::new(contract));
         let mut params = vec![[1 << 12, 1 << 14, 128, 0]; contract.params.len()];
         let mut global = [4, 2, 1];
+        let mut is_planned = false;
         for _ in 0..300 {
             let index = rng.usize(..params.len());
             let value = 1 << rng.u32(..17);
             params[index] = [value, 4 * value, 1 << rng.u32(2..8), 0];
-            list.touch(index);
+            is_planned &= !list.touch(index);
             if rng.u8(..4) == 0 {
+                is_planned = false;
                 global[0] = 4 << rng.u32(..8);
             }
             let facts = Facts {
@@ -101,7 +105,11 @@ fn a_checklist_agrees_with_the_bounds_of_generated_kernels() {
             let fits = bounds
                 .check(contract, &facts, &mut vec![0; bounds.scratch_len()])
                 .is_ok();
-            assert_eq!(list.passes(contract, &facts), fits, "{}", contract.name);
+            is_planned = match is_planned {
+                true => !list.is_due() || list.still_passes(contract, &params),
+                false => list.passes(contract, &facts),
+            };
+            assert_eq!(is_planned, fits, "{}", contract.name);
             verdicts[usize::from(fits)] += 1;
         }
     }
@@ -122,7 +130,8 @@ fn a_change_to_any_of_a_hundred_parameters_is_seen() {
     let (mut list, mut params) = (Checklist::new(contract), vec![[0; 4]; 100]);
     for (index, value) in (0..100).flat_map(|index| [(index, 1), (index, 0)]) {
         params[index][0] = value;
-        assert!(list.touch(index));
+        list.touch(index);
+        assert!(list.is_due());
         let facts = Facts {
             params: &params,
             rank: 1,

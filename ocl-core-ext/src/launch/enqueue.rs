@@ -93,8 +93,7 @@ impl Enqueue<'_> {
         }
         let given = (args, &*state.statics);
         (state.held).observe(&kernel.contract, self.queue, given, &mut state.is_planned)?;
-        // A launch that the rules cannot tell from the last reuses its plan.
-        let is_new = !state.is_planned || state.last.0 != self.request;
+        let is_new = !self.suits_last_plan(state);
         state.is_planned = false;
         if is_new {
             let (mut planner, plan) = self.planner(state);
@@ -116,17 +115,32 @@ impl Enqueue<'_> {
             planner.plan(&self.request, plan)?;
             state.last.0 = self.request;
         }
-        // SAFETY: the caller's promise, and the plan was made for these facts.
+        // SAFETY: the caller's promise, and the plan was checked for these facts.
         let enqueued = unsafe { self.submit(args, state, is_new, self.wants_event)? };
         state.is_planned = true;
         Ok(enqueued)
+    }
+
+    /// Whether the last plan is the one for this launch too, and passes every rule with its arguments.
+    #[inline(always)]
+    fn suits_last_plan(&self, state: &mut State) -> bool {
+        let (contract, held) = (&self.kernel.contract, &mut state.held);
+        if !state.is_planned || state.last.0 != self.request {
+            return false;
+        }
+        // The size that is chosen for a kernel that can tell must not depend on earlier launches.
+        let keeps_size = || {
+            matches!(self.request.local, LocalChoice::Given(_)) || !contract.rounding.is_grouped()
+        };
+        !held.checklist.is_due()
+            || (keeps_size() && held.checklist.still_passes(contract, &held.facts))
     }
 
     /// Sets the arguments and enqueues.
     ///
     /// # Safety
     /// As for [`with`](Self::with). The lock is held, and the plan in `state` is the latest that was
-    /// made for the facts of `args`. Unless it `is_new`, the last launch had it too, and succeeded.
+    /// checked, for the facts of `args`. Unless it `is_new`, the last launch had it too, and succeeded.
     #[inline(always)]
     pub(super) unsafe fn submit(
         &self,

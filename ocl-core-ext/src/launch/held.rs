@@ -82,7 +82,7 @@ impl Held {
         self.slots.iter_mut().for_each(|slot| slot.set_in = 0);
     }
 
-    /// Checks the arguments that differ from the last, and clears `is_planned` if a rule can tell.
+    /// Checks the arguments that differ from the last, and clears `is_planned` if the sizes may too.
     #[inline(always)]
     pub fn observe(
         &mut self,

@@ -38,7 +38,7 @@ pub(super) struct State {
     pub held: Held,
     /// The last request and its plan.
     pub last: (Request, Plan),
-    /// Whether that plan was launched, and with the facts that are held.
+    /// Whether that plan was launched, and none of the facts that shaped it has changed.
     pub is_planned: bool,
     /// One per parameter.
     pub statics: Vec<Stored<'static>>,

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::{Binary, Bounds, Calc, Check, Contract, Expr, Facts, Op, Role, Slot, Step, WorkSize};
+use super::{
+    Binary, Bounds, Calc, Check, Contract, Expr, Fact, Facts, Op, Role, Slot, Step, WorkSize,
+};
 
 /// A set of parameters, and the work sizes. The last parameters of a long signature share a bit.
 type Inputs = u64;
@@ -47,8 +49,10 @@ pub struct Checklist {
     checks: Listed<Check>,
     values: Vec<i128>,
     local_pointers: Vec<usize>,
-    /// What anything in the contract depends on.
-    used: Inputs,
+    /// What the conditions depend on.
+    tested: Inputs,
+    /// What a launch's sizes and computed arguments may depend on.
+    shaping: Inputs,
     /// What may differ from the last launch that passed.
     changed: Inputs,
     has_bounds: bool,
@@ -70,11 +74,11 @@ impl Checklist {
         let local = contract.local.iter().flat_map(|axes| axes.iter().flatten());
         let computed = contract.computed.iter().map(|computed| &computed.value);
         for expr in contract.global.iter().chain(local).chain(computed) {
-            list.used |= inputs_of(&expr.ops);
+            list.shaping |= inputs_of(&expr.ops);
         }
         for (index, each) in contract.params.iter().enumerate() {
             if matches!(each.role, Role::Local(_)) {
-                list.used |= param(index);
+                list.shaping |= param(index);
                 list.local_pointers.push(index);
             }
         }
@@ -85,7 +89,10 @@ impl Checklist {
         for term in condition.terms() {
             let ops = &condition.ops[term.clone()];
             let inputs = inputs_of(ops);
-            self.used |= inputs;
+            self.tested |= inputs;
+            if inputs & SIZES != 0 {
+                self.shaping |= inputs;
+            }
             match *ops {
                 [Op::Param(a, b), Op::Param(c, d), Op::Binary(op)] => {
                     let entries = [(a as u32, b as u8), (c as u32, d as u8)];
@@ -122,7 +129,7 @@ impl Checklist {
                 Step::Param(index, entry) => {
                     self.loads
                         .push((param(index), (slot, (index as u32, entry as u8))));
-                    self.used |= param(index);
+                    self.tested |= param(index);
                     param(index)
                 }
                 Step::Work(size, axis) => {
@@ -144,18 +151,50 @@ impl Checklist {
         &self.local_pointers
     }
 
-    /// Notes that a parameter's fact has changed, and returns whether any rule of the contract can tell.
+    /// Notes that a parameter's fact has changed, and returns whether a launch's sizes or computed
+    /// arguments may change with it.
     #[inline]
     pub fn touch(&mut self, index: usize) -> bool {
         self.changed |= param(index);
-        self.used & param(index) != 0
+        self.shaping & param(index) != 0
+    }
+
+    /// Whether a condition depends on a fact that has changed since a launch last passed.
+    #[inline]
+    pub fn is_due(&self) -> bool {
+        self.changed & self.tested != 0
     }
 
     /// Whether a launch of at least one item meets every `requires` and the bounds of `contract`,
     /// which this list was made of. Each change to the parameters' facts has been [noted](Self::touch).
     #[inline]
     pub fn passes(&mut self, contract: &Contract, facts: &Facts<'_>) -> bool {
-        let changed = self.changed | SIZES;
+        self.changed |= SIZES;
+        for &(slot, size, axis) in &self.sizes {
+            self.values[slot as usize] = size.of(facts, axis.into());
+        }
+        !(self.has_bounds && Bounds::overlong_axis(facts).is_some())
+            && self.go_through(contract, facts)
+    }
+
+    /// As [`passes`](Self::passes), for the sizes of the last call of that, which passed, where
+    /// [`touch`](Self::touch) has only returned `false` since.
+    #[inline]
+    pub fn still_passes(&mut self, contract: &Contract, params: &[Fact]) -> bool {
+        // Whatever is due has the sizes from `values`, if it needs them.
+        let facts = Facts {
+            params,
+            rank: 1,
+            offset: [0; 3],
+            global: [1; 3],
+            local: [1; 3],
+        };
+        self.go_through(contract, &facts)
+    }
+
+    #[inline(always)]
+    fn go_through(&mut self, contract: &Contract, facts: &Facts<'_>) -> bool {
+        let changed = self.changed;
         let fact = |(index, entry): Entry| facts.params[index as usize][entry as usize % 4];
         let mut holds = true;
         for &(op, [a, b]) in due(&self.relations, changed) {
@@ -166,13 +205,9 @@ impl Checklist {
             holds &= Expr::run(ops, facts).is_ok_and(|value| value != 0);
         }
         if self.has_bounds {
-            holds &= Bounds::overlong_axis(facts).is_none();
             let values = &mut *self.values;
             for &(slot, entry) in due(&self.loads, changed) {
                 values[slot as usize] = fact(entry);
-            }
-            for &(slot, size, axis) in &self.sizes {
-                values[slot as usize] = size.of(facts, axis.into());
             }
             for &(slot, calc, [a, b, c]) in due(&self.calcs, changed) {
                 values[slot as usize] = match calc {
