@@ -10,7 +10,7 @@ struct launches {
     // `x` has two buffers of the same contents.
     cl_mem y, x[2];
     cl_uint arguments, count, items, group;
-    // 1 if every other launch has an item less, the other `x`, and other scalars of the same effect.
+    // 1 if every other launch has an `n` of one less, the other `x`, and other scalars of the same effect.
     cl_uint varies;
 };
 

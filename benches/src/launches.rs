@@ -124,21 +124,22 @@ fn verify(y: &[u32], job: &Launches, turns: usize) -> Result<()> {
     Ok(())
 }
 
-/// The launches of a job through the kernels of a binding.
+/// The launches of a job through the kernels of a binding, on its items or, if `$resized`, on `n`.
 macro_rules! ours {
-    ($binding:ident, $queue:expr, $job:expr, $y:expr, $x:expr, $local:expr) => {{
+    ($binding:ident, $queue:expr, $job:expr, $y:expr, $x:expr, $local:expr, $resized:expr) => {{
         let (job, y, xs) = ($job, $y, $x);
         let three = $binding::Three::new($queue)?;
         let twelve = $binding::Twelve::new($queue)?;
         move || -> Result<()> {
             for values in job.each() {
                 let (x, n) = (&xs[values.x], values.n);
+                let items = if $resized { n } else { job.items } as usize;
                 if job.arguments == 3 {
-                    three.args(y, x, n).run(1, [n as usize], $local, false)?;
+                    three.args(y, x, n).run(1, [items], $local, false)?;
                 } else {
                     let ([a, b, c], [d, e], [f, g]) = (values.factors, values.terms, values.reals);
                     let launch = twelve.args(y, x, n, x, x, a, b, c, d, e, f, g);
-                    launch.run(1, [n as usize], $local, false)?;
+                    launch.run(1, [items], $local, false)?;
                 }
             }
             Ok(())
@@ -173,8 +174,8 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let zeros = || Buffer::<u32>::zeros(queue, ITEMS);
-    let mut ys = [zeros()?, zeros()?, zeros()?];
-    let [y, y_checked, y_tuned] = &mut ys;
+    let mut ys = [zeros()?, zeros()?, zeros()?, zeros()?, zeros()?];
+    let [y, y_checked, y_tuned, y_resized, y_both] = &mut ys;
     let finish = || Ok(queue.finish()?);
     let mut settle = ours!(
         vouched,
@@ -182,18 +183,26 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         Launches { count: 1, ..job },
         &mut *y_tuned,
         &x,
-        Tuned
+        Tuned,
+        false
     );
     (0..60).try_for_each(|_| settle().and_then(|()| finish()))?;
     y_tuned.write(0, &[0; ITEMS])?;
-    let mut vouched = ours!(vouched, queue, job, y, &x, [GROUP]);
-    let mut checked = ours!(checked, queue, job, y_checked, &x, [GROUP]);
-    let mut tuned = ours!(vouched, queue, job, y_tuned, &x, Tuned);
-    tuned()?;
-    vouched()?;
-    checked()?;
+    let mut vouched = ours!(vouched, queue, job, y, &x, [GROUP], false);
+    let mut checked = ours!(checked, queue, job, y_checked, &x, [GROUP], false);
+    let mut tuned = ours!(vouched, queue, job, y_tuned, &x, Tuned, false);
+    let mut resized = ours!(vouched, queue, job, y_resized, &x, [GROUP], true);
+    let mut both = ours!(checked, queue, job, y_both, &x, [GROUP], true);
+    let mut all = || {
+        vouched()
+            .and(checked())
+            .and(tuned())
+            .and(resized())
+            .and(both())
+    };
+    all()?;
     let before = allocations::so_far();
-    vouched().and(checked()).and(tuned()).and(finish())?;
+    all().and(finish())?;
     let allocated = allocations::so_far() - before;
 
     let queue3 = ManuallyDrop::new(opencl3::command_queue::CommandQueue::new(job.queue, 3));
@@ -204,6 +213,13 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     race.enter("ours", enqueueing(job, vouched, finish));
     race.enter("ours, checked", enqueueing(job, checked, finish));
     race.enter("ours, Tuned", enqueueing(job, tuned, finish));
+    let resizing = ["resized", "resized, checked"];
+    if job.varies != 0 {
+        race.enter(resizing[0], enqueueing(job, resized, finish));
+        race.enter(resizing[1], enqueueing(job, both, finish));
+    } else {
+        drop((resized, both));
+    }
     let finish = || Ok(rig.theirs.finish()?);
     let foreign = [
         (
@@ -234,10 +250,15 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     for lane in lanes {
         verify(&contents(&lane.y)?, &job, rounds + 1)?;
     }
-    for y in &ys {
+    let raced = if job.varies != 0 { 5 } else { 3 };
+    for y in &ys[..raced] {
         verify(&y.to_vec()?, &job, rounds + 3)?;
     }
-    for ours in ["ours", "ours, checked"] {
+    for ours in ["ours", "ours, checked"]
+        .into_iter()
+        .chain(resizing)
+        .take(raced - 1)
+    {
         report.compare(&times, ours, "C", Target::on_gpu(1.0 / 1.05));
         report.compare(&times, ours, "ocl", Target::on_both(1.0, LEVEL));
     }
@@ -250,7 +271,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         report.compare(&times, FLOOR, "opencl.hpp setArg", Target::default());
         report.compare(&times, FLOOR, "cv::ocl", Target::default());
     }
-    let text = format!("{allocated} allocations in {} launches", 3 * job.count);
+    let text = format!("{allocated} allocations in {} launches", 5 * job.count);
     report.note(&text, json!(allocated));
     Ok(())
 }
@@ -269,7 +290,7 @@ pub fn profiled(rig: &Rig, report: &mut Report) -> Result<()> {
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let mut y = Buffer::<u32>::zeros(queue, ITEMS)?;
-    let mut launches = ours!(vouched, queue, job, &mut y, &x, [GROUP]);
+    let mut launches = ours!(vouched, queue, job, &mut y, &x, [GROUP], false);
     let mut events = vec![ptr::null_mut(); job.count as usize];
 
     let mut race = Race::new("Profiler on");

@@ -107,7 +107,7 @@ impl Report {
             format!("  {word} {least:.3}")
         });
         self.print(&format!(
-            "  {ours:<14}{our_time:>10}  {peer:<20}{peer_time:>10} {median:>8.3} ({low:.3} to {high:.3}){verdict}"
+            "  {ours:<16}{our_time:>10}  {peer:<20}{peer_time:>10} {median:>8.3} ({low:.3} to {high:.3}){verdict}"
         ));
         self.rows.push(row);
     }
