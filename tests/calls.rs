@@ -194,7 +194,7 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
 }
 
 #[test]
-fn transfers_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Result<()> {
+fn commands_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Result<()> {
     const READ: &str = "clEnqueueReadBuffer";
     const TIMED: &str = "a queue that allows timing";
     let queue = queue();
@@ -214,6 +214,9 @@ fn transfers_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Resul
         assert_eq!(read(), [&change[..], &[READ]].concat());
         assert_eq!(read(), [READ]);
     }
+    saxpy.args(&mut y, &x, 1.0).launch_event()?;
+    (0..257).try_for_each(|_| saxpy.args(&mut y, &x, 1.0).launch())?;
+    assert_eq!(read(), [READ]);
     // Whoever has the driver's queue may enqueue on it, and time what they enqueue.
     let _theirs = ocl_core_ext::ocl::Queue::from(&queue);
     (0..10).for_each(|_| assert_eq!(read(), [READ, TIMED]));

@@ -5,13 +5,16 @@
 //! at a time, and at a change the new lane waits for all of the old, so the two act as one queue.
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, AtomicU8, Ordering::*};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use crate::driver::{self, Result};
 
-/// So many transfers that are not timed pay for the way back to the plain lane, and forth again.
-const PATIENCE: u8 = 4;
+/// So many commands that are not timed pay for the way back to the plain lane, and forth again. On
+/// PoCL, timing costs a launch a twentieth.
+const PATIENCE: u32 = 256;
+/// A transfer counts as so many.
+const TRANSFER: u32 = 64;
 
 /// What a command asks of its lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,8 +34,8 @@ pub(super) struct Lanes {
     is_fixed: AtomicBool,
     /// Is shared while a command is enqueued, and exclusive while the lane changes.
     change: RwLock<()>,
-    /// The transfers since the last command that was timed.
-    untimed: AtomicU8,
+    /// The commands since the last that was timed. Threads that race may lose a count.
+    untimed: AtomicU32,
 }
 
 /// The lane for a command. While it is held, the same thread must not ask for another.
@@ -50,7 +53,7 @@ impl Lanes {
             is_on_second: AtomicBool::new(false),
             is_fixed: AtomicBool::new(is_only),
             change: RwLock::new(()),
-            untimed: AtomicU8::new(0),
+            untimed: AtomicU32::new(0),
         }
     }
 
@@ -70,7 +73,7 @@ impl Lanes {
             return Ok(Lane { raw, _held: None });
         }
         let lane = self.hold();
-        if need == Need::Nothing || (need == Need::Speed && !self.is_on_second.load(Relaxed)) {
+        if need != Need::Timing && !self.is_on_second.load(Relaxed) {
             return Ok(lane);
         }
         self.suit(lane, need)
@@ -93,7 +96,10 @@ impl Lanes {
                 self.allow_timing(false)?;
                 lane = self.hold();
             }
-        } else if self.untimed.fetch_add(1, Relaxed) >= PATIENCE {
+        } else if let count @ ..PATIENCE = self.untimed.load(Relaxed) {
+            let weight = if need == Need::Speed { TRANSFER } else { 1 };
+            self.untimed.store(count + weight, Relaxed);
+        } else {
             drop(lane);
             if let Ok(_alone) = self.change.try_write() {
                 self.change_to(false)?;
