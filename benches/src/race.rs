@@ -74,9 +74,23 @@ pub fn repeating(
     mut step: impl FnMut() -> Result<()>,
     finish: impl Fn() -> Result<()>,
 ) -> impl FnMut() -> Result<f64> {
-    let mut count = 1;
+    rotating(1, move |_| step(), finish)
+}
+
+/// As [`repeating`], where each turn gives `step` the next index below `places`.
+pub fn rotating(
+    places: usize,
+    mut step: impl FnMut(usize) -> Result<()>,
+    finish: impl Fn() -> Result<()>,
+) -> impl FnMut() -> Result<f64> {
+    let (mut count, mut place) = (1, 0);
     move || {
-        let all = seconds(|| (0..count).try_for_each(|_| step()).and_then(|()| finish()))?;
+        let all = seconds(|| {
+            (0..count)
+                .try_for_each(|_| step(place))
+                .and_then(|()| finish())
+        })?;
+        place = (place + 1) % places;
         let each = all / f64::from(count);
         count = ((0.005 / each) as u32).clamp(1, 500);
         Ok(each)

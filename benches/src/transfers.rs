@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use ocl_core_ext::{Buffer, PinnedVec};
 
 use crate::peers::{self, check};
-use crate::race::{Race, repeating, seconds};
+use crate::race::{Race, rotating, seconds};
 use crate::report::{LEVEL, Report, Target};
 use crate::rig::Rig;
 
@@ -28,15 +28,20 @@ pub fn amount(bytes: usize) -> String {
     }
 }
 
-type Read<'a> = dyn Fn(&mut [u32]) -> Result<()> + 'a;
+type Read<'a> = dyn Fn(usize, &mut [u32]) -> Result<()> + 'a;
 
 pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
     let all = [2, 12, 16, 18, 20, 22, 23, 24, 25, 26, 28];
     for exponent in rig.pick(&all[..], &[2, 16, 22, 28], &[2, 22]) {
         let bytes = 1 << exponent;
         let data = random(bytes);
-        let mut ours = Buffer::<u32>::zeros(&rig.queue, data.len())?;
-        let theirs = rig.buffer(&vec![0; data.len()])?;
+        // Where a buffer lies makes a tenth of difference on a CPU, so each side takes several in turn.
+        let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+        for _ in 0..if bytes <= 8 * MIB { 8 } else { 1 } {
+            ours.push(Buffer::<u32>::zeros(&rig.queue, data.len())?);
+            theirs.push(rig.buffer(&vec![0; data.len()])?);
+        }
+        let count = ours.len();
         let rounds = rig.pick(31, 31, 1);
         let least = if bytes == 256 * MIB { 3.0 } else { 1.0 / 1.05 };
         let target = Target::on_both(least, LEVEL);
@@ -49,35 +54,26 @@ pub fn ordinary(rig: &Rig, report: &mut Report) -> Result<()> {
 
         // A write that blocks may return before the device has the data.
         let mut race = Race::new(format!("Write {}", amount(bytes)));
-        race.enter(
-            "ours",
-            repeating(|| Ok(ours.write(0, &data)?), || Ok(rig.queue.finish()?)),
-        );
-        race.enter(
-            "ocl",
-            repeating(
-                || Ok(theirs.write(&data).enq()?),
-                || Ok(rig.theirs.finish()?),
-            ),
-        );
+        let write = |index: usize| Ok(ours[index].write(0, &data)?);
+        race.enter("ours", rotating(count, write, || Ok(rig.queue.finish()?)));
+        let write = |index: usize| Ok(theirs[index].write(&data).enq()?);
+        race.enter("ocl", rotating(count, write, || Ok(rig.theirs.finish()?)));
         compare(race)?;
 
-        // One destination for all, since where it lies makes a tenth of difference.
+        // One destination for both, for the same reason.
         let copy = RefCell::new(vec![0; data.len()]);
         let reads: [(_, &Read<'_>); 2] = [
-            ("ours", &|copy| Ok(ours.read(0, copy)?)),
-            ("ocl", &|copy| Ok(theirs.read(copy).enq()?)),
+            ("ours", &|index, copy| Ok(ours[index].read(0, copy)?)),
+            ("ocl", &|index, copy| Ok(theirs[index].read(copy).enq()?)),
         ];
         let mut race = Race::new(format!("Read {}", amount(bytes)));
         for (name, read) in reads {
             let copy = &copy;
             copy.borrow_mut().fill(0);
-            read(&mut copy.borrow_mut())?;
+            read(0, &mut copy.borrow_mut())?;
             ensure!(*copy.borrow() == data, "{name} moved {bytes} bytes wrongly");
-            race.enter(
-                name,
-                repeating(move || read(&mut copy.borrow_mut()), || Ok(())),
-            );
+            let read = move |index| read(index, &mut copy.borrow_mut());
+            race.enter(name, rotating(count, read, || Ok(())));
         }
         compare(race)?;
     }
