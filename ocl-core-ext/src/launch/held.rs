@@ -106,12 +106,7 @@ impl Held {
                 Arg::Word(word, _) if slot.reading != Reading::Lanes => {
                     slot.stamp = [word, 0];
                     if let Reading::Integer { unused, is_signed } = slot.reading {
-                        let high = word
-                            << if cfg!(target_endian = "little") {
-                                unused
-                            } else {
-                                0
-                            };
+                        let high = word << (unused * u8::from(cfg!(target_endian = "little")));
                         self.facts[index][0] = match is_signed {
                             true => (high as i64 >> unused).into(),
                             false => (high >> unused).into(),
