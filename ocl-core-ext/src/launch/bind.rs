@@ -23,89 +23,64 @@ pub(super) fn observe(
     queue: &Queue,
 ) -> Result<Option<Fact>> {
     let (kernel, name) = (&contract.name, &param.name);
+    let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
+    let about = |error: Error| {
+        let kind = error.kind();
+        error.explain(kind, format_args!("`{name}` of `{kernel}`"))
+    };
+    let require_context =
+        |owner| queue.require_context(owner, format_args!("`{name}` of `{kernel}`"));
     let info = queue.device().info();
-    let (bytes, alignment) = match (arg, param.role) {
+    let buffer = |bytes: usize, alignment: usize| match param.role {
+        Role::Buffer { constant: true, .. } if bytes as u64 > info.max_constant_buffer => {
+            Err(refuse(&format!(
+                "has {bytes} bytes, but a `constant` buffer on {} has at most {}",
+                info.name, info.max_constant_buffer
+            )))
+        }
+        Role::Buffer { element, .. } => {
+            let len = bytes / element.max(1);
+            Ok(Some([len as i128, bytes as i128, alignment as i128, 0]))
+        }
+        _ => Ok(None),
+    };
+    Ok(Some(match (arg, param.role) {
         (Arg::Word(word, len), Role::Integer(scalar, lanes)) => {
-            return Ok(Some(integers(scalar, lanes, &word.to_ne_bytes()[..len])));
+            integers(scalar, lanes, &word.to_ne_bytes()[..len])
         }
-        (Arg::Value(bytes), Role::Integer(scalar, lanes)) => {
-            return Ok(Some(integers(scalar, lanes, bytes)));
-        }
-        (Arg::Local(len), Role::Local(element)) => {
-            return Ok(Some(local_memory(len as i128, element)));
-        }
+        (Arg::Value(bytes), Role::Integer(scalar, lanes)) => integers(scalar, lanes, bytes),
+        (Arg::Local(len), Role::Local(element)) => local_memory(len as i128, element),
         (Arg::Buffer(region), _) => {
-            queue.require_context(region.queue(), format_args!("`{name}` of `{kernel}`"))?;
-            (region.bytes(), info.base_alignment)
+            require_context(region.queue())?;
+            return buffer(region.bytes(), info.base_alignment);
         }
         (Arg::Foreign(mem, needed), Role::Buffer { written, .. }) => {
-            foreign::buffer(mem, written, needed, queue)
-                .map_err(|error| about(contract, param, error))?
+            let (bytes, alignment) = foreign::buffer(mem, written, needed, queue).map_err(about)?;
+            return buffer(bytes, alignment);
         }
-        (Arg::Word(..) | Arg::Value(_) | Arg::Supplied, _) => return Ok(None),
-        _ => return observe_other(contract, param, arg, queue),
-    };
-    let Role::Buffer {
-        element, constant, ..
-    } = param.role
-    else {
-        return Ok(None);
-    };
-    if constant && bytes as u64 > info.max_constant_buffer {
-        return Err(Error::invalid(format_args!(
-            "`{name}` of `{kernel}` has {bytes} bytes, but a `constant` buffer on {} has at most {}",
-            info.name, info.max_constant_buffer
-        )));
-    }
-    let len = if element.is_power_of_two() {
-        bytes >> element.trailing_zeros()
-    } else {
-        bytes / element.max(1)
-    };
-    Ok(Some([len as i128, bytes as i128, alignment as i128, 0]))
-}
-
-/// As [`observe`], for what is neither a value nor a buffer.
-fn observe_other(
-    contract: &Contract,
-    param: &Param,
-    arg: Arg<'_>,
-    queue: &Queue,
-) -> Result<Option<Fact>> {
-    let (kernel, name) = (&contract.name, &param.name);
-    let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
-    let about = |error| about(contract, param, error);
-    match arg {
-        Arg::Null => Ok(Some(Fact::default())),
-        Arg::Part(part, value) => matrix_part(contract, param, part, value).map(Some),
-        Arg::Refused(why) => Err(refuse(why)),
-        Arg::Image(surface, wanted) => {
-            queue.require_context(
-                surface.region.queue(),
-                format_args!("`{name}` of `{kernel}`"),
-            )?;
+        (Arg::Null, _) => Fact::default(),
+        (Arg::Part(part, value), _) => matrix_part(contract, param, part, value)?,
+        (Arg::Refused(why), _) => return Err(refuse(why)),
+        (Arg::Image(surface, wanted), _) => {
+            require_context(surface.region.queue())?;
             wanted
                 .check(Offered::of(surface))
                 .map_err(|why| refuse(&why))?;
             let [width, height, depth] = surface.size.map(|size| size as i128);
-            Ok(Some([width, height, depth, 0]))
+            [width, height, depth, 0]
         }
-        Arg::ForeignImage(mem, wanted) => {
-            foreign::image(mem, wanted, queue).map(Some).map_err(about)
+        (Arg::ForeignImage(mem, wanted), _) => foreign::image(mem, wanted, queue).map_err(about)?,
+        (Arg::Sampler(sampler), _) => {
+            require_context(&sampler.queue)?;
+            let normalized = sampler.coordinates() == Coordinates::Normalized;
+            confinement(sampler.addressing() as u32, normalized)
         }
-        Arg::Sampler(sampler) => queue
-            .require_context(&sampler.queue, format_args!("`{name}` of `{kernel}`"))
-            .map(|()| {
-                Some(confinement(
-                    sampler.addressing() as u32,
-                    sampler.coordinates() == Coordinates::Normalized,
-                ))
-            }),
-        Arg::ForeignSampler(sampler) => foreign::sampler(sampler, queue)
-            .map(|(addressing, normalized)| Some(confinement(addressing, normalized)))
-            .map_err(about),
-        _ => Ok(None),
-    }
+        (Arg::ForeignSampler(sampler), _) => {
+            let (addressing, normalized) = foreign::sampler(sampler, queue).map_err(about)?;
+            confinement(addressing, normalized)
+        }
+        _ => return Ok(None),
+    }))
 }
 
 /// How far a sampler keeps coordinates inside an image.
@@ -116,15 +91,6 @@ fn confinement(addressing: u32, normalized: bool) -> Fact {
         _ => 0,
     };
     [level, 0, 0, 0]
-}
-
-#[cold]
-fn about(contract: &Contract, param: &Param, error: Error) -> Error {
-    let kind = error.kind();
-    error.explain(
-        kind,
-        format_args!("`{}` of `{}`", param.name, contract.name),
-    )
 }
 
 /// The fact of one of a matrix's integers, if its parameter can hold it.
