@@ -139,7 +139,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     /// Waits for earlier commands, and fills `out` with the elements from `offset` on.
     pub fn read(&self, offset: usize, out: &mut [T]) -> Result<()> {
         let offset = self.byte_offset("read", offset, out.len())?;
-        transfer::download(self.queue(), &self.region, offset, bytes_of_mut(out))
+        transfer::download(&self.region, offset, bytes_of_mut(out))
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out`, such as a `Vec`, until it ends.
@@ -158,7 +158,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
         H: Mutable,
     {
         let offset = self.byte_offset("write", offset, data.len())?;
-        transfer::upload(self.queue(), &self.region, offset, bytes_of(data))
+        transfer::upload(&self.region, offset, bytes_of(data))
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data`, such as a `Vec` or an `Arc<[T]>`, until it ends.

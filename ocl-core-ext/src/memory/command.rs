@@ -3,8 +3,8 @@
 use super::order;
 use super::region::Region;
 use crate::device::{Need, Queue};
-use crate::driver::{self, EventSlot, Result};
-use crate::profile::{self, Work};
+use crate::driver::{self, EventSlot, Host, Result, Span};
+use crate::profile::{self, Label, Work};
 
 /// What the caller wants back of a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,4 +62,68 @@ pub(crate) fn submit<'a>(
     let kept = is_wanted.then(|| event.clone());
     profile::record(work, queue, event);
     Ok(kept)
+}
+
+fn work(label: &Label, bytes: usize) -> Work<'_> {
+    Work {
+        label,
+        items: 0,
+        added: 0,
+        bytes: bytes as u64,
+    }
+}
+
+/// Enqueues a command that moves `bytes` bytes of `regions`, unless those are none.
+pub(super) fn command(
+    name: &'static str,
+    queue: &Queue,
+    regions: &[&Region],
+    bytes: usize,
+    enqueue: &mut dyn FnMut(&driver::Queue, &mut EventSlot) -> Result<()>,
+) -> Result<()> {
+    if bytes == 0 {
+        return Ok(());
+    }
+    let (label, regions) = (Label::Transfer(name), regions.iter().copied());
+    submit(queue, regions, work(&label, bytes), Receipt::None, enqueue).map(drop)
+}
+
+/// Moves a span on the region's queue. With no receipt it blocks.
+///
+/// # Safety
+/// As for [`driver::Queue::transfer`].
+pub(super) unsafe fn exchange(
+    region: &Region,
+    span: Span,
+    host: Host,
+    receipt: Receipt,
+) -> Result<Option<driver::Event>> {
+    let writes = matches!(host, Host::Source(_));
+    region.require_host(writes)?;
+    if span.bytes() == 0 {
+        return Ok(None);
+    }
+    let blocks = receipt == Receipt::None;
+    let label = Label::Transfer(if writes { "write" } else { "read" });
+    let (mem, span) = match span {
+        Span::Bytes { offset, len } => {
+            let (mem, offset) = region.locate(offset);
+            (mem, Span::Bytes { offset, len })
+        }
+        Span::Rect { device, host, size } => {
+            let (mem, device) = region.locate_grid(device);
+            (mem, Span::Rect { device, host, size })
+        }
+        Span::Pixels { .. } => (region.raw(), span),
+    };
+    submit(
+        region.queue(),
+        [region].into_iter(),
+        work(&label, span.bytes()),
+        receipt,
+        |lane, event| {
+            // SAFETY: the caller's promise.
+            unsafe { lane.transfer(mem, span, host, blocks, event) }
+        },
+    )
 }

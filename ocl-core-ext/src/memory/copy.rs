@@ -2,9 +2,9 @@
 
 use ocl::ffi;
 
+use super::command::command;
 use super::pitch;
 use super::region::Region;
-use super::transfer::command;
 use crate::device::Queue;
 use crate::driver::{Error, Grid, Mem, Result};
 

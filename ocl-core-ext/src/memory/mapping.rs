@@ -9,9 +9,9 @@ use ocl::ffi;
 
 use super::access::HostAccess;
 use super::buffer::Buffer;
+use super::command::command;
 use super::hold::{View, ViewMut};
 use super::region::Region;
-use super::transfer::command;
 use super::view::within;
 use crate::driver::{Error, ErrorKind, Result};
 use crate::types::Element;

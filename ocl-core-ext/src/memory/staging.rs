@@ -7,12 +7,11 @@ use std::{slice, thread};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::command::{Receipt, submit};
+use super::command::{Receipt, exchange};
 use super::pinned::{self, Pinned};
 use super::region::Region;
 use crate::device::{DeviceKind, Queue, lock};
 use crate::driver::{self, Host, Result, Span};
-use crate::profile::{Label, Work};
 
 /// Smaller transfers go directly.
 const THRESHOLD: usize = 16 << 20;
@@ -54,7 +53,6 @@ static RINGS: Mutex<Rings> = Mutex::new(Rings {
 pub(super) struct Stage<'a> {
     ring: Option<Pinned>,
     threads: &'a ThreadPool,
-    queue: &'a Queue,
     /// The bytes of a slot that this transfer uses.
     chunk: usize,
     /// The command that uses each slot.
@@ -64,7 +62,7 @@ pub(super) struct Stage<'a> {
 impl<'a> Stage<'a> {
     /// A ring for moving `host`, unless the direct path is as good or there is none to be had.
     #[inline]
-    pub fn for_slice(queue: &'a Queue, host: &[u8]) -> Option<Self> {
+    pub fn for_slice(queue: &Queue, host: &[u8]) -> Option<Self> {
         let device = queue.device().info();
         if host.len() < THRESHOLD
             || device.unified_memory
@@ -81,7 +79,7 @@ impl<'a> Stage<'a> {
         )
     }
 
-    fn borrow(queue: &'a Queue, threads: &'a ThreadPool, chunk: usize) -> Option<Self> {
+    fn borrow(queue: &Queue, threads: &'a ThreadPool, chunk: usize) -> Option<Self> {
         let mut rings = lock(&RINGS);
         let suitable = rings
             .idle
@@ -97,7 +95,6 @@ impl<'a> Stage<'a> {
         let mut stage = Self {
             ring,
             threads,
-            queue,
             chunk,
             in_flight: Default::default(),
         };
@@ -159,25 +156,11 @@ impl<'a> Stage<'a> {
         len: usize,
         host: Host,
     ) -> Result<()> {
-        let (queue, (mem, offset)) = (self.queue, region.locate(offset + index * self.chunk));
-        let label = Label::Transfer(if matches!(host, Host::Source(_)) {
-            "write"
-        } else {
-            "read"
-        });
-        let work = Work {
-            label: &label,
-            items: 0,
-            added: 0,
-            bytes: len as u64,
-        };
-        let (regions, span) = ([region].into_iter(), Span::Bytes { offset, len });
-        self.in_flight[index % SLOTS] =
-            submit(queue, regions, work, Receipt::End, |lane, event| {
-                // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
-                unsafe { lane.transfer(mem, span, host, false, event) }
-            })?;
-        queue.flush()
+        let offset = offset + index * self.chunk;
+        let span = Span::Bytes { offset, len };
+        // SAFETY: `host` is a slot of `len` bytes, which is not touched or given back before its event has ended.
+        self.in_flight[index % SLOTS] = unsafe { exchange(region, span, host, Receipt::End)? };
+        region.queue().flush()
     }
 }
 

@@ -6,10 +6,10 @@ use super::format::ImageFormat;
 use super::shape;
 use crate::device::Queue;
 use crate::driver::{Error, ErrorKind, Grid, Mem, Result, Span};
+use crate::memory::command::command;
 use crate::memory::copy;
 use crate::memory::pitch::{Pitch, axes};
 use crate::memory::region::Region;
-use crate::memory::transfer::command;
 
 /// An image. Unused axes have size 1.
 #[derive(Clone, Debug)]
