@@ -13,10 +13,10 @@ fn pattern(len: usize, seed: u32) -> Vec<u32> {
 #[test]
 fn large_slices_arrive_whole_from_several_threads() {
     std::thread::scope(|scope| {
-        // More than there are staging rings.
+        // More than there are staging rings, and each long enough to be staged.
         for seed in 0..6 {
             scope.spawn(move || {
-                let data = pattern((2 << 20) + 700_001 * seed as usize, seed);
+                let data = pattern((4 << 20) + 700_001 * seed as usize, seed);
                 let mut buffer = Buffer::from_slice(&queue(), &data).unwrap();
                 buffer.write(3, &data[5..]).unwrap();
                 assert!(
