@@ -8,8 +8,8 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use ocl_core_ext_syntax::contract::Param;
-use ocl_core_ext_syntax::{
+use ocl_core_ext_compiler::contract::Param;
+use ocl_core_ext_compiler::{
     AddressSpace, Disk, Input, Kernel, ParamType, Parameter, Part, Unit, read, rust,
 };
 use serde_json::{Value, json};

@@ -3,8 +3,8 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use ocl_core_ext_syntax::contract::Facts;
-use ocl_core_ext_syntax::{Embedded, Input, Part, locate_log, probe_source, read};
+use ocl_core_ext_compiler::contract::Facts;
+use ocl_core_ext_compiler::{Embedded, Input, Part, locate_log, probe_source, read};
 
 fuzz_target!(|data: &[u8]| {
     let mut pieces = data.splitn(4, |&byte| byte == 0);

@@ -128,7 +128,7 @@ pub mod __private {
     pub use std::borrow::Cow::Borrowed;
     pub use std::sync::OnceLock;
 
-    pub use ocl_core_ext_syntax::contract::Question;
+    pub use ocl_core_ext_compiler::contract::Question;
 
     pub use crate::launch::argument::{Arg, AsArg, Exactly};
     pub use crate::launch::dynamic::IntoGiven;

@@ -1,6 +1,6 @@
 //! A binding as the user wrote it.
 
-use ocl_core_ext_syntax::{Scalar, Settings, Type};
+use ocl_core_ext_compiler::{Scalar, Settings, Type};
 use proc_macro2::{Span, TokenStream};
 use syn::{Attribute, Ident, Member, Visibility};
 

@@ -1,6 +1,6 @@
 //! Parses the two forms of a binding, and their settings.
 
-use ocl_core_ext_syntax::{Settings, rust};
+use ocl_core_ext_compiler::{Settings, rust};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::ext::IdentExt;

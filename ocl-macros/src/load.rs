@@ -3,7 +3,7 @@
 use std::io;
 
 use heck::ToSnakeCase;
-use ocl_core_ext_syntax::{self as syntax, Disk, Files, Input, Part, Settings, Unit, rust};
+use ocl_core_ext_compiler::{self as syntax, Disk, Files, Input, Part, Settings, Unit, rust};
 use syn::ext::IdentExt;
 
 use crate::ast::{Binding, Form, GenericValue, Origin};

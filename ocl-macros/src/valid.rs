@@ -2,8 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use ocl_core_ext_syntax::rust::{self, Argument};
-use ocl_core_ext_syntax::{Kernel, Type};
+use ocl_core_ext_compiler::rust::{self, Argument};
+use ocl_core_ext_compiler::{Kernel, Type};
 use proc_macro2::Span;
 use syn::Error;
 use syn::ext::IdentExt;

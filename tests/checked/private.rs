@@ -1,6 +1,6 @@
 //! Private memory: the bytes of it that have no value, and the stack that it takes.
 
-use ocl_core_ext_syntax::contract::Facts;
+use ocl_core_ext_compiler::contract::Facts;
 
 use crate::rig::{arguments, assert_needs, assert_refused, contract_of, kernel};
 

@@ -1,7 +1,7 @@
 //! What is refused at compile time, and in which words.
 
-use ocl_core_ext_syntax::Settings;
-use ocl_core_ext_syntax::contract::Question;
+use ocl_core_ext_compiler::Settings;
+use ocl_core_ext_compiler::contract::Question;
 
 use crate::rig::{analyse, analyse_with, kernel};
 

@@ -1,8 +1,8 @@
 //! What these tests share: a queue, the analysis of a text, and a launch to try it on.
 
 use ocl_core_ext::{Device, Queue};
-use ocl_core_ext_syntax::contract::{Contract, Fact, Facts};
-use ocl_core_ext_syntax::{Embedded, Input, Part, Settings, Unit, read};
+use ocl_core_ext_compiler::contract::{Contract, Fact, Facts};
+use ocl_core_ext_compiler::{Embedded, Input, Part, Settings, Unit, read};
 
 pub fn queue() -> Queue {
     Queue::new(&Device::best().unwrap()).unwrap()

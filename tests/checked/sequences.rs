@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use ocl_core_ext::{Buffer, Result, kernels};
-use ocl_core_ext_syntax::contract::{Checklist, Facts};
+use ocl_core_ext_compiler::contract::{Checklist, Facts};
 
 use crate::generator;
 use crate::rig::{analyse, queue};

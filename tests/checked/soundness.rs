@@ -7,7 +7,7 @@ use std::process::Command;
 
 use fastrand::Rng;
 use ocl_core_ext::{Buffer, Local, Program, Queue, Source, args};
-use ocl_core_ext_syntax::contract::{Contract, Fact, Facts};
+use ocl_core_ext_compiler::contract::{Contract, Fact, Facts};
 
 use crate::generator;
 use crate::rig::{analyse, queue};

@@ -1,7 +1,7 @@
 //! The `//@` lines: what they mean, where they attach, and what is refused.
 
-use ocl_core_ext_syntax::Settings;
-use ocl_core_ext_syntax::contract::{Contract, Expr, Facts, Role, Rounding, Supply};
+use ocl_core_ext_compiler::Settings;
+use ocl_core_ext_compiler::contract::{Contract, Expr, Facts, Role, Rounding, Supply};
 
 use crate::reading::{assert_one_error, clean, messages, names, unit, with};
 

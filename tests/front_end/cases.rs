@@ -1,7 +1,7 @@
 //! What the front end makes of each file in `tests/cases`.
 
-use ocl_core_ext_syntax::contract::{Question, Rounding};
-use ocl_core_ext_syntax::{Disk, Input, Part, Settings, Type, Unit, read};
+use ocl_core_ext_compiler::contract::{Question, Rounding};
+use ocl_core_ext_compiler::{Disk, Input, Part, Settings, Type, Unit, read};
 
 use crate::clang;
 use crate::reading::{assert_one_error, clean, declarations, names, options, param_type};

@@ -1,7 +1,7 @@
 //! Signatures, types and layouts.
 
 use fastrand::Rng;
-use ocl_core_ext_syntax::{Disk, ParamType, PixelClass, Scalar, Type, read};
+use ocl_core_ext_compiler::{Disk, ParamType, PixelClass, Scalar, Type, read};
 
 use crate::clang;
 use crate::reading::{clean, declarations, names, on_disk, param_type, pick, unit};

@@ -1,7 +1,7 @@
 //! What a reading assumes of the device, and how a device's answers change it.
 
-use ocl_core_ext_syntax::contract::Question;
-use ocl_core_ext_syntax::{Settings, Unit, probe_answer, probe_kernel, probe_source};
+use ocl_core_ext_compiler::contract::Question;
+use ocl_core_ext_compiler::{Settings, Unit, probe_answer, probe_kernel, probe_source};
 
 use crate::clang;
 use crate::reading::{

@@ -1,6 +1,6 @@
 //! The text that the driver gets, as clang takes it.
 
-use ocl_core_ext_syntax::{Settings, locate_log};
+use ocl_core_ext_compiler::{Settings, locate_log};
 
 use crate::clang;
 use crate::reading::{clean, files, options, unit};

@@ -1,6 +1,6 @@
 //! Files as users really save them.
 
-use ocl_core_ext_syntax::{Embedded, Input, Part, Unit, read};
+use ocl_core_ext_compiler::{Embedded, Input, Part, Unit, read};
 
 use crate::clang;
 use crate::reading::{assert_one_error, clean, names};

@@ -1,6 +1,6 @@
 //! What a user reads when the source has a fault.
 
-use ocl_core_ext_syntax::{Disk, Input, Part, Settings, read};
+use ocl_core_ext_compiler::{Disk, Input, Part, Settings, read};
 
 use crate::reading::{assert_one_error, errors, files, messages, names, unit};
 

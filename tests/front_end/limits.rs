@@ -1,6 +1,6 @@
 //! Input past a limit is refused with a location, and input below it is read on a small stack.
 
-use ocl_core_ext_syntax::{Settings, Unit};
+use ocl_core_ext_compiler::{Settings, Unit};
 
 use crate::reading::{assert_one_error, clean, files, messages, names, unit};
 

@@ -1,6 +1,6 @@
 //! The front end, against the case files and against clang.
 
-#[path = "../../ocl-macros/syntax/examples/corpus/clang.rs"]
+#[path = "../../ocl-compiler/examples/corpus/clang.rs"]
 mod clang;
 mod reading;
 

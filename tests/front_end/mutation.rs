@@ -1,7 +1,7 @@
 //! Kernels damaged at random never panic the front end, and never vanish without an error.
 
 use fastrand::Rng;
-use ocl_core_ext_syntax::{Embedded, Input, Part, read};
+use ocl_core_ext_compiler::{Embedded, Input, Part, read};
 
 use crate::reading::pick;
 

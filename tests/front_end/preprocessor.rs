@@ -1,7 +1,7 @@
 //! Macros, conditions and includes, mostly against clang's tokens.
 
 use fastrand::Rng;
-use ocl_core_ext_syntax::Settings;
+use ocl_core_ext_compiler::Settings;
 
 use crate::clang;
 use crate::reading::{clean, declarations, files, names, on_disk, options, pick};

@@ -1,7 +1,7 @@
 //! Reading a source that a test spells out.
 
 use fastrand::Rng;
-use ocl_core_ext_syntax::{Embedded, Input, ParamType, Part, Settings, Type, Unit, read};
+use ocl_core_ext_compiler::{Embedded, Input, ParamType, Part, Settings, Type, Unit, read};
 
 /// Reads the first of some files.
 pub fn files(files: &[(&str, &str)], settings: Settings) -> Unit {

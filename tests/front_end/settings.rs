@@ -1,6 +1,6 @@
 //! The settings of a binding.
 
-use ocl_core_ext_syntax::{Embedded, Input, Part, Settings, read};
+use ocl_core_ext_compiler::{Embedded, Input, Part, Settings, read};
 
 use crate::reading::{assert_one_error, clean, declarations, names, options, with};
 

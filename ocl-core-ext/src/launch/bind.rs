@@ -4,8 +4,8 @@ use std::ffi::c_void;
 use std::ptr;
 
 use ocl::ffi;
-use ocl_core_ext_syntax::Scalar;
-use ocl_core_ext_syntax::contract::{Contract, Fact, Param, Role};
+use ocl_core_ext_compiler::Scalar;
+use ocl_core_ext_compiler::contract::{Contract, Fact, Param, Role};
 
 use super::argument::Arg;
 use super::foreign;

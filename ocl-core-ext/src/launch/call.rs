@@ -1,6 +1,6 @@
 //! Launches whose arguments are given one by one, and checked as they come.
 
-use ocl_core_ext_syntax::contract::{Param, Supply};
+use ocl_core_ext_compiler::contract::{Param, Supply};
 
 use super::argument::Arg;
 use super::dynamic::{Argument, Given, ParamKey};

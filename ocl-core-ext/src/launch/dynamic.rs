@@ -1,7 +1,7 @@
 //! Checks at run time what the compiler checks for a typed kernel: that an argument suits its parameter.
 
-use ocl_core_ext_syntax::contract::{Contract, MatrixParams, Role, Supply};
-use ocl_core_ext_syntax::{ImageAccess, ParamType, Parameter, Scalar, Type};
+use ocl_core_ext_compiler::contract::{Contract, MatrixParams, Role, Supply};
+use ocl_core_ext_compiler::{ImageAccess, ParamType, Parameter, Scalar, Type};
 
 use super::argument::Arg;
 use super::bind;

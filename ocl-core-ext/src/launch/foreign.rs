@@ -1,7 +1,7 @@
 //! `ocl`'s memory as arguments. Its types vouch for nothing, so the driver is asked at each launch.
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::Fact;
+use ocl_core_ext_compiler::contract::Fact;
 
 use super::images::{Offered, Wanted};
 use crate::device::Queue;

@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use ocl_core_ext_syntax::contract::{Checklist, Contract, Fact, Param, Role, Supply};
+use ocl_core_ext_compiler::contract::{Checklist, Contract, Fact, Param, Role, Supply};
 
 use super::argument::Arg;
 use super::bind;

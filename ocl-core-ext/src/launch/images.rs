@@ -1,7 +1,7 @@
 //! What a typed kernel takes for an image or a sampler, and the check of an image that only the run can make.
 
 use ocl::ffi;
-use ocl_core_ext_syntax::{ImageAccess, ImageShape, PixelClass};
+use ocl_core_ext_compiler::{ImageAccess, ImageShape, PixelClass};
 
 use super::argument::{Arg, AsArg, Pointee, Void};
 use crate::memory::image::{Surface, format};

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
-use ocl_core_ext_syntax::Type;
+use ocl_core_ext_compiler::Type;
 
 use crate::device::lock;
 use crate::types::layout::{Field, Layout, Shape};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::Rounding;
+use ocl_core_ext_compiler::contract::Rounding;
 
 use super::call::Call;
 use super::dynamic::{Argument, Given, ParamKey};

@@ -1,6 +1,6 @@
 //! From what a caller asks for to the range that the driver gets, by the rules of the kernel's contract.
 
-use ocl_core_ext_syntax::contract::{Checklist, Contract, Fact, Op, Rounding, WorkSize};
+use ocl_core_ext_compiler::contract::{Checklist, Contract, Fact, Op, Rounding, WorkSize};
 
 use super::choice::{self, Freedom};
 use super::rules::NO_RANGE;

@@ -1,7 +1,7 @@
 //! Keeps a launch away from PoCL's faults with samplers and buffer images.
 
-use ocl_core_ext_syntax::ImageShape::Image1dBuffer;
-use ocl_core_ext_syntax::contract::{Contract, Role};
+use ocl_core_ext_compiler::ImageShape::Image1dBuffer;
+use ocl_core_ext_compiler::contract::{Contract, Role};
 
 use super::argument::Arg;
 use super::stored::Stored;

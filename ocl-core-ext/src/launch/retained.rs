@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ocl_core_ext_syntax::contract::{Contract, Supply};
+use ocl_core_ext_compiler::contract::{Contract, Supply};
 
 use super::argument::Arg;
 use super::bind;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use ocl_core_ext_syntax::contract::{Expr, Fact, Facts, Op, Role, WorkSize};
+use ocl_core_ext_compiler::contract::{Expr, Fact, Facts, Op, Role, WorkSize};
 
 use super::bind;
 use super::plan::{Plan, Planner};

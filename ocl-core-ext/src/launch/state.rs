@@ -3,7 +3,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ocl_core_ext_syntax::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
+use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
 
 use super::dynamic::Signature;
 use super::held::Held;

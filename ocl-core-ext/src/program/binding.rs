@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use ocl_core_ext_syntax::contract::{Contract, Param, Question, Role};
-use ocl_core_ext_syntax::{self as syntax, Input, Part, Settings, Unit};
+use ocl_core_ext_compiler::contract::{Contract, Param, Question, Role};
+use ocl_core_ext_compiler::{self as syntax, Input, Part, Settings, Unit};
 
 use super::built::{self, Built};
 use super::compile::Job;

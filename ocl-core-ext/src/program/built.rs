@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use ocl_core_ext_syntax::contract::{Contract, Question, Text};
-use ocl_core_ext_syntax::{Input, Unit};
+use ocl_core_ext_compiler::contract::{Contract, Question, Text};
+use ocl_core_ext_compiler::{Input, Unit};
 
 use super::compile::{Compiled, Job, Stored};
 use super::handles::Handles;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ocl_core_ext_syntax::DriverText;
+use ocl_core_ext_compiler::DriverText;
 
 use super::disk::Cache;
 use super::envelope::{self, Digest};
@@ -117,7 +117,7 @@ impl<'a> Job<'a> {
     pub fn build(&self, queue: &Queue) -> Result<(driver::Program, String)> {
         let (text, device) = (self.text.concat(), queue.device());
         let raw = driver::Program::from_text(queue.context(), &text)?;
-        let relocate = |log: &str| ocl_core_ext_syntax::locate_log(&text, log);
+        let relocate = |log: &str| ocl_core_ext_compiler::locate_log(&text, log);
         raw.build(device.id(), self.options, |log| {
             format!(
                 "{} does not build for {}:\n{}",

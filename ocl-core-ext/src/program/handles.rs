@@ -1,7 +1,7 @@
 //! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::{Contract, GUARD_PREFIX, Rounding};
+use ocl_core_ext_compiler::contract::{Contract, GUARD_PREFIX, Rounding};
 
 use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
 

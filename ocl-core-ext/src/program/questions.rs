@@ -1,8 +1,8 @@
 //! Asks a device's compiler what the front end had to assume, and reads a program as that compiler will.
 
 use ocl::ffi;
-use ocl_core_ext_syntax::contract::Question;
-use ocl_core_ext_syntax::{
+use ocl_core_ext_compiler::contract::Question;
+use ocl_core_ext_compiler::{
     Files, Input, PROBE_ALL, Unit, probe_answer, probe_kernel, probe_source,
 };
 
@@ -107,7 +107,7 @@ pub(super) fn read_for(
     files: &dyn Files,
 ) -> Result<(Unit, Vec<Question>)> {
     for _ in 0..MAX_READINGS {
-        let unit = ocl_core_ext_syntax::read(&input, files);
+        let unit = ocl_core_ext_compiler::read(&input, files);
         let surprises = surprises(queue, &unit.questions, &unit.driver.options)?;
         if surprises.is_empty() {
             return Ok((unit, input.settings.answers));

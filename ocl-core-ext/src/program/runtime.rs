@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use ocl_core_ext_syntax::contract::Contract;
-use ocl_core_ext_syntax::{Input, Settings, Unit};
+use ocl_core_ext_compiler::contract::Contract;
+use ocl_core_ext_compiler::{Input, Settings, Unit};
 
 use super::built::{self, Built};
 use super::compile::Stored;

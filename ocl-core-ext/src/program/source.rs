@@ -6,8 +6,8 @@ use std::hash::{Hash, Hasher};
 use std::path::Path;
 use std::{fmt, io};
 
-use ocl_core_ext_syntax::contract::{List, Text};
-use ocl_core_ext_syntax::{Disk, Files, Part};
+use ocl_core_ext_compiler::contract::{List, Text};
+use ocl_core_ext_compiler::{Disk, Files, Part};
 
 use crate::driver::{Error, ErrorKind, Result};
 
@@ -62,7 +62,7 @@ impl Source {
     }
 
     pub(super) fn decode(name: &str, bytes: &[u8]) -> Self {
-        Self::named(name, &*ocl_core_ext_syntax::decode(bytes))
+        Self::named(name, &*ocl_core_ext_compiler::decode(bytes))
     }
 
     /// Replaces all of the text, and keeps the name.

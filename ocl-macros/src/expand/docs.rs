@@ -1,7 +1,7 @@
 //! The documentation of generated items.
 
-use ocl_core_ext_syntax::Kernel;
-use ocl_core_ext_syntax::contract::Rounding;
+use ocl_core_ext_compiler::Kernel;
+use ocl_core_ext_compiler::contract::Rounding;
 use proc_macro2::TokenStream;
 use quote::quote;
 

@@ -1,6 +1,6 @@
 //! The struct of one kernel, its arguments by name, and their methods.
 
-use ocl_core_ext_syntax::rust::Argument;
+use ocl_core_ext_compiler::rust::Argument;
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{format_ident, quote};
 

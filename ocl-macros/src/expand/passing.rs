@@ -1,7 +1,7 @@
 //! The Rust form of each kind of parameter.
 
-use ocl_core_ext_syntax::rust::{Argument, Pass};
-use ocl_core_ext_syntax::{ImageAccess, ImageShape};
+use ocl_core_ext_compiler::rust::{Argument, Pass};
+use ocl_core_ext_compiler::{ImageAccess, ImageShape};
 use proc_macro2::{Ident, TokenStream};
 use quote::{format_ident, quote};
 

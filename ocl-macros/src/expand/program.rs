@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use ocl_core_ext_syntax::Settings;
-use ocl_core_ext_syntax::contract::Question;
+use ocl_core_ext_compiler::Settings;
+use ocl_core_ext_compiler::contract::Question;
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 

@@ -1,6 +1,6 @@
 //! The structs, unions and enums that signatures use, with the device's layout.
 
-use ocl_core_ext_syntax::{Enum, Record, Type, rust};
+use ocl_core_ext_compiler::{Enum, Record, Type, rust};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote, quote_spanned};
 use syn::spanned::Spanned;
@@ -120,7 +120,7 @@ fn packs(ty: &Type) -> bool {
 }
 
 fn structure(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
-    let is_natural = |field: &ocl_core_ext_syntax::Field| {
+    let is_natural = |field: &ocl_core_ext_compiler::Field| {
         field.ty.align() <= record.align && field.offset.is_multiple_of(field.ty.align())
     };
     let is_packed = record.align == 1

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use ocl_core_ext_syntax::{Scalar, Type, rust};
+use ocl_core_ext_compiler::{Scalar, Type, rust};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{format_ident, quote};
 

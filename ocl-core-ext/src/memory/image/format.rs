@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ocl::ffi;
-use ocl_core_ext_syntax::PixelClass;
+use ocl_core_ext_compiler::PixelClass;
 
 macro_rules! codes {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $code:ident, $number:literal;)* }) => {

@@ -131,7 +131,7 @@ impl<P: Pixel, A: Access> Image1dBuffer<P, A> {
             ));
         }
         let (shape, size) = (
-            ocl_core_ext_syntax::ImageShape::Image1dBuffer,
+            ocl_core_ext_compiler::ImageShape::Image1dBuffer,
             [buffer.len()],
         );
         Surface::new(

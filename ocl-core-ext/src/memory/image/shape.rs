@@ -11,7 +11,7 @@
 use std::fmt::Debug;
 
 use ocl::ffi;
-use ocl_core_ext_syntax::ImageShape;
+use ocl_core_ext_compiler::ImageShape;
 
 pub(crate) mod sealed {
     pub trait Kind: 'static {

@@ -1,6 +1,6 @@
 //! An image without its type: making one, and checking and moving its regions.
 
-use ocl_core_ext_syntax::ImageShape;
+use ocl_core_ext_compiler::ImageShape;
 
 use super::format::ImageFormat;
 use super::shape;

@@ -1,0 +1,192 @@
+//! How the time and the memory of a reading grow with ten times the input, for several shapes of input.
+//!
+//! With paths as arguments, it times those files instead.
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use ocl_core_ext_compiler::{Disk, Input, Part, read};
+
+static HELD: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+struct Counting;
+
+impl Counting {
+    /// The benchmark has one thread, so loads and stores do.
+    fn change(freed: usize, taken: usize) {
+        let held = HELD.load(Relaxed) + taken - freed;
+        HELD.store(held, Relaxed);
+        PEAK.store(PEAK.load(Relaxed).max(held), Relaxed);
+    }
+}
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        Self::change(0, layout.size());
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        Self::change(layout.size(), 0);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+
+    unsafe fn realloc(&self, pointer: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        Self::change(layout.size(), size);
+        // SAFETY: the caller's contract is the same.
+        unsafe { System.realloc(pointer, layout, size) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const ROUNDS: usize = 21;
+
+const SMALL: &str = "/// Adds `a * x` to `y`.
+//@ global = [len(y)]
+//@ requires len(x) == len(y)
+kernel void saxpy(global float *y, global const float *x, float a) {
+    size_t i = get_global_id(0);
+    y[i] += a * x[i];
+}
+
+#define TILE 64
+//@ local = [TILE]
+kernel void sum(global const int *in, global int *out, uint n) {
+    local int part[TILE];
+    uint l = get_local_id(0), i = get_global_id(0);
+    part[l] = i < n ? in[i] : 0;
+    for (uint step = TILE / 2; step > 0; step /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l < step) part[l] += part[l + step];
+    }
+    if (l == 0) atomic_add(out, part[0]);
+}
+";
+
+/// Each shape as its start, the piece that repeats with `$` as its number and `~` as the one before, and its end.
+const SHAPES: [(&str, &str, &str, &str); 6] = [
+    (
+        "kernels",
+        "",
+        "//@ n = len(y)\nkernel void k$(global float *y, int n) { y[get_global_id(0)] += n; }\n",
+        "",
+    ),
+    (
+        "one body",
+        "kernel void k(global int *y) {\n",
+        "y[$] += y[~] * get_global_size(0);\n",
+        "}",
+    ),
+    (
+        "calls",
+        "int f0() { return get_global_size(0); }\n",
+        "int f$() { return f~() + 1; }\nkernel void k$() { f$(); }\n",
+        "",
+    ),
+    (
+        "structs",
+        "",
+        "typedef struct { float3 at; int id[2]; } s$;\nkernel void k$(global s$ *p) {}\n",
+        "",
+    ),
+    (
+        "macros",
+        "#define K(n, t) kernel void n##_##t(global t *p) { *p = A; }\n",
+        "#undef A\n#define A ($ + 1)\nK(k$, int)\n",
+        "",
+    ),
+    (
+        "branches",
+        "",
+        "#ifdef __V$\nvoid f$() { barrier(1); }\n#else\nvoid f$() {}\n#endif\nkernel void k$() { f$(); }\n",
+        "",
+    ),
+];
+
+/// The time of one of `batch` readings in a row, and the most memory that one holds.
+fn measure(part: &Part, batch: u32) -> (Duration, usize) {
+    let input = Input {
+        parts: vec![part.clone()],
+        ..Input::default()
+    };
+    let (start, before) = (Instant::now(), HELD.load(Relaxed));
+    PEAK.store(before, Relaxed);
+    for _ in 0..batch {
+        let unit = read(&input, &Disk::default());
+        assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
+    }
+    (start.elapsed() / batch, PEAK.load(Relaxed) - before)
+}
+
+fn least_time(part: &Part) -> Duration {
+    (0..ROUNDS)
+        .map(|_| measure(part, 1).0)
+        .min()
+        .unwrap_or_default()
+}
+
+fn text(text: String) -> Part {
+    Part::Text {
+        name: "bench.cl".into(),
+        text,
+    }
+}
+
+fn main() {
+    let paths: Vec<String> = std::env::args()
+        .skip(1)
+        .filter(|argument| !argument.starts_with('-'))
+        .collect();
+    for path in &paths {
+        println!("{path}: {:.1?}", least_time(&Part::File(path.clone())));
+    }
+    if !paths.is_empty() {
+        return;
+    }
+    println!(
+        "two kernels in 20 lines: {:.1?}\n",
+        least_time(&text(SMALL.into()))
+    );
+    println!(
+        "{:10}{:>12}{:>12}{:>8}{:>8}",
+        "shape", "1,000", "10,000", "time", "memory"
+    );
+    for (name, start, piece, end) in SHAPES {
+        let [small, large] = [1000, 10_000].map(|count| {
+            // Numbers of one width keep the larger input at ten times the bytes.
+            let number = |n: usize| (100_000 + n).to_string();
+            let pieces: String = (1..=count)
+                .map(|n| piece.replace('$', &number(n)).replace('~', &number(n - 1)))
+                .collect();
+            text(
+                [
+                    &start.replace("f0", &format!("f{}", number(0))),
+                    &pieces,
+                    end,
+                ]
+                .concat(),
+            )
+        });
+        // In turn and for equally long, so that both meet the same interruptions. The median round counts.
+        let ratio = |(small, large): &((Duration, usize), (Duration, usize))| {
+            large.0.div_duration_f64(small.0)
+        };
+        let mut rounds: Vec<_> = (0..ROUNDS)
+            .map(|_| (measure(&small, 10), measure(&large, 1)))
+            .collect();
+        rounds.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
+        let median @ (small, large) = rounds[ROUNDS / 2];
+        let (time, memory) = (ratio(&median), large.1 as f64 / small.1 as f64);
+        println!(
+            "{name:10}{:>12.1?}{:>12.1?}{time:>7.1}x{memory:>7.1}x",
+            small.0, large.0
+        );
+    }
+}

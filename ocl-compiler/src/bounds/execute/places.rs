@@ -1,0 +1,430 @@
+//! Expressions that name memory, and the obligations of reading and writing there.
+
+use std::rc::Rc;
+
+use super::padding::View;
+use super::value::{Known, Lane, ObjectId, Pointer, Value};
+use super::{Executor, Outcome};
+use crate::bounds::body::{Expr, ExprKind, Part, Ty};
+use crate::bounds::obligation::{Claim, DemandKind};
+use crate::bounds::symbols::{Dependencies, Poly};
+use crate::contract::{Binary, Use};
+use crate::text::{Problem, Token};
+
+/// Memory of a known type.
+pub struct Place {
+    pub ty: Ty,
+    pub at: Token,
+    /// Where it is, unless the pointer to it could not be followed.
+    pointer: Option<Pointer>,
+    deps: Dependencies,
+    /// The offset that a pointer gave, and the alignment that the compiler takes it to have.
+    aligned: Option<(Poly, usize)>,
+    /// The indices on the way to it, each with the length of its array.
+    subscripts: Vec<(Poly, usize)>,
+    /// Whether it is a whole variable, whose own bounds are those of any subscript.
+    is_variable: bool,
+    /// Whether it holds a value that no variable does.
+    pub is_temporary: bool,
+    /// The lanes that are meant, if `ty` is a vector and only some are.
+    swizzle: Option<Vec<u8>>,
+    pub view: View,
+}
+
+impl Place {
+    pub fn of_object(object: ObjectId, ty: Ty, at: Token) -> Self {
+        let (pointer, deps) = (Some(Pointer::to(object)), Dependencies::NONE);
+        Self {
+            ty,
+            at,
+            pointer,
+            deps,
+            aligned: None,
+            subscripts: Vec::new(),
+            is_variable: true,
+            view: View::Declared,
+            is_temporary: false,
+            swizzle: None,
+        }
+    }
+
+    /// A value of type `ty` at an address that the compiler takes to be a multiple of `align`.
+    pub fn behind(address: &Lane, ty: Ty, align: usize, at: Token) -> Self {
+        let pointer = match &address.known {
+            Known::Pointer(pointer) => Some(pointer.clone()),
+            _ => None,
+        };
+        let aligned = pointer
+            .as_ref()
+            .map(|pointer| (pointer.offset.clone(), align));
+        let deps = address.deps;
+        Self {
+            view: View::Pointee(ty.element().clone()),
+            ty,
+            at,
+            pointer,
+            deps,
+            aligned,
+            subscripts: Vec::new(),
+            is_variable: false,
+            is_temporary: false,
+            swizzle: None,
+        }
+    }
+
+    /// The type of what is read or written.
+    pub fn value_type(&self) -> Ty {
+        match (&self.ty, &self.swizzle) {
+            (Ty::Number(scalar, _), Some(lanes)) => Ty::Number(*scalar, lanes.len() as u8),
+            _ => self.ty.clone(),
+        }
+    }
+
+    fn moved(mut self, by: &Poly, ty: Ty) -> Self {
+        if let Some(pointer) = &mut self.pointer {
+            *pointer = pointer.advanced(by);
+        }
+        Self {
+            ty,
+            is_variable: false,
+            ..self
+        }
+    }
+}
+
+impl Executor<'_> {
+    /// The memory that an expression names. Any other value is put in a variable of its own.
+    pub fn place(&mut self, expr: &Expr) -> Outcome<Place> {
+        self.enter(expr.at)?;
+        let place = match &expr.kind {
+            ExprKind::Variable(variable) => {
+                let object = match self.bindings.get(&variable.id) {
+                    Some(&object) => object,
+                    None if !self.state.is_live => ObjectId::NULL,
+                    None => {
+                        return Err(Problem::at(
+                            &expr.at,
+                            "a `switch` jumps past the declaration of this",
+                        ));
+                    }
+                };
+                Place::of_object(object, variable.ty.clone(), expr.at)
+            }
+            ExprKind::Global(name) => self.table(*name, expr.at)?,
+            ExprKind::Deref(pointer) => {
+                let pointer = self.evaluate(pointer)?;
+                dereference(&pointer, expr.at)?
+            }
+            ExprKind::Index(base, index) => self.element(base, index, expr.at)?,
+            ExprKind::Member(whole, name) => {
+                let whole = self.place(whole)?;
+                self.member(whole, name, expr.at)?
+            }
+            _ => {
+                let value = self.evaluate(expr)?;
+                self.temporary(value, expr.at)
+            }
+        };
+        self.depth -= 1;
+        Ok(place)
+    }
+
+    fn element(&mut self, base: &Expr, index: &Expr, at: Token) -> Outcome<Place> {
+        let start = self.touches.len();
+        let whole = self.place(base)?;
+        let (element, len) = match &whole.ty {
+            Ty::Array(element, len) => (Ty::clone(element), *len),
+            Ty::Number(scalar, lanes @ 2..) if whole.is_variable && whole.swizzle.is_none() => {
+                (Ty::Number(*scalar, 1), *lanes as usize)
+            }
+            Ty::Number(_, 2..) => {
+                return Err(Problem::at(
+                    &at,
+                    "the analysis models the subscript of a vector only on a variable",
+                ));
+            }
+            _ => {
+                let pointer = self.load(&whole)?;
+                let index = self.evaluate_beside(start, index)?;
+                return dereference(&self.binary(Binary::Add, pointer, index, at)?, at);
+            }
+        };
+        let index = self.evaluate_beside(start, index)?;
+        let (index, deps) = self.displacement(index, at)?;
+        let (is_variable, by) = (
+            whole.is_variable && matches!(whole.ty, Ty::Array(..)),
+            &index * element.size() as i128,
+        );
+        let mut place = whole.moved(&by, element);
+        if !is_variable {
+            place.subscripts.push((index, len));
+        }
+        Ok(Place {
+            deps: self.both(place.deps, deps),
+            at,
+            ..place
+        })
+    }
+
+    fn member(&mut self, mut whole: Place, name: &str, at: Token) -> Outcome<Place> {
+        if let (Ty::Record(record), Some(pointer)) = (&whole.ty, &whole.pointer)
+            && record.is_union
+        {
+            self.pun(&pointer.targets);
+            if record.fields.iter().any(|field| field.2.is_padded()) {
+                whole.view = View::Overlaid;
+            }
+        }
+        let found = match whole.value_type() {
+            Ty::Record(record) => {
+                self.symbols.spend(record.fields.len() / 32);
+                record
+                    .fields
+                    .iter()
+                    .find(|field| *field.0 == *name)
+                    .map(|(_, offset, ty)| {
+                        self.has_packed_access |=
+                            record.align < ty.align() || offset % ty.align() != 0;
+                        whole.moved(&Poly::int(*offset as i128), ty.clone())
+                    })
+            }
+            Ty::Number(_, lanes @ 2..) => swizzle(name, lanes).map(|picked| {
+                let outer = |lane: u8| {
+                    whole
+                        .swizzle
+                        .as_ref()
+                        .map_or(Some(lane), |outer| outer.get(lane as usize).copied())
+                };
+                let picked = picked
+                    .into_iter()
+                    .map(|lane| outer(lane).unwrap_or(u8::MAX))
+                    .collect();
+                Place {
+                    swizzle: Some(picked),
+                    ..whole
+                }
+            }),
+            _ => None,
+        };
+        found.ok_or_else(|| no_member(name, at))
+    }
+
+    /// The address of a place, as a pointer to `pointee`.
+    pub fn address(&mut self, place: &Place, pointee: Rc<Ty>) -> Outcome<Value> {
+        if place.swizzle.is_some() || place.is_temporary {
+            return Err(Problem::at(
+                &place.at,
+                "the analysis models only the addresses of variables and buffers",
+            ));
+        }
+        let known = place.pointer.clone().map_or(Known::Nothing, Known::Pointer);
+        let mut deps = place.deps;
+        // Compilers carry the alignment of a struct over to a pointer into it.
+        if let (Some(pointer), Some((offset, align @ 2..)), true) =
+            (&place.pointer, &place.aligned, self.state.is_live)
+        {
+            for target in pointer.targets.iter().filter(|_| *align > pointee.align()) {
+                let memory = self.objects[target.0].extent.clone();
+                let claim = Claim::Aligned {
+                    memory,
+                    offset: offset.clone(),
+                    align: *align,
+                    usage: Use::Read,
+                };
+                let obligation = self.oblige(claim, place.at, place.deps);
+                deps = self.both(deps, obligation);
+            }
+        }
+        Ok(Value::single(Ty::Pointer(pointee), known, deps))
+    }
+
+    pub fn load(&mut self, place: &Place) -> Outcome<Value> {
+        if let Ty::Array(element, _) = &place.ty {
+            return self.address(place, element.clone());
+        }
+        self.load_whole(place)
+    }
+
+    /// As `load`, but an array gives its elements.
+    pub fn load_whole(&mut self, place: &Place) -> Outcome<Value> {
+        if !self.state.is_live {
+            return Ok(self.any_value(place.value_type(), Dependencies::NONE));
+        }
+        let (pointer, offset) = self.access(place, place.ty.size(), Use::Read)?;
+        let parts = selected_parts(place);
+        let mut lanes = self.load_from(pointer.targets[0], offset, &parts, place.at)?;
+        for &other in &pointer.targets[1..] {
+            let more = self.load_from(other, offset, &parts, place.at)?;
+            for ((lane, more), part) in lanes.iter_mut().zip(more).zip(&parts) {
+                *lane = Lane {
+                    known: self.any(part.1),
+                    deps: self.both(lane.deps, more.deps),
+                };
+            }
+        }
+        for &target in pointer.targets.iter() {
+            self.doubt_padding(place, target, offset, &parts, &mut lanes);
+        }
+        for (lane, part) in lanes.iter_mut().zip(&parts) {
+            lane.deps = self.both(lane.deps, place.deps);
+            if matches!(lane.known, Known::Nothing) {
+                lane.known = self.any(part.1);
+            }
+        }
+        Ok(Value {
+            ty: place.value_type(),
+            lanes,
+        })
+    }
+
+    /// Stores a value that already has the type of the place.
+    pub fn store(&mut self, place: &Place, value: &Value) -> Outcome<()> {
+        if !self.state.is_live {
+            return Ok(());
+        }
+        let (pointer, offset) = self.access(place, place.ty.size(), Use::Write)?;
+        let mut lanes = value.lanes.clone();
+        for lane in &mut lanes {
+            lane.deps = self.both(lane.deps, place.deps);
+        }
+        for &target in pointer.targets.iter() {
+            self.store_to(target, offset, &selected_parts(place), &lanes, place.at)?;
+            self.spill_padding(place, target);
+        }
+        Ok(())
+    }
+
+    /// Demands that `size` bytes at a place can be used. Returns where it is, and its offset if
+    /// that is a constant in a single variable.
+    fn access<'p>(
+        &mut self,
+        place: &'p Place,
+        size: usize,
+        usage: Use,
+    ) -> Outcome<(&'p Pointer, Option<usize>)> {
+        let at = place.at;
+        let Some(pointer) = &place.pointer else {
+            return Err(
+                Problem::at(&at, "the analysis cannot tell what this pointer points to").note(
+                    "it follows pointers that come from a parameter or a variable's address, \
+                 but not those that are uninitialised, made from an integer or read from a buffer",
+                ),
+            );
+        };
+        if matches!(place.ty, Ty::Void | Ty::Unknown) {
+            return Err(Problem::at(
+                &at,
+                "the analysis does not know the layout of this type",
+            ));
+        }
+        if let (Ty::Number(_, lanes), Some(picked)) = (&place.ty, &place.swizzle)
+            && picked.iter().any(|lane| lane >= lanes)
+        {
+            return Err(Problem::at(
+                &at,
+                "this names a lane that the vector does not have",
+            ));
+        }
+        let mut exact = None;
+        for &target in pointer.targets.iter() {
+            let object = &self.objects[target.0];
+            let memory = object.extent.clone();
+            if let (Use::Write, Some(reason)) = (usage, object.read_only) {
+                return Err(Problem::at(
+                    &at,
+                    format!("this writes `{}`, but {reason}", memory.name),
+                ));
+            }
+            let mut claims = Vec::new();
+            match (pointer.offset.as_int(), memory.bytes.as_int()) {
+                (Some(offset), Some(bytes)) if offset >= 0 && offset <= bytes - size as i128 => {
+                    exact = (pointer.targets.len() == 1).then_some(offset as usize);
+                }
+                _ if target == ObjectId::NULL && pointer.targets.len() > 1 => {
+                    claims.push(Claim::NotNull(pointer.is_set.clone()));
+                }
+                _ => claims.push(Claim::Inside {
+                    memory: memory.clone(),
+                    offset: pointer.offset.clone(),
+                    size,
+                    usage,
+                }),
+            }
+            if let Some((offset, align @ 2..)) = &place.aligned {
+                claims.push(Claim::Aligned {
+                    memory: memory.clone(),
+                    offset: offset.clone(),
+                    align: *align,
+                    usage,
+                });
+            }
+            for (index, len) in &place.subscripts {
+                claims.push(Claim::Subscript {
+                    name: memory.name.clone(),
+                    index: index.clone(),
+                    len: *len,
+                });
+            }
+            let mut deps = place.deps;
+            for claim in claims {
+                let obligation = self.oblige(claim, at, place.deps);
+                deps = self.both(deps, obligation);
+            }
+            if deps != Dependencies::NONE {
+                self.demand(DemandKind::Access(memory.name.clone(), usage), at, deps);
+            }
+        }
+        Ok((pointer, exact))
+    }
+}
+
+pub fn no_member(name: &str, at: Token) -> Problem {
+    Problem::at(&at, format!("the analysis finds no member `{name}` here"))
+}
+
+pub fn dereference(pointer: &Value, at: Token) -> Outcome<Place> {
+    match &pointer.ty {
+        Ty::Pointer(pointee) => Ok(Place::behind(
+            &pointer.lanes[0],
+            Ty::clone(pointee),
+            pointee.align(),
+            at,
+        )),
+        _ => Err(Problem::at(&at, "this is not a pointer")),
+    }
+}
+
+fn selected_parts(place: &Place) -> Vec<(usize, Part)> {
+    match (&place.ty, &place.swizzle) {
+        (Ty::Number(scalar, _), Some(lanes)) => lanes
+            .iter()
+            .map(|&lane| (lane as usize * scalar.size(), Part::of(*scalar)))
+            .collect(),
+        _ => place.ty.parts(),
+    }
+}
+
+/// The lanes that a member such as `xy`, `s0f` or `odd` names.
+fn swizzle(name: &str, lanes: u8) -> Option<Vec<u8>> {
+    let half = lanes.next_power_of_two() / 2;
+    let letter = |letter: char| {
+        "xyzw"
+            .find(letter)
+            .or("rgba".find(letter))
+            .map(|lane| lane as u8)
+    };
+    let picked: Vec<u8> = match name {
+        "lo" => (0..half).collect(),
+        "hi" => (half..2 * half).collect(),
+        "even" => (0..half).map(|lane| 2 * lane).collect(),
+        "odd" => (0..half).map(|lane| 2 * lane + 1).collect(),
+        _ => match name.strip_prefix(['s', 'S']) {
+            Some(digits) => digits
+                .chars()
+                .map(|digit| digit.to_digit(16).map(|lane| lane as u8))
+                .collect::<Option<_>>()?,
+            None => name.chars().map(letter).collect::<Option<_>>()?,
+        },
+    };
+    matches!(picked.len(), 1..=4 | 8 | 16).then_some(picked)
+}

@@ -1,0 +1,142 @@
+//! The built-in functions that take a pointer.
+
+use std::rc::Rc;
+
+use super::integers::is_float;
+use super::operators::mismatch;
+use super::places::Place;
+use super::value::Value;
+use super::{Executor, Outcome};
+use crate::Scalar;
+use crate::bounds::body::{Builtin, Transfer, Ty};
+use crate::bounds::symbols::Dependencies;
+use crate::text::Token;
+
+impl Executor<'_> {
+    /// A pointer must have exactly the type that the other arguments call for: compilers accept
+    /// others with a warning, and then use as many bytes as the form that they chose.
+    pub fn through_pointer(
+        &mut self,
+        builtin: Builtin,
+        mut args: Vec<Value>,
+        at: Token,
+    ) -> Outcome<Value> {
+        let position = if matches!(builtin, Builtin::Atomic { .. }) {
+            0
+        } else {
+            args.len().wrapping_sub(1)
+        };
+        let Some(Value {
+            ty: Ty::Pointer(pointee),
+            ..
+        }) = args.get(position)
+        else {
+            return Err(mismatch(at));
+        };
+        let Ty::Number(scalar, lanes) = **pointee else {
+            return Err(mismatch(at));
+        };
+        let pointer = args.remove(position);
+        let types: Option<Vec<_>> = args.iter().map(|arg| arg.ty.as_number()).collect();
+        let pointee = Ty::Number(scalar, lanes);
+        let target = Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at);
+        let deps = self.deps_of(&args);
+        let types = types.ok_or(mismatch(at))?;
+        let has_long = types
+            .iter()
+            .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
+        match (builtin, &types[..]) {
+            (Builtin::Atomic { wide }, _)
+                if has_long && scalar.size() < 8 && (wide || is_float(scalar)) =>
+            {
+                Err(mismatch(at))
+            }
+            (Builtin::Atomic { wide }, _)
+                if lanes == 1 && (scalar.size() == 4 || (wide && scalar.size() == 8)) =>
+            {
+                // What an atomic operation stores is never undefined, whatever it does with overflow.
+                let deps = self.both(deps, Dependencies::DATA);
+                let (old, new) = (self.load(&target)?, self.any_value(pointee, deps));
+                self.store(&target, &new)?;
+                Ok(old)
+            }
+            (Builtin::MathWithOutput { of_ints }, &[(float, count), ..])
+                // What seems a `half` may be the `float` that a function without such a form gives.
+                if matches!(float, Scalar::Float | Scalar::Double)
+                    && types.iter().all(|ty| ty.1 <= count)
+                    && (scalar, lanes) == (if of_ints { Scalar::Int } else { float }, count) =>
+            {
+                let output = self.any_value(pointee, deps);
+                self.store(&target, &output)?;
+                Ok(self.any_value(Ty::Number(float, count), deps))
+            }
+            (Builtin::Load(transfer), [_])
+                if lanes == 1 && (scalar == Scalar::Half || !transfer.of_halves) =>
+            {
+                let run = self.run_of(transfer, &pointer, args.remove(0), scalar, at)?;
+                let mut lanes = self.load_whole(&run)?.lanes;
+                lanes.truncate(transfer.lanes as usize);
+                Ok(Value {
+                    ty: Ty::Number(
+                        if transfer.of_halves {
+                            Scalar::Float
+                        } else {
+                            scalar
+                        },
+                        transfer.lanes,
+                    ),
+                    lanes,
+                })
+            }
+            (Builtin::Store(transfer), &[(given, _), _])
+                if lanes == 1
+                    && scalar
+                        == if transfer.of_halves {
+                            Scalar::Half
+                        } else {
+                            given
+                        } =>
+            {
+                let run = self.run_of(transfer, &pointer, args.remove(1), scalar, at)?;
+                let value = match transfer.of_halves {
+                    true => self.any_value(run.ty.clone(), deps),
+                    false => {
+                        self.convert(args.remove(0), &Ty::Number(scalar, transfer.lanes), at)?
+                    }
+                };
+                self.store(&run, &value)?;
+                Ok(Value::void())
+            }
+            _ => Err(mismatch(at)),
+        }
+    }
+
+    /// The elements that a `vload` or a `vstore` moves.
+    fn run_of(
+        &mut self,
+        transfer: Transfer,
+        pointer: &Value,
+        offset: Value,
+        scalar: Scalar,
+        at: Token,
+    ) -> Outcome<Place> {
+        let count = if transfer.aligned {
+            transfer.lanes.next_power_of_two()
+        } else {
+            transfer.lanes
+        } as usize;
+        let offset = self.convert(offset, &Ty::SIZE, at)?;
+        let (offset, deps) = self.displacement(offset, at)?;
+        let address = self.advance(
+            &pointer.lanes[0],
+            (offset * (count * scalar.size()) as i128, deps),
+        );
+        let align = scalar.size() * if transfer.aligned { count } else { 1 };
+        Ok(Place::behind(
+            &address,
+            Ty::Array(Rc::new(Ty::Number(scalar, 1)), count),
+            align,
+            at,
+        ))
+    }
+}

@@ -1,0 +1,200 @@
+//! Integers that vary within a launch and are no polynomial of others.
+
+use super::{Atom, Dependencies, Interval, Path, Poly, Symbols};
+use crate::contract::Calc;
+
+/// What a varying atom stands for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Term {
+    /// Any value in its range.
+    Opaque,
+    /// An id: from `first` to `last`, and equal to `parts` if it is made of other ids.
+    Id {
+        first: Poly,
+        last: Poly,
+        parts: Option<Poly>,
+    },
+    /// The value in this range that is congruent to the polynomial.
+    Wrapped(Poly, Interval),
+    /// A function other than a sum or a product.
+    Applied(Calc, Poly, Poly),
+    /// One of these values, each under its path.
+    Choice(Vec<(Path, Poly)>),
+    /// How many rounds a loop has completed.
+    Rounds(Loop),
+    /// A variable at the start of a round.
+    Carried(Carried),
+}
+
+/// A loop. Its atoms stand for their values in any one round, and after the loop in the last.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Loop {
+    /// The paths at the start of a round, and at the end of one after which another starts.
+    pub start: Path,
+    pub again: Path,
+    pub variables: Vec<Atom>,
+}
+
+/// How a variable goes from one round of a loop to the next.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Carried {
+    pub rounds: Atom,
+    /// Its value in the first round, and in the next one under `again`.
+    pub first: Poly,
+    pub next: Poly,
+    pub again: Path,
+    /// The pattern that `next` follows, unless the dependencies beside it are spoiled.
+    pub pattern: Option<(Pattern, Dependencies)>,
+}
+
+/// The usual ways of stepping a variable.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Pattern {
+    /// The same amount is added in every round.
+    Stride(Poly),
+    /// It is taken from the same sum in every round, and so has two values in turn.
+    Flip(Poly),
+    /// It is divided by a positive constant.
+    Shrink,
+    /// It is multiplied by a positive constant.
+    Grow,
+}
+
+/// A varying atom.
+pub(super) struct Entry {
+    term: Term,
+    pub(super) range: Interval,
+    /// A bit for itself and for each atom that it is made from. Atoms may share a bit.
+    kin: u128,
+}
+
+impl Symbols {
+    pub fn term(&self, atom: Atom) -> &Term {
+        &self.entries[atom.index()].term
+    }
+
+    /// The term that `poly` is, if it is a single varying atom.
+    pub fn as_term(&self, poly: &Poly) -> Option<&Term> {
+        poly.as_atom()
+            .filter(|atom| !atom.is_fixed())
+            .map(|atom| self.term(atom))
+    }
+
+    /// Bits that two polynomials share if anything in their definitions ties them.
+    pub fn kin(&self, poly: &Poly) -> u128 {
+        let varying = poly.atoms().filter(|atom| !atom.is_fixed());
+        varying.fold(0, |kin, atom| kin | self.entries[atom.index()].kin)
+    }
+
+    /// An atom that is equal to no other. Past the limit it is the last one again, and no work is left.
+    pub fn fresh(&mut self, term: Term, range: Interval) -> Atom {
+        if self.entries.len() == Atom::LIMIT {
+            self.work_left = 0;
+        } else {
+            let kin = 1 << (self.entries.len() % 128);
+            self.entries.push(Entry {
+                term: Term::Opaque,
+                range,
+                kin,
+            });
+            self.define(Atom::varying(self.entries.len() - 1), term);
+        }
+        Atom::varying(self.entries.len() - 1)
+    }
+
+    /// Says what an opaque atom stands for.
+    pub fn define(&mut self, atom: Atom, term: Term) {
+        let kin = match &term {
+            Term::Opaque | Term::Rounds(_) | Term::Carried(_) | Term::Id { parts: None, .. } => 0,
+            Term::Id {
+                parts: Some(poly), ..
+            }
+            | Term::Wrapped(poly, _) => self.kin(poly),
+            Term::Applied(_, a, b) => self.kin(a) | self.kin(b),
+            Term::Choice(arms) => arms.iter().fold(0, |kin, arm| kin | self.kin(&arm.1)),
+        };
+        let entry = &mut self.entries[atom.index()];
+        (entry.term, entry.kin) = (term, entry.kin | kin);
+    }
+
+    /// Notes that an atom will be defined in terms of `poly`.
+    pub fn relate(&mut self, atom: Atom, poly: &Poly) {
+        self.entries[atom.index()].kin |= self.kin(poly);
+    }
+
+    pub fn opaque(&mut self, range: Interval) -> Poly {
+        Poly::atom(self.fresh(Term::Opaque, range))
+    }
+
+    fn intern(&mut self, term: Term, range: Interval) -> Poly {
+        if range.low == range.high {
+            return Poly::int(range.low);
+        }
+        if let Some(&atom) = self.atoms.get(&term) {
+            return Poly::atom(atom);
+        }
+        let atom = self.fresh(term.clone(), range);
+        self.atoms.insert(term, atom);
+        Poly::atom(atom)
+    }
+
+    /// `calc` of two values, over the integers.
+    pub fn apply(&mut self, calc: Calc, a: &Poly, b: &Poly) -> Poly {
+        if a.is_unknown() || b.is_unknown() {
+            return Poly::UNKNOWN;
+        }
+        if a.is_fixed() && b.is_fixed() {
+            return self.formulas.apply(calc, a, b);
+        }
+        let (first, second) = (self.range(a), self.range(b));
+        match (calc, a.as_int(), b.as_int()) {
+            (Calc::Quot | Calc::Floor, _, Some(1)) | (Calc::Or | Calc::Xor, _, Some(0)) => {
+                a.clone()
+            }
+            (Calc::And | Calc::Or | Calc::Xor, Some(_), _) => self.apply(calc, b, a),
+            (Calc::Quot, ..) if first.low >= 0 && second.low >= 0 => self.apply(Calc::Floor, a, b),
+            (Calc::And, _, Some(mask)) if rounds_down(mask, first) => {
+                self.apply(Calc::Floor, a, &Poly::int(mask & -mask)) * (mask & -mask)
+            }
+            _ => self.intern(
+                Term::Applied(calc, a.clone(), b.clone()),
+                first.apply(calc, second),
+            ),
+        }
+    }
+
+    /// The value of the integer type with this range that is congruent to `poly`.
+    pub fn wrap(&mut self, poly: &Poly, range: Interval) -> Poly {
+        if range.contains(self.range(poly)) {
+            poly.clone()
+        } else if poly.is_unknown() {
+            self.opaque(range)
+        } else if poly.is_fixed() {
+            let mask = Poly::int(range.count() - 1);
+            self.formulas.apply(Calc::And, &(poly - range.low), &mask) + range.low
+        } else {
+            self.intern(Term::Wrapped(poly.clone(), range), range)
+        }
+    }
+
+    /// One of several values of a type with this range.
+    pub fn choice(&mut self, arms: Vec<(Path, Poly)>, range: Interval) -> Poly {
+        let hull = arms
+            .iter()
+            .map(|arm| self.range(&arm.1))
+            .reduce(Interval::hull);
+        Poly::atom(self.fresh(
+            Term::Choice(arms),
+            hull.map_or(range, |hull| hull.within(range)),
+        ))
+    }
+}
+
+/// Whether, of any value in `range`, the mask clears some low bits and keeps all others.
+fn rounds_down(mask: i128, range: Interval) -> bool {
+    let step = mask & -mask;
+    let end = mask + step;
+    let keeps_top =
+        end == 0 || (end > 0 && end & (end - 1) == 0 && range.low >= 0 && range.high < end);
+    step > 0 && keeps_top
+}

@@ -1,0 +1,101 @@
+//! The table of a kernel: its conditions without repeats, and only the steps that they need.
+
+use super::Condition;
+use crate::bounds::symbols::{Poly, Symbols};
+use crate::contract::{Bounds, Check, Slot, Step, Subject};
+use crate::text::Sources;
+
+/// How many of the latest conditions a new one is compared with.
+const COMPARED: usize = 64;
+
+/// Gives nothing if the limit of work is reached.
+pub fn build(
+    mut conditions: Vec<Condition>,
+    symbols: &mut Symbols,
+    sources: &Sources,
+) -> Option<Bounds> {
+    // A wrong length is the likeliest cause, so it is the first to be reported.
+    conditions.sort_by_key(|condition| {
+        !matches!(condition.subject, Subject::Memory(..) | Subject::Pixels(..))
+    });
+    let mut kept: Vec<Condition> = Vec::new();
+    for condition in conditions {
+        if !symbols.spend(kept.len().min(COMPARED) / 4) {
+            return None;
+        }
+        let recent = kept.len().saturating_sub(COMPARED);
+        if kept[recent..]
+            .iter()
+            .any(|old| covers(old, &condition, symbols))
+        {
+            continue;
+        }
+        match kept[recent..]
+            .iter_mut()
+            .find(|old| covers(&condition, old, symbols))
+        {
+            Some(old) => *old = condition,
+            None => kept.push(condition),
+        }
+    }
+    let slots: Vec<[Slot; 5]> = kept
+        .iter()
+        .map(|kept| kept.numbers().map(|number| symbols.formulas.slot(number)))
+        .collect();
+    let (steps, moved) = prune(symbols.formulas.steps(), slots.as_flattened());
+    let checks = kept.iter().zip(slots).map(|(condition, slots)| {
+        let [reach, range @ .., min, max] = slots.map(|slot| moved[slot as usize]);
+        let check = Check {
+            reach,
+            range,
+            limits: [min, max],
+            subject: condition.subject,
+        };
+        (
+            check,
+            &*condition.name,
+            sources.location(condition.at.origin),
+        )
+    });
+    Bounds::pack(&steps, &checks.collect::<Vec<_>>())
+}
+
+/// Whether every launch that meets `ours` meets `theirs`.
+fn covers(ours: &Condition, theirs: &Condition, symbols: &Symbols) -> bool {
+    let at_most = |a: &Poly, b: &Poly| a == b || symbols.range(&(b - a)).low >= 0;
+    ours.limits == theirs.limits
+        && (ours.reach == theirs.reach || ours.reach == Poly::ZERO)
+        && at_most(&theirs.range[1], &ours.range[1])
+        && at_most(&ours.range[0], &theirs.range[0])
+}
+
+/// The steps that `wanted` need, with the constants first, and the new position of each old step.
+fn prune(steps: &[Step], wanted: &[Slot]) -> (Vec<Step>, Vec<Slot>) {
+    let mut is_needed = vec![false; steps.len()];
+    let mut pending = wanted.to_vec();
+    while let Some(slot) = pending.pop() {
+        match steps[slot as usize] {
+            _ if std::mem::replace(&mut is_needed[slot as usize], true) => {}
+            Step::Apply(_, a, b) => pending.extend([a, b]),
+            Step::IfNegative(test, a, b) => pending.extend([test, a, b]),
+            _ => {}
+        }
+    }
+    let (mut kept, mut moved) = (Vec::new(), vec![0; steps.len()]);
+    let mut needed: Vec<_> = steps
+        .iter()
+        .enumerate()
+        .filter(|(slot, _)| is_needed[*slot])
+        .collect();
+    needed.sort_by_key(|(_, step)| !matches!(step, Step::Int(_)));
+    for (slot, &step) in needed {
+        moved[slot] = kept.len() as Slot;
+        let new = |old: Slot| moved[old as usize];
+        kept.push(match step {
+            Step::Apply(calc, a, b) => Step::Apply(calc, new(a), new(b)),
+            Step::IfNegative(test, a, b) => Step::IfNegative(new(test), new(a), new(b)),
+            _ => step,
+        });
+    }
+    (kept, moved)
+}

@@ -1,0 +1,37 @@
+//! The front end of `ocl-core-ext`: OpenCL C in, kernel descriptions out.
+//!
+//! This crate serves the macros and the library alike. It is an implementation detail of
+//! `ocl-core-ext`, and its interface may change in any release.
+
+mod annotations;
+mod bounds;
+pub mod contract;
+mod device;
+mod diagnostic;
+mod driver_text;
+mod expanded;
+mod expression;
+mod input;
+mod kernel;
+mod limits;
+mod number;
+mod options;
+mod parse;
+mod preprocess;
+mod program;
+mod read;
+pub mod rust;
+mod text;
+mod types;
+mod unit;
+
+pub use device::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
+pub use diagnostic::Diagnostic;
+pub use driver_text::locate_log;
+pub use input::{Disk, Embedded, Files, Input, Part, Settings};
+pub use read::{preprocess, read};
+pub use text::decode;
+pub use types::{
+    AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
+};
+pub use unit::{Constant, DriverText, Kernel, ParamType, Parameter, ReadFile, Refusal, Unit};
