@@ -39,18 +39,20 @@ mod profile;
 mod program;
 mod types;
 
-pub use device::{Device, DeviceInfo, DeviceKind, Event, EventFuture, Queue};
-pub use driver::{Error, ErrorKind, Result};
+pub use device::{Device, Event, EventFuture, Queue};
+pub use driver::{
+    Addressing, ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, Filter,
+    ImageFormat, Result,
+};
 pub use launch::{
     Argument, BufferMut, BufferRef, Call, Handle, ImageMut, ImageRef, Kernel, Launch, Local,
     LocalSize, MatrixMut, MatrixRef, ParamKey, SamplerRef, StaticArgs, Tuned, TypedKernel, Void,
 };
 pub use memory::{
-    Access, Addressing, Buffer, BufferBuilder, ChannelOrder, ChannelType, Coordinates, Filter,
-    HostAccess, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d,
-    ImageFormat, ImageInfo, Mapping, Matrix, MatrixLayout, MemoryInfo, Mutable, Owned, PinnedVec,
-    Pitch, ReadOnly, ReadWrite, Readable, Refused, Sampler, Transfer, View, ViewMut, Writable,
-    WriteOnly, pixel, shape,
+    Access, Buffer, BufferBuilder, Coordinates, HostAccess, Image, Image1d, Image1dArray,
+    Image1dBuffer, Image2d, Image2dArray, Image3d, ImageInfo, Mapping, Matrix, MatrixLayout,
+    MemoryInfo, Mutable, Owned, PinnedVec, Pitch, ReadOnly, ReadWrite, Readable, Refused, Sampler,
+    Transfer, View, ViewMut, Writable, WriteOnly, pixel, shape,
 };
 pub use profile::{Counter, Detail, Profile, ProfileTable, Profiler, Report, Statistics};
 pub use program::{Program, Source};

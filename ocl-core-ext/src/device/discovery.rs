@@ -5,9 +5,8 @@ use std::fmt::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::context::Context;
-use super::info::{DeviceInfo, DeviceKind};
 use super::lock;
-use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
+use crate::driver::{self, DeviceId, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
 
 /// An OpenCL device.
 ///

@@ -4,15 +4,14 @@ mod context;
 mod discovery;
 mod event;
 pub(crate) mod exit;
-mod info;
 mod lanes;
 mod queue;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub(crate) use crate::driver::{DeviceInfo, DeviceKind};
 pub use discovery::Device;
 pub use event::{Event, EventFuture};
-pub use info::{DeviceInfo, DeviceKind};
 pub(crate) use lanes::Need;
 pub use queue::Queue;
 

@@ -4,13 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use ocl::ffi;
-
 use super::context::Context;
 use super::discovery::Device;
 use super::exit;
 use super::lanes::{Lane, Lanes, Need};
-use crate::driver::{self, Error, ErrorKind, Result};
+use crate::driver::{self, Error, ErrorKind, Quirk, Result};
 
 /// An in-order queue of commands for one device. Clones are the same queue.
 ///
@@ -53,18 +51,18 @@ impl Queue {
 
     fn create(context: &driver::Context, device: &Device) -> Result<Self> {
         // Changing lanes would cost a remote device round trips, and wait for one that is silent.
-        let has_one_lane = driver::has_remote_devices();
+        let has_one_lane = device.info().quirks.has(Quirk::Remote);
         let raw = driver::Queue::new(context, device.id(), has_one_lane)?;
         Self::around(raw, has_one_lane, true)
     }
 
     fn adopt(raw: driver::Queue) -> Result<Self> {
-        let properties = raw.properties()?;
-        if properties & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+        if !raw.is_in_order()? {
             let message = "this `ocl::Queue` runs out of order; only an in-order queue converts";
             return Err(Error::new(ErrorKind::Unsupported, message));
         }
-        Self::around(raw, true, properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0)
+        let timed = raw.allows_timing()?;
+        Self::around(raw, true, timed)
     }
 
     fn around(raw: driver::Queue, has_one_lane: bool, timed: bool) -> Result<Self> {
@@ -72,6 +70,7 @@ impl Queue {
         let (context, device) = (Context::of(raw.context()?), Device::from_id(raw.device()?)?);
         let lanes = Arc::new(Lanes::new(raw, has_one_lane));
         exit::finish_at_exit(&lanes);
+        let timed = timed && !device.info().quirks.has(Quirk::NoEventTimes);
         Ok(Self(Arc::new(Shared {
             lanes,
             context,
@@ -125,18 +124,29 @@ impl Queue {
         self.0.id
     }
 
+    /// Whether the events of its commands have times that mean something.
     #[inline]
     pub(crate) fn is_timed(&self) -> bool {
         self.0.timed
     }
 
     pub(crate) fn require_timing(&self) -> Result<()> {
-        let message =
-            "this queue does not allow timing; make the `ocl::Queue` with `PROFILING_ENABLE`";
-        self.0
-            .timed
-            .then_some(())
-            .ok_or_else(|| Error::new(ErrorKind::Unsupported, message))
+        if self.0.timed {
+            return Ok(());
+        }
+        let info = self.device().info();
+        let message = match info.quirks.has(Quirk::NoEventTimes) {
+            true => format!(
+                "{} {} reports the same time for every command; a later version has real ones",
+                info.quirks.driver(),
+                info.driver_version
+            ),
+            false => {
+                "this queue does not allow timing; make the `ocl::Queue` with `PROFILING_ENABLE`"
+                    .into()
+            }
+        };
+        Err(Error::new(ErrorKind::Unsupported, message))
     }
 
     #[inline]

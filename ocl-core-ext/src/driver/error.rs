@@ -59,6 +59,21 @@ impl Error {
         self.0.status
     }
 
+    /// Whether the driver reported it, and not one of the library's checks.
+    pub(crate) fn is_from_driver(&self) -> bool {
+        self.0.status.is_some()
+    }
+
+    /// Whether a driver may say this of a work-group that is too large for its kernel.
+    pub(crate) fn may_be_about_group_size(&self) -> bool {
+        self.0.status == Some(ffi::CL_INVALID_WORK_GROUP_SIZE) || self.is_out_of_resources()
+    }
+
+    /// Whether the driver said only that it lacks something.
+    pub(crate) fn is_out_of_resources(&self) -> bool {
+        self.0.status == Some(ffi::CL_OUT_OF_RESOURCES)
+    }
+
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Details {

@@ -32,11 +32,34 @@ impl Kernel {
         }
     }
 
-    pub(crate) fn group_value<T: bytemuck::Pod>(&self, device: DeviceId, name: u32) -> Result<T> {
+    fn group_value<T: bytemuck::Pod>(&self, device: DeviceId, name: u32) -> Result<T> {
         object::value(
             "clGetKernelWorkGroupInfo",
             query!(clGetKernelWorkGroupInfo(self.as_ptr(), device.0, name)),
         )
+    }
+
+    /// The most items that a group is sure to be launched with.
+    pub(crate) fn max_group(&self, device: DeviceId) -> Result<usize> {
+        self.group_value(device, ffi::CL_KERNEL_WORK_GROUP_SIZE)
+    }
+
+    /// What the size of a group is best a multiple of.
+    pub(crate) fn preferred_multiple(&self, device: DeviceId) -> Result<usize> {
+        let multiple: usize =
+            self.group_value(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?;
+        // PoCL-Remote says 0.
+        Ok(multiple.max(1))
+    }
+
+    /// The bytes of local memory that it needs, with those of the arguments that are set.
+    pub(crate) fn local_memory(&self, device: DeviceId) -> Result<u64> {
+        self.group_value(device, ffi::CL_KERNEL_LOCAL_MEM_SIZE)
+    }
+
+    /// Its `reqd_work_group_size`, or zeros.
+    pub(crate) fn required_group(&self, device: DeviceId) -> Result<[usize; 3]> {
+        self.group_value(device, ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)
     }
 
     /// Sets an argument: a value's bytes, a handle's, or with a null `value` a size of local memory.

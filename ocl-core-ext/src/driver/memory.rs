@@ -4,7 +4,9 @@ use std::alloc::{self, Layout};
 use std::ffi::c_void;
 use std::ptr::{self, NonNull};
 
+use ocl::enums::MemObjectType;
 use ocl::ffi;
+use ocl::flags::{MapFlags, MemFlags};
 
 use super::error::{Error, ErrorKind, Result, check};
 use super::event::EventSlot;
@@ -38,10 +40,11 @@ impl Mem {
     /// Makes a buffer that holds a copy of `data`, or else has undefined contents.
     pub(crate) fn buffer(
         context: &Context,
-        flags: u64,
+        flags: MemFlags,
         bytes: usize,
         data: Option<&[u8]>,
     ) -> Result<Self> {
+        let flags = flags.bits();
         let data = data.and_then(|data| data.get(..bytes));
         if flags & ffi::CL_MEM_USE_HOST_PTR != 0 {
             return Self::over_pages(context, flags, bytes, data);
@@ -125,11 +128,64 @@ impl Mem {
         }
     }
 
-    pub(crate) fn value<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
+    fn value<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
         object::value(
             "clGetMemObjectInfo",
             query!(clGetMemObjectInfo(self.as_ptr(), name)),
         )
+    }
+
+    /// Its type, unless it is a pipe or an extension's.
+    pub(crate) fn kind(&self) -> Result<Option<MemObjectType>> {
+        use MemObjectType::*;
+        let code: u32 = self.value(ffi::CL_MEM_TYPE)?;
+        let known = [
+            Buffer,
+            Image1d,
+            Image1dArray,
+            Image1dBuffer,
+            Image2d,
+            Image2dArray,
+            Image3d,
+        ];
+        Ok(known.into_iter().find(|&kind| kind as u32 == code))
+    }
+
+    pub(crate) fn is_buffer(&self) -> Result<bool> {
+        Ok(self.kind()? == Some(MemObjectType::Buffer))
+    }
+
+    pub(crate) fn flags(&self) -> Result<MemFlags> {
+        self.value(ffi::CL_MEM_FLAGS)
+            .map(MemFlags::from_bits_truncate)
+    }
+
+    /// Its size in bytes.
+    pub(crate) fn size(&self) -> Result<usize> {
+        self.value(ffi::CL_MEM_SIZE)
+    }
+
+    /// Where it starts in its parent.
+    pub(crate) fn offset(&self) -> Result<usize> {
+        self.value(ffi::CL_MEM_OFFSET)
+    }
+
+    /// The address of the host memory that it lies over, or 0.
+    pub(crate) fn host_address(&self) -> Result<usize> {
+        self.value(ffi::CL_MEM_HOST_PTR)
+    }
+
+    /// The address of its context.
+    pub(crate) fn context(&self) -> Result<usize> {
+        self.value(ffi::CL_MEM_CONTEXT)
+    }
+
+    pub(crate) fn map_count(&self) -> Result<u32> {
+        self.value(ffi::CL_MEM_MAP_COUNT)
+    }
+
+    pub(crate) fn reference_count(&self) -> Result<u32> {
+        self.value(ffi::CL_MEM_REFERENCE_COUNT)
     }
 }
 
@@ -164,7 +220,7 @@ impl Queue {
     pub(crate) fn map(
         &self,
         mem: &Mem,
-        flags: u64,
+        flags: MapFlags,
         offset: usize,
         bytes: usize,
         event: &mut EventSlot,
@@ -176,7 +232,7 @@ impl Queue {
                 queue,
                 mem,
                 ffi::CL_TRUE,
-                flags,
+                flags.bits(),
                 offset,
                 bytes,
                 0,

@@ -2,21 +2,30 @@
 
 mod error;
 mod event;
+mod format;
 mod image;
+mod info;
 mod kernel;
 mod memory;
 mod object;
 mod platform;
 mod program;
 mod queue;
+mod quirks;
+mod sampler;
 mod silence;
 mod transfer;
 
 pub use error::{Error, ErrorKind, Result};
 pub(crate) use event::EventSlot;
+pub use format::{ChannelOrder, ChannelType, ImageFormat};
+pub(crate) use image::ImageMeasure;
+pub use info::{DeviceInfo, DeviceKind};
 pub(crate) use kernel::Range;
 pub(crate) use object::{Context, Event, Kernel, Mem, Program, Sampler};
+pub(crate) use ocl::flags::{MapFlags, MemFlags};
 pub(crate) use platform::{DeviceId, devices};
 pub(crate) use queue::Queue;
-pub(crate) use silence::has_remote_devices;
+pub(crate) use quirks::Quirk;
+pub use sampler::{Addressing, Filter};
 pub(crate) use transfer::{Grid, Host, Span};

@@ -74,19 +74,19 @@ fn handles(
 }
 
 impl DeviceId {
-    pub(crate) fn value<T: Pod>(self, name: u32) -> Result<T> {
+    pub(super) fn value<T: Pod>(self, name: u32) -> Result<T> {
         object::value("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
-    pub(crate) fn list<T: Pod>(self, name: u32) -> Result<Vec<T>> {
+    pub(super) fn list<T: Pod>(self, name: u32) -> Result<Vec<T>> {
         object::list("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
-    pub(crate) fn text(self, name: u32) -> Result<String> {
+    pub(super) fn text(self, name: u32) -> Result<String> {
         object::text("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
-    pub(crate) fn platform_text(self, name: u32) -> Result<String> {
+    pub(super) fn platform_text(self, name: u32) -> Result<String> {
         let platform = ptr::with_exposed_provenance_mut(self.value(ffi::CL_DEVICE_PLATFORM)?);
         object::text(
             "clGetPlatformInfo",

@@ -40,8 +40,14 @@ impl Queue {
         )
     }
 
-    pub(crate) fn properties(&self) -> Result<u64> {
-        self.value(ffi::CL_QUEUE_PROPERTIES)
+    pub(crate) fn is_in_order(&self) -> Result<bool> {
+        let properties: u64 = self.value(ffi::CL_QUEUE_PROPERTIES)?;
+        Ok(properties & ffi::CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0)
+    }
+
+    pub(crate) fn allows_timing(&self) -> Result<bool> {
+        let properties: u64 = self.value(ffi::CL_QUEUE_PROPERTIES)?;
+        Ok(properties & ffi::CL_QUEUE_PROFILING_ENABLE != 0)
     }
 
     pub(crate) fn device(&self) -> Result<DeviceId> {

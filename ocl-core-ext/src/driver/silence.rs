@@ -42,7 +42,7 @@ pub(super) fn consider(device: DeviceId) {
 }
 
 #[inline]
-pub(crate) fn has_remote_devices() -> bool {
+pub(super) fn has_remote_devices() -> bool {
     REMOTE.load(Ordering::Relaxed)
 }
 

@@ -3,7 +3,6 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use ocl::ffi;
 use ocl_core_ext_compiler::Scalar;
 use ocl_core_ext_compiler::contract::{Contract, Fact, Param, Role};
 
@@ -11,7 +10,7 @@ use super::argument::Arg;
 use super::foreign;
 use super::images::Offered;
 use crate::device::Queue;
-use crate::driver::{self, Error, Result};
+use crate::driver::{self, Addressing, Error, Result};
 use crate::memory::Coordinates;
 use crate::memory::matrix::Frame;
 
@@ -73,7 +72,7 @@ pub(super) fn observe(
         (Arg::Sampler(sampler), _) => {
             require_context(&sampler.queue)?;
             let normalized = sampler.coordinates() == Coordinates::Normalized;
-            confinement(sampler.addressing() as u32, normalized)
+            confinement(sampler.addressing(), normalized)
         }
         (Arg::ForeignSampler(sampler), _) => {
             let (addressing, normalized) = foreign::sampler(sampler, queue).map_err(about)?;
@@ -84,10 +83,10 @@ pub(super) fn observe(
 }
 
 /// How far a sampler keeps coordinates inside an image.
-fn confinement(addressing: u32, normalized: bool) -> Fact {
+fn confinement(addressing: Addressing, normalized: bool) -> Fact {
     let level = match addressing {
-        ffi::CL_ADDRESS_CLAMP | ffi::CL_ADDRESS_CLAMP_TO_EDGE => 2,
-        ffi::CL_ADDRESS_REPEAT | ffi::CL_ADDRESS_MIRRORED_REPEAT => normalized.into(),
+        Addressing::Clamp | Addressing::ClampToEdge => 2,
+        Addressing::Repeat | Addressing::MirroredRepeat => normalized.into(),
         _ => 0,
     };
     [level, 0, 0, 0]

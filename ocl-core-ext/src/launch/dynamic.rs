@@ -11,7 +11,7 @@ use super::images::{Offered, Wanted};
 use super::interned::device_layout;
 use super::matrices::require_slices;
 use super::stored::Stored;
-use crate::driver::{Error, Result};
+use crate::driver::{Error, MemFlags, Result};
 use crate::memory::matrix::Frame;
 use crate::types::layout::{Layout, Shape};
 
@@ -219,10 +219,10 @@ impl Signature {
         };
         let allowed =
             |pointer: &Pointer<'_>, written: bool, kind: &str| match (written, pointer.flags) {
-                (true, ocl::ffi::CL_MEM_READ_ONLY) => {
+                (true, MemFlags::READ_ONLY) => {
                     Err(format!("is written, and cannot take a `ReadOnly` {kind}"))
                 }
-                (false, ocl::ffi::CL_MEM_WRITE_ONLY) => {
+                (false, MemFlags::WRITE_ONLY) => {
                     Err(format!("is read, and cannot take a `WriteOnly` {kind}"))
                 }
                 _ => borrowed(written, "a", kind),

@@ -4,8 +4,6 @@ use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::Ordering;
 
-use ocl::ffi;
-
 use super::argument::Arg;
 use super::plan::{Entry, Plan, Planner};
 use super::pocl;
@@ -260,12 +258,7 @@ impl Enqueue<'_> {
             &plan.range.global[..plan.range.rank],
             &plan.range.local[..plan.range.rank],
         );
-        let about_groups = [ffi::CL_INVALID_WORK_GROUP_SIZE, ffi::CL_OUT_OF_RESOURCES];
-        if local.iter().product::<usize>() > limit
-            && error
-                .status()
-                .is_some_and(|status| about_groups.contains(&status))
-        {
+        if local.iter().product::<usize>() > limit && error.may_be_about_group_size() {
             let device = self.queue.device().name();
             let message = format!(
                 "`{name}` cannot have the local size {local:?}: on {device} it is sure of {limit} items in a group"

@@ -7,6 +7,7 @@ use super::argument::{Arg, AsArg, Local};
 use super::foreign::OclElement;
 use super::matrices::AsMatrix;
 use super::stored::Stored;
+use crate::driver::MemFlags;
 use crate::memory::image::Surface;
 use crate::memory::matrix::Frame;
 use crate::memory::{Access, Buffer, Image, Matrix, Mutable, Sampler};
@@ -36,7 +37,7 @@ pub(super) struct Pointer<'a> {
     pub arg: Arg<'a>,
     pub element: &'static Layout,
     /// The access that its type vouches for.
-    pub flags: u64,
+    pub flags: MemFlags,
 }
 
 impl<'a> From<Form<'a>> for Given<'a> {
@@ -131,7 +132,7 @@ memory! {
     [T: Element, A: Access, H] Buffer<T, A, H> where H,
         |buffer| Form::Buffer(Pointer { arg: buffer.as_arg(), element: T::LAYOUT, flags: A::FLAGS });
     [T: OclElement] ocl::Buffer<T>,
-        |buffer| Form::Buffer(Pointer { arg: buffer.as_arg(), element: T::Ours::LAYOUT, flags: 0 });
+        |buffer| Form::Buffer(Pointer { arg: buffer.as_arg(), element: T::Ours::LAYOUT, flags: MemFlags::empty() });
     [T: Element, A: Access, H] Matrix<T, A, H> where H,
         |matrix| Form::Matrix(Pointer { arg: matrix.untyped().0, element: T::LAYOUT, flags: A::FLAGS }, &matrix.frame);
     [S, P, A, H] Image<S, P, A, H> where H, |image| Form::Image(&image.surface);

@@ -1,10 +1,10 @@
 //! What a typed kernel takes for an image or a sampler, and the check of an image that only the run can make.
 
-use ocl::ffi;
 use ocl_core_ext_compiler::{ImageAccess, ImageShape, PixelClass};
 
 use super::argument::{Arg, AsArg, Pointee, Void};
-use crate::memory::image::{Surface, format};
+use crate::driver::MemFlags;
+use crate::memory::image::Surface;
 use crate::memory::pixel::{Channel, Dynamic, Pixel};
 use crate::memory::shape::{self, Shape};
 use crate::memory::{Image, Mutable, ReadOnly, ReadWrite, Readable, Sampler, Writable, WriteOnly};
@@ -17,12 +17,12 @@ pub struct Wanted {
     pub(super) class: Option<PixelClass>,
 }
 
-/// What an image is, in the driver's codes.
+/// What an image is.
 #[derive(Clone, Copy)]
 pub(super) struct Offered {
     pub shape: ImageShape,
-    pub flags: u64,
-    pub format: [u32; 2],
+    pub flags: MemFlags,
+    pub class: PixelClass,
 }
 
 impl Offered {
@@ -30,7 +30,7 @@ impl Offered {
         Self {
             shape: surface.shape,
             flags: surface.region.flags(),
-            format: surface.format.codes(),
+            class: surface.format.class(),
         }
     }
 }
@@ -52,7 +52,7 @@ impl Wanted {
             PixelClass::Int => "`int`",
             PixelClass::Uint => "`uint`",
         };
-        let class = format::class(image.format);
+        let class = image.class;
         match self.class {
             _ if image.shape != self.shape => Err(format!(
                 "is an `{}`, and cannot take an `{}`",
@@ -60,12 +60,12 @@ impl Wanted {
                 name(image.shape)
             )),
             _ if self.access != ImageAccess::ReadOnly
-                && image.flags & ffi::CL_MEM_READ_ONLY != 0 =>
+                && image.flags.contains(MemFlags::READ_ONLY) =>
             {
                 Err("is written, and cannot take a read-only image".into())
             }
             _ if self.access != ImageAccess::WriteOnly
-                && image.flags & ffi::CL_MEM_WRITE_ONLY != 0 =>
+                && image.flags.contains(MemFlags::WRITE_ONLY) =>
             {
                 Err("is read, and cannot take a write-only image".into())
             }

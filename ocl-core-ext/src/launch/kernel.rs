@@ -4,7 +4,6 @@ use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use ocl::ffi;
 use ocl_core_ext_compiler::contract::Rounding;
 
 use super::call::Call;
@@ -149,7 +148,7 @@ impl Kernel {
 
     /// The driver's handle, which lives as long as this kernel. From then on, each launch sets all
     /// of its arguments anew.
-    pub fn as_ptr(&self) -> ffi::cl_kernel {
+    pub fn as_ptr(&self) -> *mut std::ffi::c_void {
         self.0.is_exposed.store(true, Ordering::Relaxed);
         self.0.handles.plain.as_ptr()
     }

@@ -6,7 +6,7 @@ use super::choice::{self, Freedom};
 use super::rules::NO_RANGE;
 use super::sizes::{Global, LocalChoice, Request};
 use crate::device::DeviceInfo;
-use crate::driver::{Error, Range, Result};
+use crate::driver::{Error, Quirk, Range, Result};
 use crate::program::Limits;
 
 /// A launch that passed every check.
@@ -343,8 +343,7 @@ impl Planner<'_> {
     fn check_count(&self, asked: &Range, items: Option<usize>) -> Result<()> {
         let items = items.ok_or_else(|| self.misfit(asked, Misfit::Items))?;
         let groups = items / asked.local.iter().product::<usize>();
-        // PoCL counts them in 32 bits, and then runs the wrong ones or crashes.
-        if self.device.is_pocl && u32::try_from(groups).is_err() {
+        if self.device.quirks.has(Quirk::GroupsIn32Bits) && u32::try_from(groups).is_err() {
             return Err(self.misfit(asked, Misfit::Groups));
         }
         Ok(())

@@ -6,12 +6,14 @@ use ocl_core_ext_compiler::contract::{Contract, Role};
 use super::argument::Arg;
 use super::stored::Stored;
 use crate::device::{Event, Queue};
-use crate::driver::{self, Error, ErrorKind, Mem, Result};
+use crate::driver::{self, Error, ErrorKind, Mem, Quirk, Result};
 
 /// Whether a kernel on this queue's device may meet those faults.
 pub(super) fn needs_care(contract: &Contract, queue: &Queue) -> bool {
     let mut roles = contract.params.iter().map(|param| param.role);
-    queue.device().info().is_pocl && roles.any(|role| matches!(role, Role::Image | Role::Sampler))
+    let quirks = queue.device().info().quirks;
+    (quirks.has(Quirk::CrashesOnLoneBufferImage) || quirks.has(Quirk::DropsSamplersAndBufferImages))
+        && roles.any(|role| matches!(role, Role::Image | Role::Sampler))
 }
 
 /// Refuses a launch whose only memory object is a buffer image, on which PoCL crashes.

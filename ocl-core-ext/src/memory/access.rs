@@ -1,10 +1,10 @@
 //! What kernels, and the host, may do with a piece of memory.
 
-use ocl::ffi;
+use crate::driver::MemFlags;
 
 mod sealed {
     pub trait Flags: Send + Sync + 'static {
-        const FLAGS: u64;
+        const FLAGS: super::MemFlags;
     }
 }
 
@@ -25,7 +25,7 @@ macro_rules! modes {
         pub enum $mode {}
 
         impl sealed::Flags for $mode {
-            const FLAGS: u64 = ffi::$flags;
+            const FLAGS: MemFlags = MemFlags::$flags;
         }
 
         impl Access for $mode {}
@@ -35,11 +35,11 @@ macro_rules! modes {
 
 modes! {
     /// Kernels read and write it.
-    ReadWrite = CL_MEM_READ_WRITE: Readable, Writable;
+    ReadWrite = READ_WRITE: Readable, Writable;
     /// Kernels only read it.
-    ReadOnly = CL_MEM_READ_ONLY: Readable;
+    ReadOnly = READ_ONLY: Readable;
     /// Kernels only write it.
-    WriteOnly = CL_MEM_WRITE_ONLY: Writable;
+    WriteOnly = WRITE_ONLY: Writable;
 }
 
 /// What the host may do with a buffer. Copies and fills on the device are always allowed.
@@ -59,21 +59,21 @@ pub enum HostAccess {
 }
 
 impl HostAccess {
-    pub(super) fn flags(self) -> u64 {
+    pub(super) fn flags(self) -> MemFlags {
         match self {
-            Self::ReadWrite => 0,
-            Self::ReadOnly => ffi::CL_MEM_HOST_READ_ONLY,
-            Self::WriteOnly => ffi::CL_MEM_HOST_WRITE_ONLY,
-            Self::None => ffi::CL_MEM_HOST_NO_ACCESS,
+            Self::ReadWrite => MemFlags::empty(),
+            Self::ReadOnly => MemFlags::HOST_READ_ONLY,
+            Self::WriteOnly => MemFlags::HOST_WRITE_ONLY,
+            Self::None => MemFlags::HOST_NO_ACCESS,
         }
     }
 
     #[inline]
-    pub(super) fn of(flags: u64) -> Self {
+    pub(super) fn of(flags: MemFlags) -> Self {
         let limits = [Self::ReadOnly, Self::WriteOnly, Self::None];
         limits
             .into_iter()
-            .find(|limit| flags & limit.flags() != 0)
+            .find(|limit| flags.contains(limit.flags()))
             .unwrap_or_default()
     }
 }

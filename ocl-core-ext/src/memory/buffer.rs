@@ -1,9 +1,9 @@
 //! Typed buffers.
 
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::{fmt, slice};
 
-use ocl::ffi;
 use ocl::flags::MemFlags;
 
 use super::access::{Access, ReadOnly, ReadWrite, WriteOnly};
@@ -111,7 +111,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
 
     /// The flags of its access and its placement.
     pub fn flags(&self) -> MemFlags {
-        MemFlags::from_bits_truncate(self.region.flags())
+        self.region.flags()
     }
 
     /// What the driver says of it.
@@ -120,7 +120,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// The driver's handle, which lives as long as this buffer. The order of commands given through it is yours.
-    pub fn as_ptr(&self) -> ffi::cl_mem {
+    pub fn as_ptr(&self) -> *mut c_void {
         self.region.raw().as_ptr()
     }
 

@@ -3,15 +3,13 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use ocl::ffi;
-
 use super::access::{Access, HostAccess, ReadWrite};
 use super::buffer::{Buffer, Marker};
 use super::copy;
 use super::region::Region;
 use super::staging::Stage;
 use crate::device::Queue;
-use crate::driver::Result;
+use crate::driver::{MemFlags, Result};
 use crate::types::{Element, bytes_of};
 
 /// The flags of a buffer to be made, from [`Buffer::builder`].
@@ -32,7 +30,7 @@ use crate::types::{Element, bytes_of};
 #[must_use = "no buffer is made until `zeros`, `from_slice` or `uninit` is called"]
 pub struct BufferBuilder<'a, T, A = ReadWrite> {
     queue: &'a Queue,
-    placement: u64,
+    placement: MemFlags,
     host: HostAccess,
     marker: Marker<(T, A)>,
 }
@@ -41,7 +39,7 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
     pub(super) fn new(queue: &'a Queue) -> Self {
         Self {
             queue,
-            placement: 0,
+            placement: MemFlags::empty(),
             host: HostAccess::ReadWrite,
             marker: PhantomData,
         }
@@ -65,7 +63,7 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
     /// [`use_host_memory`](Self::use_host_memory).
     pub fn alloc_host_memory(self) -> Self {
         Self {
-            placement: ffi::CL_MEM_ALLOC_HOST_PTR,
+            placement: MemFlags::ALLOC_HOST_PTR,
             ..self
         }
     }
@@ -75,7 +73,7 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
     /// ended, and [`Buffer::map`] reaches them.
     pub fn use_host_memory(self) -> Self {
         Self {
-            placement: ffi::CL_MEM_USE_HOST_PTR,
+            placement: MemFlags::USE_HOST_PTR,
             ..self
         }
     }

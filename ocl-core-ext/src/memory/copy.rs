@@ -1,12 +1,10 @@
 //! Copies and fills that stay on the device, within ranges that are already checked. None of them waits.
 
-use ocl::ffi;
-
 use super::command::command;
 use super::pitch;
 use super::region::Region;
 use crate::device::Queue;
-use crate::driver::{Error, Grid, Mem, Result};
+use crate::driver::{Error, Grid, Mem, MemFlags, Result};
 
 /// The longest pattern that drivers repeat themselves.
 const LONGEST_PATTERN: usize = 128;
@@ -17,7 +15,7 @@ const BAND: usize = 1 << 22;
 
 /// A buffer that lives only as long as the commands that use it.
 pub(super) fn scratch(queue: &Queue, bytes: usize) -> Result<Region> {
-    Region::allocate(queue, ffi::CL_MEM_READ_WRITE, bytes, 1, None)
+    Region::allocate(queue, MemFlags::READ_WRITE, bytes, 1, None)
 }
 
 pub(super) fn clear(region: &Region) -> Result<()> {
@@ -54,7 +52,7 @@ pub(super) fn fill(region: &Region, offset: usize, bytes: usize, pattern: &[u8])
             }
             let seed = pattern.repeat(bytes.min(SEED).div_ceil(pattern.len()));
             let mut done = seed.len();
-            let seed = Mem::buffer(context, ffi::CL_MEM_READ_ONLY, done, Some(&seed))?;
+            let seed = Mem::buffer(context, MemFlags::READ_ONLY, done, Some(&seed))?;
             queue.copy((&seed, 0), (mem, start), done, event)?;
             while done < bytes {
                 let more = done.min(bytes - done);

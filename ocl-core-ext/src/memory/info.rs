@@ -1,6 +1,5 @@
 //! What the driver says of a memory object.
 
-use ocl::ffi;
 use ocl::flags::MemFlags;
 
 use super::region::Region;
@@ -42,31 +41,18 @@ pub struct MemoryInfo {
 
 impl MemoryInfo {
     pub(super) fn query(region: &Region) -> Result<Self> {
-        use ocl::enums::MemObjectType as Kind;
         let mem = region.raw();
-        let kind: u32 = mem.value(ffi::CL_MEM_TYPE)?;
-        let images = [
-            Kind::Image1d,
-            Kind::Image1dArray,
-            Kind::Image1dBuffer,
-            Kind::Image2d,
-            Kind::Image2dArray,
-            Kind::Image3d,
-        ];
         Ok(Self {
-            kind: images
-                .into_iter()
-                .find(|&image| image as u32 == kind)
-                .unwrap_or(Kind::Buffer),
-            flags: MemFlags::from_bits_truncate(mem.value(ffi::CL_MEM_FLAGS)?),
-            size: mem.value(ffi::CL_MEM_SIZE)?,
-            host_address: Some(mem.value(ffi::CL_MEM_HOST_PTR)?)
-                .filter(|&address| address != 0 && region.flags() & ffi::CL_MEM_USE_HOST_PTR != 0),
-            map_count: mem.value(ffi::CL_MEM_MAP_COUNT)?,
-            reference_count: mem.value(ffi::CL_MEM_REFERENCE_COUNT)?,
-            context: mem.value(ffi::CL_MEM_CONTEXT)?,
+            kind: mem.kind()?.unwrap_or(ocl::enums::MemObjectType::Buffer),
+            flags: mem.flags()?,
+            size: mem.size()?,
+            host_address: Some(mem.host_address()?)
+                .filter(|&address| address != 0 && region.flags().contains(MemFlags::USE_HOST_PTR)),
+            map_count: mem.map_count()?,
+            reference_count: mem.reference_count()?,
+            context: mem.context()?,
             has_parent: region.is_part(),
-            offset: mem.value(ffi::CL_MEM_OFFSET)?,
+            offset: mem.offset()?,
         })
     }
 }

@@ -5,15 +5,13 @@ use std::ops::{Deref, DerefMut, Range, RangeBounds};
 use std::ptr::NonNull;
 use std::{fmt, slice};
 
-use ocl::ffi;
-
 use super::access::HostAccess;
 use super::buffer::Buffer;
 use super::command::command;
 use super::hold::{View, ViewMut};
 use super::region::Region;
 use super::view::within;
-use crate::driver::{Error, ErrorKind, Result};
+use crate::driver::{Error, ErrorKind, MapFlags, Result};
 use crate::types::Element;
 
 /// Mapped elements of a buffer. It dereferences to a slice, and unmaps them when it is dropped.
@@ -84,9 +82,9 @@ impl Mapped {
             ));
         }
         let flags = match HostAccess::of(region.flags()) {
-            HostAccess::WriteOnly => ffi::CL_MAP_WRITE,
-            _ if writes => ffi::CL_MAP_READ | ffi::CL_MAP_WRITE,
-            _ => ffi::CL_MAP_READ,
+            HostAccess::WriteOnly => MapFlags::WRITE,
+            _ if writes => MapFlags::READ | MapFlags::WRITE,
+            _ => MapFlags::READ,
         };
         let mut mapped = Self {
             region: region.lend(),

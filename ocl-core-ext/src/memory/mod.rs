@@ -31,8 +31,8 @@ pub use builder::BufferBuilder;
 pub(crate) use command::{Receipt, submit};
 pub use hold::{Mutable, Owned, View, ViewMut};
 pub use image::{
-    ChannelOrder, ChannelType, Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray,
-    Image3d, ImageFormat, ImageInfo, pixel, shape,
+    Image, Image1d, Image1dArray, Image1dBuffer, Image2d, Image2dArray, Image3d, ImageInfo, pixel,
+    shape,
 };
 pub use info::MemoryInfo;
 pub use mapping::Mapping;
@@ -41,4 +41,4 @@ pub use pending::{Refused, Transfer};
 pub use pinned::PinnedVec;
 pub use pitch::Pitch;
 pub(crate) use region::Region;
-pub use sampler::{Addressing, Coordinates, Filter, Sampler};
+pub use sampler::{Coordinates, Sampler};

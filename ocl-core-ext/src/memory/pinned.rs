@@ -7,11 +7,9 @@ use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::{fmt, slice};
 
-use ocl::ffi;
-
 use super::region::Region;
 use crate::device::{Need, Queue, lock};
-use crate::driver::{EventSlot, Mem, Result};
+use crate::driver::{EventSlot, MapFlags, Mem, MemFlags, Result};
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
 /// The start and the end of each live [`Pinned`].
@@ -43,11 +41,11 @@ impl Pinned {
     pub fn new(queue: &Queue, len: usize) -> Result<Self> {
         let mem = Mem::buffer(
             queue.context(),
-            ffi::CL_MEM_READ_WRITE | ffi::CL_MEM_ALLOC_HOST_PTR,
+            MemFlags::READ_WRITE | MemFlags::ALLOC_HOST_PTR,
             len,
             None,
         )?;
-        let access = ffi::CL_MAP_READ | ffi::CL_MAP_WRITE;
+        let access = MapFlags::READ | MapFlags::WRITE;
         let start =
             queue
                 .lane(Need::Nothing)?

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::access::HostAccess;
 use super::order::Order;
 use crate::device::{Queue, lock};
-use crate::driver::{Error, ErrorKind, Grid, Mem, Result};
+use crate::driver::{Error, ErrorKind, Grid, Mem, MemFlags, Result};
 
 /// How many sub-buffers an allocation keeps for the next slice of the same range.
 const KEPT_PARTS: usize = 64;
@@ -32,7 +32,7 @@ struct Allocation {
     /// The latest sub-buffers with their ranges. NVIDIA's driver leaks 128 bytes for each that is made.
     parts: Mutex<VecDeque<(Range<usize>, Arc<Mem>)>>,
     raw: Mem,
-    flags: u64,
+    flags: MemFlags,
     order: Order,
     clones: AtomicUsize,
 }
@@ -54,7 +54,7 @@ impl Region {
     /// Allocates `len` elements of `size` bytes, which hold `data` or else are undefined.
     pub(super) fn allocate(
         queue: &Queue,
-        flags: u64,
+        flags: MemFlags,
         len: usize,
         size: usize,
         data: Option<&[u8]>,
@@ -78,7 +78,7 @@ impl Region {
         })
     }
 
-    pub(super) fn new(queue: &Queue, raw: Mem, flags: u64, bytes: usize) -> Self {
+    pub(super) fn new(queue: &Queue, raw: Mem, flags: MemFlags, bytes: usize) -> Self {
         let allocation = Allocation {
             parts: Mutex::default(),
             raw,
@@ -169,7 +169,7 @@ impl Region {
         self.bytes
     }
 
-    pub(crate) fn flags(&self) -> u64 {
+    pub(crate) fn flags(&self) -> MemFlags {
         self.allocation.flags
     }
 

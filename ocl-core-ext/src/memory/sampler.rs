@@ -2,10 +2,8 @@
 
 use std::sync::Mutex;
 
-use ocl::ffi;
-
 use crate::device::{Queue, lock};
-use crate::driver::{self, Error, Result};
+use crate::driver::{self, Addressing, Error, Filter, Result};
 
 /// What a [`Sampler`]'s coordinates count; see there for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,34 +12,6 @@ pub enum Coordinates {
     Pixels,
     /// The image reaches from 0 to 1.
     Normalized,
-}
-
-/// What a [`Sampler`] reads outside the image; see there for an example.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[repr(u32)]
-pub enum Addressing {
-    /// The kernel never reads there.
-    None = ffi::CL_ADDRESS_NONE,
-    /// The nearest pixel.
-    ClampToEdge = ffi::CL_ADDRESS_CLAMP_TO_EDGE,
-    /// The border colour, which is black.
-    Clamp = ffi::CL_ADDRESS_CLAMP,
-    /// The image again. It needs normalized coordinates.
-    Repeat = ffi::CL_ADDRESS_REPEAT,
-    /// The image's mirror image. It needs normalized coordinates.
-    MirroredRepeat = ffi::CL_ADDRESS_MIRRORED_REPEAT,
-}
-
-/// What a [`Sampler`] reads between pixels; see there for an example.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[repr(u32)]
-pub enum Filter {
-    /// The nearest pixel.
-    Nearest = ffi::CL_FILTER_NEAREST,
-    /// The neighbours, weighted by distance.
-    Linear = ffi::CL_FILTER_LINEAR,
 }
 
 /// The argument for a `sampler_t`, which takes it by `&`.
@@ -78,7 +48,7 @@ impl Sampler {
                 "`Addressing::{addressing:?}` needs `Coordinates::Normalized`"
             )));
         }
-        let modes = (normalized, addressing as u32, filter as u32);
+        let modes = (normalized, addressing, filter);
         let raw = queue.cache::<Samplers>().get(queue.context(), modes)?;
         Ok(Self {
             raw,
@@ -106,7 +76,7 @@ impl Sampler {
 }
 
 /// Whether coordinates are normalized, the addressing, and the filter.
-type Modes = (bool, u32, u32);
+type Modes = (bool, Addressing, Filter);
 
 /// A context's samplers, one of each kind. They stay, since PoCL lets one go while a launch needs it.
 #[derive(Default)]

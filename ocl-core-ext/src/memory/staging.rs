@@ -10,8 +10,8 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 use super::command::{Receipt, exchange};
 use super::pinned::{self, Pinned};
 use super::region::Region;
-use crate::device::{DeviceKind, Queue, lock};
-use crate::driver::{self, Host, Result, Span};
+use crate::device::{Queue, lock};
+use crate::driver::{self, DeviceKind, Host, Result, Span};
 
 /// Smaller transfers go directly.
 const THRESHOLD: usize = 16 << 20;
@@ -215,7 +215,7 @@ mod tests {
             let data: Vec<_> = (0..len).map(|index| (index % 251) as u8).collect();
             let region = Region::allocate(
                 &queue,
-                ocl::ffi::CL_MEM_READ_WRITE,
+                driver::MemFlags::READ_WRITE,
                 len + 6,
                 1,
                 Some(&vec![9; len + 6]),

@@ -76,5 +76,5 @@ pub(super) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Ev
         event.map_or_else(|| Event::empty(queue), |raw| Ok(Event::new(raw, queue)))
     });
     // A part may have been enqueued before the driver failed.
-    started.inspect_err(|error| drop(error.status().map(|_| queue.finish())))
+    started.inspect_err(|error| drop(error.is_from_driver().then(|| queue.finish())))
 }

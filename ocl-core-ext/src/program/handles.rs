@@ -1,6 +1,5 @@
 //! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
 
-use ocl::ffi;
 use ocl_core_ext_compiler::contract::{Contract, GUARD_PREFIX, Rounding};
 
 use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
@@ -48,20 +47,16 @@ impl Handles {
             .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
             .transpose()?;
 
-        let max_group = |kernel: &driver::Kernel| {
-            kernel.group_value::<usize>(device, ffi::CL_KERNEL_WORK_GROUP_SIZE)
-        };
+        let max_group = |kernel: &driver::Kernel| kernel.max_group(device);
         let limits = Limits {
             max_group: max_group(&plain)?.min(
                 guard
                     .as_ref()
                     .map_or(Ok::<_, Error>(usize::MAX), max_group)?,
             ),
-            preferred_multiple: plain
-                .group_value::<usize>(device, ffi::CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE)?
-                .max(1), // PoCL-Remote says 0.
+            preferred_multiple: plain.preferred_multiple(device)?,
             // Asked before any argument is set, since the answer includes those.
-            local_memory: plain.group_value(device, ffi::CL_KERNEL_LOCAL_MEM_SIZE)?,
+            local_memory: plain.local_memory(device)?,
         };
         Ok(Self {
             plain,

@@ -1,6 +1,5 @@
 //! Asks a device's compiler what the front end had to assume, and reads a program as that compiler will.
 
-use ocl::ffi;
 use ocl_core_ext_compiler::contract::Question;
 use ocl_core_ext_compiler::{
     Files, Input, PROBE_ALL, Unit, probe_answer, probe_kernel, probe_source,
@@ -42,8 +41,7 @@ pub(super) fn surprises(
         let (program, _) = job.build(queue)?;
         let answer = |index| {
             let kernel = driver::Kernel::new(&program, &probe_kernel(index))?;
-            let size: [usize; 3] =
-                kernel.group_value(queue.device().id(), ffi::CL_KERNEL_COMPILE_WORK_GROUP_SIZE)?;
+            let size: [usize; 3] = kernel.required_group(queue.device().id())?;
             Ok(probe_answer(size).map(u8::from))
         };
         let reported = (0..questions.len()).map(answer);
@@ -72,7 +70,7 @@ pub(super) fn surprises(
 fn launch_probe(queue: &Queue, program: &driver::Program, count: usize) -> Result<Vec<u8>> {
     // On a queue of its own, so that a build does not wait for the user's commands.
     let own = driver::Queue::new(queue.context(), queue.device().id(), false)?;
-    let out = driver::Mem::buffer(queue.context(), ffi::CL_MEM_WRITE_ONLY, count, None)?;
+    let out = driver::Mem::buffer(queue.context(), driver::MemFlags::WRITE_ONLY, count, None)?;
     let (kernel, handle) = (driver::Kernel::new(program, PROBE_ALL)?, out.as_ptr());
     let one = driver::Range {
         rank: 1,

@@ -63,7 +63,7 @@ impl Enqueue<'_> {
         };
         // Only the driver's own errors leave it certain that nothing was enqueued.
         let attempt = |state: &mut State, plan: &Plan, timed| match submit(state, plan, timed) {
-            Err(error) if error.status().is_some() => {
+            Err(error) if error.is_from_driver() => {
                 // The next size may compute other arguments.
                 state.held.forget();
                 Ok(None)

@@ -1,10 +1,7 @@
 //! What the driver says of an image.
 
-use ocl::ffi;
-
-use super::format::ImageFormat;
 use super::surface::Surface;
-use crate::driver::Result;
+use crate::driver::{ImageFormat, ImageMeasure, Result};
 use crate::memory::info::MemoryInfo;
 
 /// The properties of an image. An axis that its shape lacks has size 0, as in OpenCL.
@@ -50,15 +47,15 @@ impl ImageInfo {
         Ok(Self {
             memory: MemoryInfo::query(&surface.region)?,
             format: surface.format,
-            element_size: mem.image_value(ffi::CL_IMAGE_ELEMENT_SIZE)?,
-            row_pitch: mem.image_value(ffi::CL_IMAGE_ROW_PITCH)?,
-            slice_pitch: mem.image_value(ffi::CL_IMAGE_SLICE_PITCH)?,
-            width: mem.image_value(ffi::CL_IMAGE_WIDTH)?,
-            height: mem.image_value(ffi::CL_IMAGE_HEIGHT)?,
-            depth: mem.image_value(ffi::CL_IMAGE_DEPTH)?,
-            array_size: mem.image_value(ffi::CL_IMAGE_ARRAY_SIZE)?,
-            mip_levels: mem.image_value(ffi::CL_IMAGE_NUM_MIP_LEVELS)?,
-            samples: mem.image_value(ffi::CL_IMAGE_NUM_SAMPLES)?,
+            element_size: mem.image_measure(ImageMeasure::ElementSize)?,
+            row_pitch: mem.image_measure(ImageMeasure::RowPitch)?,
+            slice_pitch: mem.image_measure(ImageMeasure::SlicePitch)?,
+            width: mem.image_measure(ImageMeasure::Width)?,
+            height: mem.image_measure(ImageMeasure::Height)?,
+            depth: mem.image_measure(ImageMeasure::Depth)?,
+            array_size: mem.image_measure(ImageMeasure::ArraySize)?,
+            mip_levels: mem.mip_levels()?,
+            samples: mem.samples()?,
         })
     }
 }

@@ -1,18 +1,16 @@
 //! Typed images.
 
-pub(crate) mod format;
 mod info;
 pub mod pixel;
 pub mod shape;
 mod surface;
 mod transfer;
 
+use std::ffi::c_void;
 use std::fmt;
 use std::marker::PhantomData;
 
-pub use format::{ChannelOrder, ChannelType, ImageFormat};
 pub use info::ImageInfo;
-use ocl::ffi;
 pub(crate) use surface::Surface;
 pub(super) use surface::require_images;
 
@@ -22,7 +20,7 @@ use super::access::{Access, ReadOnly, ReadWrite, WriteOnly};
 use super::buffer::{Buffer, Marker};
 use super::hold::{Mutable, Owned, View, ViewMut};
 use crate::device::Queue;
-use crate::driver::{Error, Result};
+use crate::driver::{Error, ImageFormat, Result};
 
 /// An image of the [shape] `S` and the [pixel] type `P`, usually named by an alias such as [`Image2d`].
 ///
@@ -209,7 +207,7 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// The driver's handle, which lives as long as this image. The order of commands given through it is yours.
-    pub fn as_ptr(&self) -> ffi::cl_mem {
+    pub fn as_ptr(&self) -> *mut c_void {
         self.surface.region.raw().as_ptr()
     }
 

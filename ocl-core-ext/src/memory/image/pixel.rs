@@ -21,7 +21,7 @@
 
 use std::marker::PhantomData;
 
-use super::format::{ChannelOrder, ChannelType, ImageFormat};
+use crate::driver::{ChannelOrder, ChannelType, ImageFormat};
 use crate::types::Element;
 
 mod sealed {

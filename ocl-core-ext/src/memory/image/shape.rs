@@ -10,7 +10,6 @@
 
 use std::fmt::Debug;
 
-use ocl::ffi;
 use ocl_core_ext_compiler::ImageShape;
 
 pub(crate) mod sealed {
@@ -29,13 +28,12 @@ pub trait Shape: sealed::Kind {
 pub(crate) struct Traits {
     /// Its name in OpenCL C.
     pub name: &'static str,
-    pub code: u32,
-    /// For each axis, the query for a device's limit.
-    pub limits: &'static [u32],
+    /// How many axes it has.
+    pub rank: usize,
 }
 
 macro_rules! shapes {
-    ($($shape:ident = $kind:ident, $name:literal, $code:ident, $rank:literal [$($limit:ident),*];)*) => {
+    ($($shape:ident = $kind:ident, $name:literal, $rank:literal;)*) => {
         $(
             #[doc = concat!("The shape of an `", $name, "`. See [the module](self) for an example.")]
             #[derive(Debug)]
@@ -50,25 +48,19 @@ macro_rules! shapes {
             }
         )*
 
-        pub(crate) const ALL: [ImageShape; 6] = [$(ImageShape::$kind),*];
-
         pub(crate) fn traits(shape: ImageShape) -> Traits {
             match shape {
-                $(ImageShape::$kind => Traits { name: $name, code: ffi::$code, limits: &[$(ffi::$limit),*] },)*
+                $(ImageShape::$kind => Traits { name: $name, rank: $rank },)*
             }
         }
     };
 }
 
 shapes! {
-    D1 = Image1d, "image1d_t", CL_MEM_OBJECT_IMAGE1D, 1 [CL_DEVICE_IMAGE2D_MAX_WIDTH];
-    D1Buffer = Image1dBuffer, "image1d_buffer_t", CL_MEM_OBJECT_IMAGE1D_BUFFER, 1 [CL_DEVICE_IMAGE_MAX_BUFFER_SIZE];
-    D1Array = Image1dArray, "image1d_array_t", CL_MEM_OBJECT_IMAGE1D_ARRAY,
-        2 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE];
-    D2 = Image2d, "image2d_t", CL_MEM_OBJECT_IMAGE2D,
-        2 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT];
-    D2Array = Image2dArray, "image2d_array_t", CL_MEM_OBJECT_IMAGE2D_ARRAY,
-        3 [CL_DEVICE_IMAGE2D_MAX_WIDTH, CL_DEVICE_IMAGE2D_MAX_HEIGHT, CL_DEVICE_IMAGE_MAX_ARRAY_SIZE];
-    D3 = Image3d, "image3d_t", CL_MEM_OBJECT_IMAGE3D,
-        3 [CL_DEVICE_IMAGE3D_MAX_WIDTH, CL_DEVICE_IMAGE3D_MAX_HEIGHT, CL_DEVICE_IMAGE3D_MAX_DEPTH];
+    D1 = Image1d, "image1d_t", 1;
+    D1Buffer = Image1dBuffer, "image1d_buffer_t", 1;
+    D1Array = Image1dArray, "image1d_array_t", 2;
+    D2 = Image2d, "image2d_t", 2;
+    D2Array = Image2dArray, "image2d_array_t", 3;
+    D3 = Image3d, "image3d_t", 3;
 }

@@ -2,10 +2,9 @@
 
 use ocl_core_ext_compiler::ImageShape;
 
-use super::format::ImageFormat;
 use super::shape;
 use crate::device::Queue;
-use crate::driver::{Error, ErrorKind, Grid, Mem, Result, Span};
+use crate::driver::{Error, ErrorKind, Grid, ImageFormat, Mem, MemFlags, Result, Span};
 use crate::memory::command::command;
 use crate::memory::copy;
 use crate::memory::pitch::{Pitch, axes};
@@ -44,22 +43,20 @@ pub(in crate::memory) fn require_images(queue: &Queue) -> Result<()> {
     device.info().images.then_some(()).ok_or_else(lacking)
 }
 
-pub(super) fn formats(queue: &Queue, flags: u64, shape: ImageShape) -> Result<Vec<ImageFormat>> {
+pub(super) fn formats(
+    queue: &Queue,
+    flags: MemFlags,
+    shape: ImageShape,
+) -> Result<Vec<ImageFormat>> {
     require_images(queue)?;
-    let codes = queue
-        .context()
-        .image_formats(flags, shape::traits(shape).code)?;
-    Ok(codes
-        .into_iter()
-        .filter_map(ImageFormat::from_codes)
-        .collect())
+    queue.context().image_formats(flags, shape)
 }
 
 impl Surface {
     /// Makes an image over `buffer`, which has its bytes, or else with undefined contents.
     pub(super) fn new(
         queue: &Queue,
-        flags: u64,
+        flags: MemFlags,
         shape: ImageShape,
         format: ImageFormat,
         size: &[usize],
@@ -81,11 +78,7 @@ impl Surface {
                 "an image cannot have the size {size:?}: it has at least one pixel"
             )));
         }
-        let limits = traits
-            .limits
-            .iter()
-            .map(|&limit| device.id().value(limit))
-            .collect::<Result<Vec<usize>>>()?;
+        let limits = device.id().image_limits(shape)?;
         if size.iter().zip(&limits).any(|(size, limit)| size > limit) {
             let message = format!(
                 "the size {size:?} is more than the {limits:?} that an `{name}` on {on} can have"
@@ -98,16 +91,7 @@ impl Surface {
             size.into_iter().fold(1, usize::saturating_mul),
             format.pixel_size(),
         )?;
-        let make = |buffer| {
-            Mem::image(
-                queue.context(),
-                flags,
-                traits.code,
-                format.codes(),
-                size,
-                buffer,
-            )
-        };
+        let make = |buffer| Mem::image(queue.context(), flags, shape, format, size, buffer);
         let region = match (shape, buffer) {
             (_, Some(buffer)) => buffer.under(make(Some(buffer.raw()))?),
             (ImageShape::Image1dBuffer, None) => {
@@ -130,7 +114,7 @@ impl Surface {
     }
 
     fn shown<'a>(&self, values: &'a [usize; 3]) -> &'a [usize] {
-        &values[..shape::traits(self.shape).limits.len()]
+        &values[..shape::traits(self.shape).rank]
     }
 
     pub(super) fn whole(&self) -> Area {

@@ -4,7 +4,9 @@ use std::fmt;
 
 use ocl::ffi;
 
-use crate::driver::{DeviceId, Result};
+use super::error::Result;
+use super::platform::DeviceId;
+use super::quirks::{Names, Quirk, Quirks};
 
 /// What sort of hardware a device is; see [`DeviceInfo`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,12 +90,12 @@ pub struct DeviceInfo {
     pub unified_memory: bool,
     /// Whether it has images.
     pub images: bool,
-    /// Whether its driver is PoCL, some of whose faults the library keeps away from.
-    pub(crate) is_pocl: bool,
+    /// The faults of its driver.
+    pub(crate) quirks: Quirks,
 }
 
 impl DeviceInfo {
-    pub(super) fn query(id: DeviceId) -> Result<Self> {
+    pub(crate) fn query(id: DeviceId) -> Result<Self> {
         let flag = |name| id.value::<u32>(name).map(|value| value != 0);
         let kinds = [
             (ffi::CL_DEVICE_TYPE_GPU, DeviceKind::Gpu),
@@ -105,24 +107,33 @@ impl DeviceInfo {
         let item_sizes = id.list::<usize>(ffi::CL_DEVICE_MAX_WORK_ITEM_SIZES)?;
         let extensions = id.text(ffi::CL_DEVICE_EXTENSIONS)?;
         let alignment_bits: u32 = id.value(ffi::CL_DEVICE_MEM_BASE_ADDR_ALIGN)?;
-        let vendor = id.text(ffi::CL_DEVICE_VENDOR)?;
+        let kind = kind.map_or(DeviceKind::Other, |(_, kind)| kind);
+        let name = id.text(ffi::CL_DEVICE_NAME)?;
+        let version = id.text(ffi::CL_DEVICE_VERSION)?;
+        let driver_version = id.text(ffi::CL_DRIVER_VERSION)?;
         let platform = id.platform_text(ffi::CL_PLATFORM_NAME)?;
+        let quirks = Quirks::of(&Names {
+            platform: &platform,
+            device: &name,
+            device_version: &version,
+            driver_version: &driver_version,
+            is_cpu: kind == DeviceKind::Cpu,
+        });
         Ok(Self {
-            // NVIDIA takes any offset, and gives the kernel its low 32 bits with their sign extended.
-            max_offset: if vendor.contains("NVIDIA") {
+            max_offset: if quirks.has(Quirk::OffsetsIn32Bits) {
                 i32::MAX as usize
             } else {
                 usize::MAX
             },
-            name: id.text(ffi::CL_DEVICE_NAME)?,
-            vendor,
-            kind: kind.map_or(DeviceKind::Other, |(_, kind)| kind),
-            is_pocl: platform == "Portable Computing Language",
+            name,
+            vendor: id.text(ffi::CL_DEVICE_VENDOR)?,
+            kind,
+            quirks,
             platform,
             platform_version: id.platform_text(ffi::CL_PLATFORM_VERSION)?,
-            version: id.text(ffi::CL_DEVICE_VERSION)?,
+            version,
             language_version: id.text(ffi::CL_DEVICE_OPENCL_C_VERSION)?,
-            driver_version: id.text(ffi::CL_DRIVER_VERSION)?,
+            driver_version,
             extensions: extensions.split_whitespace().map(String::from).collect(),
             compute_units: id.value(ffi::CL_DEVICE_MAX_COMPUTE_UNITS)?,
             clock_mhz: id.value(ffi::CL_DEVICE_MAX_CLOCK_FREQUENCY)?,

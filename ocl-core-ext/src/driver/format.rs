@@ -108,13 +108,18 @@ impl ImageFormat {
         ))
     }
 
-    pub(crate) fn codes(self) -> [u32; 2] {
+    pub(super) fn codes(self) -> [u32; 2] {
         [self.order as u32, self.channel as u32]
+    }
+
+    /// What kernels read and write it as.
+    pub(crate) fn class(self) -> PixelClass {
+        class(self.codes())
     }
 }
 
 /// What kernels read and write a format as, given its codes.
-pub(crate) fn class([_, channel]: [u32; 2]) -> PixelClass {
+pub(super) fn class([_, channel]: [u32; 2]) -> PixelClass {
     match channel {
         ffi::CL_SIGNED_INT8..=ffi::CL_SIGNED_INT32 => PixelClass::Int,
         ffi::CL_UNSIGNED_INT8..=ffi::CL_UNSIGNED_INT32 => PixelClass::Uint,

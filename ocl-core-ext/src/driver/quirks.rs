@@ -1,0 +1,171 @@
+//! Which driver has which fault. No other code tells drivers apart by name.
+//!
+//! `docs/drivers.md` describes each fault, and what the library does about it.
+
+/// A way in which a driver departs from the specification, or from what the others do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Quirk {
+    /// The device is on another machine. Any call may wait for it, and commands that died with it
+    /// are reported as complete.
+    Remote,
+    /// `clFinish` and blocking transfers wait until the queue is empty, later commands included.
+    WaitsUntilIdle,
+    /// Memory is allocated at its first use, and the process aborts if that fails.
+    AbortsWhenOutOfMemory,
+    /// A context ends with its last handle, although its queues are alive.
+    QueuesDoNotKeepContexts,
+    /// The times of events are constants.
+    NoEventTimes,
+    /// The times of events count ticks of a 24 MHz clock, and not nanoseconds.
+    EventTimesInTicks,
+    /// A copy from an image to a buffer multiplies the buffer's offset by the size of a pixel.
+    ScalesBufferOffsetByPixel,
+    /// A copy within an image array is refused as an overlap, or takes the wrong layers.
+    MiscopiesWithinArrays,
+    /// A kernel gets the low 32 bits of a global offset, with their sign extended.
+    OffsetsIn32Bits,
+    /// Work-groups are counted in 32 bits, so that more run the wrong ones or crash.
+    GroupsIn32Bits,
+    /// `CL_DEVICE_MAX_WORK_GROUP_SIZE` is only a preference, which `reqd_work_group_size` may exceed.
+    UnderstatesLargestGroup,
+    /// A launch crashes if its only memory object is a buffer image.
+    CrashesOnLoneBufferImage,
+    /// A launch holds no reference to its samplers and buffer images.
+    DropsSamplersAndBufferImages,
+    /// A launch with a null pointer as an argument crashes.
+    CrashesOnNullPointer,
+    /// A packed struct that is passed by value is read with the offsets of an unpacked one.
+    MisreadsPackedStructs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Driver {
+    Pocl,
+    PoclRemote,
+    Nvidia,
+    IntelCpu,
+    Rusticl,
+    Rocm,
+    AppleSilicon,
+    Other,
+}
+
+/// The last major version of a driver whose fault is not known to be mended.
+const ALL: u32 = u32::MAX;
+
+/// Each quirk with the drivers that have it, up to which major version.
+const TABLE: &[(Quirk, &[Driver], u32)] = {
+    use Driver::*;
+    use Quirk::*;
+    &[
+        (Remote, &[PoclRemote], ALL),
+        (WaitsUntilIdle, &[Pocl, PoclRemote], ALL),
+        (AbortsWhenOutOfMemory, &[Pocl], ALL),
+        (QueuesDoNotKeepContexts, &[IntelCpu], ALL),
+        (NoEventTimes, &[Rusticl], 22),
+        (EventTimesInTicks, &[AppleSilicon], ALL),
+        (ScalesBufferOffsetByPixel, &[Rusticl], ALL),
+        (MiscopiesWithinArrays, &[Nvidia, IntelCpu], ALL),
+        (OffsetsIn32Bits, &[Nvidia], ALL),
+        (GroupsIn32Bits, &[Pocl, PoclRemote], ALL),
+        (UnderstatesLargestGroup, &[Rocm], ALL),
+        (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),
+        (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
+        (CrashesOnNullPointer, &[Rusticl], ALL),
+        (MisreadsPackedStructs, &[Rusticl], ALL),
+    ]
+};
+
+/// What a device says of itself that tells its driver.
+pub(super) struct Names<'a> {
+    pub platform: &'a str,
+    pub device: &'a str,
+    pub device_version: &'a str,
+    pub driver_version: &'a str,
+    pub is_cpu: bool,
+}
+
+/// The quirks of one device.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Quirks {
+    driver: Driver,
+    /// A bit for each [`Quirk`].
+    set: u32,
+}
+
+impl Quirks {
+    pub(super) fn of(names: &Names<'_>) -> Self {
+        let driver = match names.platform {
+            // The platform's version lists `REMOTE` wherever that is compiled in.
+            "Portable Computing Language" if names.device_version.contains("pocl-remote") => {
+                Driver::PoclRemote
+            }
+            "Portable Computing Language" => Driver::Pocl,
+            "NVIDIA CUDA" => Driver::Nvidia,
+            "rusticl" => Driver::Rusticl,
+            "AMD Accelerated Parallel Processing" => Driver::Rocm,
+            "Apple" if names.device.starts_with("Apple") && !names.is_cpu => Driver::AppleSilicon,
+            name if name.starts_with("Intel") && names.is_cpu => Driver::IntelCpu,
+            _ => Driver::Other,
+        };
+        let mut numbers = names.driver_version.split(|c: char| !c.is_ascii_digit());
+        let major = numbers.next().and_then(|digits| digits.parse().ok());
+        let set = TABLE
+            .iter()
+            .filter(|(_, drivers, last)| drivers.contains(&driver) && major.unwrap_or(ALL) <= *last)
+            .fold(0, |set, &(quirk, ..)| set | 1 << quirk as u32);
+        Self { driver, set }
+    }
+
+    #[inline]
+    pub fn has(self, quirk: Quirk) -> bool {
+        self.set & 1 << quirk as u32 != 0
+    }
+
+    /// What a refusal calls the driver.
+    pub fn driver(self) -> &'static str {
+        match self.driver {
+            Driver::Pocl => "PoCL",
+            Driver::PoclRemote => "PoCL-Remote",
+            Driver::Nvidia => "NVIDIA's driver",
+            Driver::IntelCpu => "Intel's CPU runtime",
+            Driver::Rusticl => "Mesa's Rusticl",
+            Driver::Rocm => "AMD's driver",
+            Driver::AppleSilicon => "Apple's driver",
+            Driver::Other => "the driver",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn quirks(platform: &str, device_version: &str, driver_version: &str) -> Quirks {
+        Quirks::of(&Names {
+            platform,
+            device: "a processor",
+            device_version,
+            driver_version,
+            is_cpu: true,
+        })
+    }
+
+    #[test]
+    fn of_one_platform_only_the_remote_device_is_remote() {
+        let local = "OpenCL 3.0 PoCL HSTR: cpu-x86_64-conda-linux-gnu-skylake-avx512";
+        let remote = format!("{local} HSTR: pocl-remote: cpu-skylake-avx512");
+        let pocl = |version| quirks("Portable Computing Language", version, "7.1");
+        assert!(!pocl(local).has(Quirk::Remote));
+        assert!(pocl(&remote).has(Quirk::Remote));
+        assert!(pocl(local).has(Quirk::WaitsUntilIdle));
+    }
+
+    #[test]
+    fn a_mended_fault_ends_with_its_version() {
+        let rusticl = |version| quirks("rusticl", "OpenCL 3.0", version);
+        assert!(rusticl("22.3.6").has(Quirk::NoEventTimes));
+        assert!(!rusticl("25.0.7-2").has(Quirk::NoEventTimes));
+        assert!(rusticl("25.0.7-2").has(Quirk::ScalesBufferOffsetByPixel));
+    }
+}
