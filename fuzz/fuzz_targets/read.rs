@@ -3,7 +3,7 @@
 #![no_main]
 
 use libfuzzer_sys::fuzz_target;
-use ocl_core_ext_compiler::contract::Facts;
+use ocl_core_ext_compiler::contract::{Evaluator, Facts, NdRange};
 use ocl_core_ext_compiler::{Embedded, Input, Part, locate_log, probe_source, read};
 
 fuzz_target!(|data: &[u8]| {
@@ -32,17 +32,18 @@ fuzz_target!(|data: &[u8]| {
     probe_source(&unit.questions);
     locate_log(&unit.driver.text(), "input.cl:3:1: error");
     for contract in unit.kernels.iter().map(|kernel| &kernel.contract) {
-        let params = vec![[i128::from(u64::MAX), 0, -1, 7]; contract.params.len()];
-        let facts = Facts {
-            params: &params,
+        let mut evaluator = Evaluator::new(contract);
+        let lanes = [u64::MAX.into(), 0, -1, 7];
+        (0..contract.params.len())
+            .for_each(|index| evaluator.set(index, &Facts::Integer { lanes }));
+        let range = NdRange {
             rank: 3,
             offset: [0; 3],
             global: [9; 3],
             local: [2; 3],
         };
-        let computed = contract.computed.iter().map(|computed| &computed.value);
-        for expr in computed.chain(&*contract.global).chain(&*contract.requires) {
-            let _ = expr.evaluate(&facts);
+        if let Err(violation) = evaluator.prepare().and_then(|()| evaluator.check(&range)) {
+            evaluator.explain(contract, violation);
         }
     }
     // A device that denies everything takes the other branches.

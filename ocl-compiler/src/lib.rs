@@ -25,6 +25,7 @@ mod text;
 mod types;
 mod unit;
 
+pub use contract::ParamType;
 pub use device::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
 pub use diagnostic::Diagnostic;
 pub use driver_text::locate_log;
@@ -34,4 +35,4 @@ pub use text::decode;
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };
-pub use unit::{Constant, DriverText, Kernel, ParamType, Parameter, ReadFile, Refusal, Unit};
+pub use unit::{Constant, DriverText, Kernel, Parameter, ReadFile, Refusal, Unit};

@@ -2,9 +2,9 @@
 
 use heck::ToUpperCamelCase;
 
-use crate::contract::{Role, Supply};
+use crate::contract::{ParamType, Role, Supply};
 use crate::types::{ImageAccess, ImageShape, PixelClass, Scalar, Type};
-use crate::unit::{Kernel, ParamType};
+use crate::unit::Kernel;
 
 /// Words that are identifiers only behind `r#`.
 const KEYWORDS: [&str; 48] = [

@@ -1,8 +1,7 @@
 //! What the front end makes of one program.
 
-use crate::contract::{Contract, Question};
+use crate::contract::{Contract, ParamType, Question};
 use crate::diagnostic::Diagnostic;
-use crate::types::{AddressSpace, ImageAccess, ImageShape, PixelClass, Type};
 
 /// One program, read.
 #[derive(Clone, Debug, Default)]
@@ -87,31 +86,4 @@ pub struct Parameter {
     pub ty: ParamType,
     /// `file:line`.
     pub location: String,
-}
-
-/// The type of a kernel's parameter.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum ParamType {
-    /// Passed by value.
-    Value(Type),
-    /// A pointer.
-    Pointer {
-        /// Where it points.
-        space: AddressSpace,
-        /// What it points to.
-        pointee: Type,
-        /// Whether the pointee is `const`, as it always is in `constant` memory.
-        is_const: bool,
-    },
-    /// An image.
-    Image {
-        /// Its type.
-        shape: ImageShape,
-        /// Its qualifier.
-        access: ImageAccess,
-        /// The one class that the kernel plainly reads or writes it as, if there is one.
-        class: Option<PixelClass>,
-    },
-    /// A `sampler_t`.
-    Sampler,
 }

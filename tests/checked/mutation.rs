@@ -1,9 +1,10 @@
 //! Damaged kernels get a verdict, and their tables take any arguments, without a panic.
 
 use fastrand::Rng;
+use ocl_core_ext_compiler::contract::{Facts, Param, Role};
 
 use crate::generator;
-use crate::rig::{analyse, check};
+use crate::rig::{analyse, check, memory};
 
 const SPARE_WORDS: &str = "0 1 -1 2147483648 18446744073709551615 1.5f * & - ! ++ ? : , ( ) [ ] { } . -> = sizeof \
     void bool float int4 float3 half cell local const union NULL true vload4 shuffle select any barrier frexp as_int2 \
@@ -35,7 +36,11 @@ fn damaged_kernels_never_make_the_analysis_panic() {
         refused += unit.refusals.len();
         for kernel in &unit.kernels {
             let mut edge = || [0, 1, -1, i32::MIN, i32::MAX][rng.usize(..5)].into();
-            let params: Vec<_> = (0..8).map(|_| [edge(), 1 << 40, 128, 0]).collect();
+            let facts = |param: &Param| match param.role {
+                Role::Integer(..) => Facts::integer(edge()),
+                _ => memory(1 << 38, 4, 128),
+            };
+            let params: Vec<_> = kernel.contract.params.iter().map(facts).collect();
             accepted += usize::from(check(&kernel.contract, &params).is_ok());
         }
     }

@@ -1,8 +1,8 @@
 //! Private memory: the bytes of it that have no value, and the stack that it takes.
 
-use ocl_core_ext_compiler::contract::Facts;
+use ocl_core_ext_compiler::contract::NdRange;
 
-use crate::rig::{arguments, assert_needs, assert_refused, contract_of, kernel};
+use crate::rig::{arguments, assert_needs, assert_refused, contract_of, kernel, verdict};
 
 #[test]
 fn an_initializer_sets_one_member_of_a_union_and_not_the_rest() {
@@ -111,21 +111,15 @@ fn structs_in_code_that_no_item_reaches_take_stack() {
 /// The most items that a group of this kernel may have, up to 4096.
 fn most_items(body: &str) -> usize {
     let contract = contract_of(&kernel(body));
-    let (bounds, params) = (
-        contract.bounds.as_ref().unwrap(),
-        arguments(1 << 20, [0; 3]),
-    );
+    let args = arguments(1 << 20, [0; 3]);
     let fits = |&items: &usize| {
-        let facts = Facts {
-            params: &params,
+        let range = NdRange {
             rank: 1,
             offset: [0; 3],
             global: [items, 1, 1],
             local: [items, 1, 1],
         };
-        bounds
-            .check(&contract, &facts, &mut vec![0; bounds.scratch_len()])
-            .is_ok()
+        verdict(&contract, &args, &range).is_ok()
     };
     (1..=4096).rfind(fits).unwrap()
 }

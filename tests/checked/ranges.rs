@@ -3,7 +3,9 @@
 //! `x` is in `0..10` and `y` in `0..3`, or `0..12` and `0..4` where groups of 4 × 2 matter.
 //! `n` is 7, `m` is 5 and `u` is 3.
 
-use crate::rig::{analyse, arguments, check, contract_of, ints, kernel};
+use ocl_core_ext_compiler::contract::Facts;
+
+use crate::rig::{analyse, arguments, check, contract_of, ints, kernel, memory};
 
 const USUAL: [i128; 3] = [7, 5, 3];
 
@@ -430,7 +432,7 @@ fn a_buffer_whose_start_is_too_little_aligned_for_a_cast_is_refused() {
         contract_of(&kernel("((global int4 *)a)[x] = 0;")),
         arguments(40, USUAL),
     );
-    params[0][2] = 8;
+    params[0] = memory(40, 4, 8);
     assert!(
         check(&contract, &params)
             .unwrap_err()
@@ -443,7 +445,7 @@ fn an_optional_buffer_needs_a_length_only_if_it_is_there() {
     let contract = contract_of(
         "//@ optional a\nkernel void k(global int *a) { if (a) a[get_global_id(0)] = 0; }",
     );
-    assert_eq!(check(&contract, &[[0; 4]]), Ok(()));
+    assert_eq!(check(&contract, &[Facts::NULL]), Ok(()));
     assert_eq!(check(&contract, &[ints(10)]), Ok(()));
     assert!(check(&contract, &[ints(9)]).is_err() && check(&contract, &[ints(0)]).is_err());
 }
@@ -456,10 +458,12 @@ fn image_coordinates_must_fit_unless_the_sampler_confines_them() {
                 const sampler_t edge = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST, none = CLK_ADDRESS_NONE;
                 int2 p = (int2)(get_global_id(0), get_global_id(1)); {body} }}"
         );
-        let image = [size[0], size[1], 1, 0];
+        let image = Facts::Image {
+            extent: [size[0], size[1], 1],
+        };
         check(
             &contract_of(&source),
-            &[image, image, [confinement, 0, 0, 0]],
+            &[image, image, Facts::Sampler { confinement }],
         )
     };
     for body in [

@@ -1,7 +1,7 @@
 //! What these tests share: a queue, the analysis of a text, and a launch to try it on.
 
 use ocl_core_ext::{Device, Queue};
-use ocl_core_ext_compiler::contract::{Contract, Fact, Facts};
+use ocl_core_ext_compiler::contract::{Contract, Evaluator, Facts, NdRange};
 use ocl_core_ext_compiler::{Embedded, Input, Part, Settings, Unit, read};
 
 pub fn queue() -> Queue {
@@ -46,37 +46,54 @@ pub fn contract_of(source: &str) -> Contract {
 }
 
 /// The verdict on 10 × 3 items in groups of 4 × 2, which a kernel that looks at its group sees as 12 × 4.
-pub fn check(contract: &Contract, params: &[Fact]) -> Result<(), String> {
+pub fn check(contract: &Contract, args: &[Facts]) -> Result<(), String> {
     let global = if contract.rounding.is_grouped() {
         [12, 4, 1]
     } else {
         [10, 3, 1]
     };
-    let facts = Facts {
-        params,
+    let range = NdRange {
         rank: 2,
         offset: [0; 3],
         global,
         local: [4, 2, 1],
     };
-    let bounds = contract.bounds.as_ref().unwrap();
-    let verdict = bounds.check(contract, &facts, &mut vec![0; bounds.scratch_len()]);
-    verdict.map_err(|violation| violation.0)
+    verdict(contract, args, &range)
+}
+
+/// The verdict of an evaluator that has seen no other launch.
+pub fn verdict(contract: &Contract, args: &[Facts], range: &NdRange) -> Result<(), String> {
+    assert!(contract.bounds.is_some());
+    let mut evaluator = Evaluator::new(contract);
+    for (index, facts) in args.iter().enumerate().take(contract.params.len()) {
+        evaluator.set(index, facts);
+    }
+    let verdict = evaluator.prepare().and_then(|()| evaluator.check(range));
+    verdict.map_err(|violation| evaluator.explain(contract, violation))
+}
+
+/// A buffer of so many elements of this size, whose start is divisible by `alignment`.
+pub fn memory(len: i128, element: i128, alignment: i128) -> Facts {
+    Facts::Memory {
+        len,
+        bytes: len * element,
+        alignment,
+    }
 }
 
 /// A buffer of so many `int`s.
-pub fn ints(len: i128) -> Fact {
-    [len, 4 * len, 128, 0]
+pub fn ints(len: i128) -> Facts {
+    memory(len, 4, 128)
 }
 
 /// The arguments of [`kernel`], with `a` of this length and `in` long enough for anything.
-pub fn arguments(len: i128, [n, m, u]: [i128; 3]) -> [Fact; 5] {
+pub fn arguments(len: i128, [n, m, u]: [i128; 3]) -> [Facts; 5] {
     [
         ints(len),
         ints(1 << 20),
-        [n, 0, 0, 0],
-        [m, 0, 0, 0],
-        [u, 0, 0, 0],
+        Facts::integer(n),
+        Facts::integer(m),
+        Facts::integer(u),
     ]
 }
 

@@ -2,10 +2,10 @@
 
 use fastrand::Rng;
 use ocl_core_ext::{Buffer, Result, kernels};
-use ocl_core_ext_compiler::contract::{Checklist, Facts};
+use ocl_core_ext_compiler::contract::{Evaluator, Facts, NdRange, Role};
 
 use crate::generator;
-use crate::rig::{analyse, queue};
+use crate::rig::{analyse, memory, queue, verdict};
 
 kernels!(mod k, source = "
     //@ requires shift >= -4 && (mode == 7 || len(out) <= len(in)) && scale != 9
@@ -76,38 +76,44 @@ fn a_kernel_judges_each_launch_by_its_own_arguments() -> Result<()> {
 }
 
 #[test]
-fn a_checklist_agrees_with_the_bounds_of_generated_kernels() {
+fn an_evaluator_that_skips_what_is_unchanged_agrees_with_a_new_one() {
     let mut rng = Rng::with_seed(5);
     let kernels = (0..100).map(|index| generator::kernel(&format!("k{index}"), &mut rng).0);
     let unit = analyse(&kernels.fold(generator::PRELUDE.to_owned(), |all, each| all + &each));
     let mut verdicts = [0; 2];
     for contract in unit.kernels.iter().map(|kernel| &kernel.contract) {
-        let (bounds, mut list) = (contract.bounds.as_ref().unwrap(), Checklist::new(contract));
-        let mut params = vec![[1 << 12, 1 << 14, 128, 0]; contract.params.len()];
-        let mut global = [4, 2, 1];
+        let facts = |index: usize, value, alignment| match contract.params[index].role {
+            Role::Integer(..) => Facts::integer(value),
+            _ => memory(value, 4, alignment),
+        };
+        let mut evaluator = Evaluator::new(contract);
+        let mut args =
+            Vec::from_iter((0..contract.params.len()).map(|index| facts(index, 1 << 12, 128)));
+        (0..)
+            .zip(&args)
+            .for_each(|(index, facts)| evaluator.set(index, facts));
+        let mut range = NdRange {
+            rank: 2,
+            offset: [0; 3],
+            global: [4, 2, 1],
+            local: [4, 2, 1],
+        };
         let mut is_planned = false;
         for _ in 0..300 {
-            let index = rng.usize(..params.len());
-            let value = 1 << rng.u32(..17);
-            params[index] = [value, 4 * value, 1 << rng.u32(2..8), 0];
-            is_planned &= !list.touch(index);
+            let index = rng.usize(..args.len());
+            args[index] = facts(index, 1 << rng.u32(..17), 1 << rng.u32(2..8));
+            evaluator.set(index, &args[index]);
             if rng.u8(..4) == 0 {
                 is_planned = false;
-                global[0] = 4 << rng.u32(..8);
+                range.global[0] = 4 << rng.u32(..8);
             }
-            let facts = Facts {
-                params: &params,
-                rank: 2,
-                offset: [0; 3],
-                global,
-                local: [4, 2, 1],
-            };
-            let fits = bounds
-                .check(contract, &facts, &mut vec![0; bounds.scratch_len()])
-                .is_ok();
-            is_planned = match is_planned {
-                true => !list.is_due() || list.still_passes(contract, &params),
-                false => list.passes(contract, &facts),
+            let fits = verdict(contract, &args, &range).is_ok();
+            is_planned = match is_planned && !evaluator.may_reshape() {
+                true => !evaluator.is_due() || evaluator.check_again().is_ok(),
+                false => evaluator
+                    .prepare()
+                    .and_then(|()| evaluator.check(&range))
+                    .is_ok(),
             };
             assert_eq!(is_planned, fits, "{}", contract.name);
             verdicts[usize::from(fits)] += 1;
@@ -127,18 +133,17 @@ fn a_change_to_any_of_a_hundred_parameters_is_seen() {
         "//@ requires {rule}\nkernel void k({params}) {{}}"
     ));
     let contract = &unit.kernels[0].contract;
-    let (mut list, mut params) = (Checklist::new(contract), vec![[0; 4]; 100]);
+    let mut evaluator = Evaluator::new(contract);
+    let range = NdRange {
+        rank: 1,
+        offset: [0; 3],
+        global: [1; 3],
+        local: [1; 3],
+    };
     for (index, value) in (0..100).flat_map(|index| [(index, 1), (index, 0)]) {
-        params[index][0] = value;
-        list.touch(index);
-        assert!(list.is_due());
-        let facts = Facts {
-            params: &params,
-            rank: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            local: [1; 3],
-        };
-        assert_eq!(list.passes(contract, &facts), value == 0, "{index}");
+        evaluator.set(index, &Facts::integer(value));
+        assert!(evaluator.is_due());
+        let verdict = evaluator.prepare().and_then(|()| evaluator.check(&range));
+        assert_eq!(verdict.is_ok(), value == 0, "{index}");
     }
 }

@@ -7,10 +7,10 @@ use std::process::Command;
 
 use fastrand::Rng;
 use ocl_core_ext::{Buffer, Local, Program, Queue, Source, args};
-use ocl_core_ext_compiler::contract::{Contract, Fact, Facts};
+use ocl_core_ext_compiler::contract::{Contract, Facts, NdRange};
 
 use crate::generator;
-use crate::rig::{analyse, queue};
+use crate::rig::{analyse, memory, queue, verdict};
 
 const KERNELS_PER_PROGRAM: usize = 50;
 const LAUNCHES_PER_KERNEL: usize = 5;
@@ -69,27 +69,22 @@ impl Launch {
     }
 
     fn is_accepted(&self, contract: &Contract) -> bool {
-        let memory = |len: usize, size: usize| [len as i128, (len * size) as i128, 128, 0];
+        let memory = |len: usize, size| memory(len as i128, size, 128);
         let ([out, input, bytes, scratch], (n, m, u, big)) = (self.lengths, self.scalars);
-        let mut params: Vec<Fact> = vec![memory(out, 4), memory(input, 4), memory(bytes, 1)];
-        params
-            .extend([n.into(), m.into(), u.into(), big.into()].map(|value: i128| [value, 0, 0, 0]));
+        let mut params = vec![memory(out, 4), memory(input, 4), memory(bytes, 1)];
+        params.extend([n.into(), m.into(), u.into(), big.into()].map(Facts::integer));
         params.push(memory(scratch, 4));
         let seen = |axis: usize| match contract.rounding.is_grouped() {
             true => self.global[axis].next_multiple_of(self.local[axis]),
             false => self.global[axis],
         };
-        let facts = Facts {
-            params: &params,
+        let range = NdRange {
             rank: 2,
             offset: [self.offset[0], self.offset[1], 0],
             global: [seen(0), seen(1), 1],
             local: [self.local[0], self.local[1], 1],
         };
-        let bounds = contract.bounds.as_ref().unwrap();
-        bounds
-            .check(contract, &facts, &mut vec![0; bounds.scratch_len()])
-            .is_ok()
+        verdict(contract, &params, &range).is_ok()
     }
 
     /// Makes each buffer the shortest that is accepted, so that a range one too narrow shows.

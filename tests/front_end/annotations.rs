@@ -1,7 +1,9 @@
 //! The `//@` lines: what they mean, where they attach, and what is refused.
 
 use ocl_core_ext_compiler::Settings;
-use ocl_core_ext_compiler::contract::{Contract, Expr, Facts, Role, Rounding, Supply};
+use ocl_core_ext_compiler::contract::{
+    Contract, Evaluator, Expr, Facts, NdRange, Role, Rounding, Supply,
+};
 
 use crate::reading::{assert_one_error, clean, messages, names, unit, with};
 
@@ -24,24 +26,32 @@ fn contract(source: &str) -> Contract {
 }
 
 fn value(expr: &Expr) -> i128 {
-    let params = [
-        [100, 400, 0, 0],
-        [25, 400, 0, 0],
-        [7, 28, 0, 0],
-        [33, 0, 0, 0],
-        [5, 0, 0, 0],
-        [0; 4],
-        [1, 2, 3, 0],
-        [640, 480, 1, 0],
+    let memory = |len, bytes| Facts::Memory {
+        len,
+        bytes,
+        alignment: 128,
+    };
+    let args = [
+        memory(100, 400),
+        memory(25, 400),
+        memory(7, 28),
+        Facts::integer(33),
+        Facts::integer(5),
+        Facts::Opaque,
+        Facts::Integer {
+            lanes: [1, 2, 3, 0],
+        },
+        Facts::Image {
+            extent: [640, 480, 1],
+        },
     ];
-    expr.evaluate(&Facts {
-        params: &params,
+    let range = NdRange {
         rank: 2,
         offset: [9, 8, 0],
         global: [64, 32, 1],
         local: [16, 4, 1],
-    })
-    .unwrap()
+    };
+    expr.evaluate(&args, &range).unwrap()
 }
 
 #[test]
@@ -62,6 +72,50 @@ fn expressions_know_parameters_macros_constants_and_work_sizes() {
     ] {
         let requires = &contract(&annotated(&format!("requires  {text} // why"))).requires[0];
         assert_eq!((value(requires), &*requires.text), (expected, text));
+    }
+}
+
+#[test]
+fn a_launch_names_the_rule_that_fails_and_ignores_faults_that_are_passed_over() {
+    for (lines, message) in [
+        ("requires n == 0 || 8 / n > 1", ""),
+        ("requires !(n && 8 % n)\nrequires n ? 1 << 127 + m : m", ""),
+        (
+            "requires m == 5\nrequires n || m < get_local_size(0) - 1",
+            "`k` requires `n || m < get_local_size(0) - 1`, but n = 0, m = 5, get_local_size(0) = 4",
+        ),
+        (
+            "requires m && 1 + m / n",
+            "`k` computes `m && 1 + m / n`, which divides by zero; m = 5, n = 0",
+        ),
+        (
+            "requires (m << 126) >> 126 || 1",
+            "`k` computes `(m << 126) >> 126 || 1`, which overflows; m = 5",
+        ),
+        (
+            "n = m - 6\nrequires 1 >> n",
+            "`k` computes `1 >> n`, which overflows; n = -1",
+        ),
+        (
+            "m = get_global_size(0) * 32\nrequires m == 7",
+            "`k` computes `get_global_size(0) * 32` as 256, which does not fit `uchar m`; get_global_size(0) = 8",
+        ),
+    ] {
+        let contract = contract(&annotated(lines));
+        let mut evaluator = Evaluator::new(&contract);
+        evaluator.set(4, &Facts::integer(5));
+        let range = NdRange {
+            rank: 1,
+            offset: [0; 3],
+            global: [8, 1, 1],
+            local: [4, 1, 1],
+        };
+        let violation = evaluator
+            .prepare()
+            .and_then(|()| evaluator.check(&range))
+            .err();
+        let found = violation.map(|violation| evaluator.explain(&contract, violation));
+        assert_eq!(found.unwrap_or_default(), message);
     }
 }
 
@@ -256,7 +310,7 @@ fn contradictions_are_refused_with_a_caret() {
             "matrix y(n, m)\nmatrix x(n, _)",
             "`n` is already part of a matrix",
         ),
-        (&deep, "deeper than the limit of 16"),
+        (&deep, "deeper than the limit of 64"),
     ] {
         let unit = unit(&annotated(lines));
         assert_one_error(&unit, &[message, "k.cl:", "^"]);

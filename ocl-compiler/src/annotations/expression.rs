@@ -1,8 +1,9 @@
-//! An annotation's expression, from its steps to the operations that a launch evaluates.
+//! An annotation's expression, from its syntax to the steps that a launch evaluates.
 
+use super::lower::{Steps, Value};
 use super::{Refusal, Subject};
-use crate::contract::{Binary, Expr, Op, Param, Role, WorkSize};
-use crate::expression::{self, Action, Step};
+use crate::contract::{Binary, Expr, Param, Property, Role, Step, WorkSize};
+use crate::expression::{self, Action};
 use crate::number::Integer;
 use crate::parse::Parser;
 use crate::text::{Problem, Sources, Token, spell};
@@ -25,8 +26,7 @@ const FUNCTIONS: [&str; 11] = [
 /// What a part of an expression has left on the stack.
 #[derive(Clone, Copy)]
 enum Operand {
-    /// The operations from this index on.
-    Value(usize),
+    Value(Value),
     /// A parameter that is no integer, which only a function or a lane can use.
     Param(usize, Token),
 }
@@ -36,7 +36,7 @@ pub(super) struct Compiler<'c, 'a> {
     parser: &'c mut Parser<'a>,
     subject: &'c Subject<'c>,
     params: &'c [Param],
-    ops: Vec<Op>,
+    steps: Steps,
     stack: Vec<Operand>,
 }
 
@@ -50,7 +50,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
             parser,
             subject,
             params,
-            ops: Vec::new(),
+            steps: Steps::default(),
             stack: Vec::new(),
         }
     }
@@ -62,19 +62,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
         for step in expression::parse(self.parser)? {
             self.step(step)?;
         }
-        self.value()?;
-        let (mut depth, mut deepest) = (0, 0);
-        for op in &self.ops {
-            depth = depth + 1 - operands(op);
-            deepest = deepest.max(depth);
-        }
-        if deepest > Expr::MAX_DEPTH {
-            let message = format!(
-                "this expression nests deeper than the limit of {}",
-                Expr::MAX_DEPTH
-            );
-            return Err(Problem::at(&first, message).into());
-        }
+        let root = self.value()?;
         // What the user wrote lies between the tokens on either side, unless a macro made those.
         let cursor = &self.parser.cursor;
         let (before, after) = (cursor.tokens[start - 1], cursor.peek());
@@ -86,28 +74,35 @@ impl<'c, 'a> Compiler<'c, 'a> {
             words if words.is_empty() => spell(&cursor.tokens[start..cursor.at], cursor.symbols),
             words => words.join(" "),
         };
+        let steps = self.steps.finish(root);
+        if let [Step::Fault(fault)] = steps[..] {
+            return Err(Problem::at(&first, format!("`{text}` {fault}")).into());
+        }
         Ok(Expr {
             text: text.into(),
-            ops: self.ops.into(),
+            steps: steps.into(),
         })
     }
 
-    fn step(&mut self, Step { token, action }: Step) -> Result<(), Refusal> {
+    fn step(
+        &mut self,
+        expression::Step { token, action }: expression::Step,
+    ) -> Result<(), Refusal> {
         let symbols = self.parser.cursor.symbols;
         let text = symbols.text(token.sym);
-        let op = match action {
-            Action::Literal => Op::Int(expression::literal(&token, symbols)?.value),
-            Action::Value(integer) => Op::Int(integer.value),
+        let value = match action {
+            Action::Literal => Value::int(expression::literal(&token, symbols)?.value),
+            Action::Value(integer) => Value::int(integer.value),
             Action::Name if self.subject.names.iter().any(|name| name == text) => {
                 let index = self.subject.find(&token, symbols)?;
                 if !matches!(self.params[index].role, Role::Integer(_, 1)) {
                     self.stack.push(Operand::Param(index, token));
                     return Ok(());
                 }
-                Op::Param(index, 0)
+                self.steps.push(Step::Param(index, Property::VALUE))
             }
             Action::Name => match self.parser.named_constant(&token)? {
-                Some(integer) => Op::Int(integer.value),
+                Some(integer) => Value::int(integer.value),
                 None if self.parser.scope.compiler.lookup(text).is_some() => {
                     return Err(Problem::at(&token, format!("`{text}` is not an integer")).into());
                 }
@@ -116,44 +111,35 @@ impl<'c, 'a> Compiler<'c, 'a> {
             Action::Member => self.lane(&token, text)?,
             Action::Call(count) => self.call(&token, text, count)?,
             // Expressions do not overflow, so only a constant has anything to lose to a cast.
-            Action::Cast(ty) => {
-                let start = self.value()?;
-                if let [Op::Int(value)] = &mut self.ops[start..] {
-                    *value = Integer { value: *value, ty }.cast(ty).value;
-                }
-                self.stack.push(Operand::Value(start));
-                return Ok(());
+            Action::Cast(ty) => match self.value()? {
+                Value::Constant(Ok(value)) => Value::int(Integer { value, ty }.cast(ty).value),
+                value => value,
+            },
+            Action::Unary(op) => {
+                let a = self.value()?;
+                self.steps.unary(op, a)
             }
-            Action::Unary(op) => Op::Unary(op),
-            Action::Binary(op) => Op::Binary(op),
-            Action::Select => Op::Select,
-        };
-        let mut start = self.ops.len();
-        for _ in 0..operands(&op) {
-            start = self.value()?;
-        }
-        let folded = match (op, &self.ops[start..]) {
-            (Op::Unary(op), &[Op::Int(a)]) => op.apply(a).ok(),
-            (Op::Binary(op), &[Op::Int(a), Op::Int(b)]) => op.apply(a, b).ok(),
-            (Op::Select, &[Op::Int(test), Op::Int(yes), Op::Int(no)]) => {
-                Some(if test != 0 { yes } else { no })
+            Action::Binary(op) => self.binary(op)?,
+            Action::Select => {
+                let (b, a, test) = (self.value()?, self.value()?, self.value()?);
+                self.steps.select(test, a, b)
             }
-            _ => None,
         };
-        if folded.is_some() {
-            self.ops.truncate(start);
-        }
-        self.ops.push(folded.map_or(op, Op::Int));
-        self.stack.push(Operand::Value(start));
+        self.stack.push(Operand::Value(value));
         Ok(())
     }
 
-    /// Takes the top operand as a number, and returns where its operations start.
-    fn value(&mut self) -> Result<usize, Problem> {
+    fn binary(&mut self, op: Binary) -> Result<Value, Problem> {
+        let (b, a) = (self.value()?, self.value()?);
+        Ok(self.steps.binary(op, a, b))
+    }
+
+    /// Takes the top operand as a number.
+    fn value(&mut self) -> Result<Value, Problem> {
         let (index, token) = match self.stack.pop() {
             Some(Operand::Param(index, token)) => (index, token),
-            Some(Operand::Value(start)) => return Ok(start),
-            None => return Ok(0),
+            Some(Operand::Value(value)) => return Ok(value),
+            None => return Ok(Value::int(0)),
         };
         let Param {
             name,
@@ -172,7 +158,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
         }))
     }
 
-    fn lane(&mut self, token: &Token, text: &str) -> Result<Op, Problem> {
+    fn lane(&mut self, token: &Token, text: &str) -> Result<Value, Problem> {
         let lane = ["x", "y", "z", "w", "s0", "s1", "s2", "s3"]
             .iter()
             .position(|lane| *lane == text)
@@ -181,7 +167,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
             && let Role::Integer(_, lanes) = self.params[index].role
         {
             return match lane.filter(|&lane| lane < lanes.into()) {
-                Some(lane) => Ok(Op::Param(index, lane)),
+                Some(lane) => Ok(self.steps.push(Step::Param(index, Property::Lane(lane)))),
                 None => Err(Problem::at(
                     token,
                     format!(
@@ -197,13 +183,13 @@ impl<'c, 'a> Compiler<'c, 'a> {
         ))
     }
 
-    fn call(&mut self, token: &Token, name: &str, count: usize) -> Result<Op, Problem> {
+    fn call(&mut self, token: &Token, name: &str, count: usize) -> Result<Value, Problem> {
         let takes = |what: &str| Problem::at(token, format!("`{name}` takes {what}"));
         let size = match (name, count) {
-            ("min", 2) => return Ok(Op::Binary(Binary::Min)),
-            ("max", 2) => return Ok(Op::Binary(Binary::Max)),
+            ("min", 2) => return self.binary(Binary::Min),
+            ("max", 2) => return self.binary(Binary::Max),
             ("min" | "max", _) => return Err(takes("two arguments")),
-            ("get_work_dim", 0) => return Ok(Op::Work(WorkSize::Rank, 0)),
+            ("get_work_dim", 0) => return Ok(self.steps.push(Step::Work(WorkSize::Rank, 0))),
             ("get_work_dim", _) => return Err(takes("no argument")),
             ("len" | "width" | "height" | "depth", _) => {
                 return self
@@ -222,40 +208,38 @@ impl<'c, 'a> Compiler<'c, 'a> {
             }
         };
         match (count, self.stack.pop()) {
-            (1, Some(Operand::Value(start))) if matches!(self.ops[start..], [Op::Int(0..=2)]) => {
-                match self.ops.pop() {
-                    Some(Op::Int(axis)) => Ok(Op::Work(size, axis as usize)),
-                    _ => Err(takes("an axis")),
-                }
+            (1, Some(Operand::Value(Value::Constant(Ok(axis @ 0..=2))))) => {
+                Ok(self.steps.push(Step::Work(size, axis as usize)))
             }
             _ => Err(takes("an axis: 0, 1 or 2")),
         }
     }
 
-    fn extent(&mut self, function: &str, count: usize) -> Option<Op> {
+    fn extent(&mut self, function: &str, count: usize) -> Option<Value> {
         use ImageShape::{Image1dArray, Image2d, Image2dArray, Image3d};
         let (1, Some(Operand::Param(index, _))) = (count, self.stack.pop()) else {
             return None;
         };
-        let entry = match (function, self.subject.types[index]?) {
-            ("len", ParamType::Pointer { .. }) | ("width", ParamType::Image { .. }) => 0,
+        let property = match (function, self.subject.types[index]?) {
+            ("len", ParamType::Pointer { .. }) => Property::Len,
+            ("width", ParamType::Image { .. }) => Property::Extent(0),
             (
                 "height",
                 ParamType::Image {
                     shape: Image1dArray | Image2d | Image2dArray | Image3d,
                     ..
                 },
-            ) => 1,
+            ) => Property::Extent(1),
             (
                 "depth",
                 ParamType::Image {
                     shape: Image2dArray | Image3d,
                     ..
                 },
-            ) => 2,
+            ) => Property::Extent(2),
             _ => return None,
         };
-        Some(Op::Param(index, entry))
+        Some(self.steps.push(Step::Param(index, property)))
     }
 }
 
@@ -265,14 +249,5 @@ fn extent_argument(function: &str) -> &'static str {
         "width" => "one parameter that is an image",
         "height" => "one parameter that is an image with a second axis",
         _ => "one parameter that is an image with a third axis",
-    }
-}
-
-fn operands(op: &Op) -> usize {
-    match op {
-        Op::Int(_) | Op::Param(..) | Op::Work(..) => 0,
-        Op::Unary(_) => 1,
-        Op::Binary(_) => 2,
-        Op::Select => 3,
     }
 }

@@ -2,6 +2,7 @@
 
 mod expression;
 mod line;
+mod lower;
 mod order;
 mod rules;
 

@@ -1,6 +1,6 @@
 //! The order in which a launch can work out computed parameters.
 
-use crate::contract::{Computed, Expr, Op, Param};
+use crate::contract::{Computed, Expr, Param};
 use crate::text::{Problem, Token};
 
 /// Puts each after those that it uses, and those that use work sizes last.
@@ -16,7 +16,7 @@ pub(super) fn sort(
     while !pending.is_empty() {
         let Some(ready) = pending
             .iter()
-            .position(|(computed, _)| !used(&computed.value).any(|param| waiting[param]))
+            .position(|(computed, _)| !computed.value.params().any(|param| waiting[param]))
         else {
             return Err(cycle(&pending, params));
         };
@@ -31,22 +31,12 @@ pub(super) fn sort(
 
 /// Whether an expression rests on work sizes, directly or through a computed parameter.
 pub(super) fn is_late(expr: &Expr, computed: &[Computed]) -> bool {
-    expr.ops.iter().any(|op| matches!(op, Op::Work(..)))
-        || used(expr).any(|param| {
+    expr.work_sizes().next().is_some()
+        || expr.params().any(|param| {
             computed
                 .iter()
                 .any(|other| other.param == param && other.late)
         })
-}
-
-fn used(expr: &Expr) -> impl Iterator<Item = usize> {
-    expr.ops.iter().filter_map(|op| {
-        if let Op::Param(param, _) = op {
-            Some(*param)
-        } else {
-            None
-        }
-    })
 }
 
 /// Every one of `pending` waits for another, so following them leads round a cycle.
@@ -54,7 +44,10 @@ fn cycle(pending: &[(Computed, Token)], params: &[Param]) -> Problem {
     let (mut path, mut at) = (Vec::new(), 0);
     while !path.contains(&at) {
         path.push(at);
-        let mut awaited = used(&pending[at].0.value)
+        let mut awaited = pending[at]
+            .0
+            .value
+            .params()
             .filter_map(|param| pending.iter().position(|(other, _)| other.param == param));
         at = awaited.next().unwrap_or(at);
     }

@@ -3,7 +3,7 @@
 use super::expression::Compiler;
 use super::line::KEYWORDS;
 use super::{Refusal, Subject, order};
-use crate::contract::{Computed, Contract, Expr, Facts, MatrixParams, Op, Role, Rounding, Supply};
+use crate::contract::{Computed, Contract, Expr, MatrixParams, Role, Rounding, Supply};
 use crate::number::holds;
 use crate::parse::Parser;
 use crate::text::{Problem, Sources, Symbol, Token};
@@ -115,7 +115,7 @@ impl<'a> Rules<'a> {
         match keyword {
             "dims" => {
                 let first = parser.cursor.peek();
-                match constant(&self.expression(parser)?) {
+                match self.expression(parser)?.constant() {
                     Some(rank @ 1..=3) => self.set_rank(rank as usize, &first)?,
                     _ => return Err(Problem::at(&first, "`dims` takes 1, 2 or 3").into()),
                 }
@@ -157,24 +157,7 @@ impl<'a> Rules<'a> {
     }
 
     fn expression(&self, parser: &mut Parser<'_>) -> Result<Expr, Refusal> {
-        let first = parser.cursor.peek();
-        let expr = Compiler::new(parser, self.subject, &self.contract.params).read(self.sources)?;
-        let nothing = Facts {
-            params: &[],
-            rank: 1,
-            offset: [0; 3],
-            global: [1; 3],
-            local: [1; 3],
-        };
-        if !expr
-            .ops
-            .iter()
-            .any(|op| matches!(op, Op::Param(..) | Op::Work(..)))
-        {
-            expr.evaluate(&nothing)
-                .map_err(|fault| Problem::at(&first, format!("`{}` {fault}", expr.text)))?;
-        }
-        Ok(expr)
+        Compiler::new(parser, self.subject, &self.contract.params).read(self.sources)
     }
 
     fn unsuited(&self, index: usize, name: &Token, rule: &str) -> Problem {
@@ -261,7 +244,7 @@ impl<'a> Rules<'a> {
                 number >= 0
             }
         };
-        if let Some(number) = constant(&value).filter(|&number| !fits(number)) {
+        if let Some(number) = value.constant().filter(|&number| !fits(number)) {
             return Err(Problem::at(
                 &first,
                 format!("{number} does not fit `{}`", declared.declaration),
@@ -306,14 +289,11 @@ impl<'a> Rules<'a> {
                 if !is_local {
                     return refuse("only a local size can be left to the library with `_`".into());
                 }
-                axes.push(required.map(|size| Expr {
-                    text: size.to_string().into(),
-                    ops: vec![Op::Int(size)].into(),
-                }));
+                axes.push(required.map(Expr::of_constant));
                 continue;
             }
             let size = self.expression(parser)?;
-            match (constant(&size), required) {
+            match (size.constant(), required) {
                 (Some(size), _) if size < i128::from(is_local) => {
                     return refuse(format!("a {keyword} size cannot be {size}"));
                 }
@@ -432,13 +412,5 @@ impl<'a> Rules<'a> {
         }
         self.contract.computed = computed.into();
         Ok(self.contract)
-    }
-}
-
-fn constant(expr: &Expr) -> Option<i128> {
-    if let [Op::Int(value)] = expr.ops[..] {
-        Some(value)
-    } else {
-        None
     }
 }

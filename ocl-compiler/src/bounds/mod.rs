@@ -102,7 +102,7 @@ impl<'a> Checker<'a> {
 
     fn bounds(&mut self, contract: &Contract, at: Token) -> Result<Bounds, Problem> {
         let bounds = match self.attempt(contract, at, Method::Usual) {
-            (Ok(long), _) if long.scratch_len() > LONG_TABLE => {
+            (Ok(long), _) if long.step_count() > LONG_TABLE => {
                 self.attempt(contract, at, Method::Coarse).0.unwrap_or(long)
             }
             (Ok(bounds), _) => bounds,

@@ -209,6 +209,7 @@ pub(super) fn describe(name: &str, ty: &ParamType) -> Param {
     Param {
         name: name.to_owned().into(),
         declaration: declaration.into(),
+        ty: ty.clone(),
         role,
         supply: Supply::Caller,
     }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 use std::ptr;
 
 use ocl_core_ext_compiler::Scalar;
-use ocl_core_ext_compiler::contract::{Contract, Fact, Param, Role};
+use ocl_core_ext_compiler::contract::{Contract, Evaluator, Facts, Param, Property, Role};
 
 use super::argument::Arg;
 use super::foreign;
@@ -20,7 +20,7 @@ pub(super) fn observe(
     param: &Param,
     arg: Arg<'_>,
     queue: &Queue,
-) -> Result<Option<Fact>> {
+) -> Result<Facts> {
     let (kernel, name) = (&contract.name, &param.name);
     let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
     let about = |error: Error| {
@@ -39,16 +39,20 @@ pub(super) fn observe(
         }
         Role::Buffer { element, .. } => {
             let len = bytes / element.max(1);
-            Ok(Some([len as i128, bytes as i128, alignment as i128, 0]))
+            Ok(Facts::Memory {
+                len: len as i128,
+                bytes: bytes as i128,
+                alignment: alignment as i128,
+            })
         }
-        _ => Ok(None),
+        _ => Ok(Facts::Opaque),
     };
-    Ok(Some(match (arg, param.role) {
+    Ok(match (arg, param.role) {
         (Arg::Word(word, len), Role::Integer(scalar, lanes)) => {
             integers(scalar, lanes, &word.to_ne_bytes()[..len])
         }
         (Arg::Value(bytes), Role::Integer(scalar, lanes)) => integers(scalar, lanes, bytes),
-        (Arg::Local(len), Role::Local(element)) => local_memory(len as i128, element),
+        (Arg::Local(len), Role::Local(element)) => Facts::local(len, element),
         (Arg::Buffer(region), _) => {
             require_context(region.queue())?;
             return buffer(region.bytes(), info.base_alignment);
@@ -57,7 +61,7 @@ pub(super) fn observe(
             let (bytes, alignment) = foreign::buffer(mem, written, needed, queue).map_err(about)?;
             return buffer(bytes, alignment);
         }
-        (Arg::Null, _) => Fact::default(),
+        (Arg::Null, _) => Facts::NULL,
         (Arg::Part(part, value), _) => matrix_part(contract, param, part, value)?,
         (Arg::Refused(why), _) => return Err(refuse(why)),
         (Arg::Image(surface, wanted), _) => {
@@ -65,8 +69,9 @@ pub(super) fn observe(
             wanted
                 .check(Offered::of(surface))
                 .map_err(|why| refuse(&why))?;
-            let [width, height, depth] = surface.size.map(|size| size as i128);
-            [width, height, depth, 0]
+            Facts::Image {
+                extent: surface.size.map(|size| size as i128),
+            }
         }
         (Arg::ForeignImage(mem, wanted), _) => foreign::image(mem, wanted, queue).map_err(about)?,
         (Arg::Sampler(sampler), _) => {
@@ -78,18 +83,18 @@ pub(super) fn observe(
             let (addressing, normalized) = foreign::sampler(sampler, queue).map_err(about)?;
             confinement(addressing, normalized)
         }
-        _ => return Ok(None),
-    }))
+        _ => Facts::Opaque,
+    })
 }
 
 /// How far a sampler keeps coordinates inside an image.
-fn confinement(addressing: Addressing, normalized: bool) -> Fact {
-    let level = match addressing {
+fn confinement(addressing: Addressing, normalized: bool) -> Facts {
+    let confinement = match addressing {
         Addressing::Clamp | Addressing::ClampToEdge => 2,
         Addressing::Repeat | Addressing::MirroredRepeat => normalized.into(),
         _ => 0,
     };
-    [level, 0, 0, 0]
+    Facts::Sampler { confinement }
 }
 
 /// The fact of one of a matrix's integers, if its parameter can hold it.
@@ -98,14 +103,14 @@ pub(super) fn matrix_part(
     param: &Param,
     part: usize,
     value: usize,
-) -> Result<Fact> {
+) -> Result<Facts> {
     match param.role {
         // A value that saturated is not the true one.
         Role::Integer(scalar, 1)
             if value < usize::MAX
                 && scalar.range().is_some_and(|(_, max)| value as i128 <= max) =>
         {
-            Ok([value as i128, 0, 0, 0])
+            Ok(Facts::integer(value as i128))
         }
         _ => Err(Error::invalid(format_args!(
             "`{}` of `{}` cannot hold {value}, the {} of its matrix",
@@ -116,25 +121,19 @@ pub(super) fn matrix_part(
     }
 }
 
-/// It states no alignment, since the analysis takes that of the pointee.
 #[inline]
-pub(super) fn local_memory(len: i128, element: usize) -> Fact {
-    [len, len.saturating_mul(element as i128), 1, 0]
-}
-
-#[inline]
-fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Fact {
+fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Facts {
     #[inline]
-    fn read<T: bytemuck::Pod + Into<i128>>(lanes: u8, bytes: &[u8]) -> Fact {
-        let mut fact = Fact::default();
-        for (value, lane) in fact
+    fn read<T: bytemuck::Pod + Into<i128>>(lanes: u8, bytes: &[u8]) -> Facts {
+        let mut values = [0; 4];
+        for (value, lane) in values
             .iter_mut()
             .zip(bytes.chunks_exact(size_of::<T>()))
             .take(lanes.into())
         {
             *value = bytemuck::pod_read_unaligned::<T>(lane).into();
         }
-        fact
+        Facts::Integer { lanes: values }
     }
     match scalar {
         Scalar::Char => read::<i8>(lanes, bytes),
@@ -145,11 +144,11 @@ fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Fact {
         Scalar::Uint => read::<u32>(lanes, bytes),
         Scalar::Long => read::<i64>(lanes, bytes),
         Scalar::Ulong => read::<u64>(lanes, bytes),
-        Scalar::Half | Scalar::Float | Scalar::Double => Fact::default(),
+        Scalar::Half | Scalar::Float | Scalar::Double => Facts::Opaque,
     }
 }
 
-/// Sets one argument. An integer that is computed or part of a matrix has its value in `fact`.
+/// Sets one argument. An integer that is computed or part of a matrix has its value in `evaluator`.
 ///
 /// # Safety
 /// The kernel's lock is held, and the argument has the parameter's type.
@@ -158,7 +157,7 @@ pub(super) unsafe fn set(
     index: usize,
     param: &Param,
     arg: Arg<'_>,
-    fact: &Fact,
+    evaluator: &Evaluator,
 ) -> Result<()> {
     let mut handle: *mut c_void = ptr::null_mut();
     let integer: [u8; 8];
@@ -180,9 +179,12 @@ pub(super) unsafe fn set(
         // SAFETY: the handle only goes to the driver, while `sampler` keeps it alive.
         (Arg::ForeignSampler(sampler), _) => object(unsafe { sampler.as_ptr() }),
         // OpenCL has no empty local memory.
-        (_, Role::Local(element)) => ((fact[1] as usize).max(element), ptr::null()),
+        (_, Role::Local(element)) => (
+            (evaluator.property(index, Property::Bytes) as usize).max(element),
+            ptr::null(),
+        ),
         (_, Role::Integer(scalar, _)) => {
-            integer = (fact[0] as u64).to_ne_bytes();
+            integer = (evaluator.property(index, Property::VALUE) as u64).to_ne_bytes();
             let start = if cfg!(target_endian = "big") {
                 8 - scalar.size()
             } else {

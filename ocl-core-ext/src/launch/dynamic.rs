@@ -1,7 +1,7 @@
 //! Checks at run time what the compiler checks for a typed kernel: that an argument suits its parameter.
 
 use ocl_core_ext_compiler::contract::{Contract, MatrixParams, Role, Supply};
-use ocl_core_ext_compiler::{ImageAccess, ParamType, Parameter, Scalar, Type};
+use ocl_core_ext_compiler::{ImageAccess, ParamType, Scalar, Type};
 
 use super::argument::Arg;
 use super::bind;
@@ -75,8 +75,8 @@ enum Expected {
 }
 
 impl Signature {
-    pub fn new(contract: &Contract, params: &[Parameter]) -> Self {
-        let types = params.iter().map(|param| match param.ty {
+    pub fn new(contract: &Contract) -> Self {
+        let types = contract.params.iter().map(|param| match param.ty {
             ParamType::Pointer {
                 pointee: Type::Void,
                 ..

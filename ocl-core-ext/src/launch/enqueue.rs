@@ -90,7 +90,7 @@ impl Enqueue<'_> {
             state.held.forget();
         }
         let given = (args, &*state.statics);
-        (state.held).observe(&kernel.contract, self.queue, given, &mut state.is_planned)?;
+        (state.held).observe(&kernel.contract, self.queue, given)?;
         let is_new = !self.suits_last_plan(state);
         state.is_planned = false;
         if is_new {
@@ -123,15 +123,14 @@ impl Enqueue<'_> {
     #[inline(always)]
     fn suits_last_plan(&self, state: &mut State) -> bool {
         let (contract, held) = (&self.kernel.contract, &mut state.held);
-        if !state.is_planned || state.last.0 != self.request {
+        if !state.is_planned || held.evaluator.may_reshape() || state.last.0 != self.request {
             return false;
         }
         // The size that is chosen for a kernel that can tell must not depend on earlier launches.
         let keeps_size = || {
             matches!(self.request.local, LocalChoice::Given(_)) || !contract.rounding.is_grouped()
         };
-        !held.checklist.is_due()
-            || (keeps_size() && held.checklist.still_passes(contract, &held.facts))
+        !held.evaluator.is_due() || (keeps_size() && held.evaluator.check_again().is_ok())
     }
 
     /// Sets the arguments and enqueues.
@@ -242,8 +241,7 @@ impl Enqueue<'_> {
             contract: &self.kernel.contract,
             device: self.queue.device().info(),
             limits: &self.kernel.handles.limits,
-            params: &mut state.held.facts,
-            checklist: &mut state.held.checklist,
+            evaluator: &mut state.held.evaluator,
         };
         (planner, &mut state.last.1)
     }

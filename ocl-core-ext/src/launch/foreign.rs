@@ -1,6 +1,6 @@
 //! `ocl`'s memory as arguments. Its types vouch for nothing, so the driver is asked at each launch.
 
-use ocl_core_ext_compiler::contract::Fact;
+use ocl_core_ext_compiler::contract::Facts;
 
 use super::images::{Offered, Wanted};
 use crate::device::Queue;
@@ -72,7 +72,7 @@ pub(super) fn buffer(
     Ok((mem.size()?, alignment))
 }
 
-pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Result<Fact> {
+pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Result<Facts> {
     let mem = Mem::from_ocl(mem)?;
     require_context(mem.context()?, queue, "Image")?;
     let Some(shape) = mem.image_shape()? else {
@@ -88,8 +88,8 @@ pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Resu
     wanted
         .check(offered)
         .map_err(|why| Error::invalid(format_args!("it {why}")))?;
-    let [width, height, depth] = mem.image_size(shape)?.map(|size| size as i128);
-    Ok([width, height, depth, 0])
+    let extent = mem.image_size(shape)?.map(|size| size as i128);
+    Ok(Facts::Image { extent })
 }
 
 /// Its addressing mode, and whether its coordinates are normalized.

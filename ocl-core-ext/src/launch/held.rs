@@ -2,7 +2,7 @@
 
 use std::ptr;
 
-use ocl_core_ext_compiler::contract::{Checklist, Contract, Fact, Param, Role, Supply};
+use ocl_core_ext_compiler::contract::{Contract, Evaluator, Param, Role, Supply};
 
 use super::argument::Arg;
 use super::bind;
@@ -40,9 +40,7 @@ struct Slot {
 }
 
 pub(super) struct Held {
-    /// What the rules know of each argument. A change is noted in `checklist`.
-    pub facts: Vec<Fact>,
-    pub checklist: Checklist,
+    pub evaluator: Evaluator,
     slots: Vec<Slot>,
     /// A bit for each `Entry` that has all arguments.
     all_set_in: u8,
@@ -66,8 +64,7 @@ impl Held {
             },
         };
         Self {
-            facts: vec![Fact::default(); contract.params.len()],
-            checklist: Checklist::new(contract),
+            evaluator: Evaluator::new(contract),
             slots: contract.params.iter().map(slot).collect(),
             all_set_in: 0,
             sizes: Default::default(),
@@ -82,14 +79,13 @@ impl Held {
         self.slots.iter_mut().for_each(|slot| slot.set_in = 0);
     }
 
-    /// Checks the arguments that differ from the last, and clears `is_planned` if the sizes may too.
+    /// Checks the arguments that differ from the last.
     #[inline(always)]
     pub fn observe(
         &mut self,
         contract: &Contract,
         queue: &Queue,
         (args, statics): (&[Arg<'_>], &[Stored<'_>]),
-        is_planned: &mut bool,
     ) -> Result<()> {
         let releases = Mem::releases();
         if releases != self.releases {
@@ -107,11 +103,11 @@ impl Held {
                     slot.stamp = [word, 0];
                     if let Reading::Integer { unused, is_signed } = slot.reading {
                         let high = word << (unused * u8::from(cfg!(target_endian = "little")));
-                        self.facts[index][0] = match is_signed {
+                        let value = match is_signed {
                             true => (high as i64 >> unused).into(),
                             false => (high >> unused).into(),
                         };
-                        *is_planned &= !self.checklist.touch(index);
+                        self.evaluator.set_integer(index, value);
                     }
                 }
                 Arg::Buffer(region)
@@ -126,11 +122,9 @@ impl Held {
                     slot.stamp = stamp;
                 }
                 _ => {
-                    let (given, known) = ((arg, &statics[index]), &mut self.facts[index]);
-                    match slot.observe(contract, index, given, queue, known)? {
-                        Change::None => continue,
-                        Change::Argument => {}
-                        Change::Fact => *is_planned &= !self.checklist.touch(index),
+                    let given = (arg, &statics[index]);
+                    if !slot.observe(contract, index, given, queue, &mut self.evaluator)? {
+                        continue;
                     }
                 }
             }
@@ -169,8 +163,14 @@ impl Held {
                             kernel.set(index, size_of_val(&handle), (&raw const handle).cast())?;
                         }
                         _ => {
-                            let (param, fact) = (&contract.params[index], &self.facts[index]);
-                            bind::set(kernel, index, param, statics[index].unless(arg), fact)?;
+                            let param = &contract.params[index];
+                            bind::set(
+                                kernel,
+                                index,
+                                param,
+                                statics[index].unless(arg),
+                                &self.evaluator,
+                            )?;
                         }
                     }
                 }
@@ -191,14 +191,8 @@ impl Held {
     }
 }
 
-/// How an argument differs from the last.
-enum Change {
-    None,
-    Argument,
-    Fact,
-}
-
 impl Slot {
+    /// Returns whether the argument may be another than the last.
     #[inline(never)]
     fn observe(
         &mut self,
@@ -206,8 +200,8 @@ impl Slot {
         index: usize,
         (given, kept): (&Arg<'_>, &Stored<'_>),
         queue: &Queue,
-        known: &mut Fact,
-    ) -> Result<Change> {
+        evaluator: &mut Evaluator,
+    ) -> Result<bool> {
         let (param, arg) = (&contract.params[index], kept.unless(given));
         let stamp = match (arg, param.supply) {
             (Arg::Supplied, Supply::Caller | Supply::Static) => {
@@ -217,7 +211,7 @@ impl Slot {
                 )));
             }
             // It is computed, and may be another in the next plan.
-            (Arg::Supplied, _) => return Ok(Change::Argument),
+            (Arg::Supplied, _) => return Ok(true),
             (Arg::Word(word, _), _) => [word, 0],
             (Arg::Buffer(region), _) => buffer_stamp(region),
             // At run time the same parameter may get a plain value, whose stamp ends in 0.
@@ -225,17 +219,11 @@ impl Slot {
             _ => NO_STAMP,
         };
         if stamp != NO_STAMP && stamp == self.stamp {
-            return Ok(Change::None);
+            return Ok(false);
         }
-        let fact = bind::observe(contract, param, arg, queue)?;
+        evaluator.set(index, &bind::observe(contract, param, arg, queue)?);
         self.stamp = stamp;
-        Ok(match fact {
-            Some(fact) if fact != *known => {
-                *known = fact;
-                Change::Fact
-            }
-            _ => Change::Argument,
-        })
+        Ok(true)
     }
 }
 

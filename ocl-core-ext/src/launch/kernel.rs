@@ -96,14 +96,7 @@ impl Kernel {
 
     /// Its head in OpenCL C, with the types resolved.
     pub fn signature(&self) -> String {
-        let params: Vec<_> = self
-            .0
-            .contract
-            .params
-            .iter()
-            .map(|param| &*param.declaration)
-            .collect();
-        format!("kernel void {}({})", self.name(), params.join(", "))
+        self.0.contract.signature()
     }
 
     /// The number of parameters in its OpenCL signature.

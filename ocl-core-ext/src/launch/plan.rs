@@ -1,9 +1,8 @@
 //! From what a caller asks for to the range that the driver gets, by the rules of the kernel's contract.
 
-use ocl_core_ext_compiler::contract::{Checklist, Contract, Fact, Op, Rounding, WorkSize};
+use ocl_core_ext_compiler::contract::{Contract, Evaluator, Rounding, WorkSize};
 
 use super::choice::{self, Freedom};
-use super::rules::NO_RANGE;
 use super::sizes::{Global, LocalChoice, Request};
 use crate::device::DeviceInfo;
 use crate::driver::{Error, Quirk, Range, Result};
@@ -60,16 +59,16 @@ pub(super) struct Planner<'a> {
     pub contract: &'a Contract,
     pub device: &'a DeviceInfo,
     pub limits: &'a Limits,
-    /// One per parameter. Those of computed parameters are written here.
-    pub params: &'a mut [Fact],
-    pub checklist: &'a mut Checklist,
+    pub evaluator: &'a mut Evaluator,
 }
 
 impl Planner<'_> {
     /// Computes the parameters that need no work size, and writes the range asked for.
     #[inline(always)]
     pub fn prepare(&mut self, request: &Request, asked: &mut Range) -> Result<()> {
-        self.compute(false, &NO_RANGE)?;
+        self.evaluator
+            .prepare()
+            .map_err(|violation| self.violated(violation))?;
         self.ask(request, asked)
     }
 
@@ -155,8 +154,9 @@ impl Planner<'_> {
     /// The sizes that give one result: any, unless the kernel can tell them apart.
     pub fn alternatives(&self) -> impl Iterator<Item = Freedom> {
         let contract = self.contract;
-        let shows_group = |op: &Op| matches!(op, Op::Work(WorkSize::Local | WorkSize::Groups, _));
-        let is_told = (contract.computed.iter()).any(|each| each.value.ops.iter().any(shows_group));
+        let shows_group = |size| matches!(size, WorkSize::Local | WorkSize::Groups);
+        let is_told =
+            (contract.computed.iter()).any(|each| each.value.work_sizes().any(shows_group));
         let any = (!contract.rounding.is_grouped() && !is_told)
             .then(|| Freedom::any(contract.rounding.is_exact()));
         let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
@@ -168,8 +168,11 @@ impl Planner<'_> {
     fn ask(&self, request: &Request, asked: &mut Range) -> Result<()> {
         let contract = self.contract;
         let mut limit = [1; 3];
-        for (size, expr) in limit.iter_mut().zip(&*contract.global) {
-            *size = self.size(expr, "global")?;
+        for (axis, size) in limit.iter_mut().enumerate().take(contract.global.len()) {
+            *size = self
+                .evaluator
+                .global(axis)
+                .map_err(|violation| self.violated(violation))?;
         }
         let (rank, global) = match request.global {
             Global::Given(axes) => (axes.rank, axes.values),
@@ -237,14 +240,11 @@ impl Planner<'_> {
         self.require_named_local()?;
         let shape = self.contract.local.get(alternative);
         let mut fixed = [None; 3];
-        for (size, expr) in fixed
-            .iter_mut()
-            .zip(shape.into_iter().flat_map(|shape| shape.iter()))
-        {
-            *size = expr
-                .as_ref()
-                .map(|expr| self.size(expr, "local"))
-                .transpose()?;
+        for (axis, size) in fixed.iter_mut().enumerate() {
+            *size = self
+                .evaluator
+                .local(alternative, axis)
+                .map_err(|violation| self.violated(violation))?;
             if *size == Some(0) {
                 return Err(self.refuse(format_args!("has a local size of 0 by its `//@ local`")));
             }

@@ -111,18 +111,8 @@ impl Shared {
 
     /// The types that arguments are checked against at run time. A typed launch never needs them.
     pub fn signature(&self) -> &Signature {
-        self.signature.get_or_init(|| {
-            let unit = self
-                .built
-                .unit
-                .as_ref()
-                .or_else(|| self.table.map(ProgramTable::reading));
-            let kernel = unit
-                .into_iter()
-                .flat_map(|unit| &unit.kernels)
-                .find(|kernel| kernel.contract.name == self.contract.name);
-            Signature::new(&self.contract, kernel.map_or(&[], |kernel| &kernel.params))
-        })
+        self.signature
+            .get_or_init(|| Signature::new(&self.contract))
     }
 }
 

@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use ocl_core_ext_compiler::contract::{Contract, Param, Question, Role};
-use ocl_core_ext_compiler::{self as syntax, Input, Part, Settings, Unit};
+use ocl_core_ext_compiler::{Input, Part, Settings, Unit};
 
 use super::built::{self, Built};
 use super::compile::Job;
 use super::memo::Memo;
-use super::source::{HeldFile, Lookup, Source};
+use super::source::{HeldFile, Source};
 use super::{questions, report};
 use crate::device::Queue;
 use crate::driver::{DeviceId, Error, ErrorKind, Result};
@@ -32,8 +32,6 @@ pub struct ProgramTable {
     pub packed: &'static [u8],
     /// The same, unpacked when the first kernel is built.
     pub contracts: OnceLock<Vec<Contract>>,
-    /// The macro's reading, made again if it is needed.
-    pub reading: OnceLock<Unit>,
 }
 
 /// One kernel of a binding: its program, and its place there.
@@ -75,14 +73,10 @@ impl ProgramTable {
         }
     }
 
-    /// What the macro read.
-    pub(crate) fn reading(&self) -> &Unit {
-        self.reading.get_or_init(|| {
-            let mut input = self.input();
-            // Only the types are wanted of it.
-            input.settings.checked = false;
-            syntax::read(&input, &Lookup::new(self.files, false))
-        })
+    /// Its kernels' rules, on a device that answers its questions alike.
+    fn contracts(&self) -> &[Contract] {
+        self.contracts
+            .get_or_init(|| Contract::unpack_all(self.packed))
     }
 
     fn build(&self, queue: &Queue) -> Result<Built> {
@@ -99,8 +93,7 @@ impl ProgramTable {
             options: self.options,
         };
         let compiled = job.compile(queue, None).map_err(|error| {
-            let contracts = self.reading().kernels.iter().map(|kernel| &kernel.contract);
-            built::blame_extension(error, queue.device(), contracts)
+            built::blame_extension(error, queue.device(), self.contracts().iter())
         })?;
         Ok(Built {
             compiled,
@@ -134,9 +127,7 @@ impl ProgramTable {
 impl KernelTable {
     /// Its rules, on a device that answers the program's questions alike.
     fn contract(&self) -> &'static Contract {
-        let Self(program, index) = *self;
-        let unpack = || Contract::unpack_all(program.packed);
-        &program.contracts.get_or_init(unpack)[index]
+        &self.0.contracts()[self.1]
     }
 
     /// The built program, and this kernel's rules in it.
@@ -202,11 +193,9 @@ impl KernelTable {
 
     /// This kernel's rules in another reading, if the generated call suits that one too.
     fn counterpart(&self, unit: &Unit) -> Result<Contract, String> {
-        let name = &self.contract().name;
-        let named = |kernel: &&syntax::Kernel| kernel.contract.name == *name;
-        let found = unit.kernels.iter().find(named);
-        let (Some(bound), Some(found)) = (self.0.reading().kernels.iter().find(named), found)
-        else {
+        let (ours, name) = (self.contract(), &self.contract().name);
+        let mut contracts = unit.kernels.iter().map(|kernel| &kernel.contract);
+        let Some(theirs) = contracts.find(|contract| contract.name == *name) else {
             let broken = unit.broken.iter().any(|broken| broken == name);
             return Err(if broken {
                 built::faults(unit)
@@ -214,18 +203,14 @@ impl KernelTable {
                 "the program has no such kernel.".into()
             });
         };
-        let (ours, theirs) = (&bound.contract, &found.contract);
-        let types = bound.params.iter().zip(&found.params);
-        for ((our, their), (our_type, their_type)) in
-            ours.params.iter().zip(&*theirs.params).zip(types)
-        {
+        for (our, their) in ours.params.iter().zip(&*theirs.params) {
             if our.declaration != their.declaration {
                 let (name, ours, theirs) = (&our.name, &our.declaration, &their.declaration);
                 return Err(format!(
                     "parameter `{name}` was bound as `{ours}`, and is `{theirs}` here."
                 ));
             }
-            if our_type.ty != their_type.ty {
+            if our.ty != their.ty {
                 return Err(format!(
                     "the type of `{}` has another layout or use here.",
                     our.declaration
@@ -241,7 +226,8 @@ impl KernelTable {
         if ours.params.len() != theirs.params.len() {
             return Err(format!(
                 "it was bound as `{}`, and is `{}` here.",
-                bound.signature, found.signature
+                ours.signature(),
+                theirs.signature()
             ));
         }
         if ours.matrices != theirs.matrices {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ocl_core_ext_compiler::Settings;
-use ocl_core_ext_compiler::contract::Question;
+use ocl_core_ext_compiler::contract::{Contract, Question};
 use proc_macro2::{Ident, Literal, TokenStream};
 use quote::{format_ident, quote};
 
@@ -50,11 +50,8 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
                 .map_or(quote!(__BODY), |body| quote!(#body));
             let settings = settings(&loaded.settings);
             let questions = loaded.unit.questions.iter().map(question);
-            let mut contracts = Vec::new();
-            for kernel in &loaded.unit.kernels {
-                kernel.contract.pack(&mut contracts);
-            }
-            let contracts = Literal::byte_string(&contracts);
+            let contracts = loaded.unit.kernels.iter().map(|kernel| &kernel.contract);
+            let contracts = Literal::byte_string(&Contract::pack_all(contracts));
             quote! {
                 static #name: ::ocl_core_ext::__private::ProgramTable = {
                     use ::ocl_core_ext::__private::*;
@@ -67,7 +64,6 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
                         options: #options,
                         packed: #contracts,
                         contracts: OnceLock::new(),
-                        reading: OnceLock::new(),
                     }
                 };
             }

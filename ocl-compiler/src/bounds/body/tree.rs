@@ -136,7 +136,7 @@ impl Modes {
         Self(self.0 | other.0)
     }
 
-    /// What [`Fact`](crate::contract::Fact) would say of such a sampler.
+    /// What [`Facts`](crate::contract::Facts) would say of such a sampler.
     pub fn confinement(self) -> i128 {
         match (self.0 & 0b1_1111, self.0 >> 5 & 0b11) {
             (0b0001 | 0b0010, _) => 2,

@@ -7,7 +7,7 @@ use super::{Executor, Outcome};
 use crate::bounds::body::{ImageFunction, Ty};
 use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
-use crate::contract::{Step, Use};
+use crate::contract::{Property, Step, Use};
 use crate::text::{Problem, Token};
 use crate::{ImageShape, Scalar};
 
@@ -95,10 +95,10 @@ impl Executor<'_> {
     fn image_size(&mut self, param: usize, axis: usize) -> Poly {
         match axis {
             3 => Poly::ZERO,
-            _ => self
-                .symbols
-                .formulas
-                .input(Step::Param(param, axis), Interval::new(0, i32::MAX.into())),
+            _ => self.symbols.formulas.input(
+                Step::Param(param, Property::Extent(axis)),
+                Interval::new(0, i32::MAX.into()),
+            ),
         }
     }
 

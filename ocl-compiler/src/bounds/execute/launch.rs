@@ -12,7 +12,7 @@ use crate::Scalar;
 use crate::bounds::body::{Builtin, Id, Ty, Variable};
 use crate::bounds::obligation::Extent;
 use crate::bounds::symbols::{Dependencies, Interval, Poly, Term};
-use crate::contract::{Bounds, Calc, Role, Step, WorkSize};
+use crate::contract::{Bounds, Calc, Property, Role, Step, WorkSize};
 use crate::parse::Space;
 use crate::text::{Problem, Token};
 
@@ -77,17 +77,17 @@ impl Executor<'_> {
                     lane.known = Known::Integer(
                         self.symbols
                             .formulas
-                            .input(Step::Param(index, entry), range_of(scalar)),
+                            .input(Step::Param(index, Property::Lane(entry)), range_of(scalar)),
                     );
                 }
                 return value;
             }
             Role::Integer(..) | Role::Value(_) => return self.unknown_argument(ty),
             Role::Buffer { element, .. } | Role::Local(element) => {
-                let [bytes, align] = [1, 2].map(|entry| {
+                let [bytes, align] = [Property::Bytes, Property::Alignment].map(|property| {
                     self.symbols
                         .formulas
-                        .input(Step::Param(index, entry), SIZES)
+                        .input(Step::Param(index, property), SIZES)
                 });
                 // All that a driver promises of local memory is the alignment of the pointee.
                 let (promised, is_const) = variable.pointee.unwrap_or((1, false));
@@ -119,11 +119,10 @@ impl Executor<'_> {
                 Known::Pointer(Pointer::to(object))
             }
             Role::Image => Known::Image(index),
-            Role::Sampler => Known::Sampler(
-                self.symbols
-                    .formulas
-                    .input(Step::Param(index, 0), Interval::new(0, 2)),
-            ),
+            Role::Sampler => Known::Sampler(self.symbols.formulas.input(
+                Step::Param(index, Property::Confinement),
+                Interval::new(0, 2),
+            )),
         };
         Value::single(ty.clone(), known, Dependencies::NONE)
     }

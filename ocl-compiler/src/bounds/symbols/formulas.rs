@@ -1,7 +1,7 @@
 //! Numbers that the launch fixes, as shared steps that a launch can evaluate.
 
 use super::{Atom, Interval, Map, Poly};
-use crate::contract::{Calc, Slot, Step};
+use crate::contract::{Calc, Operation, Slot, Step};
 
 /// Every step made so far. Polynomials that are passed in and out are fixed ones.
 #[derive(Default)]
@@ -31,7 +31,7 @@ impl Formulas {
         &self.steps
     }
 
-    /// A parameter's fact or a work size, which every launch keeps within `range`.
+    /// A property of an argument or a work size, which every launch keeps within `range`.
     pub fn input(&mut self, step: Step, range: Interval) -> Poly {
         let slot = self.intern(step, range, true);
         self.poly(slot)
@@ -132,7 +132,7 @@ impl Formulas {
         let (first, second) = (self.notes[a as usize], self.notes[b as usize]);
         let range = first.range.hull(second.range);
         let slot = self.intern(
-            Step::IfNegative(test, a, b),
+            Step::Operation(Operation::IfNegative(test, a, b)),
             range,
             first.sure && second.sure,
         );
@@ -175,10 +175,16 @@ impl Formulas {
         }
         let symmetric = !matches!(
             calc,
-            Calc::Sub | Calc::Quot | Calc::Floor | Calc::Rem | Calc::Shl
+            Calc::Sub
+                | Calc::Quot
+                | Calc::Floor
+                | Calc::Rem
+                | Calc::Shl
+                | Calc::Less
+                | Calc::AtMost
         );
         let (a, b) = if symmetric && a > b { (b, a) } else { (a, b) };
-        self.intern(Step::Apply(calc, a, b), range, sure)
+        self.intern(Step::Operation(Operation::Apply(calc, a, b)), range, sure)
     }
 
     fn intern(&mut self, step: Step, range: Interval, sure: bool) -> Slot {

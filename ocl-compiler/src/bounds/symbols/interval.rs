@@ -150,6 +150,7 @@ impl Interval {
                 )
             }
             Calc::Min | Calc::Least => Self::new(a.low.min(b.low), a.high.min(b.high)),
+            Calc::Less | Calc::AtMost | Calc::Equal | Calc::Unequal => Self::new(0, 1),
             Calc::Max => Self::new(a.low.max(b.low), a.high.max(b.high)),
         }
     }

@@ -5,7 +5,7 @@
 
 use super::Condition;
 use crate::bounds::symbols::Symbols;
-use crate::contract::{Check, Contract, Fact, Facts, Role};
+use crate::contract::{Contract, Facts, NdRange, RangeTest, Role};
 
 /// How many launches are tried.
 const LAUNCHES: usize = 160;
@@ -18,8 +18,8 @@ const LOCAL_BYTES: i128 = 1 << 16;
 
 /// One launch, with the value of every step made so far.
 struct Launch {
-    params: Vec<Fact>,
-    sizes: [[usize; 3]; 3],
+    args: Vec<Facts>,
+    range: NdRange,
     /// Whether no argument is so small as to cancel or empty what it scales.
     is_generic: bool,
     values: Vec<i128>,
@@ -58,15 +58,11 @@ impl<'a> Launches<'a> {
         if is_hopeless {
             return false;
         }
-        let [reach, range @ .., min, max] = condition
-            .numbers()
-            .map(|number| symbols.formulas.slot(number));
-        let check = Check {
-            reach,
-            range,
-            limits: [min, max],
-            subject: condition.subject,
-        };
+        let test = RangeTest::new(
+            condition
+                .numbers()
+                .map(|number| symbols.formulas.slot(number)),
+        );
         let (mut is_reached, mut would_fit) = (false, false);
         for index in 0..LAUNCHES {
             if index == self.made.len() {
@@ -74,32 +70,21 @@ impl<'a> Launches<'a> {
                 self.made.push(launch);
             }
             let Launch {
-                params,
-                sizes: [offset, global, local],
+                args,
+                range,
                 is_generic,
                 values,
             } = &mut self.made[index];
             if is_loaded && !*is_generic {
                 continue;
             }
-            let rank = self
-                .axes
-                .iter()
-                .rposition(|&used| used)
-                .map_or(1, |axis| axis + 1);
-            let facts = Facts {
-                params,
-                rank,
-                offset: *offset,
-                global: *global,
-                local: *local,
-            };
             let known = values.len();
+            let property = |index: usize, property| args[index].get(property);
             for step in &symbols.formulas.steps()[known..] {
-                values.push(step.evaluate(&facts, values));
+                values.push(step.evaluate(property, |size, axis| range.size(size, axis), values));
             }
             symbols.spend((values.len() - known) / 64);
-            match (check.is_reached(values), check.fits(values)) {
+            match (test.is_reached(values), test.fits(values)) {
                 (true, true) => return true,
                 (reached, fits) => {
                     (is_reached, would_fit) = (is_reached || reached, would_fit || fits)
@@ -133,25 +118,21 @@ impl<'a> Launches<'a> {
             value if is_generic => value.max(2),
             value => value,
         };
-        let params = contract.params.iter().map(|param| match param.role {
+        let args = contract.params.iter().map(|param| match param.role {
             Role::Integer(scalar, _) => {
                 let (least, most) = scalar.range().unwrap_or_default();
-                [(); 4].map(|()| integer(self).clamp(least, most))
+                let lanes = [(); 4].map(|()| integer(self).clamp(least, most));
+                Facts::Integer { lanes }
             }
-            Role::Buffer { element, .. } => {
-                [BUFFER_BYTES / element.max(1) as i128, BUFFER_BYTES, 512, 0]
-            }
-            Role::Local(element) => [
-                LOCAL_BYTES / element.max(1) as i128,
-                LOCAL_BYTES,
-                element as i128,
-                0,
-            ],
-            Role::Image => [if is_even { 4096 } else { 16 << self.pick(11) }; 4],
-            Role::Sampler => [2; 4],
-            Role::Value(_) => [0; 4],
+            Role::Buffer { element, .. } => memory(BUFFER_BYTES, element, 512),
+            Role::Local(element) => memory(LOCAL_BYTES, element, element as i128),
+            Role::Image => Facts::Image {
+                extent: [if is_even { 4096 } else { 16 << self.pick(11) }; 3],
+            },
+            Role::Sampler => Facts::Sampler { confinement: 2 },
+            Role::Value(_) => Facts::Opaque,
         });
-        let params = params.collect();
+        let args = args.collect();
         let [mut offset, mut global, mut local] = [[0; 3], [1; 3], [1; 3]];
         for axis in 0..3 {
             if self.axes[axis] {
@@ -178,11 +159,27 @@ impl<'a> Launches<'a> {
             };
             global[axis] = local[axis].saturating_mul(groups);
         }
+        let last_axis = self.axes.iter().rposition(|&used| used);
+        let rank = last_axis.map_or(1, |axis| axis + 1);
         Launch {
-            params,
-            sizes: [offset, global, local],
+            args,
+            range: NdRange {
+                rank,
+                offset,
+                global,
+                local,
+            },
             is_generic,
             values: Vec::new(),
         }
+    }
+}
+
+fn memory(bytes: i128, element: usize, alignment: i128) -> Facts {
+    let len = bytes / element.max(1) as i128;
+    Facts::Memory {
+        len,
+        bytes,
+        alignment,
     }
 }

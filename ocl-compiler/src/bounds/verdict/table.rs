@@ -2,7 +2,7 @@
 
 use super::Condition;
 use crate::bounds::symbols::{Poly, Symbols};
-use crate::contract::{Bounds, Check, Slot, Step, Subject};
+use crate::contract::{Bounds, Check, RangeTest, Slot, Step, Subject};
 use crate::text::Sources;
 
 /// How many of the latest conditions a new one is compared with.
@@ -43,21 +43,16 @@ pub fn build(
         .map(|kept| kept.numbers().map(|number| symbols.formulas.slot(number)))
         .collect();
     let (steps, moved) = prune(symbols.formulas.steps(), slots.as_flattened());
-    let checks = kept.iter().zip(slots).map(|(condition, slots)| {
-        let [reach, range @ .., min, max] = slots.map(|slot| moved[slot as usize]);
-        let check = Check {
-            reach,
-            range,
-            limits: [min, max],
-            subject: condition.subject,
-        };
-        (
-            check,
-            &*condition.name,
-            sources.location(condition.at.origin),
-        )
+    let checks = kept.iter().zip(slots).map(|(condition, slots)| Check {
+        test: RangeTest::new(slots.map(|slot| moved[slot as usize])),
+        subject: condition.subject,
+        name: condition.name.to_string().into(),
+        at: sources.location(condition.at.origin).into(),
     });
-    Bounds::pack(&steps, &checks.collect::<Vec<_>>())
+    Some(Bounds {
+        steps: steps.into(),
+        checks: checks.collect(),
+    })
 }
 
 /// Whether every launch that meets `ours` meets `theirs`.
@@ -69,31 +64,26 @@ fn covers(ours: &Condition, theirs: &Condition, symbols: &Symbols) -> bool {
         && at_most(&ours.range[0], &theirs.range[0])
 }
 
-/// The steps that `wanted` need, with the constants first, and the new position of each old step.
+/// The steps that `wanted` need, and the new position of each old step.
 fn prune(steps: &[Step], wanted: &[Slot]) -> (Vec<Step>, Vec<Slot>) {
     let mut is_needed = vec![false; steps.len()];
     let mut pending = wanted.to_vec();
     while let Some(slot) = pending.pop() {
         match steps[slot as usize] {
             _ if std::mem::replace(&mut is_needed[slot as usize], true) => {}
-            Step::Apply(_, a, b) => pending.extend([a, b]),
-            Step::IfNegative(test, a, b) => pending.extend([test, a, b]),
+            Step::Operation(operation) => pending.extend(operation.operands()),
             _ => {}
         }
     }
     let (mut kept, mut moved) = (Vec::new(), vec![0; steps.len()]);
-    let mut needed: Vec<_> = steps
+    for (slot, &step) in steps
         .iter()
         .enumerate()
         .filter(|(slot, _)| is_needed[*slot])
-        .collect();
-    needed.sort_by_key(|(_, step)| !matches!(step, Step::Int(_)));
-    for (slot, &step) in needed {
+    {
         moved[slot] = kept.len() as Slot;
-        let new = |old: Slot| moved[old as usize];
         kept.push(match step {
-            Step::Apply(calc, a, b) => Step::Apply(calc, new(a), new(b)),
-            Step::IfNegative(test, a, b) => Step::IfNegative(new(test), new(a), new(b)),
+            Step::Operation(operation) => Step::Operation(operation.relocated(&moved)),
             _ => step,
         });
     }

@@ -1,0 +1,241 @@
+//! Joins a contract's annotations and bounds into one table, and notes what each value depends on.
+
+use super::bounds::RangeTest;
+use super::facts::{Facts, Property, WorkSize};
+use super::kernel::{Computed, Contract};
+use super::param::Role;
+use super::step::{Calc, Operation, Slot, Step};
+
+/// A set of parameters, and the work sizes. The last parameters of a long signature share a bit.
+pub(super) type Inputs = u64;
+
+pub(super) const SIZES: Inputs = 1 << 63;
+/// What constants depend on. It counts as changed until a launch has passed.
+const FIRST: Inputs = 1 << 62;
+
+#[inline]
+pub(super) fn param(index: usize) -> Inputs {
+    1 << index.min(61)
+}
+
+/// Things to go through, each with what it depends on.
+pub(super) type Listed<T> = Vec<(Inputs, T)>;
+
+/// The value of a computed parameter, which must lie in `fits`.
+#[derive(Debug)]
+pub(super) struct Fit {
+    /// Its place in [`Contract::computed`].
+    pub index: usize,
+    pub slot: Slot,
+    pub fits: (i128, i128),
+}
+
+/// What can be worked out before the work sizes are known, or what needs them.
+#[derive(Debug, Default)]
+pub(super) struct Stage {
+    /// Each with the slot of its result.
+    pub operations: Listed<(Slot, Operation)>,
+    pub computed: Vec<Fit>,
+}
+
+/// All the rules of one kernel. The first slots are the cells of the arguments, in order.
+///
+/// Each kind of item has a list of its own. A driver's call leaves the processor's branch predictor
+/// cold, so every choice between kinds would be mispredicted.
+#[derive(Debug, Default)]
+pub(super) struct Table {
+    pub sizes: Vec<(Slot, WorkSize, usize)>,
+    pub early: Stage,
+    pub late: Stage,
+    /// The slot that stands for each cell of an argument: the cell itself, or what computes it.
+    pub cells: Vec<Slot>,
+    pub global: Vec<Slot>,
+    pub local: Vec<[Option<Slot>; 3]>,
+    pub requires: Vec<Slot>,
+    pub tests: Listed<RangeTest>,
+    pub has_bounds: bool,
+    /// The bytes of all `local` arguments together.
+    pub local_bytes: Slot,
+    /// What the conditions depend on.
+    pub tested: Inputs,
+    /// What a launch's sizes and computed arguments may depend on.
+    pub shaping: Inputs,
+}
+
+/// The table, and its values before any launch.
+pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
+    let cells = Facts::CELLS * contract.params.len();
+    let bounds = contract.bounds.as_ref();
+    let room = cells + bounds.map_or(0, |bounds| bounds.steps.len()) + 8;
+    let mut linker = Linker {
+        table: Table::default(),
+        values: Vec::with_capacity(room),
+        inputs: Vec::with_capacity(room),
+        moved: Vec::with_capacity(room),
+    };
+    linker.table.cells = (0..cells)
+        .map(|cell| linker.push(0, param(cell / Facts::CELLS)))
+        .collect();
+    for (index, computed) in contract.computed.iter().enumerate() {
+        linker.compute(index, computed, contract.params[computed.param].role);
+    }
+    for size in &*contract.global {
+        let slot = linker.shaping(&size.steps);
+        linker.table.global.push(slot);
+    }
+    for shape in &*contract.local {
+        let size = |axis| Some(linker.shaping(&shape.get::<usize>(axis)?.as_ref()?.steps));
+        let slots = [0, 1, 2].map(size);
+        linker.table.local.push(slots);
+    }
+    linker.add_local_memory(contract);
+    for condition in &*contract.requires {
+        linker.require(&condition.steps);
+    }
+    if let Some(bounds) = bounds {
+        linker.table.has_bounds = true;
+        linker.append(&bounds.steps);
+        for check in &*bounds.checks {
+            let slots = check.test.slots().map(|slot| linker.moved[slot as usize]);
+            let inputs = linker.union(&slots);
+            linker.table.tested |= inputs;
+            linker.table.tests.push((inputs, RangeTest::new(slots)));
+        }
+    }
+    (linker.table, linker.values)
+}
+
+struct Linker {
+    table: Table,
+    values: Vec<i128>,
+    /// What each value depends on.
+    inputs: Vec<Inputs>,
+    /// The slot of each of the steps that were appended last.
+    moved: Vec<Slot>,
+}
+
+impl Linker {
+    fn push(&mut self, value: i128, inputs: Inputs) -> Slot {
+        self.values.push(value);
+        self.inputs.push(inputs | FIRST);
+        self.values.len() as Slot - 1
+    }
+
+    fn union(&self, slots: &[Slot]) -> Inputs {
+        (slots.iter()).fold(0, |inputs, &slot| inputs | self.inputs[slot as usize])
+    }
+
+    fn stage(&mut self, is_late: bool) -> &mut Stage {
+        if is_late {
+            &mut self.table.late
+        } else {
+            &mut self.table.early
+        }
+    }
+
+    fn operate(&mut self, operation: Operation) -> Slot {
+        let inputs = self.union(&operation.operands());
+        let slot = self.push(Step::UNKNOWN, inputs);
+        let stage = self.stage(inputs & SIZES != 0);
+        stage.operations.push((inputs, (slot, operation)));
+        slot
+    }
+
+    fn with_constant(&mut self, calc: Calc, slot: Slot, constant: i128) -> Slot {
+        let constant = self.push(constant, 0);
+        self.operate(Operation::Apply(calc, slot, constant))
+    }
+
+    fn cell(&mut self, index: usize, property: Property) -> &mut Slot {
+        &mut self.table.cells[Facts::CELLS * index + property.cell()]
+    }
+
+    fn work_size(&mut self, size: WorkSize, axis: usize) -> Slot {
+        let mut known = self.table.sizes.iter();
+        if let Some(&(slot, ..)) = known.find(|known| (known.1, known.2) == (size, axis)) {
+            return slot;
+        }
+        let slot = self.push(0, SIZES);
+        self.table.sizes.push((slot, size, axis));
+        slot
+    }
+
+    /// Appends steps, and returns the slot of the last.
+    fn append(&mut self, steps: &[Step]) -> Slot {
+        self.moved.clear();
+        for step in steps {
+            let slot = match *step {
+                Step::Int(value) => self.push(value, 0),
+                Step::Fault(_) => self.push(Step::UNKNOWN, 0),
+                Step::Param(index, property) => *self.cell(index, property),
+                Step::Work(size, axis) => self.work_size(size, axis),
+                Step::Operation(operation) => self.operate(operation.relocated(&self.moved)),
+            };
+            self.moved.push(slot);
+        }
+        self.moved.last().copied().unwrap_or_default()
+    }
+
+    /// As `append`, for a value that decides a size or an argument.
+    fn shaping(&mut self, steps: &[Step]) -> Slot {
+        let slot = self.append(steps);
+        self.table.shaping |= self.inputs[slot as usize];
+        slot
+    }
+
+    /// Lets the value of a computed parameter stand for that parameter in all that follows.
+    fn compute(&mut self, index: usize, computed: &Computed, role: Role) {
+        let slot = self.shaping(&computed.value.steps);
+        let fits = match role {
+            Role::Local(element) => {
+                // A length that no device has room for must not overflow on its way to the refusal.
+                let len = self.with_constant(Calc::Min, slot, i64::MAX.into());
+                let bytes = self.with_constant(Calc::Mul, len, element as i128);
+                *self.cell(computed.param, Property::Len) = slot;
+                *self.cell(computed.param, Property::Bytes) = bytes;
+                Some((0, i128::MAX))
+            }
+            Role::Integer(scalar, _) => {
+                *self.cell(computed.param, Property::VALUE) = slot;
+                scalar.range()
+            }
+            _ => None,
+        };
+        let fits = fits.unwrap_or((0, -1));
+        self.stage(computed.late)
+            .computed
+            .push(Fit { index, slot, fits });
+    }
+
+    fn add_local_memory(&mut self, contract: &Contract) {
+        let mut total = self.push(0, 0);
+        for (index, param) in contract.params.iter().enumerate() {
+            if let Role::Local(_) = param.role {
+                let bytes = *self.cell(index, Property::Bytes);
+                total = self.operate(Operation::Apply(Calc::Add, total, bytes));
+            }
+        }
+        self.table.local_bytes = total;
+        self.table.shaping |= self.inputs[total as usize];
+    }
+
+    fn require(&mut self, steps: &[Step]) {
+        let slot = self.append(steps);
+        self.table.requires.push(slot);
+        self.table.tested |= self.inputs[slot as usize];
+        // An operand of the outermost `&&` that ties a parameter to the sizes may decide the local size.
+        let mut operands = vec![steps.len() - 1];
+        while let Some(operand) = operands.pop() {
+            let inputs = self.inputs[self.moved[operand] as usize];
+            match steps[operand] {
+                _ if inputs & SIZES == 0 => {}
+                Step::Operation(Operation::Select(a, b, c))
+                    if steps[c as usize] == Step::Int(0) =>
+                {
+                    operands.extend([a as usize, b as usize]);
+                }
+                _ => self.table.shaping |= inputs,
+            }
+        }
+    }
+}
