@@ -20,7 +20,7 @@ pub(super) struct Drift {
 impl Solver<'_> {
     fn pattern<'c>(&self, carried: &'c Carried) -> Option<&'c Pattern> {
         let (pattern, deps) = carried.pattern.as_ref()?;
-        self.spoiled[deps.index()].is_none().then_some(pattern)
+        self.invalidated[deps.index()].is_none().then_some(pattern)
     }
 
     /// The value of a variable that goes up or down by a constant, in terms of the rounds.
@@ -51,9 +51,9 @@ impl Solver<'_> {
 
     /// Unless this is the first round, the one before passed every test on the way to this one.
     pub(super) fn of_rounds(&mut self, rounds: Atom, looped: &Loop, path: Path) -> Limits {
-        let mut facts = Vec::new();
-        for link in self.symbols.paths.since(looped.start, looped.again) {
-            let (test, deps) = self.symbols.paths.test(link);
+        let mut inequalities = Vec::new();
+        for node in self.symbols.paths.since(looped.start, looped.again) {
+            let (test, deps) = self.symbols.paths.test(node);
             let (Test::NotNegative(tested) | Test::NotZero(tested)) = test else {
                 continue;
             };
@@ -62,26 +62,27 @@ impl Solver<'_> {
             let Some(stride) = stride.as_int() else {
                 continue;
             };
-            if self.spoiled[deps.index()].is_some() || !start.precedes(rounds) {
+            if self.invalidated[deps.index()].is_some() || !start.precedes(rounds) {
                 continue;
             }
             if is_inequality && stride < 0 {
                 let room = start - stride;
-                let fact = Poly::atom(rounds) * stride + &room;
-                if !self.knowledge(path).limits(&fact) {
+                let inequality = Poly::atom(rounds) * stride + &room;
+                if !self.knowledge(path).limits(&inequality) {
                     let lacking = self.upper(&-room, path);
-                    facts.push(fact + self.symbols.formulas.max(&lacking, &Poly::ZERO));
+                    inequalities
+                        .push(inequality + self.symbols.formulas.max(&lacking, &Poly::ZERO));
                 }
             } else if !is_inequality && stride.abs() == 1 {
                 // Steps of one cannot pass over the value that ends the loop.
                 let room = start * -stride;
                 let least = self.lower(&room, path);
-                facts.push(
+                inequalities.push(
                     room - Poly::atom(rounds) + self.symbols.formulas.provided(&least, &Poly::ZERO),
                 );
             }
         }
-        Limits::new(Limits::NONE, facts)
+        Limits::new(Limits::NONE, inequalities)
     }
 
     /// `poly`, in a round after which another starts, with the counters of the loop written out.
@@ -135,11 +136,11 @@ impl Solver<'_> {
             }
             None => {
                 let drift = self.drift(atom, carried);
-                let facts = vec![
+                let inequalities = vec![
                     &gain - &drift.change[0] * &rounds,
                     &drift.change[1] * &rounds - &gain,
                 ];
-                Limits::new(drift.ends.clone(), facts)
+                Limits::new(drift.ends.clone(), inequalities)
             }
         }
     }

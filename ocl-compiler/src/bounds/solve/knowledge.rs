@@ -1,4 +1,4 @@
-//! What the tests on a path imply: inequalities on each atom, and whether a launch gets there at all.
+//! What a path condition implies: inequalities on each atom, and whether any item of a launch meets it.
 
 use std::rc::Rc;
 
@@ -10,32 +10,36 @@ use crate::contract::Calc;
 const MAX_CONSEQUENCES: usize = 24;
 
 /// `varying + slack >= 0`, where the coefficients of `varying` have no common divisor.
-struct Fact {
+struct Inequality {
     varying: Poly,
     slack: Poly,
 }
 
-/// The consequences of a path.
+/// The consequences of a path condition.
 #[derive(Clone, Default)]
 pub(super) struct Knowledge {
-    facts: Vec<Rc<Fact>>,
+    inequalities: Vec<Rc<Inequality>>,
     /// Fixed numbers, none of which is negative in a launch that takes the path.
     conditions: Vec<Rc<Poly>>,
 }
 
 impl Knowledge {
-    pub(super) fn facts_on(&self, atom: Atom) -> Vec<Poly> {
-        let facts = self
-            .facts
+    pub(super) fn inequalities_on(&self, atom: Atom) -> Vec<Poly> {
+        let inequalities = self
+            .inequalities
             .iter()
-            .filter(|fact| fact.varying.latest() == Some(atom));
-        facts.map(|fact| &fact.varying + &fact.slack).collect()
+            .filter(|inequality| inequality.varying.latest() == Some(atom));
+        inequalities
+            .map(|inequality| &inequality.varying + &inequality.slack)
+            .collect()
     }
 
     /// Whether a test limits the varying part of `poly` from below.
     pub(super) fn limits(&self, poly: &Poly) -> bool {
         let varying = poly.split().0.primitive().1;
-        self.facts.iter().any(|fact| fact.varying == varying)
+        self.inequalities
+            .iter()
+            .any(|inequality| inequality.varying == varying)
     }
 
     /// The part of a fixed atom's range that the conditions leave.
@@ -90,14 +94,14 @@ impl Solver<'_> {
             let (test, deps) = self.symbols.paths.test(node);
             let test = match test {
                 Test::Either(..) => test.clone(),
-                _ if self.spoiled[deps.index()].is_some() => Test::Other,
+                _ if self.invalidated[deps.index()].is_some() => Test::Other,
                 _ => test.clone(),
             };
             if test != Test::Other
                 && self.depth < super::MAX_DEPTH
                 && self
                     .symbols
-                    .spend(1 + (knowledge.facts.len() + knowledge.conditions.len()) / 8)
+                    .spend(1 + (knowledge.inequalities.len() + knowledge.conditions.len()) / 8)
             {
                 self.depth += 1;
                 self.learn(
@@ -130,8 +134,8 @@ impl Solver<'_> {
             match poly.latest() {
                 None => self.add_condition(knowledge, poly),
                 Some(atom) => {
-                    if let Some(fact) = self.add_fact(knowledge, &poly) {
-                        self.project(knowledge, &fact, atom, before, &mut pending);
+                    if let Some(inequality) = self.add_inequality(knowledge, &poly) {
+                        self.project(knowledge, &inequality, atom, before, &mut pending);
                     }
                 }
             }
@@ -146,7 +150,7 @@ impl Solver<'_> {
     }
 
     /// Records an inequality, and returns it in its lowest terms unless it is nothing new.
-    fn add_fact(&mut self, knowledge: &mut Knowledge, poly: &Poly) -> Option<Poly> {
+    fn add_inequality(&mut self, knowledge: &mut Knowledge, poly: &Poly) -> Option<Poly> {
         let (varying, fixed) = poly.split();
         let (scale, varying) = varying.primitive();
         let mut slack = self
@@ -155,34 +159,36 @@ impl Solver<'_> {
             .apply(Calc::Floor, &fixed, &Poly::int(scale));
         let reduced = &varying + &slack;
         if let Some(index) = knowledge
-            .facts
+            .inequalities
             .iter()
-            .position(|fact| fact.varying == varying)
+            .position(|inequality| inequality.varying == varying)
         {
             slack = self
                 .symbols
                 .formulas
-                .least(&knowledge.facts[index].slack, &slack);
-            if slack == knowledge.facts[index].slack {
+                .least(&knowledge.inequalities[index].slack, &slack);
+            if slack == knowledge.inequalities[index].slack {
                 return None;
             }
-            knowledge.facts.remove(index);
+            knowledge.inequalities.remove(index);
         }
-        knowledge.facts.push(Rc::new(Fact { varying, slack }));
+        knowledge
+            .inequalities
+            .push(Rc::new(Inequality { varying, slack }));
         Some(reduced)
     }
 
-    /// Pairs a fact with each limit of its latest atom from the other side, which leaves facts on
+    /// Pairs an inequality with each limit of its latest atom from the other side, which leaves inequalities on
     /// earlier atoms.
     fn project(
         &mut self,
         knowledge: &Knowledge,
-        fact: &Poly,
+        inequality: &Poly,
         atom: Atom,
         before: Path,
         found: &mut Vec<Poly>,
     ) {
-        let (factor, rest) = fact.factor(atom);
+        let (factor, rest) = inequality.factor(atom);
         found.push(self.upper(&(&factor * Poly::atom(atom)), before) + &rest);
         let Some(factor) = factor.as_int() else {
             return;
@@ -200,11 +206,15 @@ impl Solver<'_> {
             );
         }
         let limits = self.limits(atom, before);
-        for other in knowledge.facts_on(atom).iter().chain(&limits.facts) {
+        for other in knowledge
+            .inequalities_on(atom)
+            .iter()
+            .chain(&limits.inequalities)
+        {
             let (own, limit) = other.factor(atom);
             if let Some(own) = own.as_int().filter(|own| own.signum() != factor.signum()) {
-                let is_parts = limits.ties_ids && limits.facts.contains(other);
-                if !is_parts || self.symbols.kin(&rest) & self.symbols.kin(&limit) != 0 {
+                let is_parts = limits.ties_ids && limits.inequalities.contains(other);
+                if !is_parts || self.symbols.ties(&rest) & self.symbols.ties(&limit) != 0 {
                     found.push(&rest * own.abs() + limit * factor.abs());
                 }
             }
@@ -234,32 +244,37 @@ impl Solver<'_> {
         let base = self.knowledge(before);
         let arms = [a, b].map(|arm| self.symbols.paths.graft(before, arm));
         let reaches = arms.map(|arm| self.reach_beyond(before, arm));
-        let new_facts = arms.map(|arm| {
-            let mut facts = self.knowledge(arm).facts.clone();
-            facts.retain(|fact| !base.facts.iter().any(|old| Rc::ptr_eq(old, fact)));
-            facts
+        let gained = arms.map(|arm| {
+            let mut inequalities = self.knowledge(arm).inequalities.clone();
+            inequalities.retain(|inequality| {
+                !base
+                    .inequalities
+                    .iter()
+                    .any(|old| Rc::ptr_eq(old, inequality))
+            });
+            inequalities
         });
         let mut common = vec![self.symbols.formulas.max(&reaches[0], &reaches[1])];
         for (own, other) in [(0, 1), (1, 0)] {
-            let links = self.symbols.paths.since(before, arms[other]);
-            let may_be_off = links
+            let nodes = self.symbols.paths.since(before, arms[other]);
+            let may_be_off = nodes
                 .iter()
-                .any(|&link| match self.symbols.paths.test(link).0 {
+                .any(|&node| match self.symbols.paths.test(node).0 {
                     Test::NotNegative(poly) | Test::NotZero(poly) => poly.is_fixed(),
                     _ => false,
                 });
-            for fact in &new_facts[own] {
+            for inequality in &gained[own] {
                 // The other arm is not asked for a bound, since it may never compute these atoms.
-                let alike = new_facts[other]
+                let alike = gained[other]
                     .iter()
-                    .find(|theirs| theirs.varying == fact.varying);
+                    .find(|theirs| theirs.varying == inequality.varying);
                 if alike.map_or(may_be_off, |_| own == 0) {
                     let theirs = alike.map_or(Poly::UNKNOWN, |alike| alike.slack.clone());
                     let slacks = vec![
-                        (reaches[own].clone(), fact.slack.clone()),
+                        (reaches[own].clone(), inequality.slack.clone()),
                         (reaches[other].clone(), theirs),
                     ];
-                    common.push(&fact.varying + self.greatest_reached(slacks));
+                    common.push(&inequality.varying + self.greatest_reached(slacks));
                 }
             }
         }

@@ -11,19 +11,19 @@ pub(super) struct Limits {
     /// Its least and greatest value, as fixed numbers.
     pub(super) ends: [Poly; 2],
     /// Polynomials in it and earlier atoms that are not negative.
-    pub(super) facts: Vec<Poly>,
-    /// Whether the facts only restate a global id by group and local id.
+    pub(super) inequalities: Vec<Poly>,
+    /// Whether the inequalities only restate a global id by group and local id.
     pub(super) ties_ids: bool,
 }
 
 impl Limits {
     pub(super) const NONE: [Poly; 2] = [Poly::UNKNOWN, Poly::UNKNOWN];
 
-    pub(super) fn new(ends: [Poly; 2], mut facts: Vec<Poly>) -> Self {
-        facts.retain(|fact| !fact.is_unknown());
+    pub(super) fn new(ends: [Poly; 2], mut inequalities: Vec<Poly>) -> Self {
+        inequalities.retain(|inequality| !inequality.is_unknown());
         Self {
             ends,
-            facts,
+            inequalities,
             ties_ids: false,
         }
     }
@@ -42,10 +42,11 @@ impl Solver<'_> {
         let limits = Rc::new(match self.symbols.term(atom).clone() {
             Term::Opaque | Term::Choice(_) => Limits::new(Limits::NONE, Vec::new()),
             Term::Id { first, last, parts } => {
-                let facts = parts.map_or(Vec::new(), |parts| vec![&own - &parts, parts - own]);
+                let inequalities =
+                    parts.map_or(Vec::new(), |parts| vec![&own - &parts, parts - own]);
                 Limits {
                     ends: [first, last],
-                    facts,
+                    inequalities,
                     ties_ids: true,
                 }
             }
@@ -104,8 +105,8 @@ impl Solver<'_> {
                 };
                 let [above, below] =
                     [overshoot, most_left].map(|slack| formulas.provided(&(&b_low - 1), &slack));
-                let facts = vec![a - b * own + above, b * own - a + below];
-                Limits::new(ends, facts)
+                let inequalities = vec![a - b * own + above, b * own - a + below];
+                Limits::new(ends, inequalities)
             }
             Calc::Rem => {
                 let size = formulas.max(&b_high, &-&b_low);
@@ -115,11 +116,11 @@ impl Solver<'_> {
                     -formulas.least(&most, &below),
                     formulas.least(&most, &above),
                 ];
-                let mut facts = vec![a - own + below];
+                let mut inequalities = vec![a - own + below];
                 if !b.is_fixed() {
-                    facts.push(b - own + formulas.provided(&(b_low - 1), &Poly::int(-1)));
+                    inequalities.push(b - own + formulas.provided(&(b_low - 1), &Poly::int(-1)));
                 }
-                Limits::new(ends, facts)
+                Limits::new(ends, inequalities)
             }
             Calc::Shl => {
                 let low = formulas.apply(calc, &a_low, &b_low);
@@ -139,11 +140,11 @@ impl Solver<'_> {
                 let least = formulas.apply(Calc::Min, &a_low, &b_low);
                 let filled = formulas.apply(Calc::Fill, &a_high, &b_high);
                 let slack = formulas.provided(&least, &Poly::ZERO);
-                let mut facts = vec![a + b - own + &slack];
+                let mut inequalities = vec![a + b - own + &slack];
                 if calc == Calc::Or {
-                    facts.extend([own - a + &slack, own - b + &slack]);
+                    inequalities.extend([own - a + &slack, own - b + &slack]);
                 }
-                Limits::new([-&slack, filled + &slack], facts)
+                Limits::new([-&slack, filled + &slack], inequalities)
             }
             _ => Limits::new(Limits::NONE, Vec::new()),
         }

@@ -1,12 +1,14 @@
-//! Bounds of a polynomial under a path, in terms of what the launch fixes.
+//! Bounds of a polynomial under a path condition, in terms of what the launch fixes.
 //!
 //! The varying atoms are eliminated from the latest to the earliest, each by what limits it. Every
-//! answer may be too wide, and holds only for launches in which some item takes the path.
+//! answer may be too wide, and holds only for launches in which some item meets the condition.
 
 mod alignment;
 mod induction;
 mod knowledge;
 mod limits;
+#[cfg(test)]
+mod tests;
 
 use std::rc::Rc;
 
@@ -18,12 +20,12 @@ use limits::Limits;
 /// How deep questions may nest before the answer is a coarse one.
 const MAX_DEPTH: usize = 48;
 
-/// Answers questions about one kernel, given which dependencies are spoiled.
+/// Answers questions about one kernel, given which dependencies are invalidated.
 pub struct Solver<'a> {
     pub symbols: &'a mut Symbols,
-    spoiled: &'a [Option<usize>],
+    invalidated: &'a [Option<usize>],
     answers: Answers,
-    /// The loop variables whose bounds are being worked out, and so cannot be used yet.
+    /// The loop variables whose bounds are being derived, and so cannot be used yet.
     unsettled: Vec<Atom>,
     depth: usize,
     /// Whether an atom's ties to the others in a polynomial are followed, which tightens bounds and lengthens tables.
@@ -39,10 +41,14 @@ struct Answers {
 }
 
 impl<'a> Solver<'a> {
-    pub fn new(symbols: &'a mut Symbols, spoiled: &'a [Option<usize>], follows_ties: bool) -> Self {
+    pub fn new(
+        symbols: &'a mut Symbols,
+        invalidated: &'a [Option<usize>],
+        follows_ties: bool,
+    ) -> Self {
         Self {
             symbols,
-            spoiled,
+            invalidated,
             answers: Answers::default(),
             unsettled: Vec::new(),
             depth: 0,
@@ -50,7 +56,7 @@ impl<'a> Solver<'a> {
         }
     }
 
-    /// The least and the greatest value.
+    /// A lower and an upper bound, each with only fixed atoms, or unknown.
     pub fn range(&mut self, poly: &Poly, path: Path) -> [Poly; 2] {
         [self.lower(poly, path), self.upper(poly, path)]
     }
@@ -110,19 +116,19 @@ impl<'a> Solver<'a> {
             }
         };
         // A test such as `y * w + x < n` limits a multiple of the atom as a whole.
-        for fact in self.facts_on(atom, path) {
-            let own = fact.factor(atom).0;
+        for inequality in self.inequalities_on(atom, path) {
+            let own = inequality.factor(atom).0;
             let Some(ratio) = factor.ratio(&-&own).filter(|_| own.as_int().is_none()) else {
                 continue;
             };
             if self.sign(&ratio, path) != Some(-1) {
                 let least_ratio = self.lower(&ratio, path);
-                let bound = self.upper(&(poly + &ratio * fact), path);
+                let bound = self.upper(&(poly + &ratio * inequality), path);
                 let bound = self.symbols.formulas.provided(&least_ratio, &bound);
                 best = self.symbols.formulas.least(&best, &bound);
             }
         }
-        let others = self.symbols.kin(&factor) | self.symbols.kin(&rest);
+        let others = self.symbols.ties(&factor) | self.symbols.ties(&rest);
         if self.has_cases(atom) && others != 0 && self.follows_ties {
             let bound = self.by_cases(atom, poly, path);
             best = self.symbols.formulas.least(&best, &bound);
@@ -141,12 +147,12 @@ impl<'a> Solver<'a> {
     ) -> Poly {
         let extreme = self.upper(&(Poly::atom(atom) * sign), path) * sign;
         let mut best = self.upper(&(factor * extreme + rest), path);
-        let others = self.symbols.kin(factor) | self.symbols.kin(rest);
+        let others = self.symbols.ties(factor) | self.symbols.ties(rest);
         if others == 0 || !self.follows_ties {
             return best;
         }
-        for fact in self.facts_on(atom, path) {
-            let (own, limit) = fact.factor(atom);
+        for inequality in self.inequalities_on(atom, path) {
+            let (own, limit) = inequality.factor(atom);
             let Some(scale) = own
                 .as_int()
                 .map(|own| -own * sign)
@@ -154,7 +160,7 @@ impl<'a> Solver<'a> {
             else {
                 continue;
             };
-            if self.symbols.kin(&limit) & others != 0 {
+            if self.symbols.ties(&limit) & others != 0 {
                 let scaled = self.upper(&(factor * limit * sign + rest * scale), path);
                 let bound = self
                     .symbols
@@ -170,8 +176,8 @@ impl<'a> Solver<'a> {
     fn extreme(&mut self, atom: Atom, sign: i128, path: Path) -> Poly {
         let signed = Poly::atom(atom) * sign;
         let mut best = self.limits(atom, path).ends[usize::from(sign > 0)].clone() * sign;
-        for fact in self.facts_on(atom, path) {
-            let (own, limit) = fact.factor(atom);
+        for inequality in self.inequalities_on(atom, path) {
+            let (own, limit) = inequality.factor(atom);
             let scale = own * -sign;
             let is_parts = matches!(self.symbols.term(atom), Term::Id { parts: Some(parts), .. } if limit == parts * sign);
             if scale.is_fixed() && self.sign(&scale, path) != Some(-1) && !is_parts {
@@ -248,9 +254,9 @@ impl<'a> Solver<'a> {
     }
 
     /// Polynomials that are not negative under the path, and whose latest atom is `atom`.
-    fn facts_on(&mut self, atom: Atom, path: Path) -> Vec<Poly> {
-        let mut facts = self.knowledge(path).facts_on(atom);
-        facts.extend_from_slice(&self.limits(atom, path).facts);
-        facts
+    fn inequalities_on(&mut self, atom: Atom, path: Path) -> Vec<Poly> {
+        let mut inequalities = self.knowledge(path).inequalities_on(atom);
+        inequalities.extend_from_slice(&self.limits(atom, path).inequalities);
+        inequalities
     }
 }

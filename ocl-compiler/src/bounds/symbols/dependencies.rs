@@ -1,17 +1,20 @@
-//! What each value rests on: the obligations that make its polynomial true, and where it came from.
+//! What each symbolic value depends on: proof obligations, and where it came from.
+//!
+//! `a + b` is held as a polynomial only on the obligation that the sum does not overflow. If that
+//! cannot be proved, every value that depends on it is invalidated, and so is every test on one.
 
-/// A node of the graph of dependencies.
+/// A set of dependencies, as a node of the graph.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Dependencies(u32);
 
 impl Dependencies {
-    /// Of constants and arguments.
+    /// Those of a constant or an argument.
     pub const NONE: Self = Self(0);
-    /// Of a value that may differ between the items of a group.
+    /// Those of a value that may differ between the items of a group.
     pub const ITEM: Self = Self(1);
-    /// Of a value that came from memory.
+    /// Those of a value that came from memory.
     pub const DATA: Self = Self(2);
-    /// Of an integer that a launch cannot see: one made from a float, or a member of an argument.
+    /// Those of an integer that the host cannot know: one made from a float, or a member of an argument.
     pub const UNSEEN: Self = Self(3);
 
     pub fn index(self) -> usize {
@@ -23,12 +26,12 @@ impl Dependencies {
 enum Node {
     Root,
     Both(Dependencies, Dependencies),
-    /// The obligation of this index, and what its own proof rests on.
+    /// The obligation of this index, and what its own proof depends on.
     Obligation(usize, Dependencies),
-    /// Dependencies that are used only if they hold, so that their failure spoils nothing.
+    /// Those of a test that a proof may use. If one fails the test is ignored, and nothing is invalidated.
     Optional(Dependencies),
-    /// Dependencies that decide which value is taken, and vouch for none.
-    Steering(Dependencies),
+    /// A control dependency. It makes the value divergent if the test is, but brings no obligation.
+    Control(Dependencies),
 }
 
 /// The graph. It has cycles, through loops and through memory.
@@ -67,6 +70,7 @@ impl DependencyGraph {
         self.nodes.len()
     }
 
+    /// The union of two sets.
     pub fn both(&mut self, a: Dependencies, b: Dependencies) -> Dependencies {
         match (a.0, b.0) {
             (0, _) | (1, 2) => b,
@@ -76,7 +80,7 @@ impl DependencyGraph {
         }
     }
 
-    /// The same dependencies, as those of the tests that choose between two values.
+    /// The same dependencies, for a branch condition that selects a value. That value stays [bare](Self::is_bare).
     pub fn choosing(&mut self, deps: Dependencies) -> Dependencies {
         match self.is_bare(deps) {
             true => deps,
@@ -84,15 +88,17 @@ impl DependencyGraph {
         }
     }
 
-    /// Whether it rests on no obligation, other than by the tests that chose its value.
+    /// Whether it depends on no obligation, except through the branch conditions that selected its value.
     pub fn is_bare(&self, deps: Dependencies) -> bool {
         self.bare[deps.index()]
     }
 
+    /// The dependency on the obligation of this index, whose proof depends on `proof`.
     pub fn obligation(&mut self, index: usize, proof: Dependencies) -> Dependencies {
         self.push(Node::Obligation(index, proof))
     }
 
+    /// `deps`, for a test that a proof ignores if they fail.
     pub fn optional(&mut self, deps: Dependencies) -> Dependencies {
         if deps.0 <= Dependencies::UNSEEN.0 {
             Dependencies::NONE
@@ -101,8 +107,9 @@ impl DependencyGraph {
         }
     }
 
+    /// `deps` as a control dependency.
     pub fn steering(&mut self, deps: Dependencies) -> Dependencies {
-        self.push(Node::Steering(deps))
+        self.push(Node::Control(deps))
     }
 
     /// Dependencies to which more can be added later.
@@ -116,8 +123,8 @@ impl DependencyGraph {
         }
     }
 
-    /// For each node, a failed obligation that it rests on.
-    pub fn spoiled(&self, failed: &[bool]) -> Vec<Option<usize>> {
+    /// For each node, a failed obligation that it depends on.
+    pub fn invalidated(&self, failed: &[bool]) -> Vec<Option<usize>> {
         self.spread(false, &|_, node| match node {
             Node::Obligation(index, _) if failed[index] => Some(index),
             _ => None,
@@ -136,10 +143,11 @@ impl DependencyGraph {
         })
     }
 
-    /// Carries the marks that `mark` gives to all that rests on the marked nodes.
+    /// Carries the marks that `mark` gives to all that depends on the marked nodes, and with `control`
+    /// across control dependencies too.
     fn spread(
         &self,
-        steering: bool,
+        control: bool,
         mark: &dyn Fn(Dependencies, Node) -> Option<usize>,
     ) -> Vec<Option<usize>> {
         let mut marks = vec![None; self.nodes.len()];
@@ -151,7 +159,7 @@ impl DependencyGraph {
                     users[a.index()].push(index);
                     users[b.index()].push(index);
                 }
-                Node::Steering(a) if steering => users[a.index()].push(index),
+                Node::Control(a) if control => users[a.index()].push(index),
                 _ => {}
             }
             marks[index] = mark(Dependencies(index as u32), node);
@@ -170,11 +178,11 @@ impl DependencyGraph {
         marks
     }
 
-    /// The obligations that `roots` rest on, in order, without those behind spoiled optional dependencies.
+    /// The obligations that `roots` depend on, in order, without those behind invalidated optional dependencies.
     pub fn obligations(
         &self,
         mut roots: Vec<Dependencies>,
-        spoiled: &[Option<usize>],
+        invalidated: &[Option<usize>],
     ) -> Vec<usize> {
         let mut seen = vec![false; self.nodes.len()];
         let mut obligations = Vec::new();
@@ -188,8 +196,8 @@ impl DependencyGraph {
                     obligations.push(index);
                     roots.push(proof);
                 }
-                Node::Optional(inner) if spoiled[inner.index()].is_none() => roots.push(inner),
-                Node::Root | Node::Optional(_) | Node::Steering(_) => {}
+                Node::Optional(inner) if invalidated[inner.index()].is_none() => roots.push(inner),
+                Node::Root | Node::Optional(_) | Node::Control(_) => {}
             }
         }
         obligations.sort_unstable();

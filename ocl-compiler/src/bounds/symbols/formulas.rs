@@ -1,23 +1,23 @@
-//! Numbers that the launch fixes, as shared steps that a launch can evaluate.
+//! Numbers that the launch fixes, as steps that a launch can evaluate.
 
 use super::{Atom, Interval, Map, Poly};
 use crate::contract::{Calc, Operation, Slot, Step};
 
-/// Every step made so far. Polynomials that are passed in and out are fixed ones.
+/// Every step made so far, each once. Polynomials that are passed in and out have only fixed atoms.
 #[derive(Default)]
 pub struct Formulas {
     steps: Vec<Step>,
-    notes: Vec<Note>,
+    infos: Vec<StepInfo>,
     slots: Map<Step, Slot>,
     /// The step that each fixed atom stands for.
     atoms: Vec<Slot>,
 }
 
 #[derive(Clone, Copy)]
-struct Note {
+struct StepInfo {
     range: Interval,
     /// Whether no launch evaluates it to [`Step::UNKNOWN`].
-    sure: bool,
+    always_known: bool,
     atom: Option<Atom>,
 }
 
@@ -42,7 +42,7 @@ impl Formulas {
     }
 
     pub fn range_of(&self, atom: Atom) -> Interval {
-        self.notes[self.atoms[atom.index()] as usize].range
+        self.infos[self.atoms[atom.index()] as usize].range
     }
 
     pub fn range(&self, poly: &Poly) -> Interval {
@@ -101,8 +101,8 @@ impl Formulas {
                     }
                     .clone();
                 }
-                let shared = a.shared(b);
-                self.applied(calc, &(a - &shared), &(b - &shared)) + shared
+                let common = a.common_terms(b);
+                self.applied(calc, &(a - &common), &(b - &common)) + common
             }
             _ => self.applied(calc, a, b),
         }
@@ -126,17 +126,17 @@ impl Formulas {
         if range.low >= 0 || test.is_unknown() || then == otherwise {
             return otherwise.clone();
         }
-        let shared = then.shared(otherwise);
+        let common = then.common_terms(otherwise);
         let [test, a, b] =
-            [test, &(then - &shared), &(otherwise - &shared)].map(|poly| self.slot(poly));
-        let (first, second) = (self.notes[a as usize], self.notes[b as usize]);
+            [test, &(then - &common), &(otherwise - &common)].map(|poly| self.slot(poly));
+        let (first, second) = (self.infos[a as usize], self.infos[b as usize]);
         let range = first.range.hull(second.range);
         let slot = self.intern(
             Step::Operation(Operation::IfNegative(test, a, b)),
             range,
-            first.sure && second.sure,
+            first.always_known && second.always_known,
         );
-        self.poly(slot) + shared
+        self.poly(slot) + common
     }
 
     /// The upper bound `bound` if `number` is known not to be negative, and else no bound.
@@ -161,14 +161,14 @@ impl Formulas {
     /// `calc` of `a` and `b`, or `b` alone.
     fn extend(&mut self, a: Option<Slot>, calc: Calc, b: Slot) -> Slot {
         let Some(a) = a else { return b };
-        let (first, second) = (self.notes[a as usize], self.notes[b as usize]);
+        let (first, second) = (self.infos[a as usize], self.infos[b as usize]);
         let mut range = first.range.apply(calc, second.range);
-        let mut sure = first.sure && second.sure && range.is_finite();
+        let mut always_known = first.always_known && second.always_known && range.is_finite();
         if calc == Calc::Least {
             // Where one side turns out unknown, the other is the result however large it is.
-            sure = first.sure || second.sure;
+            always_known = first.always_known || second.always_known;
             for (side, other) in [(first, second), (second, first)] {
-                if !side.sure {
+                if !side.always_known {
                     range = range.hull(other.range);
                 }
             }
@@ -184,15 +184,19 @@ impl Formulas {
                 | Calc::AtMost
         );
         let (a, b) = if symmetric && a > b { (b, a) } else { (a, b) };
-        self.intern(Step::Operation(Operation::Apply(calc, a, b)), range, sure)
+        self.intern(
+            Step::Operation(Operation::Apply(calc, a, b)),
+            range,
+            always_known,
+        )
     }
 
-    fn intern(&mut self, step: Step, range: Interval, sure: bool) -> Slot {
+    fn intern(&mut self, step: Step, range: Interval, always_known: bool) -> Slot {
         *self.slots.entry(step).or_insert_with(|| {
             self.steps.push(step);
-            self.notes.push(Note {
+            self.infos.push(StepInfo {
                 range,
-                sure,
+                always_known,
                 atom: None,
             });
             self.steps.len() as Slot - 1
@@ -200,14 +204,14 @@ impl Formulas {
     }
 
     fn poly(&mut self, slot: Slot) -> Poly {
-        let note = &mut self.notes[slot as usize];
-        if note.range.low == note.range.high {
-            return Poly::int(note.range.low);
+        let info = &mut self.infos[slot as usize];
+        if info.range.low == info.range.high {
+            return Poly::int(info.range.low);
         }
-        if note.atom.is_none() && self.atoms.len() != Atom::LIMIT {
-            note.atom = Some(Atom::fixed(self.atoms.len()));
+        if info.atom.is_none() && self.atoms.len() != Atom::LIMIT {
+            info.atom = Some(Atom::fixed(self.atoms.len()));
             self.atoms.push(slot);
         }
-        note.atom.map_or(Poly::UNKNOWN, Poly::atom)
+        info.atom.map_or(Poly::UNKNOWN, Poly::atom)
     }
 }

@@ -155,3 +155,70 @@ impl Interval {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    const CALCS: [Calc; 18] = {
+        use Calc::*;
+        [
+            Add, Sub, Mul, Quot, Floor, Rem, Shl, And, Or, Xor, Fill, Min, Max, Least, Less,
+            AtMost, Equal, Unequal,
+        ]
+    };
+
+    #[test]
+    fn the_result_of_any_two_members_lies_in_the_result_of_their_intervals() {
+        let mut rng = Rng::with_seed(1);
+        for _ in 0..1500 {
+            let [a, b] = [(); 2].map(|()| {
+                let low = rng.i128(-20..20);
+                Interval::new(low, low + rng.i128(0..12))
+            });
+            for calc in CALCS {
+                let results =
+                    (a.low..=a.high).flat_map(|x| (b.low..=b.high).map(move |y| calc.apply(x, y)));
+                let exact = results.map(Interval::point).reduce(Interval::hull).unwrap();
+                let found = a.apply(calc, b);
+                assert!(found.contains(exact), "{calc:?} {a:?} {b:?}: {found:?}");
+                if matches!(
+                    calc,
+                    Calc::Add | Calc::Sub | Calc::Mul | Calc::Shl | Calc::Min | Calc::Max
+                ) {
+                    assert_eq!(found, exact, "{calc:?} {a:?} {b:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn ends_that_are_huge_or_infinite_neither_overflow_nor_narrow() {
+        let mut rng = Rng::with_seed(2);
+        for _ in 0..20_000 {
+            let [(a, x), (b, y)] = [(); 2].map(|()| {
+                let mut members = [(); 3].map(|()| {
+                    rng.i128(i128::MIN + 1..) >> rng.choice([0, 1, 2, 3, 30, 63, 96, 125]).unwrap()
+                });
+                members.sort_unstable();
+                (
+                    Interval::new(members[0], members[2]),
+                    members[rng.usize(..3)],
+                )
+            });
+            for calc in CALCS {
+                let (result, found) = (calc.apply(x, y), a.apply(calc, b));
+                let holds = match result {
+                    Step::UNKNOWN => !found.is_finite(),
+                    _ => found.contains(Interval::point(result)),
+                };
+                assert!(
+                    holds,
+                    "{calc:?} of {x} in {a:?} and {y} in {b:?}: {found:?}"
+                );
+            }
+        }
+    }
+}

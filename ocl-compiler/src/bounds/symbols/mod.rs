@@ -1,4 +1,4 @@
-//! The symbols in which the analysis describes a kernel's integers and the tests on them.
+//! What symbolic execution computes with: polynomials over atoms, path conditions, and dependencies.
 
 mod dependencies;
 mod formulas;
@@ -24,7 +24,7 @@ pub struct Symbols {
     pub formulas: Formulas,
     pub paths: Paths,
     pub graph: DependencyGraph,
-    entries: Vec<terms::Entry>,
+    definitions: Vec<terms::Definition>,
     atoms: Map<Term, Atom>,
     work_left: usize,
 }
@@ -35,7 +35,7 @@ impl Symbols {
             formulas: Formulas::default(),
             paths: Paths::default(),
             graph: DependencyGraph::default(),
-            entries: Vec::new(),
+            definitions: Vec::new(),
             atoms: Map::default(),
             work_left: WORK_LIMIT,
         }
@@ -44,8 +44,8 @@ impl Symbols {
     /// Counts steps against the limit, and says whether they were within it.
     pub fn spend(&mut self, steps: usize) -> bool {
         self.work_left = self.work_left.saturating_sub(steps);
-        let unspent = self.formulas.steps().len() * 4 + self.paths.walked() / 8;
-        self.work_left > unspent && !self.formulas.is_full()
+        let implicit = self.formulas.steps().len() * 4 + self.paths.walked() / 8;
+        self.work_left > implicit && !self.formulas.is_full()
     }
 
     /// What holds of `poly` in every launch and on every path.
@@ -53,11 +53,12 @@ impl Symbols {
         range_over(poly, &|atom| self.range_of(atom))
     }
 
+    /// The same for one atom.
     pub fn range_of(&self, atom: Atom) -> Interval {
         if atom.is_fixed() {
             self.formulas.range_of(atom)
         } else {
-            self.entries[atom.index()].range
+            self.definitions[atom.index()].range
         }
     }
 }

@@ -1,10 +1,10 @@
-//! The conditions under which a piece of code runs, as a tree of the tests passed on the way.
+//! Path conditions, which say when a piece of code runs, as a tree of the tests passed on the way.
 
 use std::cell::Cell;
 
 use super::{Dependencies, DependencyGraph, Map, Poly};
 
-/// A node of the tree.
+/// A path condition: the tests from the root of the tree down to one node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Path(u32);
 
@@ -13,7 +13,7 @@ impl Path {
     pub const START: Self = Self(0);
 }
 
-/// What a test showed.
+/// What a branch condition says of integers, on the side that was taken.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     NotNegative(Poly),
@@ -24,28 +24,28 @@ pub enum Test {
     Other,
 }
 
-struct Link {
+struct Node {
     parent: Path,
     depth: usize,
     test: Test,
-    /// What the tested values rest on. If that is spoiled, the test shows nothing.
+    /// What the tested values depend on. If that is invalidated, the test is ignored.
     deps: Dependencies,
-    /// What using any test from here up rests on.
+    /// What a proof depends on if it uses any test from the root down to here.
     support: Dependencies,
 }
 
-/// The tree.
+/// All the path conditions of one kernel.
 pub struct Paths {
-    links: Vec<Link>,
+    nodes: Vec<Node>,
     grafts: Map<(Path, Path), Path>,
-    /// How many links have been walked over, which counts as work.
+    /// How many nodes have been walked over, which counts as work.
     walked: Cell<usize>,
 }
 
 impl Default for Paths {
     fn default() -> Self {
         let (parent, deps) = (Path::START, Dependencies::NONE);
-        let start = Link {
+        let start = Node {
             parent,
             depth: 0,
             test: Test::Other,
@@ -53,7 +53,7 @@ impl Default for Paths {
             support: deps,
         };
         Self {
-            links: vec![start],
+            nodes: vec![start],
             grafts: Map::default(),
             walked: Cell::new(0),
         }
@@ -61,8 +61,8 @@ impl Default for Paths {
 }
 
 impl Paths {
-    fn link(&self, path: Path) -> &Link {
-        &self.links[path.0 as usize]
+    fn node(&self, path: Path) -> &Node {
+        &self.nodes[path.0 as usize]
     }
 
     fn push(
@@ -72,15 +72,15 @@ impl Paths {
         deps: Dependencies,
         support: Dependencies,
     ) -> Path {
-        let depth = self.link(parent).depth + 1;
-        self.links.push(Link {
+        let depth = self.node(parent).depth + 1;
+        self.nodes.push(Node {
             parent,
             depth,
             test,
             deps,
             support,
         });
-        Path(self.links.len() as u32 - 1)
+        Path(self.nodes.len() as u32 - 1)
     }
 
     pub fn walked(&self) -> usize {
@@ -88,19 +88,20 @@ impl Paths {
     }
 
     pub fn parent(&self, path: Path) -> Path {
-        self.link(path).parent
+        self.node(path).parent
     }
 
-    /// The last test of a path, and what it rests on.
+    /// The last test of a path, and what it depends on.
     pub fn test(&self, path: Path) -> (&Test, Dependencies) {
-        (&self.link(path).test, self.link(path).deps)
+        (&self.node(path).test, self.node(path).deps)
     }
 
-    /// What a proof under `path` rests on.
+    /// What a proof under `path` depends on.
     pub fn support(&self, path: Path) -> Dependencies {
-        self.link(path).support
+        self.node(path).support
     }
 
+    /// The conjunction of `path` and a test on values that depend on `deps`.
     pub fn extend(
         &mut self,
         path: Path,
@@ -117,7 +118,7 @@ impl Paths {
         self.push(path, test, deps, support)
     }
 
-    /// The path of code that follows either `a` or `b`.
+    /// The disjunction of two path conditions, for the code after their branches join.
     pub fn either(&mut self, a: Path, b: Path, graph: &mut DependencyGraph) -> Path {
         let fork = self.fork(a, b);
         if fork == a || fork == b {
@@ -130,12 +131,12 @@ impl Paths {
         self.push(fork, Test::Either(a, b), deps, support)
     }
 
-    /// What the tests that tell `a` from `b` rest on.
+    /// What the tests that tell `a` from `b` depend on.
     pub fn choice(&self, a: Path, b: Path, graph: &mut DependencyGraph) -> Dependencies {
         let fork = self.fork(a, b);
-        let links = self.since(fork, a).into_iter().chain(self.since(fork, b));
-        links.fold(Dependencies::NONE, |all, link| {
-            graph.both(all, self.link(link).deps)
+        let nodes = self.since(fork, a).into_iter().chain(self.since(fork, b));
+        nodes.fold(Dependencies::NONE, |all, node| {
+            graph.both(all, self.node(node).deps)
         })
     }
 
@@ -143,7 +144,7 @@ impl Paths {
     pub fn fork(&self, mut a: Path, mut b: Path) -> Path {
         while a != b {
             self.walked.set(self.walked.get() + 1);
-            if self.link(a).depth >= self.link(b).depth {
+            if self.node(a).depth >= self.node(b).depth {
                 a = self.parent(a);
             } else {
                 b = self.parent(b);
@@ -164,14 +165,14 @@ impl Paths {
         nodes
     }
 
-    /// `path`, with proofs under it resting on `dependencies` too.
+    /// The same condition as `path`, under which a proof depends on `deps` too.
     pub fn vouch(&mut self, path: Path, deps: Dependencies, graph: &mut DependencyGraph) -> Path {
         let used = graph.optional(deps);
         let support = graph.both(self.support(path), used);
         self.push(path, Test::Other, deps, support)
     }
 
-    /// As `graft`, with proofs under the result resting on the support of both.
+    /// As [`graft`](Self::graft), where a proof under the result depends on the support of both.
     pub fn adopt(&mut self, base: Path, other: Path, graph: &mut DependencyGraph) -> Path {
         let path = self.graft(base, other);
         if path == other {
@@ -181,17 +182,17 @@ impl Paths {
         self.push(path, Test::Other, Dependencies::NONE, support)
     }
 
-    /// The tests of both paths. Whoever uses the result answers for the support of `other`.
+    /// The conjunction of two path conditions. The caller's proof must depend on the support of `other`.
     pub fn graft(&mut self, base: Path, other: Path) -> Path {
         self.since(base, other)
             .into_iter()
             .fold(base, |path, node| {
-                let Link {
+                let Node {
                     parent,
                     ref test,
                     deps,
                     ..
-                } = *self.link(node);
+                } = *self.node(node);
                 if parent == path {
                     return node;
                 }

@@ -250,7 +250,7 @@ impl Poly {
     }
 
     /// The terms that both have alike.
-    pub fn shared(&self, other: &Self) -> Self {
+    pub fn common_terms(&self, other: &Self) -> Self {
         let terms = self.terms.iter().filter(|term| other.terms.contains(term));
         Self::of(terms.copied().collect())
     }
@@ -369,5 +369,105 @@ impl Neg for &Poly {
 
     fn neg(self) -> Poly {
         -self.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use fastrand::Rng;
+
+    use super::*;
+
+    fn atoms() -> [Atom; 4] {
+        [
+            Atom::fixed(0),
+            Atom::fixed(1),
+            Atom::varying(0),
+            Atom::varying(1),
+        ]
+    }
+
+    fn value_at(poly: &Poly, point: [i128; 4]) -> i128 {
+        assert!(!poly.is_unknown());
+        let of = |atom| point[atoms().iter().position(|&known| known == atom).unwrap()];
+        let term =
+            |&(monomial, factor): &(Monomial, i128)| factor * monomial.map(of).product::<i128>();
+        poly.terms().iter().map(term).sum()
+    }
+
+    /// A polynomial, and its value at `point` as plain arithmetic gives it.
+    fn any(rng: &mut Rng, depth: u32, point: [i128; 4]) -> (Poly, i128) {
+        if depth == 0 {
+            let (index, constant) = (rng.usize(..6), rng.i128(-6..=6));
+            let atom = atoms()
+                .get(index)
+                .map(|&atom| (Poly::atom(atom), point[index]));
+            return atom.unwrap_or((Poly::int(constant), constant));
+        }
+        let [(a, x), (b, y)] = [(); 2].map(|()| any(rng, depth - 1, point));
+        match rng.u8(..3) {
+            0 => (a + b, x + y),
+            1 => (a - b, x - y),
+            _ => (a * b, x * y),
+        }
+    }
+
+    #[test]
+    fn every_operation_keeps_the_value_at_any_point() {
+        let mut rng = Rng::with_seed(1);
+        for _ in 0..3000 {
+            let point = [(); 4].map(|()| rng.i128(-9..=9));
+            let (poly, value) = any(&mut rng, 3, point);
+            let at = |poly: &Poly| value_at(poly, point);
+            assert_eq!((at(&poly), at(&-&poly)), (value, -value));
+
+            let (varying, fixed) = poly.split();
+            assert!(fixed.is_fixed() && at(&varying) + at(&fixed) == value);
+            let (divisor, primitive) = poly.clone().primitive();
+            assert_eq!(divisor * at(&primitive), value);
+            let (multiples, rest) = poly.multiples_of(4);
+            assert_eq!(4 * at(&multiples) + at(&rest), value);
+
+            let index = rng.usize(..4);
+            let (factor, rest) = poly.factor(atoms()[index]);
+            assert_eq!(at(&factor) * point[index] + at(&rest), value);
+            assert!(rest.atoms().all(|atom| atom != atoms()[index]));
+            let (shift, mut moved) = (rng.i128(-3..=3), point);
+            moved[index] = point[0] + shift;
+            let substituted = poly.substitute(atoms()[index], &(Poly::atom(atoms()[0]) + shift));
+            assert_eq!(at(&substituted), value_at(&poly, moved));
+        }
+    }
+
+    #[test]
+    fn equal_polynomials_have_one_form() {
+        let mut rng = Rng::with_seed(2);
+        for _ in 0..1000 {
+            let [a, b, c] = [1, 2, 2].map(|depth| any(&mut rng, depth, [0; 4]).0);
+            assert_eq!(&a * (&b + &c), &c * &a + &b * &a);
+            assert_eq!(&a + &b - &a - &b, Poly::ZERO);
+            let term = Poly::atom(atoms()[rng.usize(..4)]) * rng.i128(1..5);
+            assert_eq!((&b * &term).ratio(&b), (b != Poly::ZERO).then_some(term));
+        }
+    }
+
+    #[test]
+    fn what_outgrows_the_form_is_unknown_and_stays_so() {
+        let x = Poly::atom(Atom::varying(0));
+        let power = |exponent| (0..exponent).fold(Poly::int(1), |power, _| power * &x);
+        let sum = |terms| {
+            (0..terms).fold(Poly::ZERO, |sum, index| {
+                sum + Poly::atom(Atom::varying(index))
+            })
+        };
+        assert!(!power(8).is_unknown() && !sum(Poly::MAX_TERMS).is_unknown());
+        for unknown in [
+            power(9),
+            sum(Poly::MAX_TERMS + 1),
+            Poly::int(i128::MAX) + 1,
+            Poly::int(1 << 64) * (1 << 64),
+        ] {
+            assert!((&unknown - &unknown).is_unknown() && (unknown * Poly::ZERO).is_unknown());
+        }
     }
 }

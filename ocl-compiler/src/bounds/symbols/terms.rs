@@ -18,7 +18,7 @@ pub enum Term {
     Wrapped(Poly, Interval),
     /// A function other than a sum or a product.
     Applied(Calc, Poly, Poly),
-    /// One of these values, each under its path.
+    /// One of these values, each under its path condition.
     Choice(Vec<(Path, Poly)>),
     /// How many rounds a loop has completed.
     Rounds(Loop),
@@ -29,7 +29,7 @@ pub enum Term {
 /// A loop. Its atoms stand for their values in any one round, and after the loop in the last.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Loop {
-    /// The paths at the start of a round, and at the end of one after which another starts.
+    /// The path conditions at the start of a round, and at the end of one after which another starts.
     pub start: Path,
     pub again: Path,
     pub variables: Vec<Atom>,
@@ -43,7 +43,7 @@ pub struct Carried {
     pub first: Poly,
     pub next: Poly,
     pub again: Path,
-    /// The pattern that `next` follows, unless the dependencies beside it are spoiled.
+    /// The pattern that `next` follows, unless the dependencies beside it are invalidated.
     pub pattern: Option<(Pattern, Dependencies)>,
 }
 
@@ -60,17 +60,17 @@ pub enum Pattern {
     Grow,
 }
 
-/// A varying atom.
-pub(super) struct Entry {
+/// What is known of a varying atom.
+pub(super) struct Definition {
     term: Term,
     pub(super) range: Interval,
     /// A bit for itself and for each atom that it is made from. Atoms may share a bit.
-    kin: u128,
+    ties: u128,
 }
 
 impl Symbols {
     pub fn term(&self, atom: Atom) -> &Term {
-        &self.entries[atom.index()].term
+        &self.definitions[atom.index()].term
     }
 
     /// The term that `poly` is, if it is a single varying atom.
@@ -80,46 +80,47 @@ impl Symbols {
             .map(|atom| self.term(atom))
     }
 
-    /// Bits that two polynomials share if anything in their definitions ties them.
-    pub fn kin(&self, poly: &Poly) -> u128 {
+    /// A set of the atoms that `poly` is made from, at any depth. Two polynomials with no bit in common
+    /// are independent.
+    pub fn ties(&self, poly: &Poly) -> u128 {
         let varying = poly.atoms().filter(|atom| !atom.is_fixed());
-        varying.fold(0, |kin, atom| kin | self.entries[atom.index()].kin)
+        varying.fold(0, |ties, atom| ties | self.definitions[atom.index()].ties)
     }
 
     /// An atom that is equal to no other. Past the limit it is the last one again, and no work is left.
     pub fn fresh(&mut self, term: Term, range: Interval) -> Atom {
-        if self.entries.len() == Atom::LIMIT {
+        if self.definitions.len() == Atom::LIMIT {
             self.work_left = 0;
         } else {
-            let kin = 1 << (self.entries.len() % 128);
-            self.entries.push(Entry {
+            let ties = 1 << (self.definitions.len() % 128);
+            self.definitions.push(Definition {
                 term: Term::Opaque,
                 range,
-                kin,
+                ties,
             });
-            self.define(Atom::varying(self.entries.len() - 1), term);
+            self.define(Atom::varying(self.definitions.len() - 1), term);
         }
-        Atom::varying(self.entries.len() - 1)
+        Atom::varying(self.definitions.len() - 1)
     }
 
     /// Says what an opaque atom stands for.
     pub fn define(&mut self, atom: Atom, term: Term) {
-        let kin = match &term {
+        let ties = match &term {
             Term::Opaque | Term::Rounds(_) | Term::Carried(_) | Term::Id { parts: None, .. } => 0,
             Term::Id {
                 parts: Some(poly), ..
             }
-            | Term::Wrapped(poly, _) => self.kin(poly),
-            Term::Applied(_, a, b) => self.kin(a) | self.kin(b),
-            Term::Choice(arms) => arms.iter().fold(0, |kin, arm| kin | self.kin(&arm.1)),
+            | Term::Wrapped(poly, _) => self.ties(poly),
+            Term::Applied(_, a, b) => self.ties(a) | self.ties(b),
+            Term::Choice(arms) => arms.iter().fold(0, |ties, arm| ties | self.ties(&arm.1)),
         };
-        let entry = &mut self.entries[atom.index()];
-        (entry.term, entry.kin) = (term, entry.kin | kin);
+        let definition = &mut self.definitions[atom.index()];
+        (definition.term, definition.ties) = (term, definition.ties | ties);
     }
 
     /// Notes that an atom will be defined in terms of `poly`.
     pub fn relate(&mut self, atom: Atom, poly: &Poly) {
-        self.entries[atom.index()].kin |= self.kin(poly);
+        self.definitions[atom.index()].ties |= self.ties(poly);
     }
 
     pub fn opaque(&mut self, range: Interval) -> Poly {

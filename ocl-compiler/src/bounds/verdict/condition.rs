@@ -1,4 +1,4 @@
-//! A obligation, restated in numbers that the launch fixes.
+//! A proof obligation, restated in numbers that the launch fixes.
 
 use std::rc::Rc;
 
@@ -26,7 +26,7 @@ impl Condition {
         let path = obligation.path;
         let up_to = |most: Poly| [Poly::ZERO, most];
         let ends = |range: Interval| [range.low, range.high].map(Poly::int);
-        let mut run = |first: &Poly, len: usize| {
+        let mut span = |first: &Poly, len: usize| {
             let [low, high] = solver.range(first, path);
             [low, high + len as i128]
         };
@@ -40,7 +40,7 @@ impl Condition {
             } => {
                 let subject = Subject::Memory(*usage, memory.element);
                 (
-                    run(offset, *size),
+                    span(offset, *size),
                     up_to(memory.bytes.clone()),
                     subject,
                     memory.name.clone(),
@@ -49,7 +49,7 @@ impl Condition {
             Claim::Subscript { name, index, len } => {
                 let name = format!("a subscript of an array within `{name}`").into();
                 (
-                    run(index, 0),
+                    span(index, 0),
                     up_to(Poly::int(*len as i128 - 1)),
                     Subject::Value,
                     name,
@@ -84,7 +84,7 @@ impl Condition {
                 excuse,
                 usage,
             } => {
-                let range = run(coordinate, 1).map(|end| {
+                let range = span(coordinate, 1).map(|end| {
                     solver
                         .symbols
                         .formulas
@@ -113,10 +113,10 @@ impl Condition {
                 )
             }
             Claim::Within(value, range, what) => {
-                (run(value, 0), ends(*range), Subject::Value, (*what).into())
+                (span(value, 0), ends(*range), Subject::Value, (*what).into())
             }
             Claim::NoWrap(value, range) => (
-                run(value, 0),
+                span(value, 0),
                 ends(*range),
                 Subject::Value,
                 "a variable of the loop".into(),

@@ -1,4 +1,4 @@
-//! From a kernel's obligations to the table that its launches check, or to the reason why there is none.
+//! From a kernel's proof obligations to the table that its launches check, or to the reason why there is none.
 
 mod condition;
 mod ordinary;
@@ -14,9 +14,9 @@ use super::symbols::Symbols;
 use crate::contract::{Bounds, Contract};
 use crate::text::{Problem, Sources, Token};
 
-/// Every obligation is first taken to hold, and proved with the help of the others; that is an induction
-/// over the steps that an item takes. A obligation that no ordinary launch meets is then given up, with
-/// all that was learnt from values that rest on it, and the rest are proved again.
+/// Every proof obligation is first assumed, and each is proved with the help of the others. That is an
+/// induction over the steps that an item takes. One that no ordinary launch meets is then given up,
+/// which invalidates the values and tests that depend on it, and the rest are proved again.
 pub fn decide(
     obligations: &Obligations,
     contract: &Contract,
@@ -38,9 +38,9 @@ pub fn decide(
     let mut launches = Launches::new(contract, obligations.axes);
     let mut failed = vec![false; obligations.all.len()];
     loop {
-        let spoiled = symbols.graph.spoiled(&failed);
+        let invalidated = symbols.graph.invalidated(&failed);
         for demand in &obligations.demands {
-            if let Some(index) = spoiled[demand.deps.index()] {
+            if let Some(index) = invalidated[demand.deps.index()] {
                 let obligation = &obligations.all[index];
                 return Err(refusal::unproved(
                     demand,
@@ -56,10 +56,10 @@ pub fn decide(
                 .iter()
                 .map(|demand| demand.deps)
                 .collect(),
-            &spoiled,
+            &invalidated,
         );
         let cost = symbols.graph.len() / 16;
-        let mut solver = Solver::new(symbols, &spoiled, follows_ties);
+        let mut solver = Solver::new(symbols, &invalidated, follows_ties);
         let (mut conditions, mut is_settled) = (Vec::new(), solver.symbols.spend(cost));
         for stage in 0..3 {
             for &index in needed
@@ -99,7 +99,7 @@ pub fn decide(
     }
 }
 
-/// A obligation may seem to fail only because one of an earlier stage was wrongly taken to hold.
+/// An obligation may seem to fail only because one of an earlier stage was wrongly assumed.
 fn stage_of(claim: &Claim) -> usize {
     match claim {
         Claim::NoWrap(..)

@@ -18,7 +18,7 @@ pub fn divergent_barrier(demand: &Demand) -> Problem {
     .note("guard the work and not the barrier: `if (i < n) { … } barrier(…);`")
 }
 
-/// Says that `demand` rests on `obligation`, whose values may have been read from memory.
+/// Says that `demand` depends on `obligation`, whose values may have been read from memory.
 pub fn unproved(
     demand: &Demand,
     obligation: &Obligation,
