@@ -138,7 +138,10 @@ impl Interval {
             Calc::And if b.low >= 0 => Self::new(0, b.high),
             Calc::Fill => Self::new(0, Calc::Fill.apply(a.high.max(0), b.high.max(0))),
             Calc::And | Calc::Or | Calc::Xor => {
-                let most = |side: Self| side.high.max(-side.low - 1);
+                let most = |side: Self| match side.is_finite() {
+                    true => side.high.max(-side.low - 1),
+                    false => FAR,
+                };
                 let high = Calc::Fill.apply(most(a), most(b));
                 Self::new(
                     if a.low >= 0 && b.low >= 0 {
