@@ -258,7 +258,7 @@ fn the_settings_add_lines_and_their_faults_are_quoted() {
 
 #[test]
 fn contradictions_are_refused_with_a_caret() {
-    let deep = format!("requires {}n{}", "n + (".repeat(16), ")".repeat(16));
+    let deep = format!("requires {}n{}", "n + (".repeat(65), ")".repeat(65));
     for (lines, message) in [
         (
             "dims 2\nglobal = [n]",

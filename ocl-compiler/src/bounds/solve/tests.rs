@@ -227,7 +227,7 @@ fn a_loop_counter_stays_between_its_start_and_its_limit() {
     for _ in 0..300 {
         let (launch, stride, mut symbols) = (Launch::any(&mut rng), rng.i128(1..5), Symbols::new());
         let [n, _, x, _] = inputs(launch, &mut symbols).map(|input| input.poly);
-        let rounds = symbols.fresh(Term::Opaque, Interval::new(0, Interval::ALL.high));
+        let rounds = symbols.fresh(Term::Opaque, Interval::new(0, 1 << 62));
         let counter = symbols.fresh(Term::Opaque, Interval::of_bits(32, true));
         let i = Poly::atom(counter);
         let again = passed(&mut symbols, Path::START, Test::NotNegative(n - &i - 1));
@@ -252,15 +252,15 @@ fn a_loop_counter_stays_between_its_start_and_its_limit() {
         );
         let valid = symbols.graph.invalidated(&[]);
         let bounds = Solver::new(&mut symbols, &valid, true).range(&i, again);
-        let [low, high] = bounds.map(|bound| launch.value(&bound, &mut symbols).unwrap());
+        let [low, high] = bounds.map(|bound| launch.value(&bound, &mut symbols));
 
         let taken = launch
             .items()
             .flat_map(|[x, _]| (x..launch.args[0]).step_by(stride as usize));
         if let Some(most) = taken.max() {
             assert!(
-                low == 0 && (most..launch.args[0]).contains(&high),
-                "{launch:?}: {low}..={high}"
+                low == Some(0) && high.is_some_and(|high| (most..launch.args[0]).contains(&high)),
+                "{launch:?}: {low:?}..={high:?}"
             );
         }
     }
