@@ -33,6 +33,7 @@
 
 mod device;
 mod driver;
+mod interop;
 mod launch;
 mod memory;
 mod profile;

@@ -3,8 +3,7 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, Weak};
 
-use super::lock;
-use crate::driver;
+use crate::driver::{self, lock};
 
 /// What the queues of one context share.
 ///

@@ -5,8 +5,7 @@ use std::fmt::{self, Write};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::context::Context;
-use super::lock;
-use crate::driver::{self, DeviceId, DeviceInfo, DeviceKind, Error, ErrorKind, Result};
+use crate::driver::{self, DeviceId, DeviceInfo, DeviceKind, Error, ErrorKind, Result, lock};
 
 /// An OpenCL device.
 ///
@@ -20,9 +19,9 @@ use crate::driver::{self, DeviceId, DeviceInfo, DeviceKind, Error, ErrorKind, Re
 /// # Ok::<(), ocl_core_ext::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Device(Arc<Shared>);
+pub struct Device(Arc<DeviceState>);
 
-struct Shared {
+struct DeviceState {
     id: DeviceId,
     info: DeviceInfo,
     context: Mutex<Option<Arc<Context>>>,
@@ -83,7 +82,7 @@ impl Device {
 
     fn query(id: DeviceId) -> Result<Self> {
         let info = DeviceInfo::query(id)?;
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(DeviceState {
             id,
             info,
             context: Mutex::new(None),
@@ -157,12 +156,6 @@ impl fmt::Display for Device {
 impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
-    }
-}
-
-impl From<&Device> for ocl::Device {
-    fn from(device: &Device) -> Self {
-        device.id().to_ocl()
     }
 }
 

@@ -6,9 +6,8 @@ use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
 use super::lanes::Need;
-use super::lock;
 use super::queue::Queue;
-use crate::driver::{self, Result};
+use crate::driver::{self, Result, lock};
 
 /// A command that was enqueued. It can be waited for, timed, and awaited under any executor.
 ///

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
 
 use super::lanes::Lanes;
-use super::lock;
+use crate::driver::lock;
 
 static QUEUES: Mutex<Vec<Weak<Lanes>>> = Mutex::new(Vec::new());
 static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());

@@ -28,9 +28,9 @@ use crate::driver::{self, Error, ErrorKind, Quirk, Result};
 /// # Ok::<(), ocl_core_ext::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Queue(Arc<Shared>);
+pub struct Queue(Arc<QueueState>);
 
-struct Shared {
+struct QueueState {
     lanes: Arc<Lanes>,
     context: Arc<Context>,
     device: Device,
@@ -56,7 +56,8 @@ impl Queue {
         Self::around(raw, has_one_lane, true)
     }
 
-    fn adopt(raw: driver::Queue) -> Result<Self> {
+    pub(crate) fn adopt(queue: ocl::Queue) -> Result<Self> {
+        let raw = driver::Queue(queue);
         if !raw.is_in_order()? {
             let message = "this `ocl::Queue` runs out of order; only an in-order queue converts";
             return Err(Error::new(ErrorKind::Unsupported, message));
@@ -71,7 +72,7 @@ impl Queue {
         let lanes = Arc::new(Lanes::new(raw, has_one_lane));
         exit::finish_at_exit(&lanes);
         let timed = timed && !device.info().quirks.has(Quirk::NoEventTimes);
-        Ok(Self(Arc::new(Shared {
+        Ok(Self(Arc::new(QueueState {
             lanes,
             context,
             device,
@@ -106,6 +107,11 @@ impl Queue {
     #[inline]
     pub(crate) fn latest(&self) -> &driver::Queue {
         self.0.lanes.latest()
+    }
+
+    /// The driver's queue for someone who will enqueue on it without asking.
+    pub(crate) fn give_away(&self) -> &driver::Queue {
+        self.0.lanes.give_away()
     }
 
     #[inline]
@@ -168,7 +174,7 @@ impl Queue {
     }
 }
 
-impl Drop for Shared {
+impl Drop for QueueState {
     fn drop(&mut self) {
         // A driver's threads can crash a process that ends while they work. No one is left to take an error.
         let lanes = self.lanes.clone();
@@ -181,33 +187,5 @@ impl Drop for Shared {
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "queue {} on {}", self.id(), self.device().name())
-    }
-}
-
-impl TryFrom<ocl::Queue> for Queue {
-    type Error = Error;
-
-    fn try_from(queue: ocl::Queue) -> Result<Self> {
-        Self::adopt(driver::Queue(queue))
-    }
-}
-
-impl TryFrom<&ocl::Queue> for Queue {
-    type Error = Error;
-
-    fn try_from(queue: &ocl::Queue) -> Result<Self> {
-        queue.clone().try_into()
-    }
-}
-
-impl From<&Queue> for ocl::Queue {
-    fn from(queue: &Queue) -> Self {
-        queue.0.lanes.give_away().0.clone()
-    }
-}
-
-impl From<Queue> for ocl::Queue {
-    fn from(queue: Queue) -> Self {
-        Self::from(&queue)
     }
 }

@@ -33,6 +33,10 @@ impl Queue {
         self.0.as_core().as_ptr()
     }
 
+    pub(crate) fn to_ocl(&self) -> ocl::Queue {
+        self.0.clone()
+    }
+
     fn value<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
         object::value(
             "clGetCommandQueueInfo",

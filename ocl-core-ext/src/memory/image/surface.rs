@@ -6,9 +6,9 @@ use super::shape;
 use crate::device::Queue;
 use crate::driver::{Error, ErrorKind, Grid, ImageFormat, Mem, MemFlags, Result, Span};
 use crate::memory::command::command;
-use crate::memory::copy;
 use crate::memory::pitch::{Pitch, axes};
 use crate::memory::region::Region;
+use crate::memory::transfer::copy;
 
 /// An image. Unused axes have size 1.
 #[derive(Clone, Debug)]
@@ -32,7 +32,7 @@ impl Area {
     }
 }
 
-pub(in crate::memory) fn require_images(queue: &Queue) -> Result<()> {
+pub(super) fn require_images(queue: &Queue) -> Result<()> {
     let device = queue.device();
     let lacking = || {
         Error::new(

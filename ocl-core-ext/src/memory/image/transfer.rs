@@ -1,15 +1,15 @@
 //! Reading, writing, filling and copying an image's regions.
 
-use super::Image;
 use super::pixel::{Dynamic, Pixel, Storage};
 use super::shape::Shape;
 use super::surface::Area;
+use super::typed::Image;
 use crate::driver::{Result, Span};
 use crate::memory::buffer::Buffer;
-use crate::memory::hold::Mutable;
-use crate::memory::pending::{Refused, Transfer};
+use crate::memory::ownership::Mutable;
 use crate::memory::pitch::Pitch;
-use crate::memory::transfer;
+use crate::memory::transfer::host;
+use crate::memory::transfer::{Refused, Transfer};
 use crate::types::{bytes_of, bytes_of_mut, zeroed_vec};
 
 /// An `origin` of `None` is the first pixel, and a `region` of `None` reaches from the origin to the last.
@@ -30,7 +30,7 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     ) -> Result<()> {
         let span = self.span(origin.into(), region.into(), out.len(), None)?;
         // SAFETY: the span was checked against `out`.
-        unsafe { transfer::receive(&self.surface.region, span, bytes_of_mut(out)) }
+        unsafe { host::receive(&self.surface.region, span, bytes_of_mut(out)) }
     }
 
     /// As [`read`](Self::read), into rows and slices that lie `pitch` apart. What is between them stays.
@@ -43,7 +43,7 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     ) -> Result<()> {
         let span = self.span(origin.into(), region.into(), out.len(), Some(pitch))?;
         // SAFETY: the span was checked against `out`.
-        unsafe { transfer::receive(&self.surface.region, span, bytes_of_mut(out)) }
+        unsafe { host::receive(&self.surface.region, span, bytes_of_mut(out)) }
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out` until it ends.
@@ -74,7 +74,7 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     {
         let span = self.span(origin.into(), region.into(), data.len(), None)?;
         // SAFETY: the span was checked against `data`.
-        unsafe { transfer::send(&self.surface.region, span, bytes_of(data)) }
+        unsafe { host::send(&self.surface.region, span, bytes_of(data)) }
     }
 
     /// As [`write`](Self::write), from rows and slices that lie `pitch` apart.
@@ -90,7 +90,7 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     {
         let span = self.span(origin.into(), region.into(), data.len(), Some(pitch))?;
         // SAFETY: the span was checked against `data`.
-        unsafe { transfer::send(&self.surface.region, span, bytes_of(data)) }
+        unsafe { host::send(&self.surface.region, span, bytes_of(data)) }
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data` until it ends.

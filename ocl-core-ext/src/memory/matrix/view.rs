@@ -2,13 +2,13 @@
 
 use std::ops::RangeBounds;
 
-use super::Matrix;
 use super::layout::{Form, Frame};
+use super::typed::Matrix;
 use crate::device::Queue;
 use crate::driver::{Error, Result};
 use crate::memory::buffer::Buffer;
-use crate::memory::hold::{Mutable, View, ViewMut};
-use crate::memory::view::within;
+use crate::memory::buffer::within;
+use crate::memory::ownership::{Mutable, View, ViewMut};
 use crate::types::Element;
 
 /// Views. Each is a kernel's argument as a matrix is, and may start anywhere.

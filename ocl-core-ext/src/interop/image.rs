@@ -4,12 +4,10 @@ use std::ops::Deref;
 
 use image::{ImageBuffer, Luma, LumaA, Primitive};
 
-use super::access::Access;
-use super::image::Image2d;
-use super::matrix::{Matrix, MatrixLayout};
-use super::pixel::{Channel, Luminance, Pixel, R, Ra, Rgba};
 use crate::device::Queue;
 use crate::driver::{Error, Result};
+use crate::memory::pixel::{Channel, Luminance, Pixel, R, Ra, Rgba};
+use crate::memory::{Access, Image2d, Matrix, MatrixLayout};
 use crate::types::{Element, bytes_of, bytes_of_mut, zeroed_vec};
 
 type Picture<P> = ImageBuffer<P, Vec<<P as image::Pixel>::Subpixel>>;

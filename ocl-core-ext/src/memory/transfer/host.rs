@@ -1,12 +1,12 @@
 //! Moves bytes between the host and the device, within ranges that are already checked.
 
-use super::command::{Receipt, exchange};
-use super::region::Region;
 use super::staging::Stage;
 use crate::device::Event;
 use crate::driver::{Host, Result, Span};
+use crate::memory::command::{Receipt, exchange};
+use crate::memory::region::Region;
 
-pub(super) fn download(region: &Region, offset: usize, out: &mut [u8]) -> Result<()> {
+pub(in crate::memory) fn download(region: &Region, offset: usize, out: &mut [u8]) -> Result<()> {
     // SAFETY: the span is as long as `out`.
     unsafe {
         receive(
@@ -20,7 +20,7 @@ pub(super) fn download(region: &Region, offset: usize, out: &mut [u8]) -> Result
     }
 }
 
-pub(super) fn upload(region: &Region, offset: usize, data: &[u8]) -> Result<()> {
+pub(in crate::memory) fn upload(region: &Region, offset: usize, data: &[u8]) -> Result<()> {
     // SAFETY: the span is as long as `data`.
     unsafe {
         send(
@@ -38,7 +38,7 @@ pub(super) fn upload(region: &Region, offset: usize, data: &[u8]) -> Result<()> 
 ///
 /// # Safety
 /// `out` holds the span.
-pub(super) unsafe fn receive(region: &Region, span: Span, out: &mut [u8]) -> Result<()> {
+pub(in crate::memory) unsafe fn receive(region: &Region, span: Span, out: &mut [u8]) -> Result<()> {
     region.require_host(false)?;
     if let Span::Bytes { offset, len } = span
         && let Some(stage) = Stage::for_slice(region.queue(), &out[..len])
@@ -53,7 +53,7 @@ pub(super) unsafe fn receive(region: &Region, span: Span, out: &mut [u8]) -> Res
 ///
 /// # Safety
 /// `data` holds the span.
-pub(super) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()> {
+pub(in crate::memory) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()> {
     region.require_host(true)?;
     if let Span::Bytes { offset, len } = span
         && let Some(stage) = Stage::for_slice(region.queue(), &data[..len])
@@ -68,7 +68,7 @@ pub(super) unsafe fn send(region: &Region, span: Span, data: &[u8]) -> Result<()
 ///
 /// # Safety
 /// The host's memory holds the span, and is left to the command until its event has ended.
-pub(super) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Event> {
+pub(in crate::memory) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Event> {
     let queue = region.queue();
     // SAFETY: the caller's promise.
     let started = unsafe { exchange(region, span, host, Receipt::Timed) }.and_then(|event| {

@@ -1,16 +1,57 @@
-//! Buffers with memory flags other than the usual ones.
+//! Making buffers.
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::access::{Access, HostAccess, ReadWrite};
-use super::buffer::{Buffer, Marker};
-use super::copy;
-use super::region::Region;
-use super::staging::Stage;
+use super::typed::Buffer;
 use crate::device::Queue;
 use crate::driver::{MemFlags, Result};
+use crate::memory::access::{Access, HostAccess, ReadOnly, ReadWrite, WriteOnly};
+use crate::memory::ownership::Marker;
+use crate::memory::region::Region;
+use crate::memory::transfer::copy;
+use crate::memory::transfer::staging::Stage;
 use crate::types::{Element, bytes_of};
+
+impl<T: Element> Buffer<T> {
+    /// A buffer with a copy of `data`.
+    pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
+        Self::builder(queue).from_slice(data)
+    }
+
+    /// A buffer of `len` elements whose bits are all zero.
+    pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
+        Self::builder(queue).zeros(len)
+    }
+
+    /// A buffer of `len` elements that skips the fill.
+    ///
+    /// # Safety
+    /// No element is mapped, or read by a kernel or the host, before it is written.
+    pub unsafe fn uninit(queue: &Queue, len: usize) -> Result<Self> {
+        // SAFETY: the caller's promise.
+        unsafe { Self::builder(queue).uninit(len) }
+    }
+
+    /// Starts a buffer with other memory flags.
+    pub fn builder(queue: &Queue) -> BufferBuilder<'_, T> {
+        BufferBuilder::new(queue)
+    }
+}
+
+impl<T: Element> Buffer<T, ReadOnly> {
+    /// A buffer with a copy of `data`, which kernels only read.
+    pub fn read_only(queue: &Queue, data: &[T]) -> Result<Self> {
+        BufferBuilder::new(queue).from_slice(data)
+    }
+}
+
+impl<T: Element> Buffer<T, WriteOnly> {
+    /// A buffer of `len` zeros, which kernels only write.
+    pub fn write_only(queue: &Queue, len: usize) -> Result<Self> {
+        BufferBuilder::new(queue).zeros(len)
+    }
+}
 
 /// The flags of a buffer to be made, from [`Buffer::builder`].
 ///
@@ -36,7 +77,7 @@ pub struct BufferBuilder<'a, T, A = ReadWrite> {
 }
 
 impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
-    pub(super) fn new(queue: &'a Queue) -> Self {
+    fn new(queue: &'a Queue) -> Self {
         Self {
             queue,
             placement: MemFlags::empty(),

@@ -2,6 +2,9 @@
 
 use std::marker::PhantomData;
 
+/// Names types without owning them.
+pub(super) type Marker<T> = PhantomData<fn() -> T>;
+
 /// It owns its memory, and releases it when dropped. This is the default; see [`View`] for an example.
 #[derive(Debug)]
 pub enum Owned {}

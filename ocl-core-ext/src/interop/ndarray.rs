@@ -2,10 +2,9 @@
 
 use ndarray::{Array, ArrayBase, Data, Dimension, IntoDimension, IxDyn};
 
-use super::buffer::Buffer;
-use super::matrix::{Matrix, MatrixLayout};
 use crate::device::Queue;
 use crate::driver::{Error, Result};
+use crate::memory::{Buffer, Matrix, MatrixLayout};
 use crate::types::Element;
 
 /// Lends an array's elements row by row, whatever its strides.

@@ -2,6 +2,7 @@
 
 use std::sync::Mutex;
 
+use super::surface::require_images;
 use crate::device::{Queue, lock};
 use crate::driver::{self, Addressing, Error, Filter, Result};
 
@@ -41,7 +42,7 @@ impl Sampler {
         addressing: Addressing,
         filter: Filter,
     ) -> Result<Self> {
-        super::image::require_images(queue)?;
+        require_images(queue)?;
         let normalized = coordinates == Coordinates::Normalized;
         if !normalized && matches!(addressing, Addressing::Repeat | Addressing::MirroredRepeat) {
             return Err(Error::invalid(format_args!(

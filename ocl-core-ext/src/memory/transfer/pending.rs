@@ -5,10 +5,10 @@ use std::ptr::NonNull;
 use std::task::{Context, Poll};
 use std::{error, fmt};
 
-use super::region::Region;
-use super::transfer;
+use super::host;
 use crate::device::{Event, EventFuture};
 use crate::driver::{Error, Host, Result, Span};
+use crate::memory::region::Region;
 use crate::types::Element;
 
 /// A read or a write in flight. Waiting for it, or awaiting it, gives its host memory `D` back.
@@ -64,7 +64,7 @@ type Check<'a> = &'a dyn Fn(usize) -> Result<Span>;
 impl<D: 'static> Transfer<D> {
     /// # Safety
     /// A slice of the length that `span` is given holds the span that it returns.
-    pub(super) unsafe fn read<T: Element>(
+    pub(in crate::memory) unsafe fn read<T: Element>(
         region: &Region,
         out: D,
         span: Check<'_>,
@@ -76,7 +76,7 @@ impl<D: 'static> Transfer<D> {
             let out = out.as_mut();
             // SAFETY: the caller's promise, and `start` leaves the borrow to the command.
             unsafe {
-                transfer::start(
+                host::start(
                     region,
                     span(out.len())?,
                     Host::Target(out.as_mut_ptr().cast()),
@@ -87,7 +87,7 @@ impl<D: 'static> Transfer<D> {
 
     /// # Safety
     /// As for [`read`](Self::read).
-    pub(super) unsafe fn write<T: Element>(
+    pub(in crate::memory) unsafe fn write<T: Element>(
         region: &Region,
         data: D,
         span: Check<'_>,
@@ -99,7 +99,7 @@ impl<D: 'static> Transfer<D> {
             let data = D::as_ref(data);
             // SAFETY: the caller's promise, and `start` leaves the borrow to the command.
             unsafe {
-                transfer::start(
+                host::start(
                     region,
                     span(data.len())?,
                     Host::Source(data.as_ptr().cast()),

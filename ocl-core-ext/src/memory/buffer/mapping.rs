@@ -5,13 +5,13 @@ use std::ops::{Deref, DerefMut, Range, RangeBounds};
 use std::ptr::NonNull;
 use std::{fmt, slice};
 
-use super::access::HostAccess;
-use super::buffer::Buffer;
-use super::command::command;
-use super::hold::{View, ViewMut};
-use super::region::Region;
+use super::typed::Buffer;
 use super::view::within;
 use crate::driver::{Error, ErrorKind, MapFlags, Result};
+use crate::memory::access::HostAccess;
+use crate::memory::command::command;
+use crate::memory::ownership::{View, ViewMut};
+use crate::memory::region::Region;
 use crate::types::Element;
 
 /// Mapped elements of a buffer. It dereferences to a slice, and unmaps them when it is dropped.

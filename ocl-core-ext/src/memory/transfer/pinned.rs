@@ -7,16 +7,16 @@ use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::{fmt, slice};
 
-use super::region::Region;
 use crate::device::{Need, Queue, lock};
 use crate::driver::{EventSlot, MapFlags, Mem, MemFlags, Result};
+use crate::memory::region::Region;
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
 /// The start and the end of each live [`Pinned`].
 static RANGES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
 
 /// Whether a slice lies in pinned memory, and so gains nothing from staging.
-pub(super) fn is_pinned(bytes: &[u8]) -> bool {
+pub(in crate::memory) fn is_pinned(bytes: &[u8]) -> bool {
     let start = bytes.as_ptr().addr();
     lock(&RANGES)
         .range(..=start)
@@ -25,7 +25,7 @@ pub(super) fn is_pinned(bytes: &[u8]) -> bool {
 }
 
 /// Zeroed bytes of the driver's own: a buffer that stays mapped and that no command ever names.
-pub(super) struct Pinned {
+pub(in crate::memory) struct Pinned {
     start: NonNull<u8>,
     mem: Mem,
     queue: Queue,

@@ -1,10 +1,11 @@
 //! Transfers and copies of a buffer's rectangles and boxes.
 
-use super::buffer::Buffer;
-use super::hold::Mutable;
-use super::pitch::{self, Pitch};
-use super::{copy, transfer};
+use super::typed::Buffer;
 use crate::driver::{Grid, Result, Span};
+use crate::memory::ownership::Mutable;
+use crate::memory::pitch::{self, Pitch};
+use crate::memory::transfer::copy;
+use crate::memory::transfer::host;
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
 /// An origin and a region are `[x, y]` or `[x, y, z]`, in elements. See [`Pitch`] for an example.
@@ -20,7 +21,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     ) -> Result<()> {
         let span = self.rect_span(origin, region, pitch, out.len(), out_pitch)?;
         // SAFETY: the span was checked against `out`.
-        unsafe { transfer::receive(&self.region, span, bytes_of_mut(out)) }
+        unsafe { host::receive(&self.region, span, bytes_of_mut(out)) }
     }
 
     /// Replaces the `region` at `origin` with the one at the start of `data`.
@@ -37,7 +38,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     {
         let span = self.rect_span(origin, region, pitch, data.len(), data_pitch)?;
         // SAFETY: the span was checked against `data`.
-        unsafe { transfer::send(&self.region, span, bytes_of(data)) }
+        unsafe { host::send(&self.region, span, bytes_of(data)) }
     }
 
     /// Copies a `region` on the device. `from` and `to` are the origin and the pitch here and in `dst`.

@@ -2,11 +2,11 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::buffer::Buffer;
-use super::hold::{Mutable, View, ViewMut};
-use super::region::Region;
+use super::typed::Buffer;
 use crate::device::Queue;
 use crate::driver::{Error, Result};
+use crate::memory::ownership::{Mutable, View, ViewMut};
+use crate::memory::region::Region;
 use crate::types::Element;
 
 type Halves<'a, T, A> = (Buffer<T, A, ViewMut<'a>>, Buffer<T, A, ViewMut<'a>>);
@@ -91,7 +91,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
 }
 
 /// A range of `len` things, if it lies within them.
-pub(super) fn within(
+pub(in crate::memory) fn within(
     range: impl RangeBounds<usize>,
     len: usize,
     things: &str,

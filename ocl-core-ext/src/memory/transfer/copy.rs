@@ -1,10 +1,10 @@
 //! Copies and fills that stay on the device, within ranges that are already checked. None of them waits.
 
-use super::command::command;
-use super::pitch;
-use super::region::Region;
 use crate::device::Queue;
 use crate::driver::{Error, Grid, Mem, MemFlags, Result};
+use crate::memory::command::command;
+use crate::memory::pitch;
+use crate::memory::region::Region;
 
 /// The longest pattern that drivers repeat themselves.
 const LONGEST_PATTERN: usize = 128;
@@ -14,16 +14,21 @@ const SEED: usize = 1 << 16;
 const BAND: usize = 1 << 22;
 
 /// A buffer that lives only as long as the commands that use it.
-pub(super) fn scratch(queue: &Queue, bytes: usize) -> Result<Region> {
+pub(in crate::memory) fn scratch(queue: &Queue, bytes: usize) -> Result<Region> {
     Region::allocate(queue, MemFlags::READ_WRITE, bytes, 1, None)
 }
 
-pub(super) fn clear(region: &Region) -> Result<()> {
+pub(in crate::memory) fn clear(region: &Region) -> Result<()> {
     fill(region, 0, region.bytes(), &[0])
 }
 
 /// Repeats a pattern of any length, of which `bytes` is a multiple.
-pub(super) fn fill(region: &Region, offset: usize, bytes: usize, pattern: &[u8]) -> Result<()> {
+pub(in crate::memory) fn fill(
+    region: &Region,
+    offset: usize,
+    bytes: usize,
+    pattern: &[u8],
+) -> Result<()> {
     let (mem, start) = region.locate(offset);
     let alignment = 1 << (start | bytes | LONGEST_PATTERN).trailing_zeros();
     let repeats = |&len: &usize| {
@@ -68,7 +73,7 @@ pub(super) fn fill(region: &Region, offset: usize, bytes: usize, pattern: &[u8])
 type Paste<'a> = &'a dyn Fn(&Region, [usize; 3], [usize; 3]) -> Result<()>;
 
 /// Fills a box of units of `unit` bytes, a band of rows at a time.
-pub(super) fn fill_bands(
+pub(in crate::memory) fn fill_bands(
     queue: &Queue,
     [width, height, depth]: [usize; 3],
     unit: usize,
@@ -95,13 +100,13 @@ pub(super) fn fill_bands(
 }
 
 /// Refuses a destination in another context than the source.
-pub(super) fn require_context(from: &Region, to: &Region) -> Result<()> {
+pub(in crate::memory) fn require_context(from: &Region, to: &Region) -> Result<()> {
     from.queue()
         .require_context(to.queue(), "the destination of the copy")
 }
 
 /// Copies on the source's queue. Offsets and `len` count elements of `size` bytes.
-pub(super) fn range(
+pub(in crate::memory) fn range(
     from: (&Region, usize),
     to: (&Region, usize),
     len: usize,
@@ -130,7 +135,11 @@ pub(super) fn range(
 }
 
 /// Copies a box whose width counts bytes, on the source's queue.
-pub(super) fn rect(from: (&Region, Grid), to: (&Region, Grid), size: [usize; 3]) -> Result<()> {
+pub(in crate::memory) fn rect(
+    from: (&Region, Grid),
+    to: (&Region, Grid),
+    size: [usize; 3],
+) -> Result<()> {
     require_context(from.0, to.0)?;
     if size.contains(&0) {
         return Ok(());

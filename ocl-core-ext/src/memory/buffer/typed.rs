@@ -1,20 +1,18 @@
-//! Typed buffers.
+//! The buffer type, with its transfers of whole ranges.
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::{fmt, slice};
 
-use ocl::flags::MemFlags;
-
-use super::access::{Access, ReadOnly, ReadWrite, WriteOnly};
-use super::builder::BufferBuilder;
-use super::hold::{Mutable, Owned};
-use super::info::MemoryInfo;
-use super::pending::{Refused, Transfer};
-use super::region::Region;
-use super::{copy, transfer};
 use crate::device::Queue;
-use crate::driver::{Error, Result, Span};
+use crate::driver::{Error, MemFlags, Result, Span};
+use crate::memory::access::{Access, ReadWrite};
+use crate::memory::info::MemoryInfo;
+use crate::memory::ownership::{Marker, Mutable, Owned};
+use crate::memory::region::Region;
+use crate::memory::transfer::copy;
+use crate::memory::transfer::host;
+use crate::memory::transfer::{Refused, Transfer};
 use crate::types::{Element, bytes_of, bytes_of_mut, zeroed_vec};
 
 /// An array of `T` on a device. Offsets and lengths count elements.
@@ -36,52 +34,9 @@ pub struct Buffer<T, A = ReadWrite, H = Owned> {
     marker: Marker<(T, A, H)>,
 }
 
-/// Names types without owning them.
-pub(super) type Marker<T> = PhantomData<fn() -> T>;
-
-impl<T: Element> Buffer<T> {
-    /// A buffer with a copy of `data`.
-    pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
-        Self::builder(queue).from_slice(data)
-    }
-
-    /// A buffer of `len` elements whose bits are all zero.
-    pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
-        Self::builder(queue).zeros(len)
-    }
-
-    /// A buffer of `len` elements that skips the fill.
-    ///
-    /// # Safety
-    /// No element is mapped, or read by a kernel or the host, before it is written.
-    pub unsafe fn uninit(queue: &Queue, len: usize) -> Result<Self> {
-        // SAFETY: the caller's promise.
-        unsafe { Self::builder(queue).uninit(len) }
-    }
-
-    /// Starts a buffer with other memory flags.
-    pub fn builder(queue: &Queue) -> BufferBuilder<'_, T> {
-        BufferBuilder::new(queue)
-    }
-}
-
-impl<T: Element> Buffer<T, ReadOnly> {
-    /// A buffer with a copy of `data`, which kernels only read.
-    pub fn read_only(queue: &Queue, data: &[T]) -> Result<Self> {
-        BufferBuilder::new(queue).from_slice(data)
-    }
-}
-
-impl<T: Element> Buffer<T, WriteOnly> {
-    /// A buffer of `len` zeros, which kernels only write.
-    pub fn write_only(queue: &Queue, len: usize) -> Result<Self> {
-        BufferBuilder::new(queue).zeros(len)
-    }
-}
-
 impl<T: Element, A, H> Buffer<T, A, H> {
     #[inline]
-    pub(super) fn new(region: Region) -> Self {
+    pub(in crate::memory) fn new(region: Region) -> Self {
         const { assert!(size_of::<T>() > 0, "an element cannot have size 0") };
         Self {
             region,
@@ -139,7 +94,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     /// Waits for earlier commands, and fills `out` with the elements from `offset` on.
     pub fn read(&self, offset: usize, out: &mut [T]) -> Result<()> {
         let offset = self.byte_offset("read", offset, out.len())?;
-        transfer::download(&self.region, offset, bytes_of_mut(out))
+        host::download(&self.region, offset, bytes_of_mut(out))
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out`, such as a `Vec`, until it ends.
@@ -158,7 +113,7 @@ impl<T: Element, A, H> Buffer<T, A, H> {
         H: Mutable,
     {
         let offset = self.byte_offset("write", offset, data.len())?;
-        transfer::upload(&self.region, offset, bytes_of(data))
+        host::upload(&self.region, offset, bytes_of(data))
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data`, such as a `Vec` or an `Arc<[T]>`, until it ends.
@@ -224,7 +179,12 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     #[inline]
-    pub(super) fn byte_offset(&self, verb: &str, offset: usize, len: usize) -> Result<usize> {
+    pub(in crate::memory) fn byte_offset(
+        &self,
+        verb: &str,
+        offset: usize,
+        len: usize,
+    ) -> Result<usize> {
         require_range(verb, offset, len, self.len()).map(|()| offset * size_of::<T>())
     }
 }

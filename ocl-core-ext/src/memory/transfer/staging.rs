@@ -7,11 +7,11 @@ use std::{slice, thread};
 
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
-use super::command::{Receipt, exchange};
 use super::pinned::{self, Pinned};
-use super::region::Region;
 use crate::device::{Queue, lock};
 use crate::driver::{self, DeviceKind, Host, Result, Span};
+use crate::memory::command::{Receipt, exchange};
+use crate::memory::region::Region;
 
 /// Smaller transfers go directly.
 const THRESHOLD: usize = 16 << 20;
@@ -50,7 +50,7 @@ static RINGS: Mutex<Rings> = Mutex::new(Rings {
 });
 
 /// A ring, on loan for one transfer.
-pub(super) struct Stage<'a> {
+pub(in crate::memory) struct Stage<'a> {
     ring: Option<Pinned>,
     threads: &'a ThreadPool,
     /// The bytes of a slot that this transfer uses.
