@@ -31,6 +31,7 @@
 //!
 //! The manual is in the repository's `docs` folder.
 
+mod arguments;
 mod device;
 mod driver;
 mod interop;
@@ -38,17 +39,19 @@ mod launch;
 mod memory;
 mod profile;
 mod program;
+mod tuning;
 mod types;
 
+pub use arguments::{
+    Argument, BufferMut, BufferRef, ImageMut, ImageRef, Local, MatrixMut, MatrixRef, ParamKey,
+    SamplerRef, StaticArgs, Void,
+};
 pub use device::{Device, Event, EventFuture, Queue};
 pub use driver::{
     Addressing, ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, Filter,
     ImageFormat, Result,
 };
-pub use launch::{
-    Argument, BufferMut, BufferRef, Call, Handle, ImageMut, ImageRef, Kernel, Launch, Local,
-    LocalSize, MatrixMut, MatrixRef, ParamKey, SamplerRef, StaticArgs, Tuned, TypedKernel, Void,
-};
+pub use launch::{Call, Handle, Kernel, Launch, LocalSize, TypedKernel};
 pub use memory::{
     Access, Buffer, BufferBuilder, Coordinates, HostAccess, Image, Image1d, Image1dArray,
     Image1dBuffer, Image2d, Image2dArray, Image3d, ImageInfo, Mapping, Matrix, MatrixLayout,
@@ -57,6 +60,7 @@ pub use memory::{
 };
 pub use profile::{Counter, Detail, Profile, ProfileTable, Profiler, Report, Statistics};
 pub use program::{Program, Source};
+pub use tuning::Tuned;
 pub use types::vector::*;
 pub use types::{Bool, Element, Padding, Unaligned};
 pub use {bytemuck, half, ocl};
@@ -133,15 +137,11 @@ pub mod __private {
 
     pub use ocl_core_ext_compiler::contract::Question;
 
-    pub use crate::launch::argument::{Arg, AsArg, Exactly};
-    pub use crate::launch::dynamic::IntoGiven;
-    pub use crate::launch::enqueue::{Enqueue, Enqueued};
+    pub use crate::arguments::{Arg, AsArg, AsImage, AsMatrix, Exactly};
     pub use crate::launch::handle::{
         Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
     };
-    pub use crate::launch::images::AsImage;
-    pub use crate::launch::matrices::AsMatrix;
-    pub use crate::launch::methods::{Annotated, Arguments};
+    pub use crate::launch::{Annotated, Arguments, Dispatch, Submitted};
     pub use crate::program::{HeldFile, KernelTable, ProgramTable};
     pub use crate::types::element::{read_member, write_member};
     pub use crate::types::layout::{Field, Layout, Shape};

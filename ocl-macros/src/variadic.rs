@@ -18,7 +18,8 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     let names: Vec<_> = (0..given.len())
         .map(|index| format_ident!("argument_{index}"))
         .collect();
-    let (types, values): (Vec<_>, Vec<_>) = given
+    let count = names.len();
+    let (types, steps): (Vec<_>, Vec<_>) = given
         .clone()
         .zip(&names)
         .map(|(expr, name)| passed(&expr, name))
@@ -29,7 +30,7 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
             impl<'a> Variadic<'a> {
                 #[allow(clippy::too_many_arguments)]
                 fn args(self, #(#names: #types),*) -> ::ocl_core_ext::Call<'a> {
-                    self.0.__call_with([#(#values),*])
+                    self.0.__positional(#count) #(#steps)* .finish()
                 }
             }
             Variadic
@@ -38,18 +39,17 @@ pub fn expand(input: TokenStream) -> Result<TokenStream> {
     })
 }
 
-/// The type of a run-time kernel's parameter, and its value with that type. Only `None` is an
+/// The type of a run-time kernel's parameter, and the call that passes it on. Only `None` is an
 /// `Argument` among options, so that it needs no type; `Some(…)` is taken apart here.
 fn passed(expr: &Expr, name: &Ident) -> (TokenStream, TokenStream) {
     let ty = quote!(impl ::ocl_core_ext::Argument<'a>);
-    let convert = quote!(::ocl_core_ext::__private::IntoGiven::into_given);
     match expr {
         Expr::Call(call) if matches!(&*call.func, Expr::Path(func) if func.path.is_ident("Some")) => {
             (
                 quote!(::core::option::Option<#ty>),
-                quote!(#name.map_or_else(|| #convert(::core::option::Option::None), #convert)),
+                quote!(.optional(#name)),
             )
         }
-        _ => (ty, quote!(#convert(#name))),
+        _ => (ty, quote!(.arg(#name))),
     }
 }

@@ -210,8 +210,10 @@ impl Linker {
     fn add_local_memory(&mut self, contract: &Contract) {
         let mut total = self.push(0, 0);
         for (index, param) in contract.params.iter().enumerate() {
-            if let Role::Local(_) = param.role {
+            if let Role::Local(element) = param.role {
+                // OpenCL has no empty local memory, so a launch asks for one element in its place.
                 let bytes = *self.cell(index, Property::Bytes);
+                let bytes = self.with_constant(Calc::Max, bytes, element as i128);
                 total = self.operate(Operation::Apply(Calc::Add, total, bytes));
             }
         }

@@ -28,6 +28,6 @@ pub(crate) use object::{Context, Event, Kernel, Mem, Program, Sampler};
 pub(crate) use ocl::flags::{MapFlags, MemFlags};
 pub(crate) use platform::{DeviceId, devices};
 pub(crate) use queue::Queue;
-pub(crate) use quirks::Quirk;
+pub(crate) use quirks::{Quirk, Quirks};
 pub use sampler::{Addressing, Filter};
 pub(crate) use transfer::{Grid, Host, Span};

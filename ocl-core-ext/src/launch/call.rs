@@ -1,13 +1,11 @@
 //! Launches whose arguments are given one by one, and checked as they come.
 
-use ocl_core_ext_compiler::contract::{Param, Supply};
+use ocl_core_ext_compiler::contract::Supply;
 
-use super::argument::Arg;
-use super::dynamic::{Argument, Given, ParamKey};
-use super::enqueue::{Enqueue, Enqueued};
-use super::methods::{Annotated, Arguments, Launch};
-use super::state::Shared;
-use super::stored::Stored;
+use super::builder::{Annotated, Arguments, Launch};
+use super::dispatch::{Dispatch, Submitted};
+use super::instance::Instance;
+use crate::arguments::{Arg, Argument, OwnedArg, ParamKey};
 use crate::device::lock;
 use crate::driver::{Error, Result};
 
@@ -33,18 +31,18 @@ use crate::driver::{Error, Result};
 pub type Call<'a> = Launch<'a, CheckedArgs<'a>, 0>;
 
 /// Arguments that passed the check at run time, or the first that did not.
-pub struct CheckedArgs<'a>(Result<Vec<Stored<'a>>>);
+pub struct CheckedArgs<'a>(Result<Vec<OwnedArg<'a>>>);
 
 impl Arguments for CheckedArgs<'_> {
-    unsafe fn give(&self, launch: &Enqueue<'_>) -> Result<Enqueued> {
-        let stored = self.0.as_ref().map_err(Error::clone)?;
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted> {
+        let owned = self.0.as_ref().map_err(Error::clone)?;
         // The usual few take no allocation.
         let (mut few, mut many) = ([Arg::Supplied; 24], Vec::new());
-        let args = few.get_mut(..stored.len()).unwrap_or_else(|| {
-            many.resize(stored.len(), Arg::Supplied);
+        let args = few.get_mut(..owned.len()).unwrap_or_else(|| {
+            many.resize(owned.len(), Arg::Supplied);
             &mut many
         });
-        (args.iter_mut().zip(stored)).for_each(|(arg, stored)| *arg = stored.lend());
+        (args.iter_mut().zip(owned)).for_each(|(arg, owned)| *arg = owned.lend());
         // SAFETY: each was checked against this kernel's signature.
         unsafe { launch.with(args) }
     }
@@ -53,18 +51,8 @@ impl Arguments for CheckedArgs<'_> {
 impl Annotated for CheckedArgs<'_> {}
 
 impl<'a> Call<'a> {
-    /// The call with these arguments for the parameters that are not static, in order.
-    pub(super) fn positional(
-        kernel: &'a Shared,
-        given: impl ExactSizeIterator<Item = Given<'a>>,
-    ) -> Self {
-        let args = CheckedArgs(place_all(kernel, given));
-        // SAFETY: the arguments were checked against this kernel.
-        unsafe { Self::new(kernel, args) }
-    }
-
-    pub(super) fn empty(kernel: &'a Shared) -> Self {
-        let args = CheckedArgs(Ok(vec![Stored::NONE; kernel.contract.params.len()]));
+    pub(super) fn empty(kernel: &'a Instance) -> Self {
+        let args = CheckedArgs(Ok(vec![OwnedArg::NONE; kernel.contract.params.len()]));
         // SAFETY: there is no argument yet.
         unsafe { Self::new(kernel, args) }
     }
@@ -75,49 +63,87 @@ impl<'a> Call<'a> {
     pub fn set(&mut self, param: impl ParamKey, value: impl Argument<'a>) -> Result<usize> {
         let params = &self.kernel.contract.params;
         let args = self.args.0.as_mut().map_err(|error| error.clone())?;
-        let after = self.kernel.signature().place(
-            param.find(&self.kernel.contract)?,
-            value.into_given(),
-            args,
-        )?;
+        let index = param.find(&self.kernel.contract)?;
+        let after = value.pass(self.kernel.signature().destination(index, args)?)?;
         Ok((after..params.len())
             .find(|&index| params[index].supply == Supply::Caller)
             .unwrap_or(params.len()))
     }
 }
 
-fn place_all<'a>(
-    kernel: &Shared,
-    given: impl ExactSizeIterator<Item = Given<'a>>,
-) -> Result<Vec<Stored<'a>>> {
-    let (contract, count) = (&kernel.contract, given.len());
-    let (open, hooked): (Vec<_>, _) = {
-        let state = lock(&kernel.state);
-        let is_open = |&(index, param): &(usize, &Param)| {
-            param.supply == Supply::Caller && state.statics[index].is_none()
-        };
-        (
-            contract.params.iter().enumerate().filter(is_open).collect(),
-            state.hook.is_some(),
-        )
-    };
-    let miscount = || {
-        let wanted: Vec<_> = open.iter().map(|(_, param)| &*param.declaration).collect();
-        let (name, wanted, len) = (&contract.name, wanted.join(", "), open.len());
+/// A call that gets its arguments in order, for the parameters that are not static. `args!` makes one.
+pub struct Positional<'a> {
+    kernel: &'a Instance,
+    args: Result<Vec<OwnedArg<'a>>>,
+    /// The indices of the parameters to fill.
+    open: Vec<usize>,
+    /// The least index that no argument has passed yet.
+    next: usize,
+    /// How many arguments the caller gives.
+    count: usize,
+    has_hook: bool,
+}
+
+impl<'a> Positional<'a> {
+    pub(super) fn new(kernel: &'a Instance, count: usize) -> Self {
+        let (params, state) = (&kernel.contract.params, lock(&kernel.state));
+        let is_open =
+            |&index: &usize| params[index].supply == Supply::Caller && !state.statics.is_set(index);
+        Self {
+            kernel,
+            args: Ok(vec![OwnedArg::NONE; params.len()]),
+            open: (0..params.len()).filter(is_open).collect(),
+            next: 0,
+            count,
+            has_hook: state.hook.is_some(),
+        }
+    }
+
+    /// Gives the next argument.
+    pub fn arg(mut self, value: impl Argument<'a>) -> Self {
+        let index = self.next_open().ok_or_else(|| self.miscount());
+        if let Ok(args) = &mut self.args {
+            let to = index.and_then(|index| self.kernel.signature().destination(index, args));
+            match to.and_then(|to| value.pass(to)) {
+                Ok(next) => self.next = next,
+                Err(error) => self.args = Err(error),
+            }
+        }
+        self
+    }
+
+    /// Gives the next argument, or a null pointer.
+    pub fn optional(self, value: Option<impl Argument<'a>>) -> Self {
+        match value {
+            Some(value) => self.arg(value),
+            None => self.arg(None),
+        }
+    }
+
+    /// The call, whose launch reports a wrong type or count.
+    pub fn finish(mut self) -> Call<'a> {
+        // A hook may yet set the rest.
+        if self.args.is_ok() && !self.has_hook && self.next_open().is_some() {
+            self.args = Err(self.miscount());
+        }
+        // SAFETY: the arguments were checked against this kernel.
+        unsafe { Call::new(self.kernel, CheckedArgs(self.args)) }
+    }
+
+    fn next_open(&self) -> Option<usize> {
+        self.open.iter().copied().find(|&index| index >= self.next)
+    }
+
+    fn miscount(&self) -> Error {
+        let contract = &self.kernel.contract;
+        let declaration = |&index: &usize| &*contract.params[index].declaration;
+        let wanted: Vec<_> = self.open.iter().map(declaration).collect();
         Error::invalid(format_args!(
-            "`{name}` takes {len} arguments ({wanted}), but {count} were given"
+            "`{}` takes {} arguments ({}), but {} were given",
+            contract.name,
+            wanted.len(),
+            wanted.join(", "),
+            self.count
         ))
-    };
-    let mut args = vec![Stored::NONE; contract.params.len()];
-    let mut next = 0;
-    let mut indices = open.iter().map(|(index, _)| *index);
-    for given in given {
-        let index = indices.find(|&index| index >= next).ok_or_else(miscount)?;
-        next = kernel.signature().place(index, given, &mut args)?;
     }
-    // A hook may yet set the rest.
-    if !hooked && indices.any(|index| index >= next) {
-        return Err(miscount());
-    }
-    Ok(args)
 }

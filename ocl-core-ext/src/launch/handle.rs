@@ -5,11 +5,10 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::argument::Arg;
+use super::builder::{Arguments, Launch};
+use super::instance::Instance;
 use super::kernel::Kernel;
-use super::methods::{Arguments, Launch};
-use super::retained;
-use super::state::Shared;
+use crate::arguments::Arg;
 use crate::device::{Queue, lock};
 use crate::driver::Result;
 use crate::program::{KernelTable, Source, Variant};
@@ -103,8 +102,8 @@ pub fn bound_source<K: TypedKernel>() -> Source {
 fn bind<K: TypedKernel>(queue: &Queue, variant: Option<Variant<'_>>) -> Result<K> {
     fn build(table: KernelTable, queue: &Queue, variant: Option<Variant<'_>>) -> Result<Kernel> {
         let (built, contract) = table.build(queue, variant)?;
-        let shared = Shared::new(queue, built, contract, Some(table.0))?;
-        Ok(Kernel(Arc::new(shared)))
+        let instance = Instance::new(queue, built, contract, Some(table.0))?;
+        Ok(Kernel(Arc::new(instance)))
     }
     let kernel = build(K::table(), queue, variant)?;
     Ok(K::wrap(Handle(kernel, PhantomData)))
@@ -129,13 +128,8 @@ pub unsafe fn keeping<K: Deref<Target = Kernel>>(
 /// # Safety
 /// The arguments have their parameters' types.
 pub unsafe fn keep(kernel: &Kernel, args: &[(usize, Arg<'_>)]) -> Result<()> {
-    let shared = &*kernel.0;
-    retained::keep(
-        &shared.contract,
-        &shared.queue,
-        &mut lock(&shared.state).statics,
-        args,
-    )
+    let instance = &*kernel.0;
+    (lock(&instance.state).statics).keep(&instance.contract, &instance.queue, args)
 }
 
 /// Starts a typed launch.

@@ -2,14 +2,12 @@
 
 use std::fmt;
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
 
 use ocl_core_ext_compiler::contract::Rounding;
 
-use super::call::Call;
-use super::dynamic::{Argument, Given, ParamKey};
-use super::retained::{self, StaticArgs};
-use super::state::Shared;
+use super::call::{Call, Positional};
+use super::instance::Instance;
+use crate::arguments::{Argument, ParamKey, StaticArgs};
 use crate::device::{Queue, lock};
 use crate::driver::Result;
 use crate::profile::Statistics;
@@ -30,13 +28,13 @@ use crate::program::{Program, Source};
 /// # Ok(()) }
 /// ```
 #[derive(Clone)]
-pub struct Kernel(pub(super) Arc<Shared>);
+pub struct Kernel(pub(super) Arc<Instance>);
 
 impl Program {
     /// The kernel of this name, with no static arguments and no statistics yet.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let (queue, built) = self.first();
-        Ok(Kernel(Arc::new(Shared::new(
+        Ok(Kernel(Arc::new(Instance::new(
             queue,
             built.clone(),
             self.contract(name)?,
@@ -58,8 +56,8 @@ impl Kernel {
     }
 
     #[doc(hidden)]
-    pub fn __call_with<'a, const N: usize>(&'a self, given: [Given<'a>; N]) -> Call<'a> {
-        Call::positional(&self.0, given.into_iter())
+    pub fn __positional(&self, count: usize) -> Positional<'_> {
+        Positional::new(&self.0, count)
     }
 
     /// Sets or replaces an argument for every launch that does not give its own. The kernel keeps it
@@ -70,11 +68,10 @@ impl Kernel {
             .set(param, value)
     }
 
-    /// Lets go of a static argument.
+    /// Lets go of a static argument. A matrix is named by its pointer.
     pub fn clear_static(&self, param: impl ParamKey) -> Result<()> {
         let index = param.find(&self.0.contract)?;
-        retained::release(&self.0.contract, &mut lock(&self.0.state).statics, index);
-        Ok(())
+        lock(&self.0.state).statics.clear(&self.0.contract, index)
     }
 
     /// Has `hook` set static arguments before each launch, in place of an earlier hook. Its error stops the launch.
@@ -142,25 +139,25 @@ impl Kernel {
     /// The driver's handle, which lives as long as this kernel. From then on, each launch sets all
     /// of its arguments anew.
     pub fn as_ptr(&self) -> *mut std::ffi::c_void {
-        self.0.is_exposed.store(true, Ordering::Relaxed);
+        lock(&self.0.state).arguments.expose();
         self.0.handles.plain.as_ptr()
     }
 
     /// Starts keeping [`statistics`](Self::statistics), at the cost of an event for each launch.
     pub fn enable_profiling(&self) -> Result<()> {
         self.0.queue.require_timing()?;
-        lock(&self.0.state).profiling = true;
+        lock(&self.0.state).is_profiling = true;
         Ok(())
     }
 
     /// Stops keeping statistics, and keeps those so far.
     pub fn disable_profiling(&self) {
-        lock(&self.0.state).profiling = false;
+        lock(&self.0.state).is_profiling = false;
     }
 
     /// Whether it keeps statistics.
     pub fn is_profiling(&self) -> bool {
-        lock(&self.0.state).profiling
+        lock(&self.0.state).is_profiling
     }
 
     /// Waits for the launches that were profiled, and returns their totals.

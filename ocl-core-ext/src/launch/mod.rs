@@ -1,37 +1,22 @@
-//! Arguments, work sizes, and the one path by which every kernel is launched.
+//! Kernels, and the one path by which each is launched: validate, then submit.
 
-pub(crate) mod argument;
-mod bind;
-pub(crate) mod call;
-mod choice;
-pub(crate) mod dynamic;
-pub(crate) mod enqueue;
-mod foreign;
-mod given;
+mod builder;
+mod call;
+mod dispatch;
 pub(crate) mod handle;
-mod held;
-pub(crate) mod images;
-mod interned;
+mod instance;
 mod kernel;
-pub(crate) mod matrices;
-pub(crate) mod methods;
 mod plan;
-mod pocl;
-mod retained;
-mod rules;
-pub(crate) mod sizes;
+mod planner;
+mod request;
 mod state;
-mod stored;
-mod tuning;
+mod submit;
+mod validate;
+mod workarounds;
 
-pub use argument::{BufferMut, BufferRef, Local, Void};
+pub use builder::{Annotated, Arguments, Launch};
 pub use call::Call;
-pub use dynamic::{Argument, ParamKey};
+pub use dispatch::{Dispatch, Submitted};
 pub use handle::{Handle, TypedKernel};
-pub use images::{ImageMut, ImageRef, SamplerRef};
 pub use kernel::Kernel;
-pub use matrices::{MatrixMut, MatrixRef};
-pub use methods::Launch;
-pub use retained::StaticArgs;
-pub use sizes::LocalSize;
-pub use tuning::Tuned;
+pub use request::LocalSize;

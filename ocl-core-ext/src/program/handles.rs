@@ -13,6 +13,21 @@ pub(crate) struct Limits {
     pub local_memory: u64,
 }
 
+/// Which of the driver's kernels a launch goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum EntryPoint {
+    /// The user's own.
+    Plain,
+    /// The guard that holds back added items.
+    Guard,
+    /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
+    FullGuard,
+}
+
+impl EntryPoint {
+    pub const COUNT: usize = 3;
+}
+
 /// Clones are the same objects, with the same arguments.
 #[derive(Clone)]
 pub(crate) struct Handles {

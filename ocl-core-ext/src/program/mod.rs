@@ -15,7 +15,7 @@ pub(crate) use binding::Variant;
 pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
-pub(crate) use handles::{Handles, Limits};
+pub(crate) use handles::{EntryPoint, Handles, Limits};
 pub use runtime::Program;
 pub use source::{HeldFile, Source};
 

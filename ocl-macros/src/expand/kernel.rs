@@ -244,8 +244,8 @@ impl<'a> Typed<'a> {
                 #[inline]
                 unsafe fn give(
                     &self,
-                    launch: &::ocl_core_ext::__private::Enqueue<'_>,
-                ) -> ::ocl_core_ext::Result<::ocl_core_ext::__private::Enqueued> {
+                    launch: &::ocl_core_ext::__private::Dispatch<'_>,
+                ) -> ::ocl_core_ext::Result<::ocl_core_ext::__private::Submitted> {
                     unsafe { launch.with(&[#(#args),*]) }
                 }
             }

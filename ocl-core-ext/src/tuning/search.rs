@@ -45,7 +45,7 @@ pub(super) struct Search {
     due: VecDeque<Shape>,
     /// The trials that were made due so far, less those dropped.
     planned: usize,
-    /// The trials that were launched, and have no time yet.
+    /// The trials that have begun, and have no time yet.
     running: usize,
 }
 
@@ -99,15 +99,18 @@ impl Search {
         }
     }
 
-    /// The size that the next launch should be timed with, unless times are outstanding or no longer wanted.
-    pub fn due(&self) -> Option<Shape> {
-        self.due.front().copied()
+    /// Begins the next trial and returns its size, unless times are outstanding or no longer wanted.
+    pub fn begin_trial(&mut self) -> Option<Shape> {
+        let local = self.due.pop_front()?;
+        self.running += 1;
+        Some(local)
     }
 
-    /// Notes that the size that was due has been launched.
-    pub fn launched(&mut self) {
-        self.due.pop_front();
-        self.running += 1;
+    /// Notes that a trial has ended without a launch.
+    pub fn cancel(&mut self) {
+        self.running -= 1;
+        self.planned = self.planned.saturating_sub(1);
+        self.advance();
     }
 
     /// Notes the end of a trial, with its time per item if the driver has one.
@@ -212,7 +215,7 @@ mod tests {
     use super::*;
     use crate::device::{Device, DeviceKind};
     use crate::driver::Range;
-    use crate::launch::choice::Freedom;
+    use crate::tuning::heuristic::Freedom;
 
     const USUAL: Shape = [32, 8, 1];
 
@@ -238,8 +241,7 @@ mod tests {
     /// Launches all that is due before any time comes in, and returns how many that was.
     fn round(search: &mut Search, best: Shape) -> usize {
         let mut launched = Vec::new();
-        while let Some(local) = search.due() {
-            search.launched();
+        while let Some(local) = search.begin_trial() {
             launched.push(local);
         }
         for &local in &launched {

@@ -1,11 +1,12 @@
 //! The ways to launch a kernel that has its arguments.
 
+use std::cell::Cell;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::enqueue::{Dependencies, Details, Enqueue, Enqueued};
-use super::sizes::{Axes, Global, HasRank, LocalChoice, LocalSize, Request};
-use super::state::Shared;
+use super::dispatch::{Details, Dispatch, Submitted};
+use super::instance::Instance;
+use super::request::{Axes, Global, HasRank, LocalChoice, LocalSize, Request, Sizes, WaitList};
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};
 use crate::profile::Profile;
@@ -23,7 +24,7 @@ pub trait Arguments {
     ///
     /// # Safety
     /// The launch is one of the kernel that these arguments are for.
-    unsafe fn give(&self, launch: &Enqueue<'_>) -> Result<Enqueued>;
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted>;
 }
 
 /// The arguments of a kernel that may have `//@ global`.
@@ -62,24 +63,24 @@ pub trait Annotated {}
 /// ```
 #[must_use = "the kernel does not run until `run`, `launch` or the like is called"]
 pub struct Launch<'a, A, const RANK: usize> {
-    pub(super) kernel: &'a Shared,
+    pub(super) kernel: &'a Instance,
     pub(super) args: A,
     queue: &'a Queue,
     offset: Option<Axes>,
-    after: Dependencies<'a>,
+    after: WaitList<'a>,
 }
 
 impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     /// # Safety
     /// The arguments are for this kernel.
     #[inline]
-    pub(super) unsafe fn new(kernel: &'a Shared, args: A) -> Self {
+    pub(super) unsafe fn new(kernel: &'a Instance, args: A) -> Self {
         Self {
             kernel,
             args,
             queue: &kernel.queue,
             offset: None,
-            after: Dependencies::default(),
+            after: WaitList::default(),
         }
     }
 
@@ -213,19 +214,22 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         global: Global,
         local: LocalChoice,
         wants_event: bool,
-        details: Option<&Details>,
-    ) -> Result<Enqueued> {
-        let request = Request {
+        details: Option<&Cell<Details>>,
+    ) -> Result<Submitted> {
+        let sizes = Sizes {
             global,
             local,
             offset: self.offset,
         };
-        let launch = Enqueue {
-            kernel: self.kernel,
+        let request = Request {
             queue: self.queue,
-            request,
+            sizes,
             after: &self.after,
             wants_event,
+        };
+        let launch = Dispatch {
+            kernel: self.kernel,
+            request,
             details,
         };
         // SAFETY: `new` was promised that these arguments are for this kernel.
@@ -249,15 +253,15 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         let name = &self.kernel.contract.name;
         self.queue.require_timing()?;
         let time = || {
-            let details = Details::default();
+            let details = Cell::default();
             let event = self.enqueue(global, local, true, Some(&details))?.0;
-            let (raw, range) = event.zip(details.range.get()).ok_or_else(|| {
+            let (raw, range) = event.zip(details.get().range).ok_or_else(|| {
                 Error::invalid(format_args!(
                     "`{name}` has a global size of 0, so there is nothing to profile"
                 ))
             })?;
             let time = Event::new(raw, self.queue).duration()?;
-            Ok::<_, Error>((time, range, details.searching.get()))
+            Ok::<_, Error>((time, range, details.get().is_searching))
         };
         let (_, mut range, mut searching) = time()?;
         for _ in 0..SEARCH_RUNS {

@@ -1,6 +1,7 @@
 //! What a typed kernel takes for a `//@ matrix`.
 
-use super::argument::{Arg, AsArg, Pointee, PointsTo};
+use super::borrowed::{Arg, AsArg};
+use super::buffers::{Pointee, PointsTo};
 use crate::memory::matrix::Frame;
 use crate::memory::{Matrix, Mutable, ReadOnly, Readable, Writable, WriteOnly};
 

@@ -2,7 +2,7 @@
 
 use ocl_core_ext_compiler::contract::Facts;
 
-use super::images::{Offered, Wanted};
+use super::image_type::{ImageParam, ImageType};
 use crate::device::Queue;
 use crate::driver::{self, Addressing, Error, Mem, MemFlags, Result};
 use crate::types::{Element, vector};
@@ -72,7 +72,7 @@ pub(super) fn buffer(
     Ok((mem.size()?, alignment))
 }
 
-pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Result<Facts> {
+pub(super) fn image(mem: &ocl::core::Mem, wanted: ImageParam, queue: &Queue) -> Result<Facts> {
     let mem = Mem::from_ocl(mem)?;
     require_context(mem.context()?, queue, "Image")?;
     let Some(shape) = mem.image_shape()? else {
@@ -80,7 +80,7 @@ pub(super) fn image(mem: &ocl::core::Mem, wanted: Wanted, queue: &Queue) -> Resu
             "this `ocl::Image` holds a buffer or a pipe, and not an image",
         ));
     };
-    let offered = Offered {
+    let offered = ImageType {
         shape,
         flags: mem.flags()?,
         class: mem.pixel_class()?,

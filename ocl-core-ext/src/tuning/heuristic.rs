@@ -1,4 +1,4 @@
-//! The local size that the library chooses where it may.
+//! The rule of thumb for a local size, where nothing was measured.
 
 use crate::device::{DeviceInfo, DeviceKind};
 
@@ -7,7 +7,7 @@ const CPU_STEPS: [usize; 4] = [1024, 64, 8, 1];
 
 /// The sizes that a choice may take.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Freedom {
+pub(crate) struct Freedom {
     /// The axes that an annotation fixes.
     pub fixed: [Option<usize>; 3],
     /// Whether a free axis must divide the global size.
@@ -49,7 +49,7 @@ impl Freedom {
 }
 
 /// How many items a group should have. It is a power of two.
-pub(super) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3]) -> usize {
+pub(crate) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3]) -> usize {
     let steps: &[usize] = match device.kind {
         DeviceKind::Cpu => &CPU_STEPS,
         _ => &[256, 64, 32],
@@ -65,7 +65,7 @@ pub(super) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3
 }
 
 /// A group of at most `budget` items, unless the fixed axes alone have more.
-pub(super) fn shape(
+pub(crate) fn shape(
     device: &DeviceInfo,
     global: [usize; 3],
     freedom: Freedom,

@@ -1,8 +1,8 @@
 //! The local sizes that a search may try: where it starts, and what lies next to a size.
 
+use super::heuristic::Freedom;
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::driver::Range;
-use crate::launch::choice::Freedom;
 
 pub(super) type Shape = [usize; 3];
 

@@ -1,26 +1,18 @@
-//! Arguments at a launch: what the rules can know of them, and handing them to the driver.
-
-use std::ffi::c_void;
-use std::ptr;
+//! What a kernel's rules can know of an argument, and the checks that only the run can make of it.
 
 use ocl_core_ext_compiler::Scalar;
-use ocl_core_ext_compiler::contract::{Contract, Evaluator, Facts, Param, Property, Role};
+use ocl_core_ext_compiler::contract::{Contract, Facts, Param, Role};
 
-use super::argument::Arg;
+use super::borrowed::Arg;
 use super::foreign;
-use super::images::Offered;
+use super::image_type::ImageType;
 use crate::device::Queue;
-use crate::driver::{self, Addressing, Error, Result};
+use crate::driver::{Addressing, Error, Result};
 use crate::memory::Coordinates;
 use crate::memory::matrix::Frame;
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
-pub(super) fn observe(
-    contract: &Contract,
-    param: &Param,
-    arg: Arg<'_>,
-    queue: &Queue,
-) -> Result<Facts> {
+pub(super) fn of(contract: &Contract, param: &Param, arg: Arg<'_>, queue: &Queue) -> Result<Facts> {
     let (kernel, name) = (&contract.name, &param.name);
     let refuse = |why: &str| Error::invalid(format_args!("`{name}` of `{kernel}` {why}"));
     let about = |error: Error| {
@@ -67,7 +59,7 @@ pub(super) fn observe(
         (Arg::Image(surface, wanted), _) => {
             require_context(surface.region.queue())?;
             wanted
-                .check(Offered::of(surface))
+                .check(ImageType::of(surface))
                 .map_err(|why| refuse(&why))?;
             Facts::Image {
                 extent: surface.size.map(|size| size as i128),
@@ -146,59 +138,4 @@ fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Facts {
         Scalar::Ulong => read::<u64>(lanes, bytes),
         Scalar::Half | Scalar::Float | Scalar::Double => Facts::Opaque,
     }
-}
-
-/// Sets one argument. An integer that is computed or part of a matrix has its value in `evaluator`.
-///
-/// # Safety
-/// The kernel's lock is held, and the argument has the parameter's type.
-pub(super) unsafe fn set(
-    kernel: &driver::Kernel,
-    index: usize,
-    param: &Param,
-    arg: Arg<'_>,
-    evaluator: &Evaluator,
-) -> Result<()> {
-    let mut handle: *mut c_void = ptr::null_mut();
-    let integer: [u8; 8];
-    let mut object = |object| {
-        handle = object;
-        (size_of::<*mut c_void>(), ptr::from_ref(&handle).cast())
-    };
-    let (size, value) = match (arg, param.role) {
-        (Arg::Word(word, len), _) => {
-            integer = word.to_ne_bytes();
-            (len, integer.as_ptr().cast())
-        }
-        (Arg::Value(bytes), _) => (bytes.len(), bytes.as_ptr().cast()),
-        (Arg::Buffer(region), _) => object(region.raw().as_ptr()),
-        (Arg::Foreign(mem, _) | Arg::ForeignImage(mem, _), _) => object(mem.as_ptr()),
-        (Arg::Null, _) => object(ptr::null_mut()),
-        (Arg::Image(surface, _), _) => object(surface.region.raw().as_ptr()),
-        (Arg::Sampler(sampler), _) => object(sampler.raw.as_ptr()),
-        // SAFETY: the handle only goes to the driver, while `sampler` keeps it alive.
-        (Arg::ForeignSampler(sampler), _) => object(unsafe { sampler.as_ptr() }),
-        // OpenCL has no empty local memory.
-        (_, Role::Local(element)) => (
-            (evaluator.property(index, Property::Bytes) as usize).max(element),
-            ptr::null(),
-        ),
-        (_, Role::Integer(scalar, _)) => {
-            integer = (evaluator.property(index, Property::VALUE) as u64).to_ne_bytes();
-            let start = if cfg!(target_endian = "big") {
-                8 - scalar.size()
-            } else {
-                0
-            };
-            (scalar.size(), integer[start..].as_ptr().cast())
-        }
-        _ => {
-            return Err(Error::invalid(format_args!(
-                "`{}` has no value",
-                param.declaration
-            )));
-        }
-    };
-    // SAFETY: the caller's promise, and `value` is null or points to `size` live bytes.
-    unsafe { kernel.set(index, size, value) }
 }

@@ -1,81 +1,19 @@
-//! What a typed kernel takes for an image or a sampler, and the check of an image that only the run can make.
+//! What a typed kernel takes for an image or a sampler.
 
-use ocl_core_ext_compiler::{ImageAccess, ImageShape, PixelClass};
+use ocl_core_ext_compiler::{ImageAccess, PixelClass};
 
-use super::argument::{Arg, AsArg, Pointee, Void};
-use crate::driver::MemFlags;
-use crate::memory::image::Surface;
+use super::borrowed::{Arg, AsArg};
+use super::buffers::{Pointee, Void};
+use super::image_type::ImageParam;
 use crate::memory::pixel::{Channel, Dynamic, Pixel};
-use crate::memory::shape::{self, Shape};
+use crate::memory::shape::Shape;
 use crate::memory::{Image, Mutable, ReadOnly, ReadWrite, Readable, Sampler, Writable, WriteOnly};
 
-/// What an image parameter asks for.
-#[derive(Clone, Copy, Debug)]
-pub struct Wanted {
-    pub(super) shape: ImageShape,
-    pub(super) access: ImageAccess,
-    pub(super) class: Option<PixelClass>,
-}
-
-/// What an image is.
-#[derive(Clone, Copy)]
-pub(super) struct Offered {
-    pub shape: ImageShape,
-    pub flags: MemFlags,
-    pub class: PixelClass,
-}
-
-impl Offered {
-    pub fn of(surface: &Surface) -> Self {
-        Self {
-            shape: surface.shape,
-            flags: surface.region.flags(),
-            class: surface.format.class(),
-        }
-    }
-}
-
-impl Wanted {
-    fn of<S: Shape, C: Class, Q: Qualifier>() -> Self {
-        Self {
-            shape: S::KIND,
-            access: Q::ACCESS,
-            class: C::CLASS,
-        }
-    }
-
-    /// Why the parameter cannot take this image, as the rest of a sentence.
-    pub(super) fn check(self, image: Offered) -> Result<(), String> {
-        let name = |shape| shape::traits(shape).name;
-        let words = |class| match class {
-            PixelClass::Float => "`float`",
-            PixelClass::Int => "`int`",
-            PixelClass::Uint => "`uint`",
-        };
-        let class = image.class;
-        match self.class {
-            _ if image.shape != self.shape => Err(format!(
-                "is an `{}`, and cannot take an `{}`",
-                name(self.shape),
-                name(image.shape)
-            )),
-            _ if self.access != ImageAccess::ReadOnly
-                && image.flags.contains(MemFlags::READ_ONLY) =>
-            {
-                Err("is written, and cannot take a read-only image".into())
-            }
-            _ if self.access != ImageAccess::WriteOnly
-                && image.flags.contains(MemFlags::WRITE_ONLY) =>
-            {
-                Err("is read, and cannot take a write-only image".into())
-            }
-            Some(wanted) if wanted != class => Err(format!(
-                "is used as {}, and cannot take an image of {} pixels",
-                words(wanted),
-                words(class)
-            )),
-            _ => Ok(()),
-        }
+fn param<S: Shape, C: Class, Q: Qualifier>() -> ImageParam {
+    ImageParam {
+        shape: S::KIND,
+        access: Q::ACCESS,
+        class: C::CLASS,
     }
 }
 
@@ -166,7 +104,7 @@ pub trait ImageMut<S, C, Q = WriteOnly>: AsImage<S, C, Q> {}
 impl<S: Shape, C: Class, Q: Qualifier, P, A, H> AsImage<S, C, Q> for Image<S, P, A, H> {
     #[inline]
     fn as_image(&self) -> Arg<'_> {
-        Arg::Image(&self.surface, Wanted::of::<S, C, Q>())
+        Arg::Image(&self.surface, param::<S, C, Q>())
     }
 }
 
@@ -185,7 +123,7 @@ impl<S: Shape, C: Class, P: Suits<C>, H: Mutable> ImageMut<S, C, ReadWrite>
 
 impl<S: Shape, C: Class, Q: Qualifier, T: ocl::OclPrm> AsImage<S, C, Q> for ocl::Image<T> {
     fn as_image(&self) -> Arg<'_> {
-        Arg::ForeignImage(self.as_core(), Wanted::of::<S, C, Q>())
+        Arg::ForeignImage(self.as_core(), param::<S, C, Q>())
     }
 }
 

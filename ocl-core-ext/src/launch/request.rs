@@ -1,4 +1,43 @@
-//! The work sizes that a caller asks for.
+//! What a caller asks of a launch, apart from its arguments.
+
+use crate::device::{Event, Queue};
+use crate::tuning::Tuned;
+
+pub(super) struct Request<'a> {
+    pub queue: &'a Queue,
+    pub sizes: Sizes,
+    pub after: &'a WaitList<'a>,
+    pub wants_event: bool,
+}
+
+/// The events that a launch waits for. The usual few take no allocation.
+#[derive(Default)]
+pub(super) struct WaitList<'a> {
+    few: [Option<&'a Event>; 4],
+    more: Vec<&'a Event>,
+}
+
+impl<'a> WaitList<'a> {
+    pub fn push(&mut self, event: &'a Event) {
+        match self.few.iter_mut().find(|place| place.is_none()) {
+            Some(place) => *place = Some(event),
+            None => self.more.push(event),
+        }
+    }
+
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.few[0].is_none()
+    }
+
+    #[inline]
+    pub fn iter(&self) -> impl Iterator<Item = &'a Event> {
+        self.few
+            .iter()
+            .map_while(|event| *event)
+            .chain(self.more.iter().copied())
+    }
+}
 
 /// The global size of a launch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,18 +80,10 @@ impl Axes {
 
 /// All that a caller says of a launch's range.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Request {
+pub(super) struct Sizes {
     pub global: Global,
     pub local: LocalChoice,
     pub offset: Option<Axes>,
-}
-
-impl Request {
-    pub const TASK: Self = Self {
-        global: Global::Task,
-        local: LocalChoice::Library,
-        offset: None,
-    };
 }
 
 /// A size that suits a kernel of `RANK` dimensions, or of any if `RANK` is 0.
@@ -101,5 +132,14 @@ impl<const N: usize> IntoChoice for Option<[usize; N]> {
     #[inline]
     fn choice(self) -> LocalChoice {
         self.map_or(LocalChoice::Library, IntoChoice::choice)
+    }
+}
+
+impl<const N: usize> LocalSize<N> for Tuned {}
+
+impl IntoChoice for Tuned {
+    #[inline]
+    fn choice(self) -> LocalChoice {
+        LocalChoice::Tuned
     }
 }

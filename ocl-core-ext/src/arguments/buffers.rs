@@ -1,81 +1,9 @@
-//! What a typed kernel takes for each kind of parameter, and the untyped form that all of it becomes.
+//! What a typed kernel takes for a pointer.
 
+use super::borrowed::{Arg, AsArg};
 use super::foreign::OclElement;
-use super::images::Wanted;
-use crate::memory::image::Surface;
-use crate::memory::{Buffer, Mutable, ReadOnly, Readable, Region, Sampler, Writable, WriteOnly};
-use crate::types::{Element, bytes_of};
-
-/// One argument, with its type already checked.
-#[derive(Clone, Copy, Debug)]
-pub enum Arg<'a> {
-    /// None from the caller: the parameter is static or computed.
-    Supplied,
-    /// A value of up to 8 bytes as the first in a word of zeros, and their number.
-    Word(u64, usize),
-    /// The bytes of a larger value.
-    Value(&'a [u8]),
-    /// Local memory, in elements.
-    Local(usize),
-    /// A buffer.
-    Buffer(&'a Region),
-    /// One of `ocl`'s buffers, of which only the driver knows the truth, and the alignment that its elements need.
-    Foreign(&'a ocl::core::Mem, usize),
-    /// A null pointer.
-    Null,
-    /// An image, and what its parameter asks for.
-    Image(&'a Surface, Wanted),
-    /// One of `ocl`'s images.
-    ForeignImage(&'a ocl::core::Mem, Wanted),
-    /// A sampler.
-    Sampler(&'a Sampler),
-    /// One of `ocl`'s samplers.
-    ForeignSampler(&'a ocl::core::Sampler),
-    /// An integer of a matrix: its place in `MatrixParams::parts`, and its value.
-    Part(usize, usize),
-    /// One that does not suit its parameter, and why, as the rest of a sentence.
-    Refused(&'static str),
-}
-
-impl<'a> Arg<'a> {
-    /// A value.
-    #[inline]
-    pub fn value<T: Element>(value: &'a T) -> Self {
-        Self::bytes(bytes_of(std::slice::from_ref(value)))
-    }
-
-    #[inline]
-    pub(super) fn bytes(bytes: &'a [u8]) -> Self {
-        let mut word = [0; 8];
-        match word.get_mut(..bytes.len()) {
-            Some(start) => start.copy_from_slice(bytes),
-            None => return Self::Value(bytes),
-        }
-        Self::Word(u64::from_ne_bytes(word), bytes.len())
-    }
-
-    /// A buffer, or a null pointer.
-    #[inline]
-    pub fn optional<T: AsArg + ?Sized>(buffer: Option<&'a T>) -> Self {
-        buffer.map_or(Self::Null, T::as_arg)
-    }
-
-    /// The memory whose order of commands a launch takes part in.
-    #[inline]
-    pub(super) fn region(&self) -> Option<&'a Region> {
-        match *self {
-            Self::Buffer(region) => Some(region),
-            Self::Image(surface, _) => Some(&surface.region),
-            _ => None,
-        }
-    }
-}
-
-/// Anything but a plain value that can be an argument. It seals the public traits.
-pub trait AsArg: Send + Sync {
-    /// The argument without its type.
-    fn as_arg(&self) -> Arg<'_>;
-}
+use crate::memory::{Buffer, Mutable, ReadOnly, Readable, Writable, WriteOnly};
+use crate::types::Element;
 
 /// The argument for a `local` pointer: room for so many of the pointer's elements in each work-group.
 ///
@@ -176,16 +104,3 @@ impl<T: OclElement> AsArg for ocl::Buffer<T> {
 impl<P, T: OclElement<Ours: Pointee<P>>> BufferRef<P> for ocl::Buffer<T> {}
 #[diagnostic::do_not_recommend]
 impl<P, T: OclElement<Ours: Pointee<P>>> BufferMut<P> for ocl::Buffer<T> {}
-
-/// `T` and nothing else. Generated code takes values through it, so that a type error can name the parameter.
-pub trait Exactly<T> {
-    /// The value.
-    fn get(self) -> T;
-}
-
-impl<T> Exactly<T> for T {
-    #[inline]
-    fn get(self) -> T {
-        self
-    }
-}

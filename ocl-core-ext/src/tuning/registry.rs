@@ -24,11 +24,11 @@ static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
 struct Registry {
     /// What the file held at the first tuned launch, and what the application brought.
     known: HashMap<Key, Finding>,
-    searches: BTreeMap<Key, Arc<Mutex<Tuner>>>,
+    searches: BTreeMap<Key, Arc<Mutex<Experiment>>>,
 }
 
 /// A search, and its trials on the device.
-pub(super) struct Tuner {
+pub(super) struct Experiment {
     pub search: Search,
     trials: Vec<Trial>,
     /// What there is no need to write again.
@@ -42,10 +42,9 @@ struct Trial {
     items: usize,
 }
 
-impl Tuner {
-    /// Notes that the size that was due has been launched.
+impl Experiment {
+    /// Notes the launch of a trial that has begun.
     pub fn launched(&mut self, event: driver::Event, local: Shape, items: usize) {
-        self.search.launched();
         self.trials.push(Trial {
             event,
             local,
@@ -64,9 +63,9 @@ impl Tuner {
         }
     }
 
-    /// Has a result that is new written, by a thread that can wait for the disk and for other processes.
+    /// Has a new result written once the search has settled, by a thread that can wait for the disk.
     pub fn keep(&mut self) {
-        if !self.has_writer && self.search.finding() != self.stored {
+        if self.search.is_settled() && !self.has_writer && self.search.finding() != self.stored {
             self.has_writer = true;
             // Without the thread, the result is written when the process ends.
             let _ = thread::Builder::new().spawn(save);
@@ -75,21 +74,24 @@ impl Tuner {
 }
 
 /// The search for a key. `begin` makes one from what is known of it.
-pub(super) fn tuner(key: Key, begin: impl FnOnce(Option<Finding>) -> Search) -> Arc<Mutex<Tuner>> {
+pub(super) fn experiment(
+    key: Key,
+    begin: impl FnOnce(Option<Finding>) -> Search,
+) -> Arc<Mutex<Experiment>> {
     let Registry { known, searches } = &mut *lock(&REGISTRY);
     if searches.len() >= MAX_SEARCHES && !searches.contains_key(&key) {
-        searches.retain(|_, tuner| Arc::strong_count(tuner) > 1);
+        searches.retain(|_, experiment| Arc::strong_count(experiment) > 1);
     }
-    let tuner = searches.entry(key).or_insert_with_key(|key| {
+    let experiment = searches.entry(key).or_insert_with_key(|key| {
         let stored = known.get(key).copied();
-        Arc::new(Mutex::new(Tuner {
+        Arc::new(Mutex::new(Experiment {
             search: begin(stored),
             trials: Vec::new(),
             stored,
             has_writer: false,
         }))
     });
-    tuner.clone()
+    experiment.clone()
 }
 
 /// Adds results where this machine has settled none, and returns how many were offered.
@@ -105,13 +107,13 @@ pub(super) fn offer(results: Vec<(Key, Finding)>) -> usize {
 }
 
 /// The findings of this process's searches, as far as `wanted` picks them.
-fn gather(mut wanted: impl FnMut(&mut Tuner, Finding) -> bool) -> Vec<(Key, Finding)> {
+fn gather(mut wanted: impl FnMut(&mut Experiment, Finding) -> bool) -> Vec<(Key, Finding)> {
     let searches = lock(&REGISTRY).searches.clone();
-    let findings = searches.into_iter().filter_map(|(key, tuner)| {
-        let mut tuner = lock(&tuner);
-        tuner.collect();
-        let finding = tuner.search.finding()?;
-        wanted(&mut tuner, finding).then_some((key, finding))
+    let findings = searches.into_iter().filter_map(|(key, experiment)| {
+        let mut experiment = lock(&experiment);
+        experiment.collect();
+        let finding = experiment.search.finding()?;
+        wanted(&mut experiment, finding).then_some((key, finding))
     });
     findings.collect()
 }
@@ -122,10 +124,10 @@ pub(super) fn results() -> Vec<(Key, Finding)> {
 
 fn conclude() {
     let searches = lock(&REGISTRY).searches.clone();
-    for tuner in searches.values() {
-        let mut tuner = lock(tuner);
-        tuner.collect();
-        tuner.search.conclude();
+    for experiment in searches.values() {
+        let mut experiment = lock(experiment);
+        experiment.collect();
+        experiment.search.conclude();
     }
     save();
 }
@@ -134,7 +136,7 @@ fn save() {
     // The end of the process waits here for a thread that is writing.
     static SAVING: Mutex<()> = Mutex::new(());
     let _turn = lock(&SAVING);
-    let news = gather(|tuner, finding| tuner.stored.replace(finding) != Some(finding));
+    let news = gather(|experiment, finding| experiment.stored.replace(finding) != Some(finding));
     if !news.is_empty() {
         // A file that cannot be written costs the next process a search, and nothing more.
         let _ = file::store(&news);

@@ -1,14 +1,6 @@
-//! Learning the fastest local size from a program's own launches.
+//! [`Tuned`], and the results that an application ships.
 
-mod file;
-mod launch;
-mod registry;
-mod search;
-mod space;
-
-pub(super) use launch::Classes;
-
-use super::sizes::{IntoChoice, LocalChoice, LocalSize};
+use super::{file, registry};
 use crate::driver::{Error, ErrorKind, Result};
 
 /// The local size that has proved fastest for this kernel, device and class of size.
@@ -67,14 +59,5 @@ impl Tuned {
                 ),
             )),
         }
-    }
-}
-
-impl<const N: usize> LocalSize<N> for Tuned {}
-
-impl IntoChoice for Tuned {
-    #[inline]
-    fn choice(self) -> LocalChoice {
-        LocalChoice::Tuned
     }
 }

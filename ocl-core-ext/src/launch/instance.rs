@@ -1,0 +1,102 @@
+//! What the clones of a kernel share: its rules, the driver's objects, and its state.
+
+use std::sync::{Arc, Mutex, OnceLock};
+
+use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
+
+use super::state::LaunchState;
+use super::workarounds::Workarounds;
+use crate::arguments::Signature;
+use crate::device::{Queue, lock};
+use crate::driver::{self, Result};
+use crate::profile::{Label, Recorder};
+use crate::program::{Built, EntryPoint, Handles, Job, ProgramTable};
+
+pub(super) struct Instance {
+    pub contract: Contract,
+    pub handles: Handles,
+    pub workarounds: Option<Workarounds>,
+    pub label: Label,
+    pub recorder: Recorder,
+    pub state: Mutex<LaunchState>,
+    pub built: Arc<Built>,
+    pub queue: Queue,
+    full_guard: OnceLock<driver::Kernel>,
+    table: Option<&'static ProgramTable>,
+    signature: OnceLock<Signature>,
+}
+
+impl Instance {
+    pub fn new(
+        queue: &Queue,
+        built: Arc<Built>,
+        contract: Contract,
+        table: Option<&'static ProgramTable>,
+    ) -> Result<Self> {
+        Ok(Self {
+            handles: built.handles(queue.device(), &contract)?,
+            workarounds: Workarounds::of(&contract, queue.device().info()),
+            label: Label::Kernel((*contract.name).into()),
+            recorder: Recorder::new(0),
+            state: Mutex::new(LaunchState::new(&contract)),
+            queue: queue.clone(),
+            full_guard: OnceLock::new(),
+            signature: OnceLock::new(),
+            contract,
+            built,
+            table,
+        })
+    }
+
+    /// The driver's kernel for an entry point.
+    #[inline(always)]
+    pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
+        match (entry, &self.handles.guard) {
+            (EntryPoint::Guard, Some(guard)) => Ok(guard),
+            (EntryPoint::FullGuard, _) => self.full_guard(),
+            _ => Ok(&self.handles.plain),
+        }
+    }
+
+    /// What the driver got for this kernel's program.
+    pub fn job(&self) -> Job<'_> {
+        let name = self.built.source.name();
+        match (&self.built.unit, self.table) {
+            (Some(unit), _) => Job::new(name, &unit.driver),
+            (None, table) => Job {
+                name,
+                text: table.map_or([""; 3], |table| table.text),
+                options: table.map_or("", |table| table.options),
+            },
+        }
+    }
+
+    /// The guard for any range, which is built when a launch first needs it.
+    #[cold]
+    fn full_guard(&self) -> Result<&driver::Kernel> {
+        if let Some(kernel) = self.full_guard.get() {
+            return Ok(kernel);
+        }
+        let mut job = self.job();
+        let appendix = [FULL_GUARDS, job.text[2]].concat();
+        job.text[2] = &appendix;
+        let name = [GUARD_PREFIX, &self.contract.name].concat();
+        let kernel = driver::Kernel::new(&job.compile(&self.queue, None)?.raw, &name)?;
+        Ok(self.full_guard.get_or_init(|| kernel))
+    }
+
+    /// The types that arguments are checked against at run time. A typed launch never needs them.
+    pub fn signature(&self) -> &Signature {
+        self.signature
+            .get_or_init(|| Signature::new(&self.contract))
+    }
+}
+
+impl Drop for Instance {
+    fn drop(&mut self) {
+        if !lock(&self.state).arguments.is_exposed() {
+            self.built
+                .take_back(self.contract.name.clone(), self.handles.clone());
+        }
+    }
+}

@@ -1,0 +1,401 @@
+//! From what a caller asks for to the range that the driver gets, by the rules of the kernel's contract.
+
+use std::fmt;
+
+use ocl_core_ext_compiler::contract::{
+    Contract, Evaluator, NdRange, Rounding, Violation, WorkSize,
+};
+
+use super::plan::Plan;
+use super::request::{Global, LocalChoice, Sizes};
+use crate::device::DeviceInfo;
+use crate::driver::{Error, Quirk, Range, Result};
+use crate::program::{EntryPoint, Limits};
+use crate::tuning::heuristic::{self, Freedom};
+
+pub(super) struct Planner<'a> {
+    pub contract: &'a Contract,
+    pub device: &'a DeviceInfo,
+    pub limits: &'a Limits,
+    pub evaluator: &'a mut Evaluator,
+}
+
+impl Planner<'_> {
+    /// Whether the plan that was checked last, for these same sizes, passes with the present arguments.
+    #[inline(always)]
+    pub fn still_holds(&mut self, sizes: &Sizes) -> bool {
+        if self.evaluator.may_reshape() {
+            return false;
+        }
+        // The size that is chosen for a kernel that can tell must not depend on earlier launches.
+        let keeps_size =
+            matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
+        !self.evaluator.is_due() || (keeps_size && self.evaluator.check_again().is_ok())
+    }
+
+    /// Computes the parameters that need no work size, and writes the range asked for.
+    #[inline(always)]
+    pub fn prepare(&mut self, sizes: &Sizes, asked: &mut Range) -> Result<()> {
+        self.evaluator
+            .prepare()
+            .map_err(|violation| self.violated(violation))?;
+        self.ask(sizes, asked)
+    }
+
+    /// The local size of a request that leaves no choice.
+    #[inline(always)]
+    fn given_local(&self, sizes: &Sizes) -> Option<[usize; 3]> {
+        let contract = self.contract;
+        match (sizes.local, sizes.global) {
+            (LocalChoice::Given(local), _) => Some(local),
+            // The guard keeps a required group to one item.
+            (_, Global::Task) => contract
+                .required_local
+                .filter(|_| contract.rounding == Rounding::Guarded)
+                .or(Some([1; 3])),
+            (LocalChoice::Library | LocalChoice::Tuned, _) => contract.required_local,
+        }
+    }
+
+    /// Refuses a launch with no items that would be wrong with any.
+    pub fn check_empty(&self, sizes: &Sizes, rank: usize) -> Result<()> {
+        match self.given_local(sizes) {
+            Some(local) => self.check_local(rank, local),
+            None => self.require_named_local(),
+        }
+    }
+
+    /// Completes a plan whose range is prepared and has items.
+    #[inline(always)]
+    pub fn plan(&mut self, sizes: &Sizes, plan: &mut Plan) -> Result<()> {
+        match self.given_local(sizes) {
+            Some(local) => {
+                self.check_local(plan.range.rank, local)?;
+                plan.range.local = local;
+                self.complete(plan)
+            }
+            None => self.choose(&plan.range).map(|chosen| *plan = chosen),
+        }
+    }
+
+    fn with_local(&mut self, asked: &Range, local: [usize; 3]) -> Result<Plan> {
+        self.check_local(asked.rank, local)?;
+        let mut plan = Plan::ONE_ITEM;
+        plan.range = Range { local, ..*asked };
+        self.complete(&mut plan).map(|()| plan)
+    }
+
+    /// The plan with the library's own choice, in the first alternative of `//@ local` that works.
+    pub fn choose(&mut self, asked: &Range) -> Result<Plan> {
+        self.choose_in(0, asked).or_else(|error| {
+            (1..self.contract.local.len())
+                .find_map(|alternative| self.choose_in(alternative, asked).ok())
+                .ok_or(error)
+        })
+    }
+
+    fn choose_in(&mut self, alternative: usize, asked: &Range) -> Result<Plan> {
+        let freedom = self.freedom(alternative)?;
+        let mut budget = heuristic::budget(self.device, self.limits.max_group, asked.global);
+        let mut attempt = |budget| {
+            let local = heuristic::shape(self.device, asked.global, freedom, budget);
+            self.with_local(asked, local)
+        };
+        // A smaller group may meet a rule, or fit the local memory, where the best does not.
+        let best = attempt(budget);
+        while best.is_err() && budget > 1 && freedom.fixed[..asked.rank].contains(&None) {
+            budget /= 2;
+            if let Ok(plan) = attempt(budget) {
+                return Ok(plan);
+            }
+        }
+        best
+    }
+
+    /// The plan with a local size from the tuner, if it cannot change the result and passes every rule.
+    pub fn follow(&mut self, asked: &Range, wish: [usize; 3]) -> Option<Plan> {
+        self.check_local(asked.rank, wish).ok()?;
+        let freedom = self.alternatives().find(|freedom| freedom.admits(wish))?;
+        let mut local = freedom.fit(asked.global, wish);
+        local[asked.rank..].fill(1);
+        self.with_local(asked, local).ok()
+    }
+
+    /// The sizes that give one result: any, unless the kernel can tell them apart.
+    pub fn alternatives(&self) -> impl Iterator<Item = Freedom> {
+        let contract = self.contract;
+        let shows_group = |size| matches!(size, WorkSize::Local | WorkSize::Groups);
+        let is_told =
+            (contract.computed.iter()).any(|each| each.value.work_sizes().any(shows_group));
+        let any = (!contract.rounding.is_grouped() && !is_told)
+            .then(|| Freedom::any(contract.rounding.is_exact()));
+        let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
+        any.into_iter().chain(named)
+    }
+
+    /// Writes the range asked for, which lies within the annotated one. Its local size means nothing yet.
+    #[inline(always)]
+    fn ask(&self, sizes: &Sizes, asked: &mut Range) -> Result<()> {
+        let contract = self.contract;
+        let mut limit = [1; 3];
+        for (axis, size) in limit.iter_mut().enumerate().take(contract.global.len()) {
+            *size = self
+                .evaluator
+                .global(axis)
+                .map_err(|violation| self.violated(violation))?;
+        }
+        let (rank, global) = match sizes.global {
+            Global::Given(axes) => (axes.rank, axes.values),
+            Global::Annotated if contract.global.is_empty() => {
+                return Err(self.refuse(format_args!("has no `//@ global` to take its sizes from")));
+            }
+            Global::Annotated => (contract.global.len(), limit),
+            Global::Task => {
+                let required = contract
+                    .required_local
+                    .and_then(|local| local.iter().rposition(|&size| size > 1));
+                let rank = contract.rank.or(sizes.offset.map(|axes| axes.rank));
+                (rank.unwrap_or(required.map_or(1, |axis| axis + 1)), [1; 3])
+            }
+        };
+        if let Some(wanted) = contract.rank.filter(|&wanted| wanted != rank) {
+            return Err(self.refuse(format_args!(
+                "has {wanted} dimension(s), but the launch has {rank}"
+            )));
+        }
+        let offset = match sizes.offset {
+            Some(axes) if axes.rank != rank => {
+                return Err(self.refuse(format_args!(
+                    "is launched in {rank} dimension(s), but the offset has {}",
+                    axes.rank
+                )));
+            }
+            offset => offset.map_or([0; 3], |axes| axes.values),
+        };
+        let beyond = |axis: usize| {
+            offset[axis]
+                .checked_add(global[axis])
+                .is_none_or(|end| end > limit[axis])
+        };
+        if !contract.global.is_empty() && !global.contains(&0) && (0..rank).any(beyond) {
+            let written: Vec<_> = contract.global.iter().map(|expr| &*expr.text).collect();
+            let from = if offset == [0; 3] {
+                String::new()
+            } else {
+                format!(" from offset {:?}", &offset[..rank])
+            };
+            return Err(self.refuse(format_args!(
+                "is limited to `global = [{}]`, which is {:?}, but the launch has {:?}{from}",
+                written.join(", "),
+                &limit[..rank],
+                &global[..rank],
+            )));
+        }
+        (asked.rank, asked.offset, asked.global) = (rank, offset, global);
+        Ok(())
+    }
+
+    fn require_named_local(&self) -> Result<()> {
+        if self.contract.rounding.is_grouped() && self.contract.local.is_empty() {
+            return Err(self.refuse(format_args!(
+                "looks at its work-group, so the library does not guess its local size; give one, \
+                 or name it with `//@ local = […]` or `reqd_work_group_size`"
+            )));
+        }
+        Ok(())
+    }
+
+    /// What one alternative of `//@ local`, or the lack of any, leaves to the library.
+    fn freedom(&self, alternative: usize) -> Result<Freedom> {
+        self.require_named_local()?;
+        let shape = self.contract.local.get(alternative);
+        let mut fixed = [None; 3];
+        for (axis, size) in fixed.iter_mut().enumerate() {
+            *size = self
+                .evaluator
+                .local(alternative, axis)
+                .map_err(|violation| self.violated(violation))?;
+            if *size == Some(0) {
+                return Err(self.refuse(format_args!("has a local size of 0 by its `//@ local`")));
+            }
+        }
+        Ok(Freedom {
+            fixed,
+            divides: self.contract.rounding.is_exact(),
+            power_of_two: shape.is_some(),
+        })
+    }
+
+    /// The kernel's own limit is left to the driver, since NVIDIA states one far below what works.
+    #[inline(always)]
+    fn check_local(&self, rank: usize, local: [usize; 3]) -> Result<()> {
+        let (device, shown) = (self.device, &local[..rank]);
+        if let Some(required) = self.contract.required_local {
+            if required[rank..].iter().any(|&size| size != 1) {
+                return Err(self.refuse(format_args!(
+                    "requires the local size {required:?}, but the launch has {rank} dimension(s)"
+                )));
+            }
+            if required != local {
+                return Err(self.refuse(format_args!(
+                    "requires the local size {:?}, but the launch has {shown:?}",
+                    &required[..rank]
+                )));
+            }
+        }
+        if local.contains(&0) {
+            return Err(self.refuse(format_args!(
+                "cannot have the local size {shown:?}: a group has at least one item"
+            )));
+        }
+        let too_wide = (0..rank).any(|axis| local[axis] > device.max_work_item_sizes[axis]);
+        if too_wide || local.into_iter().fold(1, usize::saturating_mul) > device.max_work_group_size
+        {
+            return Err(self.refuse(format_args!(
+                "cannot have the local size {shown:?}: {} allows {} items in a group, and {:?} along the axes",
+                device.name, device.max_work_group_size, &device.max_work_item_sizes[..rank],
+            )));
+        }
+        Ok(())
+    }
+
+    /// Rounds a range that has its local size, and checks every rule that depends on the sizes.
+    #[inline(always)]
+    fn complete(&mut self, plan: &mut Plan) -> Result<()> {
+        let contract = self.contract;
+        let Range {
+            rank,
+            offset,
+            global,
+            local,
+        } = plan.range;
+        let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
+        let (mut rounded, mut items) = ([1; 3], Some(1usize));
+        let (mut is_rounded, mut is_within_guard) = (false, true);
+        for axis in 0..rank.min(3) {
+            let size = round_up(global[axis], local[axis]);
+            let end = size.and_then(|size| size.checked_add(offset[axis]));
+            let (Some(size), Some(end)) = (size, end.filter(|&end| end <= greatest)) else {
+                return Err(self.misfit(&plan.range, Misfit::Rounded));
+            };
+            if offset[axis] > self.device.max_offset {
+                return Err(self.misfit(&plan.range, Misfit::Offset));
+            }
+            rounded[axis] = size;
+            items = items.and_then(|items| items.checked_mul(size));
+            is_rounded |= size != global[axis];
+            is_within_guard &= u32::try_from(end).is_ok()
+                && (axis < contract.guarded_axes || size == global[axis]);
+        }
+        if items.is_none_or(|items| u32::try_from(items).is_err()) {
+            self.check_count(&plan.range, items)?;
+        }
+        if is_rounded && contract.rounding.is_exact() {
+            return Err(self.misfit(&plan.range, Misfit::Exact));
+        }
+        plan.asked = global;
+        plan.entry = match is_rounded && contract.rounding == Rounding::Guarded {
+            false => EntryPoint::Plain,
+            true if is_within_guard => EntryPoint::Guard,
+            true => EntryPoint::FullGuard,
+        };
+        // The rules are about the range that the kernel sees.
+        if contract.rounding.is_grouped() {
+            plan.range.global = rounded;
+        }
+        self.check_rules(&plan.range)?;
+        plan.range.global = rounded;
+        Ok(())
+    }
+
+    /// Checks every rule that depends on the sizes, as the kernel will see them.
+    #[inline(always)]
+    fn check_rules(&mut self, seen: &Range) -> Result<()> {
+        let Range {
+            rank,
+            offset,
+            global,
+            local,
+        } = *seen;
+        let verdict = self.evaluator.check(&NdRange {
+            rank,
+            offset,
+            global,
+            local,
+        });
+        verdict.map_err(|violation| self.violated(violation))?;
+        let needed = (self.evaluator.local_bytes()).saturating_add(self.limits.local_memory.into());
+        let (device, available) = (&self.device.name, self.device.local_memory);
+        if needed > available.into() {
+            return Err(self.refuse(format_args!(
+                "needs {needed} bytes of local memory, but {device} has {available}"
+            )));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn violated(&self, violation: Violation) -> Error {
+        Error::invalid(self.evaluator.explain(self.contract, violation))
+    }
+
+    #[cold]
+    fn refuse(&self, why: fmt::Arguments<'_>) -> Error {
+        Error::invalid(format_args!("`{}` {why}", self.contract.name))
+    }
+
+    /// Refuses a range whose `items`, after rounding, are too many.
+    #[cold]
+    fn check_count(&self, asked: &Range, items: Option<usize>) -> Result<()> {
+        let items = items.ok_or_else(|| self.misfit(asked, Misfit::Items))?;
+        let groups = items / asked.local.iter().product::<usize>();
+        if self.device.quirks.has(Quirk::GroupsIn32Bits) && u32::try_from(groups).is_err() {
+            return Err(self.misfit(asked, Misfit::Groups));
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn misfit(&self, asked: &Range, why: Misfit) -> Error {
+        let [offset, global, local] =
+            [&asked.offset, &asked.global, &asked.local].map(|axes| &axes[..asked.rank]);
+        match why {
+            Misfit::Rounded => self.refuse(format_args!(
+                "overflows the device's `size_t` when {global:?} from offset {offset:?} is rounded up to {local:?}"
+            )),
+            Misfit::Offset => self.refuse(format_args!(
+                "cannot start at the offset {offset:?}: {} takes at most {}",
+                self.device.name, self.device.max_offset
+            )),
+            Misfit::Items => self.refuse(format_args!(
+                "overflows `size_t` with the {global:?} items asked for"
+            )),
+            Misfit::Groups => self.refuse(format_args!(
+                "cannot run {global:?} items in groups of {local:?}: {} takes at most {} groups",
+                self.device.name,
+                u32::MAX
+            )),
+            Misfit::Exact => self.refuse(format_args!(
+                "is `exact`, but the global size {global:?} is no multiple of the local size {local:?}"
+            )),
+        }
+    }
+}
+
+/// Why a range cannot be rounded and launched.
+enum Misfit {
+    Rounded,
+    Offset,
+    Items,
+    Groups,
+    Exact,
+}
+
+#[inline]
+fn round_up(size: usize, step: usize) -> Option<usize> {
+    // Most sizes need no division.
+    match step.is_power_of_two() {
+        true => Some(size.checked_add(step - 1)? & !(step - 1)),
+        false => size.checked_next_multiple_of(step),
+    }
+}

@@ -1,0 +1,144 @@
+//! Checks a launch against its kernel's rules, and gives it its sizes. Nothing is enqueued here.
+
+use std::ptr;
+
+use super::instance::Instance;
+use super::plan::Plan;
+use super::planner::Planner;
+use super::request::{LocalChoice, Request, Sizes};
+use super::state::LaunchState;
+use super::submit::Prepared;
+use crate::arguments::{Arg, LaunchArgs};
+use crate::driver::{Error, Range, Result};
+use crate::tuning::{Proposal, Subject, Tuner};
+
+/// The launch, ready to be submitted, and the tuner's proposal if it follows one that awaits an answer.
+///
+/// # Safety
+/// `state` is this kernel's, and `given` has an argument of the right type for each parameter.
+#[inline(always)]
+pub(super) unsafe fn validate<'a>(
+    kernel: &'a Instance,
+    state: &'a mut LaunchState,
+    request: &'a Request<'a>,
+    given: &'a [Arg<'a>],
+) -> Result<(Prepared<'a>, Option<Proposal>)> {
+    let (contract, sizes) = (&kernel.contract, &request.sizes);
+    if !ptr::eq(request.queue, &kernel.queue) || !request.after.is_empty() {
+        check_queue(kernel, request)?;
+    }
+    let args = LaunchArgs {
+        given,
+        statics: &state.statics,
+    };
+    (state.arguments).update(contract, request.queue, args, &mut state.evaluator)?;
+
+    let mut planner = Planner {
+        contract,
+        device: request.queue.device().info(),
+        limits: &kernel.handles.limits,
+        evaluator: &mut state.evaluator,
+    };
+    let (plan, mut has_items, mut proposal) = (&mut state.plan, true, None);
+    if state.planned_for.as_ref() != Some(sizes) || !planner.still_holds(sizes) {
+        state.planned_for = None;
+        planner.prepare(sizes, &mut plan.range)?;
+        has_items = !plan.range.global.contains(&0);
+        if !has_items {
+            planner.check_empty(sizes, plan.range.rank)?;
+        } else if is_tuned(kernel, sizes) {
+            proposal = tune(kernel, request, &mut planner, &mut state.tuner, plan)?;
+        } else {
+            planner.plan(sizes, plan)?;
+        }
+        if has_items && proposal.is_none() {
+            state.planned_for = Some(*sizes);
+        }
+    }
+    if let (true, Some(workarounds)) = (has_items, &kernel.workarounds) {
+        workarounds.check(contract, args)?;
+    }
+    let is_trial = proposal.as_ref().is_some_and(Proposal::is_trial);
+    let prepared = Prepared {
+        kernel,
+        request,
+        args,
+        cache: &mut state.arguments,
+        evaluator: &state.evaluator,
+        plan: has_items.then_some(&state.plan),
+        is_timed: request.wants_event || state.is_profiling || is_trial,
+        is_profiled: state.is_profiling,
+    };
+    Ok((prepared, proposal))
+}
+
+#[inline(always)]
+fn is_tuned(kernel: &Instance, sizes: &Sizes) -> bool {
+    sizes.local == LocalChoice::Tuned && kernel.contract.required_local.is_none()
+}
+
+/// Completes a prepared plan with the first of the tuner's sizes that passes the rules, or else with the usual one.
+#[inline(never)]
+fn tune(
+    kernel: &Instance,
+    request: &Request<'_>,
+    planner: &mut Planner<'_>,
+    tuner: &mut Tuner,
+    plan: &mut Plan,
+) -> Result<Option<Proposal>> {
+    let asked = &Range {
+        local: [1; 3],
+        ..plan.range
+    };
+    if let Some(local) = tuner.settled(asked) {
+        *plan = match planner.follow(asked, local) {
+            Some(followed) => followed,
+            None => planner.choose(asked)?,
+        };
+        return Ok(None);
+    }
+    // A launch that is wrong in any size says nothing about one of them.
+    let usual = planner.choose(asked)?.range.local;
+    loop {
+        let proposal = tuner.propose(asked, request.queue.is_timed(), || {
+            let job = kernel.job();
+            Subject {
+                kernel: &kernel.contract.name,
+                program: kernel.built.text_hash(&job),
+                options: job.options,
+                device: planner.device,
+                alternatives: planner.alternatives().collect(),
+                usual,
+            }
+        });
+        if let Some(followed) = planner.follow(asked, proposal.local) {
+            *plan = followed;
+            return Ok(Some(proposal));
+        }
+        let was_trial = proposal.is_trial();
+        proposal.refused();
+        if !was_trial {
+            *plan = planner.choose(asked)?;
+            return Ok(Some(Proposal::substitute(plan.range.local)));
+        }
+    }
+}
+
+/// Refuses a queue of another device, and events of another context.
+#[inline(never)]
+fn check_queue(kernel: &Instance, request: &Request<'_>) -> Result<()> {
+    let (name, queue) = (&kernel.contract.name, request.queue);
+    queue.require_context(&kernel.queue, format_args!("`{name}`"))?;
+    if queue.device() != kernel.queue.device() {
+        let (built, asked) = (kernel.queue.device().name(), queue.device().name());
+        return Err(Error::invalid(format_args!(
+            "`{name}` was built for {built}, and the queue is another device's ({asked})"
+        )));
+    }
+    request.after.iter().try_for_each(|event| {
+        queue.require_context(
+            &event.queue,
+            format_args!("an event that `{name}` waits for"),
+        )
+    })
+}
