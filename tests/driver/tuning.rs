@@ -43,7 +43,7 @@ kernels!(unsafe mod k, source = r#"
     kernel void required(global uint *seen) { *seen = get_local_size(0); }
 "#);
 
-// `tests/fixtures/tuning-1.txt` holds the hash of this text.
+// `tests/fixtures/tuning-1.txt` has lines for this kernel, as version 0.1 wrote them.
 kernels!(unsafe mod kept, source = "
     //@ local = [2] | [4] | [8]
     kernel void width(global uint *seen) { *seen = get_local_size(0); }");
@@ -326,6 +326,57 @@ fn a_file_of_a_later_version_is_neither_read_nor_replaced() {
     fs::write(&path, &later).unwrap();
     assert!(rig::succeed(&mut child(folder.path(), 1000)).contains("{2, 4, 8}"));
     assert_eq!(fs::read_to_string(&path).unwrap(), later);
+}
+
+#[test]
+fn another_source_or_macro_starts_a_search_of_its_own() {
+    afresh(|| {
+        let queue = queue();
+        let mut seen = Buffer::<u32>::zeros(&queue, 1).unwrap();
+        let mut edited = kept::Width::bound_source();
+        edited.replace("get_local_size(0)", "get_local_size(0) + 0");
+        // SAFETY: no variant changes an index.
+        let variants = unsafe {
+            [
+                kept::Width::new(&queue),
+                kept::Width::with_options(&queue, "-D UNUSED"),
+                kept::Width::with_source(&queue, &edited, ""),
+            ]
+        };
+        for width in variants.map(Result::unwrap) {
+            for _ in 0..ENOUGH {
+                width.args(&mut seen).run(1, [30], Tuned, true).unwrap();
+            }
+        }
+        assert_eq!(Tuned::load(&Tuned::export()).unwrap(), 3);
+    });
+}
+
+#[test]
+fn a_lock_that_is_never_given_up_does_not_keep_a_process_from_ending() {
+    if as_child() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let lock = fs::File::create(folder.path().join("tuning.lock")).unwrap();
+    lock.lock().unwrap();
+    rig::succeed(&mut child(folder.path(), 60));
+    let text = fs::read_to_string(folder.path().join("tuning.txt")).unwrap();
+    assert!(is_settled(&text, "width", "64"), "{text}");
+}
+
+#[test]
+fn with_the_cache_turned_off_no_file_is_read_or_written() {
+    if as_child() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("tuning.txt");
+    fs::write(&path, fixture()).unwrap();
+    let output = rig::succeed(child(folder.path(), 1000).env("OCL_CACHE", "0"));
+    assert!(output.contains("{2, 4, 8}"), "{output}");
+    assert_eq!(fs::read_to_string(&path).unwrap(), fixture());
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }
 
 #[test]

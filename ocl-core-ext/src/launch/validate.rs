@@ -100,16 +100,13 @@ fn tune(
     // A launch that is wrong in any size says nothing about one of them.
     let usual = planner.choose(asked)?.range.local;
     loop {
-        let proposal = tuner.propose(asked, request.queue.is_timed(), || {
-            let job = kernel.job();
-            Subject {
-                kernel: &kernel.contract.name,
-                program: kernel.built.text_hash(&job),
-                options: job.options,
-                device: planner.device,
-                alternatives: planner.alternatives().collect(),
-                usual,
-            }
+        let proposal = tuner.propose(asked, request.queue.is_timed(), || Subject {
+            kernel: &kernel.contract.name,
+            program: kernel.built.source_hash(),
+            options: kernel.job().options,
+            device: planner.device,
+            alternatives: planner.alternatives().collect(),
+            usual,
         });
         if let Some(followed) = planner.follow(asked, proposal.local) {
             *plan = followed;

@@ -101,7 +101,8 @@ impl ProgramTable {
             unit: None,
             surprises,
             used_disk: false,
-            text_hash: OnceLock::new(),
+            settings: self.input().settings,
+            source_hash: OnceLock::new(),
             spare: Default::default(),
         })
     }

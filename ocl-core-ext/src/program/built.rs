@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ocl_core_ext_compiler::contract::{Contract, Question, Text};
-use ocl_core_ext_compiler::{Input, Unit};
+use ocl_core_ext_compiler::{Input, Settings, Unit};
 
 use super::compile::{Compiled, Job, Stored};
 use super::handles::Handles;
@@ -23,7 +23,9 @@ pub(crate) struct Built {
     pub(super) surprises: Vec<Question>,
     /// Whether it includes files from disk, which `source` now holds.
     pub(super) used_disk: bool,
-    pub(super) text_hash: OnceLock<u64>,
+    /// The macros and the options that it was built with.
+    pub(super) settings: Settings,
+    pub(super) source_hash: OnceLock<u64>,
     /// By name, the objects of kernels that were dropped.
     pub(super) spare: Mutex<BTreeMap<Text, Handles>>,
 }
@@ -37,6 +39,7 @@ impl Built {
         use_disk: bool,
         saved: Option<Stored<'_>>,
     ) -> Result<Self> {
+        let settings = input.settings.clone();
         let files = Lookup::new(&source.held, use_disk);
         let (unit, surprises) = questions::read_for(queue, input, &files)?;
         let from_disk = files.into_files_from_disk();
@@ -58,7 +61,8 @@ impl Built {
             unit: Some(unit),
             surprises,
             used_disk,
-            text_hash: OnceLock::new(),
+            settings,
+            source_hash: OnceLock::new(),
             spare: Mutex::default(),
         })
     }
@@ -82,11 +86,15 @@ impl Built {
         lock(&self.spare).entry(name).or_insert(handles);
     }
 
-    /// A hash of the text of `job`, which is this program's. Unlike a cache key, it outlasts the driver's version.
-    pub fn text_hash(&self, job: &Job<'_>) -> u64 {
-        *self.text_hash.get_or_init(|| {
-            // The guard kernels are left out, so that another version of the library finds it too.
-            let digest = envelope::digest(job.text[..2].iter().map(|piece| piece.as_bytes()));
+    /// A hash of what the user wrote: the text, its includes, the macros and the options. Unlike a
+    /// cache key, it outlasts the versions of the driver and of this library.
+    pub fn source_hash(&self) -> u64 {
+        *self.source_hash.get_or_init(|| {
+            let parts = self.source.parts.iter().map(|(_, text)| text.as_bytes());
+            let includes = self.source.held.iter().map(|(_, bytes)| &**bytes);
+            let macros = (self.settings.define.iter()).flat_map(|(name, value)| [name, value]);
+            let settings = macros.chain([&self.settings.options]).map(String::as_bytes);
+            let digest = envelope::digest(parts.chain(includes).chain(settings));
             u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
         })
     }

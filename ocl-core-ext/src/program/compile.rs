@@ -8,7 +8,7 @@ use super::disk::Cache;
 use super::envelope::{self, Digest};
 use super::memo::Memo;
 use super::report;
-use crate::device::Queue;
+use crate::device::{DeviceInfo, Queue};
 use crate::driver::{self, DeviceId, Result};
 
 /// Exactly what the driver gets.
@@ -46,8 +46,7 @@ impl<'a> Job<'a> {
     }
 
     /// The hash of all that decides the result. `kind` keeps apart what is stored for one text.
-    pub fn key(&self, kind: &str, queue: &Queue) -> Digest {
-        let info = queue.device().info();
+    pub fn key(&self, kind: &str, info: &DeviceInfo) -> Digest {
         let device = [
             &info.platform,
             &info.platform_version,
@@ -55,6 +54,8 @@ impl<'a> Job<'a> {
             &info.version,
             &info.driver_version,
         ];
+        // A setting of the driver may add an extension, and change no name or version.
+        let device = device.into_iter().chain(&info.extensions);
         let pieces = [kind, self.options]
             .into_iter()
             .chain(self.text)
@@ -65,7 +66,7 @@ impl<'a> Job<'a> {
     /// The built program: from memory, from `saved` if that is this very build, from disk, or from the text.
     pub fn compile(&self, queue: &Queue, saved: Option<Stored<'_>>) -> Result<Arc<Compiled>> {
         let programs = queue.cache::<Memo<(DeviceId, Digest), Arc<Compiled>>>();
-        let key = self.key("program", queue);
+        let key = self.key("program", queue.device().info());
         let mut _from = "memory";
         let compiled = programs.get((queue.device().id(), key), || {
             let cache = Cache::open();
@@ -144,5 +145,25 @@ impl<'a> Job<'a> {
             log: String::from_utf8_lossy(stored.log).into_owned(),
             key,
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::device::Device;
+
+    #[test]
+    fn another_extension_gives_another_key() {
+        let job = Job {
+            name: "",
+            text: ["", "kernel void k() {}", ""],
+            options: "",
+        };
+        let mut info = Device::best().unwrap().info().clone();
+        let before = job.key("program", &info);
+        assert_eq!(job.key("program", &info), before);
+        info.extensions.push("cl_khr_fp64".into());
+        assert_ne!(job.key("program", &info), before);
     }
 }

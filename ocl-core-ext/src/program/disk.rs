@@ -3,18 +3,22 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use super::envelope::{self, Digest};
 
 /// The most that the entries take together.
 const LIMIT: u64 = 512 << 20;
-/// How stale an entry's time may be before a hit renews it.
-const RENEW_AFTER: Duration = Duration::from_secs(3600);
+/// The age at which a hit renews an entry's time, and a partial file counts as abandoned.
+const STALE_AFTER: Duration = Duration::from_secs(3600);
+/// How the name of a file ends until it is whole.
+const PARTIAL: &str = ".part";
 
-/// The folder for all that the library stores.
+/// The folder for all that the library stores, unless the user has turned that off.
 pub(crate) fn root() -> Option<PathBuf> {
+    if std::env::var_os("OCL_CACHE").is_some_and(|value| value == "0") {
+        return None;
+    }
     let chosen = std::env::var_os("OCL_CACHE_DIR").filter(|path| !path.is_empty());
     chosen
         .map(PathBuf::from)
@@ -22,19 +26,41 @@ pub(crate) fn root() -> Option<PathBuf> {
 }
 
 /// Writes a file so that a reader sees the old one or the whole new one.
-pub(crate) fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    static COUNT: AtomicU64 = AtomicU64::new(0);
-    let count = COUNT.fetch_add(1, Ordering::Relaxed);
-    let mut partial = path.as_os_str().to_owned();
-    partial.push(format!(".{}-{count}.part", std::process::id()));
-    let mut file = File::create_new(&partial)?;
-    let outcome = file
-        .write_all(bytes)
-        .and_then(|()| fs::rename(&partial, path));
-    if outcome.is_err() {
-        let _ = fs::remove_file(&partial);
+pub(crate) fn write_atomically(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
+    let prefix = format!("{name}.");
+    remove_leftovers(folder, &prefix);
+    // With the permissions of any other new file, which `tempfile` would narrow.
+    let mut partial = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(PARTIAL)
+        .make_in(folder, |path| File::create_new(path))?;
+    partial.write_all(bytes)?;
+    partial.persist(folder.join(name))?;
+    Ok(())
+}
+
+/// Removes what killed writers left of a file. No live writer takes an hour.
+fn remove_leftovers(folder: &Path, prefix: &str) {
+    for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+        let is_partial = |name: &str| name.starts_with(prefix) && name.ends_with(PARTIAL);
+        if entry.file_name().to_str().is_some_and(is_partial)
+            && entry.metadata().is_ok_and(|metadata| is_stale(&metadata))
+        {
+            let _ = fs::remove_file(entry.path());
+        }
     }
-    outcome
+}
+
+fn is_stale(metadata: &fs::Metadata) -> bool {
+    let age = metadata
+        .modified()
+        .ok()
+        .and_then(|time| time.elapsed().ok());
+    age.is_some_and(|age| age > STALE_AFTER)
+}
+
+fn file_name(key: &Digest) -> String {
+    key.map(|byte| format!("{byte:02x}")).concat()
 }
 
 /// A folder of entries that only this user can change.
@@ -63,8 +89,7 @@ impl Cache {
     }
 
     fn path(&self, key: &Digest) -> PathBuf {
-        self.folder
-            .join(key.map(|byte| format!("{byte:02x}")).concat())
+        self.folder.join(file_name(key))
     }
 
     /// Hands the sections of an undamaged entry to `read`.
@@ -76,10 +101,7 @@ impl Cache {
             .filter(|data| is_private(data) && data.len() <= self.limit)?;
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
         (&file).take(self.limit).read_to_end(&mut bytes).ok()?;
-        if metadata
-            .modified()
-            .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RENEW_AFTER))
-        {
+        if is_stale(&metadata) {
             let _ = file.set_modified(SystemTime::now());
         }
         // The key is inside too, so a file under another's name is not taken for it.
@@ -92,7 +114,7 @@ impl Cache {
         if let Some(room) = self.limit.checked_sub(bytes.len() as u64) {
             let _ = self
                 .shrink_to(room)
-                .and_then(|()| write_atomically(&self.path(key), &bytes));
+                .and_then(|()| write_atomically(&self.folder, &file_name(key), &bytes));
         }
     }
 
@@ -156,6 +178,20 @@ mod tests {
         let load = |entry| cache.load(&[entry; 32], |sections| Some(sections[0][0]));
         assert_eq!((0..7).filter_map(load).collect::<Vec<_>>(), [3, 4, 5]);
         assert!(cache.folder.join("notes.txt").exists());
+    }
+
+    #[test]
+    fn leftovers_block_no_write_and_go_once_they_are_old() {
+        let folder = tempfile::tempdir().unwrap();
+        let leftover =
+            |count| (folder.path()).join(format!("a.{}-{count}.part", std::process::id()));
+        let files = [0, 1].map(|count| File::create(leftover(count)).unwrap());
+        files[0]
+            .set_modified(SystemTime::now() - 2 * STALE_AFTER)
+            .unwrap();
+        write_atomically(folder.path(), "a", b"whole").unwrap();
+        assert_eq!(fs::read(folder.path().join("a")).unwrap(), b"whole");
+        assert_eq!([0, 1].map(|count| leftover(count).exists()), [false, true]);
     }
 
     /// A limit on the size of files fails a write as a full disk does, or else kills the writer.

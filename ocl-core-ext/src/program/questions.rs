@@ -30,7 +30,7 @@ pub(super) fn surprises(
         text: [&text, "", ""],
         options,
     };
-    let key = job.key("answers", queue);
+    let key = job.key("answers", queue.device().info());
     let answers = queue.cache::<Memo<Digest, Vec<u8>>>().get(key, || {
         let cache = Cache::open();
         let whole =

@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::fmt::Write;
-use std::fs::{self, File};
+use std::fs::{self, File, TryLockError};
 use std::io::{self, Read};
 use std::path::Path;
+use std::thread;
+use std::time::{Duration, Instant};
 
 use super::search::Finding;
 use crate::program::disk;
@@ -17,6 +19,12 @@ const NAME: &str = "tuning.txt";
 /// The most that is read of the file. Writing keeps the latest lines that fit half of it.
 const MAX_BYTES: usize = 4 << 20;
 
+/// How long a writer waits for its turn. The end of the process may be waiting for that writer.
+const PATIENCE: Duration = Duration::from_millis(200);
+
+/// What a hash of the source starts with. One without it is of the text that version 0.1 gave the driver.
+const OF_SOURCE: &str = "src-";
+
 /// The first five columns of a line, which say what its result is for.
 pub(super) type Key = String;
 
@@ -24,7 +32,25 @@ pub(super) type Key = String;
 pub(super) fn key(kernel: &str, program: u64, options: &str, device: &str, class: &[usize]) -> Key {
     let [kernel, options, device] = [kernel, options.trim(), device].map(str::escape_default);
     let class = crossed(class);
-    format!("{kernel}\t{program:016x}\t{options}\t{device}\t{class}")
+    format!("{kernel}\t{OF_SOURCE}{program:016x}\t{options}\t{device}\t{class}")
+}
+
+/// The key with an empty `program` column.
+pub(super) fn for_any_program(key: &str) -> Key {
+    let mut columns: Vec<_> = key.split('\t').collect();
+    if let Some(program) = columns.get_mut(1) {
+        *program = "";
+    }
+    columns.join("\t")
+}
+
+/// The key under which a line is looked up. A hash of the driver's text cannot be worked out again, so
+/// such a line goes by its other columns.
+pub(super) fn lookup_key(key: &str) -> Key {
+    match key.split('\t').nth(1) {
+        Some(program) if program.starts_with(OF_SOURCE) => key.into(),
+        _ => for_any_program(key),
+    }
 }
 
 fn crossed(sizes: &[usize]) -> String {
@@ -103,17 +129,28 @@ pub(super) fn store(results: &[(Key, Finding)]) -> io::Result<()> {
     fs::create_dir_all(&folder)?;
     // The file itself is replaced, which would leave a lock on it behind.
     let lock = File::create(folder.join("tuning.lock"))?;
-    lock.lock()?;
-    let path = folder.join(NAME);
-    let lines = merge(load_from(&path)?, results);
-    disk::write_atomically(&path, write(&lines).as_bytes())
+    await_turn(&lock);
+    let lines = merge(load_from(&folder.join(NAME))?, results);
+    disk::write_atomically(&folder, NAME, write(&lines).as_bytes())
+}
+
+/// Takes the lock, unless its holder seems to be stopped. Writers out of turn can lose each other's
+/// latest lines, but cannot damage the file.
+fn await_turn(lock: &File) {
+    let since = Instant::now();
+    while matches!(lock.try_lock(), Err(TryLockError::WouldBlock)) && since.elapsed() < PATIENCE {
+        thread::sleep(Duration::from_millis(2));
+    }
 }
 
 fn merge(mut lines: Vec<(Key, Finding)>, results: &[(Key, Finding)]) -> Vec<(Key, Finding)> {
     let settled = lines.iter().filter(|(_, finding)| finding.settled);
     let settled: HashSet<_> = settled.map(|(key, _)| key.clone()).collect();
     let is_news = |(key, finding): &&(Key, Finding)| finding.settled || !settled.contains(key);
-    lines.extend(results.iter().filter(is_news).cloned());
+    let news = results.iter().filter(is_news);
+    let superseded: HashSet<_> = news.clone().map(|(key, _)| for_any_program(key)).collect();
+    lines.retain(|(key, _)| !superseded.contains(&lookup_key(key)));
+    lines.extend(news.cloned());
 
     let (mut seen, mut bytes) = (HashSet::new(), 0);
     let latest = lines.into_iter().rev();
@@ -146,6 +183,25 @@ mod tests {
             let whole = text[..=end].matches('\n').count().saturating_sub(2);
             assert_eq!(read(&text[..end]), lines[..whole], "{:?}", &text[..end]);
         }
+    }
+
+    #[test]
+    fn a_result_replaces_the_lines_of_version_0_1_that_it_was_found_by() {
+        let early = |(key, finding): (Key, Finding)| (key.replace(OF_SOURCE, ""), finding);
+        let another_kernel = (
+            early(line(1, 8, true)).0.replacen('k', "j", 1),
+            line(1, 8, true).1,
+        );
+        let old = vec![
+            early(line(1, 8, true)),
+            another_kernel.clone(),
+            line(2, 8, true),
+        ];
+        let new = [line(3, 64, true)];
+        assert_eq!(
+            merge(old, &new),
+            [another_kernel, line(2, 8, true), line(3, 64, true)]
+        );
     }
 
     #[test]

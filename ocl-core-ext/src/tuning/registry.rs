@@ -16,13 +16,15 @@ const MAX_SEARCHES: usize = 4096;
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
     exit::at_exit(conclude);
     Mutex::new(Registry {
-        known: file::load().into_iter().collect(),
+        known: (file::load().into_iter())
+            .map(|(key, finding)| (file::lookup_key(&key), finding))
+            .collect(),
         searches: BTreeMap::new(),
     })
 });
 
 struct Registry {
-    /// What the file held at the first tuned launch, and what the application brought.
+    /// What the file held at the first tuned launch, and what the application brought, by [`file::lookup_key`].
     known: HashMap<Key, Finding>,
     searches: BTreeMap<Key, Arc<Mutex<Experiment>>>,
 }
@@ -83,7 +85,10 @@ pub(super) fn experiment(
         searches.retain(|_, experiment| Arc::strong_count(experiment) > 1);
     }
     let experiment = searches.entry(key).or_insert_with_key(|key| {
-        let stored = known.get(key).copied();
+        let stored = known
+            .get(key)
+            .or_else(|| known.get(&file::for_any_program(key)))
+            .copied();
         Arc::new(Mutex::new(Experiment {
             search: begin(stored),
             trials: Vec::new(),
@@ -98,7 +103,7 @@ pub(super) fn experiment(
 pub(super) fn offer(results: Vec<(Key, Finding)>) -> usize {
     let (known, count) = (&mut lock(&REGISTRY).known, results.len());
     for (key, finding) in results {
-        let ours = known.entry(key).or_insert(finding);
+        let ours = known.entry(file::lookup_key(&key)).or_insert(finding);
         if !ours.settled && finding.settled {
             *ours = finding;
         }
