@@ -49,7 +49,8 @@ fn cache() -> Option<tempfile::TempDir> {
     }
     tracing::subscriber::set_global_default(Printer).unwrap();
     let (queue, options) = (queue(), std::env::var("TEST_OPTIONS").unwrap_or_default());
-    let source = Source::new("kernel void k(global int *x) { char loud = 1000; *x = N; }");
+    let mut source = Source::new("kernel void k(global int *x) { char loud = 1000; *x = N; }");
+    source.append(std::env::var("TEST_MORE").unwrap_or_default());
     let mut x = Buffer::<i32>::zeros(&queue, 1).unwrap();
     let options = format!("-D N=7 {options}");
     let program = build(&queue, &source, &options).unwrap();
@@ -118,6 +119,32 @@ fn a_second_process_loads_what_the_first_built() {
     assert!(builds(user(cache).env("TEST_OPTIONS", "-cl-mad-enable")));
     assert!(rig::succeed(user(cache).env("TEST_OPTIONS", "-D N=8")).contains("result=[8]"));
     assert_eq!(entries(cache).len(), 3);
+}
+
+#[test]
+fn pocl_is_asked_for_the_binary_of_several_kernels_only_when_they_are_built_again() {
+    let Some(cache) = cache() else { return };
+    let run = || {
+        let more = "kernel void unused(global int *x) { *x = 0; }";
+        let built = builds(user(cache.path()).env("TEST_MORE", more));
+        let has_binary = fs::metadata(&entries(cache.path())[0]).unwrap().len() > 100;
+        (built, has_binary)
+    };
+    let info = queue().device().info().clone();
+    if info.platform == "Portable Computing Language" && !info.version.contains("remote") {
+        assert_eq!(run(), (true, false));
+    }
+    assert_eq!([run(), run()], [(true, true), (false, true)]);
+}
+
+#[test]
+fn a_cache_that_is_turned_off_is_neither_written_nor_read() {
+    let Some(cache) = cache() else { return };
+    let cache = cache.path();
+    assert!(builds(user(cache).env("OCL_CACHE", "0")));
+    assert_eq!(fs::read_dir(cache).unwrap().count(), 0);
+    assert!(builds(&mut user(cache)));
+    assert!(builds(user(cache).env("OCL_CACHE", "0")));
 }
 
 #[test]

@@ -1,6 +1,8 @@
 //! Launches and builds that are wrong at run time: each names its cause, and changes nothing.
 
-use ocl_core_ext::{Buffer, Device, Error, ErrorKind, Event, Local, Queue, Result, kernels};
+use ocl_core_ext::{
+    Buffer, Device, Error, ErrorKind, Event, Local, Matrix, Queue, Result, kernels,
+};
 
 use crate::rig::{self, assert_fails, assert_invalid, queue};
 
@@ -17,7 +19,22 @@ kernels!(unsafe mod k, source = "
     //@ len(tile) = get_local_size(0) * each
     kernel void hungry(global int *x, local uchar *tile, ulong each) { x[0] = get_local_size(0); }
 
-    kernel void lookup(global int *x, constant uchar *table) { x[0] = 1; }");
+    kernel void lookup(global int *x, constant uchar *table) { x[0] = 1; }
+
+    kernel void two_tables(global int *x, constant uchar *a, constant uchar *b) { x[0] = a[0] + b[0]; }
+
+    typedef struct { int words[1 << 24]; } huge_t;
+    kernel void huge(global int *x, local huge_t *given) { x[0] = 1; }
+
+    //@ len(computed) = n
+    kernel void huge_computed(global int *x, local huge_t *computed, uint n) { x[0] = 1; }
+
+    //@ global = [cols, rows]
+    //@ static m
+    //@ matrix m(step, offset, rows, cols)
+    kernel void count(int step, global uchar *m, int offset, int rows, int cols) {
+        m[offset + get_global_id(1) * step + get_global_id(0)] += 1;
+    }");
 
 kernels!(unsafe mod broken = "tests/driver/kernels/broken.cl");
 
@@ -188,6 +205,65 @@ fn too_much_local_or_constant_memory_is_refused() {
         );
         Ok(())
     });
+}
+
+#[test]
+fn empty_local_memory_counts_as_the_one_element_that_it_takes() {
+    untouched(|queue, x| {
+        let words = ["67108864 bytes of local memory"];
+        assert_invalid(
+            k::Huge::new(queue)?.args(x, Local::new(0)).run_task(true),
+            &words,
+        );
+        assert_invalid(
+            k::HugeComputed::new(queue)?.args(x, 0).run_task(true),
+            &words,
+        );
+        let mut y = Buffer::<i32>::zeros(queue, 1)?;
+        k::Grouped::new(queue)?
+            .args(&mut y, Local::new(0))
+            .run_task(true)?;
+        assert_eq!(y.to_vec()?, [1]);
+        Ok(())
+    });
+}
+
+#[test]
+fn a_static_matrix_is_cleared_only_as_a_whole() -> Result<()> {
+    let queue = queue();
+    let mut matrix = Matrix::<u8>::zeros(&queue, [3, 4])?;
+    let count = k::Count::new(&queue, &mut matrix)?;
+    assert_invalid(count.clear_static("step"), &["`step`", "matrix `m`"]);
+    count.args().launch()?;
+    count.clear_static("m")?;
+    assert_invalid(
+        count.args().launch(),
+        &["no argument for `global uchar *m`"],
+    );
+    assert_eq!(matrix.to_vec()?, [1; 12]);
+    Ok(())
+}
+
+#[test]
+fn constant_buffers_that_are_too_large_together_run_or_are_named() -> Result<()> {
+    let queue = queue();
+    let limit = queue.device().info().max_constant_buffer as usize;
+    let table = || Buffer::from_slice(&queue, &vec![1u8; limit / 4 * 3]);
+    let (a, b, mut x) = (table()?, table()?, Buffer::<i32>::zeros(&queue, 1)?);
+    match k::TwoTables::new(&queue)?
+        .args(&mut x, &a, &b)
+        .run_task(true)
+    {
+        // The limit is for each, which on Oclgrind it is not.
+        Ok(()) => assert_eq!((x.to_vec()?, rig::is_child()), (vec![2], false)),
+        refused => assert_invalid(refused, &["`constant`", "together", &limit.to_string()]),
+    }
+    Ok(())
+}
+
+#[test]
+fn oclgrind_has_one_limit_for_all_constant_buffers() {
+    rig::oclgrind_log("refusals::constant_buffers");
 }
 
 #[test]

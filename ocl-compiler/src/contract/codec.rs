@@ -322,7 +322,7 @@ macro_rules! enums {
 }
 
 structs! {
-    Contract { name, params, rounding, guarded_axes, required_local, rank, global, local, computed, requires, matrices, extensions, bounds }
+    Contract { name, params, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds }
     Param { name, declaration, ty, role, supply }
     Computed { param, value, late }
     MatrixParams { pointer, parts }

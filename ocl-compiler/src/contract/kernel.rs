@@ -28,6 +28,9 @@ pub struct Contract {
     pub guarded_axes: usize,
     /// Its `reqd_work_group_size`.
     pub required_local: Option<[usize; 3]>,
+    /// The bytes of the private arrays and structs of one item, in it and in all that it calls, as far
+    /// as they are known. A CPU's driver keeps those of a whole group on one stack.
+    pub private_bytes: usize,
     /// The number of dimensions, where an annotation fixes it.
     pub rank: Option<usize>,
     /// `//@ global`: an expression per axis, or none. They do not depend on work sizes.
@@ -55,6 +58,7 @@ impl Contract {
         rounding: Rounding::Guarded,
         guarded_axes: 3,
         required_local: None,
+        private_bytes: 0,
         rank: None,
         global: Cow::Borrowed(&[]),
         local: Cow::Borrowed(&[]),

@@ -36,6 +36,8 @@ pub(crate) enum Quirk {
     CrashesOnNullPointer,
     /// A packed struct that is passed by value is read with the offsets of an unpacked one.
     MisreadsPackedStructs,
+    /// Asking for a program's binary compiles each of its kernels, which a build leaves to their launches.
+    CompilesAllForBinary,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,6 +75,7 @@ const TABLE: &[(Quirk, &[Driver], u32)] = {
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
         (CrashesOnNullPointer, &[Rusticl], ALL),
         (MisreadsPackedStructs, &[Rusticl], ALL),
+        (CompilesAllForBinary, &[Pocl], ALL),
     ]
 };
 

@@ -81,7 +81,7 @@ impl Instance {
         let appendix = [FULL_GUARDS, job.text[2]].concat();
         job.text[2] = &appendix;
         let name = [GUARD_PREFIX, &self.contract.name].concat();
-        let kernel = driver::Kernel::new(&job.compile(&self.queue, None)?.raw, &name)?;
+        let kernel = driver::Kernel::new(&job.compile(&self.queue, None, false)?.raw, &name)?;
         Ok(self.full_guard.get_or_init(|| kernel))
     }
 

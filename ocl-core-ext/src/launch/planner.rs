@@ -78,28 +78,46 @@ impl Planner<'_> {
         }
     }
 
-    fn with_local(&mut self, asked: &Range, local: [usize; 3]) -> Result<Plan> {
+    fn with_local(&mut self, asked: &Range, local: [usize; 3], most: usize) -> Result<Plan> {
         self.check_local(asked.rank, local)?;
+        if items(local) > most {
+            return Err(self.refuse(format_args!(
+                "has too much private memory for groups of more than {most} items"
+            )));
+        }
         let mut plan = Plan::ONE_ITEM;
         plan.range = Range { local, ..*asked };
         self.complete(&mut plan).map(|()| plan)
     }
 
-    /// The plan with the library's own choice, in the first alternative of `//@ local` that works.
+    /// The plan with the library's own choice. It outgrows a CPU's stack only as far as the rules demand.
     pub fn choose(&mut self, asked: &Range) -> Result<Plan> {
-        self.choose_in(0, asked).or_else(|error| {
+        let mut most = self.limits.max_stack_group;
+        loop {
+            match self.choose_up_to(most, asked) {
+                Err(_) if most < self.limits.max_asked_group => most *= 2,
+                outcome => return outcome,
+            }
+        }
+    }
+
+    /// The plan in the first alternative of `//@ local` that works with at most so many items in a group.
+    fn choose_up_to(&mut self, most: usize, asked: &Range) -> Result<Plan> {
+        self.choose_in(0, most, asked).or_else(|error| {
             (1..self.contract.local.len())
-                .find_map(|alternative| self.choose_in(alternative, asked).ok())
+                .find_map(|alternative| self.choose_in(alternative, most, asked).ok())
                 .ok_or(error)
         })
     }
 
-    fn choose_in(&mut self, alternative: usize, asked: &Range) -> Result<Plan> {
+    fn choose_in(&mut self, alternative: usize, most: usize, asked: &Range) -> Result<Plan> {
         let freedom = self.freedom(alternative)?;
-        let mut budget = heuristic::budget(self.device, self.limits.max_group, asked.global);
+        let most = most.min(self.limits.max_asked_group);
+        let mut budget =
+            heuristic::budget(self.device, most.min(self.limits.max_group), asked.global);
         let mut attempt = |budget| {
-            let local = heuristic::shape(self.device, asked.global, freedom, budget);
-            self.with_local(asked, local)
+            let local = heuristic::shape(self.device, asked.global, freedom, (budget, most));
+            self.with_local(asked, local, most)
         };
         // A smaller group may meet a rule, or fit the local memory, where the best does not.
         let best = attempt(budget);
@@ -118,7 +136,8 @@ impl Planner<'_> {
         let freedom = self.alternatives().find(|freedom| freedom.admits(wish))?;
         let mut local = freedom.fit(asked.global, wish);
         local[asked.rank..].fill(1);
-        self.with_local(asked, local).ok()
+        self.with_local(asked, local, self.limits.max_stack_group)
+            .ok()
     }
 
     /// The sizes that give one result: any, unless the kernel can tell them apart.
@@ -226,7 +245,6 @@ impl Planner<'_> {
         })
     }
 
-    /// The kernel's own limit is left to the driver, since NVIDIA states one far below what works.
     #[inline(always)]
     fn check_local(&self, rank: usize, local: [usize; 3]) -> Result<()> {
         let (device, shown) = (self.device, &local[..rank]);
@@ -249,8 +267,7 @@ impl Planner<'_> {
             )));
         }
         let too_wide = (0..rank).any(|axis| local[axis] > device.max_work_item_sizes[axis]);
-        if too_wide || local.into_iter().fold(1, usize::saturating_mul) > device.max_work_group_size
-        {
+        if too_wide || items(local) > self.limits.max_asked_group {
             return Err(self.refuse(format_args!(
                 "cannot have the local size {shown:?}: {} allows {} items in a group, and {:?} along the axes",
                 device.name, device.max_work_group_size, &device.max_work_item_sizes[..rank],
@@ -389,6 +406,11 @@ enum Misfit {
     Items,
     Groups,
     Exact,
+}
+
+#[inline]
+fn items(sizes: [usize; 3]) -> usize {
+    sizes.into_iter().fold(1, usize::saturating_mul)
 }
 
 #[inline]

@@ -106,3 +106,36 @@ fn is_packed(ty: &Type) -> bool {
         _ => false,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ocl_core_ext_compiler::{Embedded, Input, Part};
+
+    use super::*;
+
+    #[test]
+    fn a_struct_is_packed_if_that_changes_its_layout_at_any_depth() {
+        let text = "
+            typedef struct __attribute__((packed)) { char a; int b; } moved;
+            typedef struct __attribute__((packed)) { int a; char b; } shortened;
+            typedef struct __attribute__((packed)) { int a, b; } same;
+            typedef struct { moved inner[2]; } outer;
+            typedef struct { char a; int b; } plain;
+            kernel void k(moved a, shortened b, outer c, same d, plain e, global moved *f) {}";
+        let input = Input {
+            parts: vec![Part::Text {
+                name: "k.cl".into(),
+                text: text.into(),
+            }],
+            ..Input::default()
+        };
+        let unit = ocl_core_ext_compiler::read(&input, &Embedded(&[]));
+        let packed: Vec<_> = unit.kernels[0]
+            .contract
+            .params
+            .iter()
+            .map(is_packed_value)
+            .collect();
+        assert_eq!(packed, [true, true, true, false, false, false]);
+    }
+}

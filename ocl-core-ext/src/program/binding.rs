@@ -92,7 +92,9 @@ impl ProgramTable {
             text: self.text,
             options: self.options,
         };
-        let compiled = job.compile(queue, None).map_err(|error| {
+        let settings = self.input().settings;
+        let has_one_kernel = self.contracts().len() == 1 && settings.only.is_none();
+        let compiled = job.compile(queue, None, has_one_kernel).map_err(|error| {
             built::blame_extension(error, queue.device(), self.contracts().iter())
         })?;
         Ok(Built {
@@ -101,7 +103,7 @@ impl ProgramTable {
             unit: None,
             surprises,
             used_disk: false,
-            settings: self.input().settings,
+            settings,
             source_hash: OnceLock::new(),
             spare: Default::default(),
         })

@@ -52,7 +52,8 @@ impl Built {
             return Err(Error::new(ErrorKind::Build, message));
         }
         let contracts = unit.kernels.iter().map(|kernel| &kernel.contract);
-        let compiled = Job::new(source.name(), &unit.driver).compile(queue, saved);
+        let has_one_kernel = unit.kernels.len() == 1 && settings.only.is_none();
+        let compiled = Job::new(source.name(), &unit.driver).compile(queue, saved, has_one_kernel);
         let compiled =
             compiled.map_err(|error| blame_extension(error, queue.device(), contracts))?;
         Ok(Self {
@@ -70,14 +71,7 @@ impl Built {
     /// Objects for one of its kernels that nothing else uses. Their arguments may be any.
     pub fn handles(&self, device: &Device, contract: &Contract) -> Result<Handles> {
         let spare = lock(&self.spare).remove(&contract.name);
-        let make = || {
-            Handles::new(
-                &self.compiled.raw,
-                self.source.name(),
-                device.id(),
-                contract,
-            )
-        };
+        let make = || Handles::new(&self.compiled.raw, self.source.name(), device, contract);
         spare.map_or_else(make, Ok)
     }
 

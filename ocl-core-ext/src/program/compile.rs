@@ -8,8 +8,8 @@ use super::disk::Cache;
 use super::envelope::{self, Digest};
 use super::memo::Memo;
 use super::report;
-use crate::device::{DeviceInfo, Queue};
-use crate::driver::{self, DeviceId, Result};
+use crate::device::{Device, DeviceInfo, Queue};
+use crate::driver::{self, DeviceId, Quirk, Result};
 
 /// Exactly what the driver gets.
 #[derive(Clone, Copy)]
@@ -26,6 +26,18 @@ pub(crate) struct Compiled {
     pub raw: driver::Program,
     pub log: String,
     pub(super) key: Digest,
+}
+
+impl Compiled {
+    /// Puts the binary into the cache. Where getting it compiles every kernel, which takes several
+    /// times as long as the build, a program that is not `worth_it` leaves only a note that it was built.
+    fn store(&self, cache: &Cache, device: &Device, worth_it: bool) {
+        if !worth_it && device.info().quirks.has(Quirk::CompilesAllForBinary) {
+            cache.store(&self.key, &[]);
+        } else if let Ok(binary) = self.raw.binary(device.id()) {
+            cache.store(&self.key, &[self.log.as_bytes(), &binary]);
+        }
+    }
 }
 
 /// A binary that is known to be whole, with the log of its build.
@@ -64,15 +76,24 @@ impl<'a> Job<'a> {
     }
 
     /// The built program: from memory, from `saved` if that is this very build, from disk, or from the text.
-    pub fn compile(&self, queue: &Queue, saved: Option<Stored<'_>>) -> Result<Arc<Compiled>> {
+    pub fn compile(
+        &self,
+        queue: &Queue,
+        saved: Option<Stored<'_>>,
+        has_one_kernel: bool,
+    ) -> Result<Arc<Compiled>> {
         let programs = queue.cache::<Memo<(DeviceId, Digest), Arc<Compiled>>>();
         let key = self.key("program", queue.device().info());
         let mut _from = "memory";
         let compiled = programs.get((queue.device().id(), key), || {
             let cache = Cache::open();
-            let load = |stored| self.load(queue, key, stored);
-            let from_disk = |sections: &[&[u8]]| match *sections {
-                [log, binary] => self.load(
+            let mut was_built_before = false;
+            let from_disk = |sections: &[&[u8]]| {
+                was_built_before = true;
+                let &[log, binary] = sections else {
+                    return None;
+                };
+                self.load(
                     queue,
                     key,
                     Stored {
@@ -80,11 +101,10 @@ impl<'a> Job<'a> {
                         log,
                         binary,
                     },
-                ),
-                _ => None,
+                )
             };
             if let Some(compiled) = saved
-                .and_then(load)
+                .and_then(|stored| self.load(queue, key, stored))
                 .or_else(|| cache.as_ref()?.load(&key, from_disk))
             {
                 _from = "binary";
@@ -92,12 +112,11 @@ impl<'a> Job<'a> {
             }
             _from = "source";
             let (raw, log) = self.build(queue)?;
-            if let Some(cache) = cache
-                && let Ok(binary) = raw.binary(queue.device().id())
-            {
-                cache.store(&key, &[log.as_bytes(), &binary]);
+            let compiled = Compiled { raw, log, key };
+            if let Some(cache) = cache {
+                compiled.store(&cache, queue.device(), has_one_kernel || was_built_before);
             }
-            Ok((Arc::new(Compiled { raw, log, key }), true))
+            Ok((Arc::new(compiled), true))
         })?;
         report!(
             debug,
@@ -151,7 +170,6 @@ impl<'a> Job<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::device::Device;
 
     #[test]
     fn another_extension_gives_another_key() {

@@ -2,16 +2,9 @@
 
 use ocl_core_ext_compiler::contract::{Contract, GUARD_PREFIX, Rounding};
 
-use crate::driver::{self, DeviceId, Error, ErrorKind, Result};
-
-/// What the driver says of a kernel.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Limits {
-    pub max_group: usize,
-    pub preferred_multiple: usize,
-    /// The bytes of local memory that it declares itself.
-    pub local_memory: u64,
-}
+use super::limits::Limits;
+use crate::device::Device;
+use crate::driver::{self, ErrorKind, Result};
 
 /// Which of the driver's kernels a launch goes to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,7 +35,7 @@ impl Handles {
     pub(super) fn new(
         program: &driver::Program,
         source: &str,
-        device: DeviceId,
+        device: &Device,
         contract: &Contract,
     ) -> Result<Self> {
         let create = |name: &str| {
@@ -62,17 +55,8 @@ impl Handles {
             .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
             .transpose()?;
 
-        let max_group = |kernel: &driver::Kernel| kernel.max_group(device);
-        let limits = Limits {
-            max_group: max_group(&plain)?.min(
-                guard
-                    .as_ref()
-                    .map_or(Ok::<_, Error>(usize::MAX), max_group)?,
-            ),
-            preferred_multiple: plain.preferred_multiple(device)?,
-            // Asked before any argument is set, since the answer includes those.
-            local_memory: plain.local_memory(device)?,
-        };
+        let kernels = (&plain, guard.as_ref());
+        let limits = Limits::query(kernels, (device.id(), device.info()), contract)?;
         Ok(Self {
             plain,
             guard,

@@ -6,6 +6,7 @@ mod compile;
 pub(crate) mod disk;
 mod envelope;
 mod handles;
+mod limits;
 mod memo;
 mod questions;
 mod runtime;
@@ -15,7 +16,8 @@ pub(crate) use binding::Variant;
 pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
-pub(crate) use handles::{EntryPoint, Handles, Limits};
+pub(crate) use handles::{EntryPoint, Handles};
+pub(crate) use limits::Limits;
 pub use runtime::Program;
 pub use source::{HeldFile, Source};
 

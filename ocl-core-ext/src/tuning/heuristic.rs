@@ -64,14 +64,14 @@ pub(crate) fn budget(device: &DeviceInfo, kernel_limit: usize, global: [usize; 3
     step.map_or(1, |&step| step.min(1 << kernel_limit.max(1).ilog2()))
 }
 
-/// A group of at most `budget` items, unless the fixed axes alone have more.
+/// A group of at most `budget` items, unless the fixed axes alone have more, or a row of up to `most` is better.
 pub(crate) fn shape(
     device: &DeviceInfo,
     global: [usize; 3],
     freedom: Freedom,
-    budget: usize,
+    (budget, most): (usize, usize),
 ) -> [usize; 3] {
-    if let Some(row) = whole_row(device, global, freedom, budget) {
+    if let Some(row) = whole_row(device, global, freedom, budget).filter(|row| row[0] <= most) {
         return row;
     }
     let mut local = freedom.fixed.map(|fixed| fixed.unwrap_or(1));
