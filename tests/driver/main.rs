@@ -3,10 +3,10 @@
 //! The tests use `Device::best()`. Those with `oclgrind` in their name run others again under that tool.
 
 mod cache;
-mod lanes;
 mod launching;
+mod load;
+mod machine;
 mod memory;
-mod overdue;
 mod parameters;
 mod programs;
 mod refusals;

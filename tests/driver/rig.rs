@@ -2,9 +2,10 @@
 
 use std::ffi::OsString;
 use std::fmt::Debug;
+use std::io::Write;
 use std::process::{Command, Output, Stdio};
 use std::sync::{OnceLock, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use ocl_core_ext::{Device, Error, ErrorKind, Queue, Result, ocl};
 
@@ -25,7 +26,10 @@ pub fn foreign_queue() -> ocl::Queue {
         .devices(device)
         .build()
         .unwrap();
-    ocl::Queue::new(&context, device, None).unwrap()
+    let queue = ocl::Queue::new(&context, device, None).unwrap();
+    // Intel's runtime ends a context with its last handle, and `ocl`'s queue holds none.
+    std::mem::forget(context);
+    queue
 }
 
 /// Holds back a queue's later commands until it is dropped.
@@ -99,19 +103,56 @@ pub fn child() -> Command {
 /// Runs a command that has to succeed, and returns what it printed to both streams.
 #[track_caller]
 pub fn succeed(command: &mut Command) -> String {
-    let Output {
+    let output = command.output();
+    assert_succeeded(output.unwrap_or_else(|error| panic!("{command:?}: {error}")))
+}
+
+#[track_caller]
+fn assert_succeeded(
+    Output {
         status,
         stdout,
         stderr,
-    } = command
-        .output()
-        .unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    }: Output,
+) -> String {
     let text = String::from_utf8_lossy(&[stdout, stderr].concat()).into_owned();
     assert!(
         status.success() && !text.contains("running 0 tests"),
         "{status}\n{text}"
     );
     text
+}
+
+/// As [`succeed`], for a command that prints little and may hang, which fails after two minutes.
+#[track_caller]
+pub fn succeed_in_time(command: &mut Command) {
+    let mut child = command
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let began = Instant::now();
+    while child.try_wait().unwrap().is_none() {
+        if began.elapsed() > Duration::from_secs(120) {
+            child.kill().unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    assert_succeeded(child.wait_with_output().unwrap());
+}
+
+/// Whether the device has what a test needs. If not, this says what is left out.
+pub fn has(is_there: bool, what: &str) -> bool {
+    if !is_there {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        // The harness hides `eprintln!` of a test that passes.
+        writeln!(
+            std::io::stderr(),
+            "{test} leaves out {what}, which the device lacks"
+        )
+        .unwrap();
+    }
+    is_there
 }
 
 /// Runs the tests whose names hold `filter` under Oclgrind, and returns its log of bad accesses.
@@ -139,4 +180,15 @@ pub fn oclgrind_log(filter: &str) -> String {
         .env_remove("OCL_DEVICE");
     succeed(&mut command);
     std::fs::read_to_string(log).unwrap()
+}
+
+/// The memory that this process occupies.
+#[cfg(target_os = "linux")]
+pub fn resident_kib() -> i64 {
+    let status = std::fs::read_to_string("/proc/self/status").unwrap();
+    let line = status
+        .lines()
+        .find_map(|line| line.strip_prefix("VmRSS:"))
+        .unwrap();
+    line.trim_end_matches("kB").trim().parse::<i64>().unwrap()
 }

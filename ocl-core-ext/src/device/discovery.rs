@@ -32,6 +32,7 @@ impl Device {
     ///
     /// With no device, the error says what to install.
     pub fn all() -> Result<Vec<Self>> {
+        driver::process::admit()?;
         // Once only, since PoCL fails threads that race through its first calls.
         static ALL: OnceLock<Result<Vec<Device>>> = OnceLock::new();
         ALL.get_or_init(|| {

@@ -1,13 +1,12 @@
 //! The end of a command: waited for, awaited, or timed.
 
 use std::pin::Pin;
-use std::sync::{Arc, Mutex, mpsc};
-use std::task::{Context, Poll, Waker};
+use std::task::{Context, Poll};
 use std::time::Duration;
 
 use super::lanes::Need;
 use super::queue::Queue;
-use crate::driver::{self, Result, lock};
+use crate::driver::{self, Completion, Result, Subscription};
 
 /// A command that was enqueued. It can be waited for, timed, and awaited under any executor.
 ///
@@ -55,27 +54,25 @@ impl Event {
     /// Waits no longer than `timeout`, and returns whether the command has ended.
     ///
     /// After `false` the device counts as overdue until this command ends. Meanwhile no drop waits
-    /// for it, its memory is freed later, and the end of the process waits 3 seconds at most.
+    /// for it, and the end of the process waits 3 seconds at most. What is dropped is freed when the
+    /// command has ended, or at the next allocation once there are 32 MiB of it.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
-        let home = self.queue.latest().home()?;
+        let context = self.queue.context().id();
         if !self.is_complete()? {
-            let (sender, receiver) = mpsc::channel();
-            self.raw
-                .on_end(Box::new(move || sender.send(()).unwrap_or(())))?;
-            if receiver.recv_timeout(timeout).is_err() && !self.raw.is_complete()? {
-                home.mark_overdue(&self.raw);
+            if !Completion::of(&self.raw)?.wait(timeout, context) {
                 return Ok(false);
             }
             self.wait()?;
         }
-        home.catch_up();
+        context.catch_up();
         Ok(true)
     }
 
     /// Whether the command has ended, or its error if it failed. This sends it to the device, and does not wait.
     pub fn is_complete(&self) -> Result<bool> {
         self.queue.flush()?;
-        self.raw.is_complete()
+        // A status is no point of synchronisation. A wait is, and returns at once here.
+        Ok(self.raw.is_complete()? && self.wait().map(|()| true)?)
     }
 
     /// Waits for the command, and returns the time that the device spent on it.
@@ -96,7 +93,7 @@ impl Event {
     }
 }
 
-/// What awaiting an [`Event`] polls. The driver wakes it when the command ends.
+/// What awaiting an [`Event`] polls. A thread of the library wakes it when the command ends.
 ///
 /// ```
 /// async fn finish(event: ocl_core_ext::Event) -> ocl_core_ext::Result<()> {
@@ -107,13 +104,7 @@ impl Event {
 #[must_use = "a future does nothing until it is awaited"]
 pub struct EventFuture {
     event: Event,
-    signal: Option<Arc<Mutex<Signal>>>,
-}
-
-#[derive(Debug)]
-enum Signal {
-    Waiting(Waker),
-    Ended,
+    subscription: Option<Subscription>,
 }
 
 impl EventFuture {
@@ -126,26 +117,17 @@ impl Future for EventFuture {
     type Output = Result<()>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Result<()>> {
-        if let Some(signal) = &self.signal {
-            if let Signal::Waiting(waker) = &mut *lock(signal) {
-                waker.clone_from(context.waker());
-                return Poll::Pending;
-            }
-            return Poll::Ready(self.event.raw.is_complete().map(drop));
-        }
         if self.event.is_complete()? {
             return Poll::Ready(Ok(()));
         }
-        let signal = Arc::new(Mutex::new(Signal::Waiting(context.waker().clone())));
-        let shared = signal.clone();
-        self.event.raw.on_end(Box::new(move || {
-            let before = std::mem::replace(&mut *lock(&shared), Signal::Ended);
-            if let Signal::Waiting(waker) = before {
-                waker.wake();
-            }
-        }))?;
-        self.signal = Some(signal);
-        Poll::Pending
+        let subscription = match self.subscription.take() {
+            Some(subscription) => subscription,
+            None => Subscription::new(&self.event.raw)?,
+        };
+        match self.subscription.insert(subscription).set(context.waker()) {
+            true => Poll::Pending,
+            false => Poll::Ready(self.event.wait()),
+        }
     }
 }
 
@@ -156,7 +138,7 @@ impl IntoFuture for Event {
     fn into_future(self) -> EventFuture {
         EventFuture {
             event: self,
-            signal: None,
+            subscription: None,
         }
     }
 }

@@ -4,10 +4,11 @@ use std::sync::{Arc, Mutex, Once, Weak};
 use std::time::Instant;
 
 use super::lanes::Lanes;
-use crate::driver::lock;
+use crate::driver::{self, lock, process};
 
 static QUEUES: Mutex<Vec<Weak<Lanes>>> = Mutex::new(Vec::new());
-static LAST_WORDS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
+static RETIRED: Mutex<Vec<Retired>> = Mutex::new(Vec::new());
+static TASKS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
 
 /// Covers a queue that is never dropped: one in a static, a leaked one, or any under `process::exit`.
 pub(super) fn finish_at_exit(queue: &Arc<Lanes>) {
@@ -18,6 +19,35 @@ pub(super) fn finish_at_exit(queue: &Arc<Lanes>) {
     let mut queues = lock(&QUEUES);
     queues.retain(|queue| queue.strong_count() > 0);
     queues.push(Arc::downgrade(queue));
+}
+
+/// A queue that was dropped without waiting for it, and the end of its commands.
+struct Retired(Arc<Lanes>, Option<driver::Event>);
+
+impl Retired {
+    fn is_busy(&mut self) -> bool {
+        let queue = self.0.latest();
+        if queue.is_remote() && !queue.context().id().answers() {
+            return true;
+        }
+        if self.1.is_none() {
+            self.1 = queue.marker().ok().filter(|_| queue.flush().is_ok());
+        }
+        (self.1.as_ref()).is_some_and(|end| matches!(end.is_complete(), Ok(false)))
+    }
+}
+
+/// Keeps a queue that no one waits for, until its commands have ended or the process does.
+pub(super) fn retire(queue: Arc<Lanes>) {
+    lock(&RETIRED).push(Retired(queue, None));
+    release_retired();
+}
+
+/// Lets go of the retired queues whose commands have ended.
+pub(super) fn release_retired() {
+    let mut retired = std::mem::take(&mut *lock(&RETIRED));
+    retired.retain_mut(Retired::is_busy);
+    lock(&RETIRED).append(&mut retired);
 }
 
 extern "C" fn guard_thread() {
@@ -42,7 +72,7 @@ static BEFORE_MAIN: extern "C" fn() = guard_thread;
 
 /// Has `task` called once at the end of the process, after all work has finished.
 pub(crate) fn at_exit(task: fn()) {
-    lock(&LAST_WORDS).push(task);
+    lock(&TASKS).push(task);
 }
 
 fn register() {
@@ -51,18 +81,19 @@ fn register() {
 }
 
 extern "C" fn finish_all() {
-    static DONE: Once = Once::new();
-    DONE.call_once(|| {
+    let since = Instant::now();
+    let drain = || {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
-        let since = Instant::now();
+        // The threads that these wait for are held back.
+        queues.iter().for_each(|queue| queue.forget_transfers());
         for queue in queues.iter().map(|lanes| lanes.latest()) {
-            if queue.home().is_ok_and(|home| home.answers_at_exit(since)) {
+            if queue.context().id().answers_at_exit(since) {
                 let _ = queue.finish();
             }
         }
-        let tasks = lock(&LAST_WORDS).clone();
-        for task in tasks {
-            task();
-        }
-    });
+    };
+    if process::end(|| driver::grace_is_over(since), drain) {
+        let tasks = lock(&TASKS).clone();
+        tasks.into_iter().for_each(|task| task());
+    }
 }

@@ -6,9 +6,9 @@
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
-use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
-use crate::driver::{self, Result};
+use crate::driver::{self, Result, UserEvent, lock};
 
 /// So many commands that are not timed pay for the way back to the plain lane, and forth again. On
 /// PoCL, timing costs a launch a twentieth.
@@ -36,12 +36,29 @@ pub(super) struct Lanes {
     change: RwLock<()>,
     /// The commands since the last that was timed. Threads that race may lose a count.
     untimed: AtomicU32,
+    blocking: Mutex<BlockingTransfers>,
+}
+
+/// The transfers that block in the driver and began while the lane could change. There is no telling
+/// whether the driver has enqueued one yet, so a change cannot cover it with a marker.
+#[derive(Default)]
+struct BlockingTransfers {
+    count: usize,
+    /// What the new lane waits for, if there was a change. It ends with the last of them.
+    end: Option<UserEvent>,
 }
 
 /// The lane for a command. While it is held, the same thread must not ask for another.
 pub(crate) struct Lane<'a> {
     raw: &'a driver::Queue,
-    _held: Option<RwLockReadGuard<'a, ()>>,
+    held: Option<RwLockReadGuard<'a, ()>>,
+    lanes: &'a Lanes,
+}
+
+/// The lane for a transfer that blocks, which holds up no other thread.
+pub(crate) struct BlockingLane<'a> {
+    raw: &'a driver::Queue,
+    counted_in: Option<&'a Mutex<BlockingTransfers>>,
 }
 
 impl Lanes {
@@ -54,6 +71,7 @@ impl Lanes {
             is_fixed: AtomicBool::new(is_only),
             change: RwLock::new(()),
             untimed: AtomicU32::new(0),
+            blocking: Mutex::default(),
         }
     }
 
@@ -70,7 +88,11 @@ impl Lanes {
     pub fn take(&self, need: Need) -> Result<Lane<'_>> {
         if self.is_fixed.load(Acquire) {
             let raw = self.latest();
-            return Ok(Lane { raw, _held: None });
+            return Ok(Lane {
+                raw,
+                held: None,
+                lanes: self,
+            });
         }
         let lane = self.hold();
         if need != Need::Timing && !self.is_on_second.load(Relaxed) {
@@ -84,7 +106,8 @@ impl Lanes {
         let held = self.change.read().unwrap_or_else(PoisonError::into_inner);
         Lane {
             raw: self.latest(),
-            _held: Some(held),
+            held: Some(held),
+            lanes: self,
         }
     }
 
@@ -101,7 +124,9 @@ impl Lanes {
             self.untimed.store(count + weight, Relaxed);
         } else {
             drop(lane);
-            if let Ok(_alone) = self.change.try_write() {
+            if let Ok(_alone) = self.change.try_write()
+                && lock(&self.blocking).count == 0
+            {
                 self.change_to(false)?;
             }
             lane = self.hold();
@@ -118,13 +143,14 @@ impl Lanes {
         self.latest()
     }
 
+    /// Lets the lane in use go on without the blocking transfers of the other.
+    pub fn forget_transfers(&self) {
+        lock(&self.blocking).end = None;
+    }
+
     #[cold]
-    fn allow_timing(&self, mut for_good: bool) -> Result<()> {
-        let _alone = self.change.try_write().unwrap_or_else(|_| {
-            // Another thread may be in a long transfer, and no later launch is to wait for one.
-            for_good = true;
-            self.change.write().unwrap_or_else(PoisonError::into_inner)
-        });
+    fn allow_timing(&self, for_good: bool) -> Result<()> {
+        let _alone = self.change.write().unwrap_or_else(PoisonError::into_inner);
         let outcome = self.change_to(true);
         self.is_fixed.fetch_or(for_good, Release);
         outcome
@@ -139,8 +165,7 @@ impl Lanes {
         let timed = match self.second.get() {
             Some(timed) => timed,
             None => {
-                let (context, device) = (self.first.context()?, self.first.device()?);
-                let timed = driver::Queue::new(&context, device, true)?;
+                let timed = driver::Queue::new(self.first.context(), self.first.device(), true)?;
                 self.second.get_or_init(|| timed)
             }
         };
@@ -151,8 +176,50 @@ impl Lanes {
         let end = old.marker()?;
         old.flush()?;
         new.wait_for(&end)?;
+        if lock(&self.blocking).count > 0 {
+            let end = UserEvent::new(old.context())?;
+            new.wait_for(&end.0)?;
+            // One of them may yet join the old lane, which therefore must never wait for the new.
+            self.is_on_second.store(second, Release);
+            self.is_fixed.store(true, Release);
+            let mut blocking = lock(&self.blocking);
+            if blocking.count > 0 {
+                blocking.end = Some(end);
+            }
+        }
         self.is_on_second.store(second, Release);
         Ok(())
+    }
+}
+
+impl<'a> Lane<'a> {
+    pub fn for_blocking(self) -> BlockingLane<'a> {
+        let may_change = self.held.is_some() && !self.lanes.is_fixed.load(Relaxed);
+        let counted_in = may_change.then_some(&self.lanes.blocking);
+        counted_in.inspect(|blocking| lock(blocking).count += 1);
+        BlockingLane {
+            raw: self.raw,
+            counted_in,
+        }
+    }
+}
+
+impl Drop for BlockingLane<'_> {
+    fn drop(&mut self) {
+        if let Some(mut blocking) = self.counted_in.map(lock) {
+            blocking.count -= 1;
+            if blocking.count == 0 {
+                blocking.end = None;
+            }
+        }
+    }
+}
+
+impl Deref for BlockingLane<'_> {
+    type Target = driver::Queue;
+
+    fn deref(&self) -> &driver::Queue {
+        self.raw
     }
 }
 

@@ -35,6 +35,7 @@ struct QueueState {
     context: Arc<Context>,
     device: Device,
     timed: bool,
+    waits_when_dropped: bool,
     id: u64,
 }
 
@@ -57,7 +58,7 @@ impl Queue {
     }
 
     pub(crate) fn adopt(queue: ocl::Queue) -> Result<Self> {
-        let raw = driver::Queue(queue);
+        let raw = driver::Queue::from_ocl(queue)?;
         if !raw.is_in_order()? {
             let message = "this `ocl::Queue` runs out of order; only an in-order queue converts";
             return Err(Error::new(ErrorKind::Unsupported, message));
@@ -68,7 +69,10 @@ impl Queue {
 
     fn around(raw: driver::Queue, has_one_lane: bool, timed: bool) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(1);
-        let (context, device) = (Context::of(raw.context()?), Device::from_id(raw.device()?)?);
+        let (context, device) = (
+            Context::of(raw.context().clone()),
+            Device::from_id(raw.device())?,
+        );
         let lanes = Arc::new(Lanes::new(raw, has_one_lane));
         exit::finish_at_exit(&lanes);
         let timed = timed && !device.info().quirks.has(Quirk::NoEventTimes);
@@ -77,6 +81,7 @@ impl Queue {
             context,
             device,
             timed,
+            waits_when_dropped: true,
             id: COUNT.fetch_add(1, Ordering::Relaxed),
         })))
     }
@@ -92,9 +97,16 @@ impl Queue {
         self.latest().flush()
     }
 
-    /// Waits for every enqueued command.
+    /// Waits for the commands that are enqueued so far, and not for those that other threads add meanwhile.
     pub fn finish(&self) -> Result<()> {
         self.latest().finish()
+    }
+
+    /// Drops this clone in a call that must not wait, also if it is the last.
+    pub(crate) fn drop_without_waiting(self) {
+        if let Some(mut last) = Arc::into_inner(self.0) {
+            last.waits_when_dropped = false;
+        }
     }
 
     /// The driver's queue to enqueue one command on.
@@ -176,10 +188,15 @@ impl Queue {
 
 impl Drop for QueueState {
     fn drop(&mut self) {
+        if driver::process::admit().is_err() {
+            return;
+        }
         // A driver's threads can crash a process that ends while they work. No one is left to take an error.
-        let lanes = self.lanes.clone();
-        if let Ok(home) = self.lanes.latest().home() {
-            home.release(move || drop(lanes.latest().finish()));
+        if self.waits_when_dropped && self.context.raw.id().answers() {
+            let _ = self.lanes.latest().finish();
+            exit::release_retired();
+        } else {
+            exit::retire(self.lanes.clone());
         }
     }
 }

@@ -5,17 +5,18 @@ use std::{mem, ptr};
 
 use ocl::ffi;
 
+use super::call::{self, query};
 use super::error::{Error, Result, check};
-use super::object::{self, Event, Mem, Sampler, query};
-use super::silence;
+use super::object::{Context, Event, Mem, Sampler};
+use super::{process, unresponsive};
 
 /// Where a command leaves its event, if one is wanted.
-pub struct EventSlot {
-    wanted: bool,
+pub struct EventOutput {
+    pub(super) wanted: bool,
     raw: *mut c_void,
 }
 
-impl EventSlot {
+impl EventOutput {
     #[inline]
     pub(crate) fn new(wanted: bool) -> Self {
         Self {
@@ -36,15 +37,23 @@ impl EventSlot {
         &mut self.raw
     }
 
-    /// The event of the command that was given this slot.
+    /// Waits for the command that was given this output, which wanted its event.
+    pub(super) fn wait(&mut self) -> Result<()> {
+        let event = self.take()?;
+        let outcome = event.wait_regardless();
+        self.raw = mem::ManuallyDrop::new(event).as_ptr();
+        outcome
+    }
+
+    /// The event of the command that was given this output.
     pub(crate) fn take(&mut self) -> Result<Event> {
         let raw = mem::replace(&mut self.raw, ptr::null_mut());
-        // SAFETY: only a command writes to the slot, and its reference has just left it.
-        unsafe { Event::create("a command's event", |_| raw) }
+        // SAFETY: only a command writes to the output, and its reference has just left it.
+        unsafe { Event::from_raw("a command's event", raw) }
     }
 }
 
-impl Drop for EventSlot {
+impl Drop for EventOutput {
     #[inline]
     fn drop(&mut self) {
         if !self.raw.is_null() {
@@ -53,11 +62,18 @@ impl Drop for EventSlot {
     }
 }
 
-type Callback = Box<dyn FnOnce() + Send>;
-
 impl Event {
     pub(crate) fn wait(&self) -> Result<()> {
-        silence::refuse_if_abandoned(self)?;
+        process::admit()?;
+        // Such a wait would keep the process from ending.
+        if unresponsive::is_abandoned() && matches!(self.is_complete(), Ok(false)) {
+            return Err(unresponsive::gone());
+        }
+        self.wait_regardless()
+    }
+
+    /// Waits also where the device was given up, as a command that uses borrowed memory needs.
+    pub(super) fn wait_regardless(&self) -> Result<()> {
         // SAFETY: the one event of the list is alive.
         let status = unsafe { ffi::clWaitForEvents(1, &self.as_ptr()) };
         if status == ffi::CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST {
@@ -69,18 +85,18 @@ impl Event {
     }
 
     fn confirm(&self) -> Result<()> {
-        if !silence::has_remote_devices() {
+        if !unresponsive::has_remote_devices() {
             return Ok(());
         }
         let query = query!(clGetEventInfo(self.as_ptr(), ffi::CL_EVENT_COMMAND_QUEUE));
-        let queue = object::value("clGetEventInfo", query)?;
-        silence::confirm(ptr::with_exposed_provenance_mut(queue))
+        let queue = call::value("clGetEventInfo", query)?;
+        unresponsive::confirm(ptr::with_exposed_provenance_mut(queue))
     }
 
-    /// Whether the command has ended, or its error if it failed.
+    /// Whether the command has ended, or its error if it failed. Only a wait makes its results visible.
     pub(crate) fn is_complete(&self) -> Result<bool> {
         let name = ffi::CL_EVENT_COMMAND_EXECUTION_STATUS;
-        match object::value(
+        match call::value(
             "clGetEventInfo",
             query!(clGetEventInfo(self.as_ptr(), name)),
         )? {
@@ -91,7 +107,7 @@ impl Event {
     }
 
     fn time(&self, name: u32) -> Result<u64> {
-        object::value(
+        call::value(
             "clGetEventProfilingInfo",
             query!(clGetEventProfilingInfo(self.as_ptr(), name)),
         )
@@ -108,24 +124,30 @@ impl Event {
         let end = self.time(ffi::CL_PROFILING_COMMAND_END)?;
         Ok((start, end.saturating_sub(start)))
     }
+}
 
-    /// Has the driver call `callback`, on any thread, once the command has ended or failed.
-    pub(crate) fn on_end(&self, callback: Callback) -> Result<()> {
-        extern "C" fn call(_: *mut c_void, _: i32, callback: *mut c_void) {
-            // SAFETY: the pointer is the box made below, and the driver calls once.
-            let callback = unsafe { Box::from_raw(callback.cast::<Callback>()) };
-            callback();
+/// An event that ends when this is dropped.
+pub(crate) struct UserEvent(pub Event);
+
+impl UserEvent {
+    pub fn new(context: &Context) -> Result<Self> {
+        // SAFETY: the context is alive, and the new event is ours.
+        unsafe {
+            Event::create("clCreateUserEvent", |status| {
+                ffi::clCreateUserEvent(context.as_ptr(), status)
+            })
         }
-        let callback = Box::into_raw(Box::new(callback));
-        // SAFETY: the event is alive, and the box stays until `call` takes it.
-        let status = unsafe {
-            ffi::clSetEventCallback(self.as_ptr(), ffi::CL_COMPLETE, Some(call), callback.cast())
-        };
-        if status != ffi::CL_SUCCESS {
-            // SAFETY: the driver refused the callback, so the box is still ours.
-            drop(unsafe { Box::from_raw(callback) });
+        .map(Self)
+    }
+}
+
+impl Drop for UserEvent {
+    fn drop(&mut self) {
+        // The end of the process may be waiting for it, so this call is not held back.
+        if !process::is_forked() {
+            // SAFETY: it is a live user event, whose status is set only here.
+            unsafe { ffi::clSetUserEventStatus(self.0.as_ptr(), ffi::CL_COMPLETE) };
         }
-        check("clSetEventCallback", status)
     }
 }
 
@@ -136,14 +158,14 @@ macro_rules! released_later {
             /// refuses, it is leaked.
             pub(crate) fn release_after(self, end: Option<Event>) {
                 // It is no drop, which may wait for a queue, since it runs on the driver's thread.
-                extern "C" fn release(_: *mut c_void, _: i32, object: *mut c_void) {
+                extern "system" fn release(_: *mut c_void, _: i32, object: *mut c_void) {
                     // SAFETY: the reference was left to this function, and the driver calls once.
                     unsafe { ffi::$release(object) };
                 }
                 let object = mem::ManuallyDrop::new(self).as_ptr();
                 if let Some(end) = end {
                     // SAFETY: the event is alive, and so is the object until `release`.
-                    unsafe { ffi::clSetEventCallback(end.as_ptr(), ffi::CL_COMPLETE, Some(release), object) };
+                    let _ = unsafe { call::on_event_end(end.as_ptr(), release, object) };
                 }
             }
         }

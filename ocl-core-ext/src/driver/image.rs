@@ -6,10 +6,12 @@ use ocl::ffi;
 use ocl::flags::MemFlags;
 use ocl_core_ext_compiler::{ImageShape, PixelClass};
 
+use super::call::{self, query};
 use super::error::{Result, check};
 use super::format::{self, ImageFormat};
-use super::object::{self, Context, Mem, query};
+use super::object::{Context, Mem};
 use super::platform::DeviceId;
+use super::process;
 
 /// A shape's code, and for each axis the queries for an image's size and for a device's limit.
 fn codes(shape: ImageShape) -> (u32, &'static [(u32, u32)]) {
@@ -70,6 +72,7 @@ impl Context {
     ) -> Result<Vec<ImageFormat>> {
         let (flags, kind) = (flags.bits(), codes(shape).0);
         let ask = |room: &mut [[u32; 2]]| {
+            process::admit()?;
             let mut count = 0;
             let place = if room.is_empty() {
                 ptr::null_mut()
@@ -149,7 +152,7 @@ impl Mem {
     }
 
     fn image_value<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
-        object::value(
+        call::value(
             "clGetImageInfo",
             query!(clGetImageInfo(self.as_ptr(), name)),
         )

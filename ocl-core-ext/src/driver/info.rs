@@ -6,7 +6,7 @@ use ocl::ffi;
 
 use super::error::Result;
 use super::platform::DeviceId;
-use super::quirks::{Names, Quirk, Quirks};
+use super::quirks::{Quirk, Quirks};
 
 /// What sort of hardware a device is; see [`DeviceInfo`] for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -112,13 +112,7 @@ impl DeviceInfo {
         let version = id.text(ffi::CL_DEVICE_VERSION)?;
         let driver_version = id.text(ffi::CL_DRIVER_VERSION)?;
         let platform = id.platform_text(ffi::CL_PLATFORM_NAME)?;
-        let quirks = Quirks::of(&Names {
-            platform: &platform,
-            device: &name,
-            device_version: &version,
-            driver_version: &driver_version,
-            is_cpu: kind == DeviceKind::Cpu,
-        });
+        let quirks = id.quirks()?;
         Ok(Self {
             max_offset: if quirks.has(Quirk::OffsetsIn32Bits) {
                 i32::MAX as usize

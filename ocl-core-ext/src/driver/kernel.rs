@@ -5,10 +5,12 @@ use std::ptr;
 
 use ocl::ffi;
 
+use super::call::{self, enqueue, query};
 use super::error::{Error, Result, check};
-use super::event::EventSlot;
-use super::object::{self, Kernel, Program, query};
+use super::event::EventOutput;
+use super::object::{Kernel, Program};
 use super::platform::DeviceId;
+use super::process;
 use super::queue::Queue;
 
 /// The work items of one launch. Unused axes have offset 0 and sizes 1.
@@ -33,7 +35,7 @@ impl Kernel {
     }
 
     fn group_value<T: bytemuck::Pod>(&self, device: DeviceId, name: u32) -> Result<T> {
-        object::value(
+        call::value(
             "clGetKernelWorkGroupInfo",
             query!(clGetKernelWorkGroupInfo(self.as_ptr(), device.0, name)),
         )
@@ -69,6 +71,7 @@ impl Kernel {
     /// - `value` is null or has `size` bytes, and they are what the parameter's type asks for.
     #[inline]
     pub(crate) unsafe fn set(&self, index: usize, size: usize, value: *const c_void) -> Result<()> {
+        process::admit()?;
         // SAFETY: the caller's promise.
         check("clSetKernelArg", unsafe {
             ffi::clSetKernelArg(self.as_ptr(), index as u32, size, value)
@@ -83,7 +86,7 @@ impl Kernel {
         &self,
         queue: &Queue,
         range: &Range,
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         let offset = if range.offset == [0; 3] {
             ptr::null()
@@ -96,18 +99,8 @@ impl Kernel {
             range.local.as_ptr(),
         );
         // SAFETY: the caller's promise, and each array has three entries.
-        check("clEnqueueNDRangeKernel", unsafe {
-            ffi::clEnqueueNDRangeKernel(
-                queue.as_ptr(),
-                self.as_ptr(),
-                rank,
-                offset,
-                global,
-                local,
-                0,
-                ptr::null(),
-                event.place(),
-            )
-        })
+        unsafe {
+            enqueue!(clEnqueueNDRangeKernel(queue, self.as_ptr(), rank, offset, global, local; event))
+        }
     }
 }

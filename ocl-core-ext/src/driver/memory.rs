@@ -8,9 +8,11 @@ use ocl::enums::MemObjectType;
 use ocl::ffi;
 use ocl::flags::{MapFlags, MemFlags};
 
+use super::call::{self, enqueue, query};
 use super::error::{Error, ErrorKind, Result, check};
-use super::event::EventSlot;
-use super::object::{self, Context, Mem, query};
+use super::event::EventOutput;
+use super::object::{Context, Mem};
+use super::process;
 use super::queue::Queue;
 
 /// Drivers use host memory in place only where it is whole pages.
@@ -68,7 +70,7 @@ impl Mem {
         bytes: usize,
         data: Option<&[u8]>,
     ) -> Result<Self> {
-        extern "C" fn free(_: *mut c_void, pages: *mut c_void) {
+        extern "system" fn free(_: *mut c_void, pages: *mut c_void) {
             // SAFETY: the pointer is the box made below, and the driver calls once.
             drop(unsafe { Box::from_raw(pages.cast::<Pages>()) });
         }
@@ -91,9 +93,7 @@ impl Mem {
         }?;
         let pages = Box::into_raw(Box::new(pages));
         // SAFETY: the buffer is alive, and the box stays until `free` takes it.
-        check("clSetMemObjectDestructorCallback", unsafe {
-            ffi::clSetMemObjectDestructorCallback(mem.as_ptr(), Some(free), pages.cast())
-        })?;
+        unsafe { call::on_mem_destroyed(mem.as_ptr(), free, pages.cast()) }?;
         Ok(mem)
     }
 
@@ -129,7 +129,7 @@ impl Mem {
     }
 
     fn value<T: bytemuck::Pod>(&self, name: u32) -> Result<T> {
-        object::value(
+        call::value(
             "clGetMemObjectInfo",
             query!(clGetMemObjectInfo(self.as_ptr(), name)),
         )
@@ -197,23 +197,13 @@ impl Queue {
         offset: usize,
         bytes: usize,
         pattern: &[u8],
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         let (len, pattern) = (pattern.len(), pattern.as_ptr().cast::<c_void>());
         // SAFETY: the driver copies the pattern before it returns, and checks the buffer's range.
-        check("clEnqueueFillBuffer", unsafe {
-            ffi::clEnqueueFillBuffer(
-                self.as_ptr(),
-                mem.as_ptr(),
-                pattern,
-                len,
-                offset,
-                bytes,
-                0,
-                ptr::null(),
-                event.place(),
-            )
-        })
+        unsafe {
+            enqueue!(clEnqueueFillBuffer(self, mem.as_ptr(), pattern, len, offset, bytes; event))
+        }
     }
 
     /// Maps a range that is not empty, and waits until the host can use it.
@@ -223,25 +213,28 @@ impl Queue {
         flags: MapFlags,
         offset: usize,
         bytes: usize,
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<NonNull<u8>> {
         let (queue, mem, mut status) = (self.as_ptr(), mem.as_ptr(), ffi::CL_SUCCESS);
-        // SAFETY: the objects are alive, and the driver checks the buffer's range.
-        let start = unsafe {
-            ffi::clEnqueueMapBuffer(
-                queue,
-                mem,
-                ffi::CL_TRUE,
-                flags.bits(),
-                offset,
-                bytes,
-                0,
-                ptr::null(),
-                event.place(),
-                &mut status,
-            )
-        };
-        check("clEnqueueMapBuffer", status)?;
+        let start = self.blocking(event, |blocks, event| {
+            let (event, _call) = (event.place(), process::enter()?);
+            // SAFETY: the objects are alive, and the driver checks the buffer's range.
+            let start = unsafe {
+                ffi::clEnqueueMapBuffer(
+                    queue,
+                    mem,
+                    blocks.into(),
+                    flags.bits(),
+                    offset,
+                    bytes,
+                    0,
+                    ptr::null(),
+                    event,
+                    &mut status,
+                )
+            };
+            check("clEnqueueMapBuffer", status).map(|()| start)
+        })?;
         NonNull::new(start.cast())
             .ok_or_else(|| Error::new(ErrorKind::Driver, "clEnqueueMapBuffer returned null"))
     }
@@ -252,18 +245,11 @@ impl Queue {
         &self,
         mem: &Mem,
         start: NonNull<u8>,
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         // SAFETY: the caller's promise.
-        check("clEnqueueUnmapMemObject", unsafe {
-            ffi::clEnqueueUnmapMemObject(
-                self.as_ptr(),
-                mem.as_ptr(),
-                start.as_ptr().cast(),
-                0,
-                ptr::null(),
-                event.place(),
-            )
-        })
+        unsafe {
+            enqueue!(clEnqueueUnmapMemObject(self, mem.as_ptr(), start.as_ptr().cast(); event))
+        }
     }
 }

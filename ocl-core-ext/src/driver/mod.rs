@@ -1,5 +1,7 @@
 //! The only code that calls OpenCL. Status codes become [`Error`]s here.
 
+mod call;
+mod completion;
 mod error;
 mod event;
 mod format;
@@ -10,15 +12,17 @@ mod lock;
 mod memory;
 mod object;
 mod platform;
+pub(crate) mod process;
 mod program;
 mod queue;
 mod quirks;
 mod sampler;
-mod silence;
 mod transfer;
+mod unresponsive;
 
+pub(crate) use completion::{Completion, Subscription};
 pub use error::{Error, ErrorKind, Result};
-pub(crate) use event::EventSlot;
+pub(crate) use event::{EventOutput, UserEvent};
 pub use format::{ChannelOrder, ChannelType, ImageFormat};
 pub(crate) use image::ImageMeasure;
 pub use info::{DeviceInfo, DeviceKind};
@@ -31,3 +35,4 @@ pub(crate) use queue::Queue;
 pub(crate) use quirks::{Quirk, Quirks};
 pub use sampler::{Addressing, Filter};
 pub(crate) use transfer::{Grid, Host, Span};
+pub(crate) use unresponsive::grace_is_over;

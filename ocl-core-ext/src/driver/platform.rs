@@ -6,12 +6,24 @@ use std::ptr;
 use bytemuck::Pod;
 use ocl::ffi;
 
+use super::call::{self, query};
 use super::error::{Error, ErrorKind, Result, check};
-use super::object::{self, Context, query};
-use super::silence;
+use super::object::Context;
+use super::process;
+use super::quirks::{self, Names, Quirks};
 
 /// What the loader answers when it finds no driver.
 const PLATFORM_NOT_FOUND: i32 = -1001;
+/// What our stand-in for the loader answers when it finds no loader.
+const LIBRARY_NOT_FOUND: i32 = ffi::CL_INVALID_OPERATION;
+
+const INSTALL: &str = match cfg!(target_os = "linux") {
+    true => {
+        "install your GPU vendor's driver, or PoCL to run on the CPU \
+             (Debian and Ubuntu: `apt install pocl-opencl-icd ocl-icd-libopencl1`)"
+    }
+    false => "install your GPU vendor's driver, or PoCL or Intel's runtime to run on the CPU",
+};
 
 /// A device. The driver keeps a root device for good, and a queue keeps its sub-device.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -26,9 +38,14 @@ unsafe impl Sync for DeviceId {}
 ///
 /// This uses the raw calls because `ocl` sleeps for ten seconds and then panics where no driver is installed.
 pub fn devices() -> Result<Vec<DeviceId>> {
+    process::watch_forks();
     // SAFETY: `handles` gives a place for as many handles as it states.
     let platforms = handles("clGetPlatformIDs", |room, place, count| unsafe {
         ffi::clGetPlatformIDs(room, place, count)
+    });
+    let platforms = platforms.map_err(|error| match error.status() {
+        Some(LIBRARY_NOT_FOUND) => no_device("the OpenCL library is not installed", INSTALL),
+        _ => error,
     })?;
     let mut devices = Vec::new();
     for &platform in &platforms {
@@ -39,29 +56,37 @@ pub fn devices() -> Result<Vec<DeviceId>> {
         // A driver whose hardware is gone must not hide the devices of the others.
         devices.extend(found.into_iter().flatten().map(DeviceId));
     }
+    if platforms.is_empty() {
+        return Err(no_device("no OpenCL driver is installed", INSTALL));
+    }
     if devices.is_empty() {
-        let missing = if platforms.is_empty() {
-            "driver is installed"
-        } else {
-            "driver has a device"
-        };
-        return Err(Error::new(
-            ErrorKind::NoDevice,
-            format_args!(
-                "no OpenCL {missing}; install your GPU vendor's driver, or PoCL to run on the CPU \
-                 (Debian and Ubuntu: `apt install pocl-opencl-icd`)"
-            ),
+        let name = |&platform| platform_text(platform, ffi::CL_PLATFORM_NAME).ok();
+        let cure = |name: String| quirks::cure_for_no_device(&name);
+        let cure = platforms.iter().filter_map(name).find_map(cure);
+        return Err(no_device(
+            "no OpenCL driver has a device",
+            cure.unwrap_or(INSTALL),
         ));
     }
-    devices.iter().copied().for_each(silence::consider);
     Ok(devices)
+}
+
+fn no_device(cause: &str, cure: &str) -> Error {
+    Error::new(ErrorKind::NoDevice, format_args!("{cause}; {cure}"))
+}
+
+fn platform_text(platform: *mut c_void, name: u32) -> Result<String> {
+    call::text(
+        "clGetPlatformInfo",
+        query!(clGetPlatformInfo(platform, name)),
+    )
 }
 
 fn handles(
     call: &str,
     list: impl Fn(u32, *mut *mut c_void, *mut u32) -> i32,
 ) -> Result<Vec<*mut c_void>> {
-    let mut count = 0;
+    let (mut count, _call) = (0, process::enter()?);
     match list(0, ptr::null_mut(), &mut count) {
         PLATFORM_NOT_FOUND => return Ok(Vec::new()),
         status => check(call, status)?,
@@ -75,23 +100,30 @@ fn handles(
 
 impl DeviceId {
     pub(super) fn value<T: Pod>(self, name: u32) -> Result<T> {
-        object::value("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
+        call::value("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
     pub(super) fn list<T: Pod>(self, name: u32) -> Result<Vec<T>> {
-        object::list("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
+        call::list("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
     pub(super) fn text(self, name: u32) -> Result<String> {
-        object::text("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
+        call::text("clGetDeviceInfo", query!(clGetDeviceInfo(self.0, name)))
     }
 
     pub(super) fn platform_text(self, name: u32) -> Result<String> {
         let platform = ptr::with_exposed_provenance_mut(self.value(ffi::CL_DEVICE_PLATFORM)?);
-        object::text(
-            "clGetPlatformInfo",
-            query!(clGetPlatformInfo(platform, name)),
-        )
+        platform_text(platform, name)
+    }
+
+    pub(super) fn quirks(self) -> Result<Quirks> {
+        Ok(Quirks::of(&Names {
+            platform: &self.platform_text(ffi::CL_PLATFORM_NAME)?,
+            device: &self.text(ffi::CL_DEVICE_NAME)?,
+            device_version: &self.text(ffi::CL_DEVICE_VERSION)?,
+            driver_version: &self.text(ffi::CL_DRIVER_VERSION)?,
+            is_cpu: self.value::<u64>(ffi::CL_DEVICE_TYPE)? & ffi::CL_DEVICE_TYPE_CPU != 0,
+        }))
     }
 
     pub(crate) fn to_ocl(self) -> ocl::Device {

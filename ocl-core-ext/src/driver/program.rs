@@ -5,9 +5,11 @@ use std::ptr;
 
 use ocl::ffi;
 
+use super::call::{self, call, query};
 use super::error::{Error, ErrorKind, Result, check};
-use super::object::{self, Context, Program, query};
+use super::object::{Context, Program};
 use super::platform::DeviceId;
+use super::process;
 
 impl Program {
     pub(crate) fn from_text(context: &Context, text: &str) -> Result<Self> {
@@ -60,6 +62,7 @@ impl Program {
     ) -> Result<()> {
         let options = CString::new(options)
             .map_err(|_| Error::invalid("the build options hold a NUL character"))?;
+        let building = process::enter()?;
         // SAFETY: one device is given, the options end in NUL, and with no callback the call blocks.
         let status = unsafe {
             ffi::clBuildProgram(
@@ -71,6 +74,7 @@ impl Program {
                 ptr::null_mut(),
             )
         };
+        drop(building);
         check("clBuildProgram", status).map_err(|error| {
             let log = self.log(device).unwrap_or_default();
             let message = match status {
@@ -87,31 +91,34 @@ impl Program {
             device.0,
             ffi::CL_PROGRAM_BUILD_LOG
         ));
-        object::text("clGetProgramBuildInfo", query)
+        call::text("clGetProgramBuildInfo", query)
     }
 
     /// The binary for one of the devices of the program's context.
     pub(crate) fn binary(&self, device: DeviceId) -> Result<Vec<u8>> {
         let list = |name| {
-            object::list::<usize>(
-                "clGetProgramInfo",
-                query!(clGetProgramInfo(self.as_ptr(), name)),
-            )
+            let query = query!(clGetProgramInfo(self.as_ptr(), name));
+            // PoCL compiles to answer, so the end of the process has to wait for it.
+            call::list::<usize>("clGetProgramInfo", |room, place, needed| {
+                process::enter().map_or(ffi::CL_INVALID_OPERATION, |_call| {
+                    query(room, place, needed)
+                })
+            })
         };
         let sizes = list(ffi::CL_PROGRAM_BINARY_SIZES)?;
         let mut binaries: Vec<_> = sizes.into_iter().map(|size| vec![0u8; size]).collect();
         let mut places: Vec<_> = binaries.iter_mut().map(Vec::as_mut_ptr).collect();
         let (room, places) = (size_of_val(&*places), places.as_mut_ptr().cast());
         // SAFETY: there is a place for each device, with the size that the driver named.
-        check("clGetProgramInfo", unsafe {
-            ffi::clGetProgramInfo(
+        unsafe {
+            call!(clGetProgramInfo(
                 self.as_ptr(),
                 ffi::CL_PROGRAM_BINARIES,
                 room,
                 places,
                 ptr::null_mut(),
-            )
-        })?;
+            ))
+        }?;
         let mut by_device = list(ffi::CL_PROGRAM_DEVICES)?.into_iter().zip(binaries);
         by_device
             .find(|(id, binary)| *id == device.0.addr() && !binary.is_empty())

@@ -52,6 +52,9 @@ enum Driver {
     Other,
 }
 
+const POCL: &str = "Portable Computing Language";
+const RUSTICL: &str = "rusticl";
+
 /// The last major version of a driver whose fault is not known to be mended.
 const ALL: u32 = u32::MAX;
 
@@ -100,12 +103,10 @@ impl Quirks {
     pub(super) fn of(names: &Names<'_>) -> Self {
         let driver = match names.platform {
             // The platform's version lists `REMOTE` wherever that is compiled in.
-            "Portable Computing Language" if names.device_version.contains("pocl-remote") => {
-                Driver::PoclRemote
-            }
-            "Portable Computing Language" => Driver::Pocl,
+            POCL if names.device_version.contains("pocl-remote") => Driver::PoclRemote,
+            POCL => Driver::Pocl,
             "NVIDIA CUDA" => Driver::Nvidia,
-            "rusticl" => Driver::Rusticl,
+            RUSTICL => Driver::Rusticl,
             "AMD Accelerated Parallel Processing" => Driver::Rocm,
             "Apple" if names.device.starts_with("Apple") && !names.is_cpu => Driver::AppleSilicon,
             name if name.starts_with("Intel") && names.is_cpu => Driver::IntelCpu,
@@ -137,6 +138,19 @@ impl Quirks {
             Driver::AppleSilicon => "Apple's driver",
             Driver::Other => "the driver",
         }
+    }
+}
+
+/// What to do about a platform of this name that has no device, if more is known than to install another.
+pub(super) fn cure_for_no_device(platform: &str) -> Option<&'static str> {
+    match platform {
+        POCL => Some(
+            "PoCL has none if it cannot make its cache folder, so set `POCL_CACHE_DIR` to one that you can write to",
+        ),
+        RUSTICL => Some(
+            "Mesa's Rusticl has only those that `RUSTICL_ENABLE` names, such as `radeonsi`, `iris` or `llvmpipe`",
+        ),
+        _ => None,
     }
 }
 

@@ -2,8 +2,9 @@
 
 use ocl::ffi;
 
+use super::call::{self, query};
 use super::error::Result;
-use super::object::{self, Context, Sampler, query};
+use super::object::{Context, Sampler};
 
 /// What a [`Sampler`](crate::Sampler) reads outside the image; see there for an example.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,7 +68,7 @@ impl Sampler {
 
     /// The address of its context.
     pub(crate) fn context(&self) -> Result<usize> {
-        object::value(
+        call::value(
             "clGetSamplerInfo",
             query!(clGetSamplerInfo(self.as_ptr(), ffi::CL_SAMPLER_CONTEXT)),
         )
@@ -77,7 +78,7 @@ impl Sampler {
     pub(crate) fn modes(&self) -> Result<(Addressing, bool)> {
         use Addressing::*;
         let mode = |name| {
-            object::value::<u32>(
+            call::value::<u32>(
                 "clGetSamplerInfo",
                 query!(clGetSamplerInfo(self.as_ptr(), name)),
             )

@@ -1,12 +1,10 @@
 //! The commands that move ranges, rectangles and pixels, to and from the host or on the device.
 
 use std::ffi::c_void;
-use std::ptr;
 
-use ocl::ffi;
-
-use super::error::{Result, check};
-use super::event::EventSlot;
+use super::call::enqueue;
+use super::error::Result;
+use super::event::EventOutput;
 use super::object::Mem;
 use super::queue::Queue;
 
@@ -124,13 +122,6 @@ pub enum Host {
     Source(*const u8),
 }
 
-/// Calls a `clEnqueue…` function that waits for no event.
-macro_rules! enqueue {
-    ($function:ident($queue:expr, $($argument:expr),*; $event:expr)) => {
-        check(stringify!($function), ffi::$function($queue.as_ptr(), $($argument,)* 0, ptr::null(), $event.place()))
-    };
-}
-
 impl Queue {
     /// Moves a span that is not empty.
     ///
@@ -142,7 +133,27 @@ impl Queue {
         span: Span,
         host: Host,
         blocks: bool,
-        event: &mut EventSlot,
+        event: &mut EventOutput,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise.
+        let enqueue = |blocks, event: &mut _| unsafe {
+            self.enqueue_transfer(mem, span, host, blocks, event)
+        };
+        match blocks {
+            true => self.blocking(event, enqueue),
+            false => enqueue(false, event),
+        }
+    }
+
+    /// # Safety
+    /// As for [`transfer`](Self::transfer).
+    unsafe fn enqueue_transfer(
+        &self,
+        mem: &Mem,
+        span: Span,
+        host: Host,
+        blocks: bool,
+        event: &mut EventOutput,
     ) -> Result<()> {
         macro_rules! either {
             ($read:ident | $write:ident, $skip:expr, $($argument:expr),*) => {
@@ -230,7 +241,7 @@ impl Queue {
         from: (&Mem, usize),
         to: (&Mem, usize),
         bytes: usize,
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         // SAFETY: the objects are alive, and the driver checks their ranges.
         unsafe {
@@ -244,7 +255,7 @@ impl Queue {
         from: (&Mem, Grid),
         to: (&Mem, Grid),
         size: [usize; 3],
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         in_parts([from.1, to.1], size, &mut |[source, target], size| {
             let ((origin, row, slice), (to_origin, to_row, to_slice)) =
@@ -263,7 +274,7 @@ impl Queue {
         from: (&Mem, [usize; 3]),
         to: (&Mem, [usize; 3]),
         size: [usize; 3],
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         // SAFETY: as in `copy_rect`.
         unsafe {
@@ -276,7 +287,7 @@ impl Queue {
         from: (&Mem, [usize; 3]),
         to: (&Mem, usize),
         size: [usize; 3],
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         // SAFETY: as in `copy_rect`.
         unsafe {
@@ -289,7 +300,7 @@ impl Queue {
         from: (&Mem, usize),
         to: (&Mem, [usize; 3]),
         size: [usize; 3],
-        event: &mut EventSlot,
+        event: &mut EventOutput,
     ) -> Result<()> {
         // SAFETY: as in `copy_rect`.
         unsafe {

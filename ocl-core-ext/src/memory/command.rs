@@ -1,15 +1,19 @@
 //! The one way in which a command reaches a queue: in order, and seen by profilers.
 
+use std::ptr::NonNull;
+
 use super::order;
 use super::region::Region;
 use crate::device::{Need, Queue};
-use crate::driver::{self, EventSlot, Host, Result, Span};
+use crate::driver::{self, EventOutput, Host, MapFlags, Result, Span};
 use crate::profile::{self, Label, Work};
 
 /// What the caller wants back of a command.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Receipt {
     None,
+    /// Nothing, since the call blocks until the command has ended.
+    Blocking,
     /// An event that is only waited for.
     End,
     /// An event that has the command's times, if the queue allows timing.
@@ -30,20 +34,24 @@ pub(crate) fn submit<'a>(
     regions: impl Iterator<Item = &'a Region> + Clone,
     work: Work<'_>,
     receipt: Receipt,
-    enqueue: impl FnOnce(&driver::Queue, &mut EventSlot) -> Result<()>,
+    enqueue: impl FnOnce(&driver::Queue, &mut EventOutput) -> Result<()>,
 ) -> Result<Option<driver::Event>> {
     let moves = order::moves();
     for region in regions.clone() {
         region.order().before(queue)?;
     }
-    let (watched, is_wanted) = (profile::is_watching(), receipt != Receipt::None);
+    let watched = profile::is_watching();
+    let is_wanted = matches!(receipt, Receipt::End | Receipt::Timed);
     let need = match work.bytes {
         _ if watched || receipt == Receipt::Timed => Need::Timing,
         0 => Need::Nothing,
         _ => Need::Speed,
     };
-    let mut slot = EventSlot::new(is_wanted || watched);
-    let outcome = enqueue(&*queue.lane(need)?, &mut slot);
+    let mut output = EventOutput::new(is_wanted || watched);
+    let outcome = match receipt {
+        Receipt::Blocking => enqueue(&queue.lane(need)?.for_blocking(), &mut output),
+        _ => enqueue(&*queue.lane(need)?, &mut output),
+    };
     if order::moves() != moves {
         regions.for_each(|region| region.order().after(queue));
     }
@@ -55,7 +63,7 @@ pub(crate) fn submit<'a>(
     if !is_wanted && !watched {
         return Ok(None);
     }
-    let event = slot.take()?;
+    let event = output.take()?;
     if !watched {
         return Ok(Some(event));
     }
@@ -79,7 +87,7 @@ pub(super) fn command(
     queue: &Queue,
     regions: &[&Region],
     bytes: usize,
-    enqueue: &mut dyn FnMut(&driver::Queue, &mut EventSlot) -> Result<()>,
+    enqueue: &mut dyn FnMut(&driver::Queue, &mut EventOutput) -> Result<()>,
 ) -> Result<()> {
     if bytes == 0 {
         return Ok(());
@@ -88,7 +96,30 @@ pub(super) fn command(
     submit(queue, regions, work(&label, bytes), Receipt::None, enqueue).map(drop)
 }
 
-/// Moves a span on the region's queue. With no receipt it blocks.
+/// Maps `bytes` bytes of a region from `offset` on, which are not none, and waits until the host can use them.
+/// `start` is set whenever they were mapped, also if an error follows.
+pub(super) fn map(
+    region: &Region,
+    flags: MapFlags,
+    offset: usize,
+    bytes: usize,
+    start: &mut Option<NonNull<u8>>,
+) -> Result<()> {
+    let label = Label::Transfer("map");
+    submit(
+        region.queue(),
+        [region].into_iter(),
+        work(&label, bytes),
+        Receipt::Blocking,
+        |lane, event| {
+            *start = Some(lane.map(region.raw(), flags, offset, bytes, event)?);
+            Ok(())
+        },
+    )
+    .map(drop)
+}
+
+/// Moves a span on the region's queue.
 ///
 /// # Safety
 /// As for [`driver::Queue::transfer`].
@@ -103,7 +134,7 @@ pub(super) unsafe fn exchange(
     if span.bytes() == 0 {
         return Ok(None);
     }
-    let blocks = receipt == Receipt::None;
+    let blocks = receipt == Receipt::Blocking;
     let label = Label::Transfer(if writes { "write" } else { "read" });
     let (mem, span) = match span {
         Span::Bytes { offset, len } => {

@@ -44,7 +44,8 @@ impl MemoryInfo {
         let mem = region.raw();
         Ok(Self {
             kind: mem.kind()?.unwrap_or(ocl::enums::MemObjectType::Buffer),
-            flags: mem.flags()?,
+            // That flag may be one that only the driver was given.
+            flags: mem.flags()? - (MemFlags::ALLOC_HOST_PTR - region.flags()),
             size: mem.size()?,
             host_address: Some(mem.host_address()?)
                 .filter(|&address| address != 0 && region.flags().contains(MemFlags::USE_HOST_PTR)),

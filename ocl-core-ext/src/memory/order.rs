@@ -65,7 +65,8 @@ impl Order {
         for earlier in queues.iter().filter(|earlier| earlier.id() != queue.id()) {
             Event::empty(earlier)?.hold_back(queue)?;
         }
-        queues.clear();
+        // The new queue now covers their commands, so the call that moves it need not wait for them.
+        queues.drain(..).for_each(Queue::drop_without_waiting);
         queues.push(queue.clone());
         self.sole.store(queue.id(), SeqCst);
         Ok(())

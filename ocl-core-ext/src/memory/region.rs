@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use super::access::HostAccess;
 use super::order::Order;
 use crate::device::{Queue, lock};
-use crate::driver::{Error, ErrorKind, Grid, Mem, MemFlags, Result};
+use crate::driver::{DeviceKind, Error, ErrorKind, Grid, Mem, MemFlags, Quirk, Result};
 
 /// How many sub-buffers an allocation keeps for the next slice of the same range.
 const KEPT_PARTS: usize = 64;
@@ -61,8 +61,27 @@ impl Region {
     ) -> Result<Self> {
         let bytes = Self::size(queue, len, size)?;
         // OpenCL has no empty buffer.
-        let raw = Mem::buffer(queue.context(), flags, bytes.max(1), data)?;
+        let raw = Mem::buffer(
+            queue.context(),
+            Self::driver_flags(queue, flags),
+            bytes.max(1),
+            data,
+        )?;
         Ok(Self::new(queue, raw, flags, bytes))
+    }
+
+    /// The flags that the driver gets for memory with these. Where it would allocate at the first
+    /// use and abort if that fails, asking for host memory makes it allocate at once and report.
+    pub(super) fn driver_flags(queue: &Queue, flags: MemFlags) -> MemFlags {
+        let device = queue.device().info();
+        let adds = device.quirks.has(Quirk::AbortsWhenOutOfMemory)
+            && device.kind == DeviceKind::Cpu
+            && !flags.contains(MemFlags::USE_HOST_PTR);
+        if adds {
+            flags | MemFlags::ALLOC_HOST_PTR
+        } else {
+            flags
+        }
     }
 
     /// The bytes of `len` elements of `size` bytes, if one allocation can have them.

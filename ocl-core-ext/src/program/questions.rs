@@ -78,7 +78,7 @@ fn launch_probe(queue: &Queue, program: &driver::Program, count: usize) -> Resul
         global: [1; 3],
         local: [1; 3],
     };
-    let (mut answers, mut event) = (vec![0; count], driver::EventSlot::new(false));
+    let (mut answers, mut event) = (vec![0; count], driver::EventOutput::new(false));
     let (offset, len, host) = (0, count, driver::Host::Target(answers.as_mut_ptr()));
     // SAFETY: no other thread has this kernel, which writes `count` bytes to its one buffer, and
     // `answers` has as many for a read that blocks.

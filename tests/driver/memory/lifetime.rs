@@ -102,14 +102,6 @@ fn a_hundred_thousand_rounds_of_create_launch_and_drop_leave_memory_flat() -> Re
         print!("{}", rig::succeed(&mut rig::child()));
         return Ok(());
     }
-    let resident_kib = || {
-        let status = std::fs::read_to_string("/proc/self/status").unwrap();
-        let line = status
-            .lines()
-            .find_map(|line| line.strip_prefix("VmRSS:"))
-            .unwrap();
-        line.trim_end_matches("kB").trim().parse::<i64>().unwrap()
-    };
     let queue = queue();
     let push = k::Push::new(&queue)?;
     let kept = Buffer::<u32>::zeros(&queue, 64)?;
@@ -131,7 +123,7 @@ fn a_hundred_thousand_rounds_of_create_launch_and_drop_leave_memory_flat() -> Re
                     .wait()?;
             }
         }
-        queue.finish().map(|()| resident_kib())
+        queue.finish().map(|()| rig::resident_kib())
     };
     let (warm, end) = (rounds(5_000)?, rounds(100_000)?);
     println!("resident memory went from {warm} KiB to {end} KiB");

@@ -9,7 +9,7 @@ use super::typed::Buffer;
 use super::view::within;
 use crate::driver::{Error, ErrorKind, MapFlags, Result};
 use crate::memory::access::HostAccess;
-use crate::memory::command::command;
+use crate::memory::command::{self, command};
 use crate::memory::ownership::{View, ViewMut};
 use crate::memory::region::Region;
 use crate::types::Element;
@@ -91,16 +91,9 @@ impl Mapped {
             start: None,
             bytes,
         };
-        command(
-            "map",
-            region.queue(),
-            &[region],
-            bytes,
-            &mut |queue, event| {
-                mapped.start = Some(queue.map(region.raw(), flags, offset, bytes, event)?);
-                Ok(())
-            },
-        )?;
+        if bytes > 0 {
+            command::map(region, flags, offset, bytes, &mut mapped.start)?;
+        }
         match mapped.start {
             Some(start) if !start.addr().get().is_multiple_of(alignment) => Err(Error::new(
                 ErrorKind::Unsupported,

@@ -4,7 +4,7 @@ use ocl_core_ext_compiler::ImageShape;
 
 use super::shape;
 use crate::device::Queue;
-use crate::driver::{Error, ErrorKind, Grid, ImageFormat, Mem, MemFlags, Result, Span};
+use crate::driver::{Error, ErrorKind, Grid, ImageFormat, Mem, MemFlags, Quirk, Result, Span};
 use crate::memory::command::command;
 use crate::memory::pitch::{Pitch, axes};
 use crate::memory::region::Region;
@@ -91,7 +91,10 @@ impl Surface {
             size.into_iter().fold(1, usize::saturating_mul),
             format.pixel_size(),
         )?;
-        let make = |buffer| Mem::image(queue.context(), flags, shape, format, size, buffer);
+        let make = |buffer: Option<&Mem>| {
+            let flags = buffer.map_or(Region::driver_flags(queue, flags), |_| flags);
+            Mem::image(queue.context(), flags, shape, format, size, buffer)
+        };
         let region = match (shape, buffer) {
             (_, Some(buffer)) => buffer.under(make(Some(buffer.raw()))?),
             (ImageShape::Image1dBuffer, None) => {
@@ -232,12 +235,15 @@ impl Surface {
                 self.shown(&to.origin)
             )));
         }
-        // Within one array NVIDIA copies between the wrong layers, and reports no error.
-        if self.shape == ImageShape::Image2dArray
+        if self.has(Quirk::MiscopiesWithinArrays)
+            && matches!(
+                self.shape,
+                ImageShape::Image1dArray | ImageShape::Image2dArray
+            )
             && self.region.shares_allocation(&dst.region)
             && bytes > 0
         {
-            let between = self.scratch(self.shape, &from.size)?;
+            let between = self.scratch(self.shape, self.shown(&from.size))?;
             self.copy_to(from, &between, None)?;
             return between.copy_to(between.whole(), dst, origin);
         }
@@ -273,6 +279,11 @@ impl Surface {
                 self.copy_to(layer, row, None)?;
                 row.copy_to_buffer(row.whole(), buffer, offset + skip)
             });
+        }
+        if self.has(Quirk::ScalesBufferOffsetByPixel) && buffer.locate(offset).1 > 0 && bytes > 0 {
+            let between = copy::scratch(self.region.queue(), bytes)?;
+            self.copy_to_buffer(area, &between, 0)?;
+            return copy::range((&between, 0), (buffer, offset), bytes, 1);
         }
         command(
             "copy",
@@ -322,6 +333,10 @@ impl Surface {
                 )
             },
         )
+    }
+
+    fn has(&self, quirk: Quirk) -> bool {
+        self.region.queue().device().info().quirks.has(quirk)
     }
 
     /// Where an image buffer's area starts. Its transfers go by the buffer, so that an overlap is seen.

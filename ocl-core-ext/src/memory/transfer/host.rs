@@ -46,7 +46,15 @@ pub(in crate::memory) unsafe fn receive(region: &Region, span: Span, out: &mut [
         return stage.download(region, offset, &mut out[..len]);
     }
     // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
-    unsafe { exchange(region, span, Host::Target(out.as_mut_ptr()), Receipt::None) }.map(drop)
+    unsafe {
+        exchange(
+            region,
+            span,
+            Host::Target(out.as_mut_ptr()),
+            Receipt::Blocking,
+        )
+    }
+    .map(drop)
 }
 
 /// Writes a span from `data`, and waits until `data` is no longer needed.
@@ -61,7 +69,7 @@ pub(in crate::memory) unsafe fn send(region: &Region, span: Span, data: &[u8]) -
         return stage.upload(region, offset, &data[..len]);
     }
     // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
-    unsafe { exchange(region, span, Host::Source(data.as_ptr()), Receipt::None) }.map(drop)
+    unsafe { exchange(region, span, Host::Source(data.as_ptr()), Receipt::Blocking) }.map(drop)
 }
 
 /// Starts to move a span. After an error, nothing uses the host's memory.

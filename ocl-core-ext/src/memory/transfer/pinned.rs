@@ -8,7 +8,7 @@ use std::sync::Mutex;
 use std::{fmt, slice};
 
 use crate::device::{Need, Queue, lock};
-use crate::driver::{EventSlot, MapFlags, Mem, MemFlags, Result};
+use crate::driver::{EventOutput, MapFlags, Mem, MemFlags, Result};
 use crate::memory::region::Region;
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
@@ -46,10 +46,13 @@ impl Pinned {
             None,
         )?;
         let access = MapFlags::READ | MapFlags::WRITE;
-        let start =
-            queue
-                .lane(Need::Nothing)?
-                .map(&mem, access, 0, len, &mut EventSlot::new(false))?;
+        let start = queue.lane(Need::Nothing)?.for_blocking().map(
+            &mem,
+            access,
+            0,
+            len,
+            &mut EventOutput::new(false),
+        )?;
         // SAFETY: the mapping has `len` bytes, and nothing else knows of it.
         unsafe { start.write_bytes(0, len) };
         lock(&RANGES).insert(start.addr().get(), start.addr().get() + len);
@@ -74,7 +77,7 @@ impl Drop for Pinned {
         lock(&RANGES).remove(&self.start.addr().get());
         if let Ok(lane) = self.queue.lane(Need::Nothing) {
             // SAFETY: this is the mapping that `new` made, and its last borrow has ended.
-            let _ = unsafe { lane.unmap(&self.mem, self.start, &mut EventSlot::new(false)) };
+            let _ = unsafe { lane.unmap(&self.mem, self.start, &mut EventOutput::new(false)) };
         }
         let _ = self.queue.flush();
     }

@@ -57,3 +57,57 @@ fn what_is_dropped_meanwhile_is_released_when_the_command_has_ended() -> Result<
     assert_eq!((references(), x.to_vec()?), ("1".into(), vec![7]));
     Ok(())
 }
+
+#[test]
+fn a_program_that_goes_on_allocating_gets_its_dropped_memory_back() -> Result<()> {
+    if !rig::is_child() {
+        rig::succeed(&mut rig::child());
+        return Ok(());
+    }
+    let (queue, other) = (rig::queue(), rig::queue());
+    let (mut x, first) = (Buffer::zeros(&queue, 1)?, Buffer::<u8>::zeros(&other, 1)?);
+    other.finish()?;
+    // SAFETY: `first` keeps the handle alive, and `ocl` takes a reference of its own.
+    let watched = unsafe { ocl::core::Mem::from_raw_copied_ptr(first.as_ptr()) };
+    let (event, gate) = overdue(&queue, &mut x)?;
+    drop(first);
+    for _ in 0..8 {
+        drop(Buffer::<u8>::zeros(&other, 8 << 20)?);
+    }
+    let count = ocl::core::get_mem_object_info(&watched, ocl::enums::MemInfo::ReferenceCount);
+    let is_complete = event.is_complete()?;
+    gate.set_complete().unwrap();
+    assert_eq!((&*count.unwrap().to_string(), is_complete), ("1", false));
+    Ok(())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn polling_a_command_leaves_memory_flat() -> Result<()> {
+    use std::task::{Context, Waker};
+
+    if !rig::is_child() {
+        rig::succeed(&mut rig::child());
+        return Ok(());
+    }
+    let queue = rig::queue();
+    let mut x = Buffer::zeros(&queue, 1)?;
+    let (event, gate) = overdue(&queue, &mut x)?;
+    let poll = |count| -> Result<_> {
+        for _ in 0..count {
+            assert!(!event.clone().wait_timeout(Duration::ZERO)?);
+            let future = std::pin::pin!((&event).into_future());
+            assert!(
+                future
+                    .poll(&mut Context::from_waker(Waker::noop()))
+                    .is_pending()
+            );
+        }
+        Ok(rig::resident_kib())
+    };
+    let (warm, end) = (poll(1000)?, poll(20_000)?);
+    gate.set_complete().unwrap();
+    // A callback for each poll would take over 2 MiB.
+    assert!(end - warm < 512, "{warm} KiB, and then {end} KiB");
+    event.wait()
+}
