@@ -64,3 +64,24 @@ need_opencl() {
         has_driver "$libraries" || missing+=(pocl-opencl-icd)
     [ ${#missing[@]} = 0 ] || install_packages "${missing[@]}"
 }
+
+# need_conda FOLDER PACKAGE...: installs conda-forge's packages there, unless these already are.
+need_conda() {
+    local folder=$1 conda
+    shift
+    [ "$(cat "$folder/installed" 2>/dev/null)" != "$*" ] || return 0
+    if ! conda=$(type -P micromamba || type -P mamba || type -P conda); then
+        echo "Install micromamba, mamba or conda, which fetches $1, and run this again." >&2
+        return 1
+    fi
+    echo "Installing $* into $folder" >&2
+    rm -rf "$folder"
+    timeout 600 "$conda" create --yes --quiet --prefix "$folder" --override-channels \
+        --channel conda-forge "$@" >&2
+    echo "$*" >"$folder/installed"
+}
+
+# build CARGO-ARGUMENT...: prints the path of the one program that this builds.
+build() {
+    cargo "$@" --quiet --message-format json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
+}

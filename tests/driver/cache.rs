@@ -79,7 +79,8 @@ fn user(cache: &Path) -> Command {
 #[track_caller]
 fn builds(user: &mut Command) -> bool {
     let output = rig::succeed(user);
-    assert!(output.contains("result=[7] warned=true"), "{output}");
+    let result = format!("result=[7] warned={}", rig::logs_warnings());
+    assert!(output.contains(&result), "{output}");
     assert!(
         output.contains("message=cache hit") && output.contains(r#"from="memory""#),
         "{output}"

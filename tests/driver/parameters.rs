@@ -18,6 +18,9 @@ macro_rules! arrive {
                     vstore2(b, 0, out + 1); vstore3(c, 0, out + 3); vstore4(d, 0, out + 6);
                     vstore8(e, 0, out + 10); vstore16(f, 0, out + 18); vstore3(g[1], 0, out + 34);
                 }");
+            if $c == "double" && !rig::has_double() {
+                return Ok(());
+            }
             let queue = queue();
             // Wide values, so that every byte of a lane counts.
             let values: Vec<_> = (0..37u8).map(|index| <$scalar>::MAX / 40 as $scalar * index as $scalar).collect();

@@ -146,13 +146,35 @@ pub fn has(is_there: bool, what: &str) -> bool {
     if !is_there {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         // The harness hides `eprintln!` of a test that passes.
-        writeln!(
-            std::io::stderr(),
-            "{test} leaves out {what}, which the device lacks"
-        )
-        .unwrap();
+        writeln!(std::io::stderr(), "{test} leaves out what needs {what}").unwrap();
     }
     is_there
+}
+
+pub fn has_double() -> bool {
+    has(
+        Device::best().unwrap().info().has_extension("cl_khr_fp64"),
+        "`double`",
+    )
+}
+
+/// Whether the driver puts warnings in the log of a build that succeeds.
+pub fn logs_warnings() -> bool {
+    static ANSWER: OnceLock<bool> = OnceLock::new();
+    let ask = || {
+        let queue = ocl::Queue::from(queue());
+        let text = "kernel void k(global char *x) { *x = 1000; }";
+        let program = ocl::Program::builder()
+            .src(text)
+            .build(&queue.context())
+            .unwrap();
+        let log = program.build_info(queue.device(), ocl::enums::ProgramBuildInfo::BuildLog);
+        has(
+            log.unwrap().to_string().contains("1000"),
+            "warnings in the build log",
+        )
+    };
+    *ANSWER.get_or_init(ask)
 }
 
 /// Runs the tests whose names hold `filter` under Oclgrind, and returns its log of bad accesses.

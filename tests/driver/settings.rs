@@ -117,7 +117,15 @@ fn files_join_and_every_setting_applies() -> Result<()> {
 #[test]
 fn host_and_device_never_disagree_on_a_type() -> Result<()> {
     let queue = queue();
-    assert!(queue.device().info().has_extension("cl_khr_fp64"));
+    if !rig::has_double() {
+        let mut data = Buffer::from_slice(&queue, &[3.0f32])?;
+        single::Halve::new(&queue)?
+            .args(&mut data)
+            .run_task(false)?;
+        assert_eq!(data.to_vec()?, [1.5]);
+        assert!(double::Halve::new(&queue).is_err());
+        return Ok(());
+    }
     let mut data = Buffer::from_slice(&queue, &[3.0f64])?;
     double::Halve::new(&queue)?
         .args(&mut data)
@@ -174,7 +182,9 @@ fn one_generic_kernel_serves_each_listed_type() -> Result<()> {
         x.to_vec()
     }
     assert_eq!(scaled(1.5f32, 2.0)?, [3.0]);
-    assert_eq!(scaled(1e300f64, 2.0)?, [2e300]);
+    if rig::has_double() {
+        assert_eq!(scaled(1e300f64, 2.0)?, [2e300]);
+    }
     assert_eq!(
         scaled(Float4::splat(2.0), Float4::new(1.0, 2.0, 3.0, 4.0))?,
         [Float4::new(2.0, 4.0, 6.0, 8.0)]
@@ -184,6 +194,9 @@ fn one_generic_kernel_serves_each_listed_type() -> Result<()> {
 
 #[test]
 fn a_struct_over_the_generic_type_is_generated_for_each() -> Result<()> {
+    if !rig::has_double() {
+        return Ok(());
+    }
     let queue = queue();
     let (mut x, mut size) = (
         Buffer::<f64>::zeros(&queue, 1)?,

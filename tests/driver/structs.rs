@@ -176,6 +176,9 @@ fn the_users_own_struct_serves_several_bindings() -> Result<()> {
 #[test]
 fn nested_unions_enums_and_attributes_match_the_device() -> Result<()> {
     use k::{AllT, AllTInner, AnyT, Loose, ModeT, Roomy};
+    if !rig::has_double() {
+        return Ok(());
+    }
     let make = |flag: bool, mode, number, b, colour, kind| {
         let inner = [AllTInner::new(5, 0.0), AllTInner::new(0, b)];
         let (any, loose) = (

@@ -48,7 +48,9 @@ impl Event {
 
     /// Waits for the command, and returns its error if it failed.
     pub fn wait(&self) -> Result<()> {
-        self.raw.wait()
+        self.raw.wait()?;
+        self.raw.end_overdue();
+        Ok(())
     }
 
     /// Waits no longer than `timeout`, and returns whether the command has ended.

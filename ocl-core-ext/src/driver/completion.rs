@@ -17,7 +17,7 @@ use super::call;
 use super::error::{Error, ErrorKind, Result};
 use super::lock::lock;
 use super::object::Event;
-use super::unresponsive::{ContextId, Overdue};
+use super::unresponsive::{self, ContextId, Overdue};
 
 /// So many wakers may block before the others are held up.
 const WAKING_THREADS: usize = 4;
@@ -110,6 +110,18 @@ impl Completion {
             waiting.overdue.get_or_insert_with(|| Overdue::new(context));
         }
         waiting.is_none()
+    }
+}
+
+impl Event {
+    /// Follows a wait for this command, which may return before the driver has called back.
+    pub(crate) fn end_overdue(&self) {
+        if unresponsive::is_possible()
+            && let Some(completion) = lock(&WATCHED).get(&self.as_ptr().addr())
+            && let Some(waiting) = &mut *lock(&completion.waiting)
+        {
+            waiting.overdue = None;
+        }
     }
 }
 

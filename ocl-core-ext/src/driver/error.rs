@@ -102,6 +102,9 @@ impl Error {
             ffi::CL_MEM_OBJECT_ALLOCATION_FAILURE
             | ffi::CL_OUT_OF_HOST_MEMORY
             | ffi::CL_INVALID_BUFFER_SIZE => ErrorKind::OutOfMemory,
+            ffi::CL_OUT_OF_RESOURCES if matches!(call, "clCreateBuffer" | "clCreateImage") => {
+                ErrorKind::OutOfMemory
+            }
             ffi::CL_COMPILER_NOT_AVAILABLE
             | ffi::CL_PROFILING_INFO_NOT_AVAILABLE
             | ffi::CL_IMAGE_FORMAT_NOT_SUPPORTED => ErrorKind::Unsupported,

@@ -10,7 +10,7 @@ use super::call::{self, query};
 use super::error::{Error, ErrorKind, Result, check};
 use super::object::Context;
 use super::process;
-use super::quirks::{self, Names, Quirks};
+use super::quirks::{self, Names, Quirk, Quirks};
 
 /// What the loader answers when it finds no driver.
 const PLATFORM_NOT_FOUND: i32 = -1001;
@@ -67,6 +67,10 @@ pub fn devices() -> Result<Vec<DeviceId>> {
             "no OpenCL driver has a device",
             cure.unwrap_or(INSTALL),
         ));
+    }
+    let mut quirks = devices.iter().flat_map(|device| device.quirks());
+    if quirks.any(|quirks| quirks.has(Quirk::JoinsThreadsAtExit)) {
+        process::skip_exit_handlers_in_children();
     }
     Ok(devices)
 }

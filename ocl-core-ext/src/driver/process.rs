@@ -107,6 +107,30 @@ pub(super) fn watch_forks() {
     }
 }
 
+/// Has a forked child end without the exit handlers that are registered so far.
+pub(super) fn skip_exit_handlers_in_children() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        use std::ffi::c_void;
+        use std::ptr;
+
+        unsafe extern "C" {
+            fn on_exit(handler: extern "C" fn(i32, *mut c_void), data: *mut c_void) -> i32;
+        }
+        extern "C" fn leave(status: i32, _: *mut c_void) {
+            if is_forked() {
+                // SAFETY: null stands for all streams, and the process is ending anyway.
+                unsafe {
+                    libc::fflush(ptr::null_mut());
+                    libc::_exit(status);
+                }
+            }
+        }
+        // SAFETY: the handler is a function of this program that ignores its data.
+        unsafe { on_exit(leave, ptr::null_mut()) };
+    }
+}
+
 /// Holds back the calls of all other threads, and runs `drain` once those in progress have returned
 /// or `gives_up` holds. Returns `false`, and does nothing, in a child and when called again.
 pub(crate) fn end(gives_up: impl Fn() -> bool, drain: impl FnOnce()) -> bool {

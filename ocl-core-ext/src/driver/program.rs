@@ -78,7 +78,10 @@ impl Program {
         check("clBuildProgram", status).map_err(|error| {
             let log = self.log(device).unwrap_or_default();
             let message = match status {
-                ffi::CL_BUILD_PROGRAM_FAILURE if !log.is_empty() => describe(&log),
+                // A log with no diagnostic is all that some drivers give for a wrong option.
+                ffi::CL_BUILD_PROGRAM_FAILURE if log.to_lowercase().contains("error") => {
+                    describe(&log)
+                }
                 _ => describe(format!("{error}, with the options {options:?}\n{log}").trim_end()),
             };
             Error::new(ErrorKind::Build, message).with_status(status)

@@ -38,6 +38,8 @@ pub(crate) enum Quirk {
     MisreadsPackedStructs,
     /// Asking for a program's binary compiles each of its kernels, which a build leaves to their launches.
     CompilesAllForBinary,
+    /// An exit handler joins the driver's threads, which crashes in a forked child.
+    JoinsThreadsAtExit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +81,7 @@ const TABLE: &[(Quirk, &[Driver], u32)] = {
         (CrashesOnNullPointer, &[Rusticl], ALL),
         (MisreadsPackedStructs, &[Rusticl], ALL),
         (CompilesAllForBinary, &[Pocl], ALL),
+        (JoinsThreadsAtExit, &[Rusticl], ALL),
     ]
 };
 

@@ -5,7 +5,7 @@ use ocl_core_ext::ocl::enums::{
 };
 use ocl_core_ext::ocl::flags::{self, MemFlags};
 use ocl_core_ext::ocl::prm;
-use ocl_core_ext::{ErrorKind, Kernel, Queue, Result, args, ocl};
+use ocl_core_ext::{Buffer, ErrorKind, Kernel, Queue, Result, args, ocl};
 
 use super::events::k::Push;
 use super::images::k::{Halve, Sample};
@@ -231,5 +231,26 @@ fn a_queue_that_runs_out_of_order_does_not_convert() -> Result<()> {
         ErrorKind::Unsupported,
         &["in-order"],
     );
+    Ok(())
+}
+
+#[test]
+fn a_queue_that_outlived_its_context_converts_or_names_the_driver() -> Result<()> {
+    let device = ocl::Device::from(queue().device());
+    let platform = ocl::Queue::from(queue()).context().platform()?.unwrap();
+    let context = ocl::Context::builder()
+        .platform(platform)
+        .devices(device)
+        .build()?;
+    let theirs = ocl::Queue::new(&context, device, None)?;
+    drop(context);
+    match Queue::try_from(theirs) {
+        Ok(queue) => assert_eq!(Buffer::from_slice(&queue, &[7u8])?.to_vec()?, [7]),
+        refused => assert_fails(
+            refused,
+            ErrorKind::Unsupported,
+            &["Intel", "keep the `ocl::Context`"],
+        ),
+    }
     Ok(())
 }
