@@ -146,7 +146,7 @@ pub fn has(is_there: bool, what: &str) -> bool {
     if !is_there {
         let test = std::thread::current().name().unwrap_or_default().to_owned();
         // The harness hides `eprintln!` of a test that passes.
-        writeln!(std::io::stderr(), "{test} leaves out what needs {what}").unwrap();
+        let _ = writeln!(std::io::stderr(), "{test} leaves out what needs {what}");
     }
     is_there
 }

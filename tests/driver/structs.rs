@@ -124,9 +124,21 @@ fn wide_vectors_and_packed_structs_arrive_whole() -> Result<()> {
         id: 0xA1B2_C3D4,
         port: 2,
     };
-    wide::Sizes::new(&queue)?
+    let outcome = wide::Sizes::new(&queue)?
         .args(&nodes, first, &mut out)
-        .run_task(false)?;
+        .run_task(false);
+    if !rig::has(
+        queue.device().info().platform != "rusticl",
+        "a packed struct by value",
+    ) {
+        rig::assert_fails(
+            outcome,
+            ocl_core_ext::ErrorKind::Unsupported,
+            &["Rusticl", "packed"],
+        );
+        return Ok(());
+    }
+    outcome?;
     assert_eq!(out.to_vec()?, [192, 7, 0xA1B2_C3D4]);
     Ok(())
 }

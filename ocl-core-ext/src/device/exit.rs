@@ -92,8 +92,9 @@ extern "C" fn finish_all() {
             }
         }
     };
-    if process::end(|| driver::grace_is_over(since), drain) {
+    let conclude = || {
         let tasks = lock(&TASKS).clone();
         tasks.into_iter().for_each(|task| task());
-    }
+    };
+    process::end(|| driver::grace_is_over(since), drain, conclude);
 }

@@ -5,21 +5,25 @@
 //! progress return, and holds back new ones.
 
 use std::cell::Cell;
-use std::sync::OnceLock;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::*};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::error::{Error, ErrorKind, Result};
+use super::lock::lock;
 
-/// The two flags below, and above them the number of calls in progress.
+/// The flags below, and above them the number of calls in progress.
 static STATE: AtomicUsize = AtomicUsize::new(0);
 const FORKED: usize = 1;
+/// No other thread gives the driver work.
 const ENDING: usize = 2;
-const ONE_CALL: usize = 4;
+/// No other thread calls the driver at all.
+const CLOSED: usize = 4;
+const ONE_CALL: usize = 8;
 
-/// When the work in flight had ended.
-static DRAINED: OnceLock<Instant> = OnceLock::new();
+/// When the end of the process last got on, once the work in flight had ended.
+static PROGRESS: Mutex<Option<Instant>> = Mutex::new(None);
 /// How long after that a call is held back. A process that lives on may be waiting for its thread.
 const TEARDOWN: Duration = Duration::from_secs(2);
 /// The longest that a call and the end of the process wait for each other.
@@ -40,7 +44,7 @@ impl Drop for Call {
 /// Precedes a call that only asks or waits.
 #[inline]
 pub(crate) fn admit() -> Result<()> {
-    match STATE.load(Relaxed) & (FORKED | ENDING) {
+    match STATE.load(Relaxed) & (FORKED | CLOSED) {
         0 => Ok(()),
         _ => refuse_or_hold_back(),
     }
@@ -77,7 +81,7 @@ fn refuse_or_hold_back() -> Result<()> {
         ));
     }
     if !ENDS_PROCESS.get() {
-        let lives_on = || DRAINED.get().is_some_and(|at| at.elapsed() > TEARDOWN);
+        let lives_on = || lock(&PROGRESS).is_some_and(|at| at.elapsed() > TEARDOWN);
         sleep_until(LONGEST_WAIT, lives_on);
     }
     Ok(())
@@ -131,17 +135,20 @@ pub(super) fn skip_exit_handlers_in_children() {
     }
 }
 
-/// Holds back the calls of all other threads, and runs `drain` once those in progress have returned
-/// or `gives_up` holds. Returns `false`, and does nothing, in a child and when called again.
-pub(crate) fn end(gives_up: impl Fn() -> bool, drain: impl FnOnce()) -> bool {
+/// Holds back the calls of all other threads. Once those in progress have returned or `gives_up`
+/// holds, it runs `drain` and then `conclude`. In a child, and when called again, it does nothing.
+pub(crate) fn end(gives_up: impl Fn() -> bool, drain: impl FnOnce(), conclude: impl FnOnce()) {
     if STATE.fetch_or(ENDING, AcqRel) & (FORKED | ENDING) != 0 {
-        return false;
+        return;
     }
     ENDS_PROCESS.set(true);
     sleep_until(LONGEST_WAIT, || {
         STATE.load(Acquire) < ONE_CALL || gives_up()
     });
     drain();
-    DRAINED.get_or_init(Instant::now);
-    true
+    *lock(&PROGRESS) = Some(Instant::now());
+    // Queries still pass, since their threads may hold locks that this needs.
+    conclude();
+    *lock(&PROGRESS) = Some(Instant::now());
+    STATE.fetch_or(CLOSED, Relaxed);
 }

@@ -108,8 +108,9 @@ impl Queue {
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
+        process::admit()?;
         // SAFETY: the queue is alive.
-        unsafe { call!(clFlush(self.as_ptr())) }
+        check("clFlush", unsafe { ffi::clFlush(self.as_ptr()) })
     }
 
     /// Waits for the commands that are enqueued so far, and for no later ones.
