@@ -2,50 +2,90 @@
 //! and whether it binds without `unsafe`.
 //!
 //! ```sh
-//! cargo run --example inspect -- FILE [-I DIR] [-D NAME=VALUE] [--json]
+//! cargo run --example inspect -- FILE [-I DIR] [-D NAME=VALUE] [--json | --check | --emit]
 //! ```
+//!
+//! `--check` prints the file's mistakes instead, and exits with 1 if it has any. `--emit` prints the
+//! text that the driver gets for the kernels that bind without `unsafe`.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use ocl_core_ext_compiler::contract::Param;
 use ocl_core_ext_compiler::{
-    AddressSpace, Disk, Input, Kernel, ParamType, Parameter, Part, Unit, read, rust,
+    AddressSpace, Diagnostic, Disk, Input, Kernel, ParamType, Parameter, Part, Refusal, Unit, read,
+    rust, survey,
 };
 use serde_json::{Value, json};
 
-const USAGE: &str = "usage: inspect FILE... [-I DIR] [-D NAME=VALUE] [--json]";
+const USAGE: &str = "usage: inspect FILE... [-I DIR] [-D NAME=VALUE] [--json | --check | --emit]";
+
+/// What to print.
+#[derive(Clone, Copy, PartialEq)]
+enum Mode {
+    Describe,
+    Json,
+    Check,
+    Emit,
+}
 
 fn main() -> ExitCode {
-    let (input, as_json) = match parse_arguments() {
+    let (input, mode) = match parse_arguments() {
         Ok(parsed) => parsed,
         Err(message) => {
             eprintln!("error: {message}\n{USAGE}");
             return ExitCode::from(2);
         }
     };
-    let unit = read(&input, &Disk::default());
-    let out = &mut io::stdout().lock();
-    let written = match as_json {
-        true => writeln!(
-            out,
-            "{:#}",
-            unit.kernels.iter().map(kernel_json).collect::<Value>()
-        ),
-        false => describe(out, &unit, input),
+    let Ok(errors) = show(&mut io::stdout().lock(), input, mode) else {
+        return ExitCode::FAILURE;
     };
-    for error in &unit.errors {
+    for error in &errors {
         eprintln!("error: {error}\n");
     }
-    if written.is_ok() && unit.errors.is_empty() {
+    if errors.is_empty() {
         ExitCode::SUCCESS
     } else {
         ExitCode::FAILURE
     }
 }
 
-fn parse_arguments() -> Result<(Input, bool), String> {
-    let (mut input, mut as_json) = (Input::default(), false);
+/// Returns the faults of the program.
+fn show(out: &mut impl Write, mut input: Input, mode: Mode) -> io::Result<Vec<Diagnostic>> {
+    let files = Disk::default();
+    if mode == Mode::Check {
+        return Ok(survey(&input, &files).mistakes);
+    }
+    let unit = read(&input, &files);
+    input.settings.checked = true;
+    let checked = read(&input, &files);
+    let refusal = |kernel: &Kernel| {
+        checked
+            .refusals
+            .iter()
+            .find(|refusal| refusal.kernel == kernel.contract.name)
+    };
+    match mode {
+        Mode::Json => {
+            let kernels = unit
+                .kernels
+                .iter()
+                .map(|kernel| kernel_json(kernel, refusal(kernel)));
+            writeln!(out, "{:#}", kernels.collect::<Value>())?;
+        }
+        Mode::Emit => write!(out, "{}", checked.driver.text())?,
+        _ => {
+            unit.kernels
+                .iter()
+                .try_for_each(|kernel| describe(out, kernel, refusal(kernel)))?;
+            conclude(out, &unit)?;
+        }
+    }
+    Ok(unit.errors)
+}
+
+fn parse_arguments() -> Result<(Input, Mode), String> {
+    let (mut input, mut mode) = (Input::default(), Mode::Describe);
     let mut arguments = std::env::args_os()
         .skip(1)
         .map(|argument| argument.to_string_lossy().into_owned());
@@ -61,10 +101,16 @@ fn parse_arguments() -> Result<(Input, bool), String> {
                 let (name, body) = value.split_once('=').unwrap_or((&value, "1"));
                 input.settings.define.push((name.into(), body.into()));
             }
-        } else if argument == "--json" {
-            as_json = true;
         } else if argument.starts_with('-') {
-            return Err(format!("unknown option `{argument}`"));
+            let given = match argument.as_str() {
+                "--json" => Mode::Json,
+                "--check" => Mode::Check,
+                "--emit" => Mode::Emit,
+                _ => return Err(format!("unknown option `{argument}`")),
+            };
+            if ![Mode::Describe, given].contains(&std::mem::replace(&mut mode, given)) {
+                return Err("give only one of `--json`, `--check` and `--emit`".into());
+            }
         } else {
             input.parts.push(Part::File(argument));
         }
@@ -72,29 +118,28 @@ fn parse_arguments() -> Result<(Input, bool), String> {
     if input.parts.is_empty() {
         Err("no file is given".into())
     } else {
-        Ok((input, as_json))
+        Ok((input, mode))
     }
 }
 
-fn describe(out: &mut impl Write, unit: &Unit, mut input: Input) -> io::Result<()> {
-    input.settings.checked = true;
-    let refusals = read(&input, &Disk::default()).refusals;
-    for kernel in &unit.kernels {
-        writeln!(out, "{}", kernel.signature)?;
-        writeln!(out, "  call      {}", rust::call(kernel))?;
-        writeln!(out, "  rounding  {}", rounding(kernel))?;
-        match refusals
-            .iter()
-            .find(|refusal| refusal.kernel == kernel.contract.name)
-        {
-            Some(refusal) => writeln!(out, "  binding   needs `unsafe`: {}", refusal.reason)?,
-            None => writeln!(out, "  binding   needs no `unsafe`")?,
+fn describe(out: &mut impl Write, kernel: &Kernel, refusal: Option<&Refusal>) -> io::Result<()> {
+    writeln!(out, "{}", kernel.signature)?;
+    writeln!(out, "  call      {}", rust::call(kernel))?;
+    writeln!(out, "  rounding  {}", rounding(kernel))?;
+    match refusal {
+        Some(refusal) if refusal.is_mistake => {
+            writeln!(out, "  binding   has a mistake: {}", refusal.reason)?
         }
-        if !kernel.contract.extensions.is_empty() {
-            writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
-        }
-        writeln!(out)?;
+        Some(refusal) => writeln!(out, "  binding   needs `unsafe`: {}", refusal.reason)?,
+        None => writeln!(out, "  binding   needs no `unsafe`")?,
     }
+    if !kernel.contract.extensions.is_empty() {
+        writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
+    }
+    writeln!(out)
+}
+
+fn conclude(out: &mut impl Write, unit: &Unit) -> io::Result<()> {
     if unit.kernels.is_empty() && unit.errors.is_empty() {
         writeln!(out, "There is no kernel.")?;
     }
@@ -116,9 +161,10 @@ fn rounding(kernel: &Kernel) -> String {
     }
 }
 
-fn kernel_json(kernel: &Kernel) -> Value {
+fn kernel_json(kernel: &Kernel, refusal: Option<&Refusal>) -> Value {
     json!({
         "name": kernel.contract.name,
+        "safety": if refusal.is_some() { "unsafe" } else { "proved" },
         "reqd_work_group_size": kernel.contract.required_local,
         "params": kernel.contract.params.iter().zip(&kernel.params).map(param_json).collect::<Value>(),
     })

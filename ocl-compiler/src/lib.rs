@@ -4,24 +4,31 @@
 //! `ocl-core-ext`, and its interface may change in any release.
 
 mod annotations;
+mod assemble;
 mod bounds;
 pub mod contract;
 mod device;
 mod diagnostic;
 mod driver_text;
-mod expanded;
 mod expression;
+mod front;
 mod input;
 mod kernel;
 mod limits;
 mod number;
 mod options;
 mod parse;
+mod passes;
 mod preprocess;
+mod print;
 mod program;
 mod read;
+mod rounding;
 pub mod rust;
+mod survey;
 mod text;
+mod tree;
+mod typecheck;
 mod types;
 mod unit;
 
@@ -31,6 +38,7 @@ pub use diagnostic::Diagnostic;
 pub use driver_text::locate_log;
 pub use input::{Disk, Embedded, Files, Input, Part, Settings};
 pub use read::{preprocess, read};
+pub use survey::{Survey, survey};
 pub use text::decode;
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,

@@ -24,8 +24,14 @@ pub(crate) const TOKENS_PER_USE: usize = 2_000_000;
 /// Levels of macro arguments, of expressions, of declarators and of types. C promises 63.
 pub(crate) const NESTING: usize = 64;
 
+/// Levels of statements, brackets and operators together within a function's body.
+pub(crate) const BODY_NESTING: usize = 200;
+
 /// Parameters of one macro or kernel.
 pub(crate) const PARAMETERS: usize = 1024;
+
+/// Forms of one overloaded function.
+pub(crate) const OVERLOADS: usize = 256;
 
 /// Bytes in one type.
 pub(crate) const TYPE_BYTES: usize = i32::MAX as usize;

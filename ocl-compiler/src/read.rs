@@ -1,100 +1,200 @@
 //! The stages of a reading, in order.
 
-use crate::bounds::Checker;
-use crate::expression::Cursor;
-use crate::kernel::{Binder, Selection};
-use crate::parse::{Declarations, Meaning, Parser, Scope, explain_unknown_type};
+use std::collections::HashSet;
+
+use crate::assemble::{Bound, assemble};
+use crate::bounds::{Prover, Rejection};
+use crate::device::Inquiry;
+use crate::front::{Front, front};
+use crate::kernel::{Binder, Wanted};
+use crate::parse::Bodies;
 use crate::preprocess::Preprocessor;
 use crate::program::Program;
-use crate::text::{Kind, Problem, lexer};
-use crate::{Constant, Diagnostic, Files, Input, Unit, expanded};
+use crate::text::{Problems, Symbol, Verdict};
+use crate::tree::Effects;
+use crate::{Diagnostic, Files, Input, Kernel, Refusal, Unit, rounding};
 
 /// Reads one program. Every fault is in [`Unit::errors`]; what could be read is returned beside them.
 pub fn read(input: &Input, files: &dyn Files) -> Unit {
-    let mut text = Preprocessor::run(input, files);
-    let mut unit = Unit {
-        files: text.library.list(),
-        ..Unit::default()
+    let settings = &input.settings;
+    let only: Option<HashSet<&str>> = settings
+        .only
+        .as_ref()
+        .map(|only| only.iter().map(String::as_str).collect());
+    let unchecked: HashSet<&str> = settings.unchecked.iter().map(String::as_str).collect();
+    let is_wanted = |name: &str| only.as_ref().is_none_or(|only| only.contains(name));
+    let text = Preprocessor::run(input, files);
+    let files = text.library.list();
+    // Without a proof, bodies tell only the classes of images' pixels.
+    let has_image = || {
+        crate::ImageShape::ALL
+            .iter()
+            .any(|shape| text.symbols.find(shape.name()).is_some())
     };
-    if text.stopped {
-        return refused(text, unit);
-    }
-    let mut scope = Scope::new(text.compiler.clone(), text.traces.packs.clone());
-    let declarations = match Declarations::parse(&text.tokens, &text.symbols, &mut scope) {
-        Ok(declarations) => declarations,
-        Err(problem) => {
-            text.stop(problem);
-            return refused(text, unit);
-        }
+    let bodies = if settings.checked || has_image() {
+        Bodies::From(&is_wanted)
+    } else {
+        Bodies::None
     };
-    let selection = Selection::new(&mut text, &declarations, &input.settings);
-    text.macros.seek(text.tokens.len());
-    for name in &input.settings.constants {
-        match constant(&mut text, &mut scope, name) {
-            Ok(value) => unit.constants.push(Constant {
-                name: name.clone(),
-                value,
-            }),
-            Err(_) if text.is_incomplete => {}
-            Err(problem) => text.problems.push(problem),
-        }
-    }
-
-    if text.stopped {
-        return refused(text, unit);
-    }
-
-    let Preprocessor {
-        sources,
-        symbols,
-        tokens,
-        traces,
-        macros,
+    let Front {
+        program,
+        selection,
+        constants,
+        written,
         mut inquiry,
         mut problems,
-        driver,
         is_incomplete,
-        ..
-    } = text;
-    let program = Program {
-        sources,
-        symbols,
-        tokens,
-        declarations,
-        traces,
-        macros,
+    } = match front(text, settings, bodies) {
+        Ok(front) => front,
+        Err(errors) => {
+            return Unit {
+                files,
+                errors,
+                ..Unit::default()
+            };
+        }
     };
-    unit.driver = driver;
-    if input.settings.checked {
-        unit.driver.prelude = expanded::prelude();
-        unit.driver.body = expanded::text(&program);
-    }
-    let definitions =
-        Binder::new(&program, &mut scope, &mut inquiry, &mut problems).bind(selection, &mut unit);
-    if input.settings.checked {
-        Checker::new(&program, &mut scope, &mut inquiry, &mut problems).check(
-            &definitions,
-            &input.settings.unchecked,
-            &mut unit,
+
+    let name_of = |wanted: &Wanted| program.outline.functions[wanted.function].name;
+    let is_checked =
+        |wanted: &Wanted| settings.checked && !unchecked.contains(program.text(&name_of(wanted)));
+    let effects = program.typing.gather(
+        |item| program.typing.items[item.0].effects,
+        |all, more| all.absorb(*more),
+    );
+    // The tree does not have the branches that another device would take.
+    let scanned = selection
+        .wanted
+        .iter()
+        .filter(|wanted| !is_checked(wanted) || program.varies);
+    let scanned = rounding::scan(&program, scanned.map(|wanted| name_of(wanted).sym));
+    let (mut binder, mut broken) = (
+        Binder::new(&program, &mut inquiry, &mut problems),
+        selection.broken,
+    );
+    let (already_broken, mut bound): (HashSet<String>, _) =
+        (broken.iter().cloned().collect(), Vec::new());
+    let in_helpers = std::cell::LazyCell::new(|| rounding::axes_in_helpers(&program));
+    for wanted in &selection.wanted {
+        let function = &program.outline.functions[wanted.function];
+        let (name, found) = (
+            program.text(&function.name),
+            *scanned.get(function.name.sym),
         );
+        let own = match is_checked(wanted) {
+            true => Effects {
+                group: effects[function.item.0].group.or(found.group),
+                ..effects[function.item.0]
+            },
+            false => Effects {
+                axes: rounding::axes_used(&program, function).max(*in_helpers),
+                ..found
+            },
+        };
+        match binder.kernel(wanted, own) {
+            _ if already_broken.contains(name) => {}
+            Some(kernel) => bound.push(Bound {
+                kernel,
+                function,
+                is_checked: is_checked(wanted),
+            }),
+            None => broken.push(name.into()),
+        }
     }
 
-    problems.revise(|problem| match problem.unknown_type {
-        Some(_) if is_incomplete => None,
-        _ => Some(explain_unknown_type(problem, &scope, &program.symbols)),
-    });
-    unit.questions = inquiry.asked;
-    unit.errors = problems.render(&program.sources);
-    unit
+    let mut refusals = Vec::new();
+    // Where text is missing, every name that it would have declared is unknown.
+    if settings.checked && !is_incomplete {
+        let checked = selection.wanted.iter().filter(|wanted| is_checked(wanted));
+        report_mistakes(
+            &program,
+            checked.map(|wanted| name_of(wanted).sym),
+            &mut problems,
+        );
+        (bound, refusals) = prove(
+            &program,
+            bound,
+            &written.options,
+            &mut inquiry,
+            &mut problems,
+        );
+        broken.extend(refusals.iter().map(|refusal| refusal.kernel.clone()));
+    }
+    let driver = assemble(
+        &program,
+        settings.checked.then_some(&effects),
+        &scanned,
+        &bound,
+        written,
+    );
+    let kernels: Vec<Kernel> = bound.into_iter().map(|bound| bound.kernel).collect();
+    let errors = program.render(problems, is_incomplete);
+    Unit {
+        kernels,
+        broken,
+        refusals,
+        constants,
+        files,
+        questions: inquiry.asked,
+        driver,
+        errors,
+    }
 }
 
-/// What is left of a reading that passed a limit.
-fn refused(text: Preprocessor<'_>, unit: Unit) -> Unit {
-    Unit {
-        files: unit.files,
-        errors: text.problems.render(&text.sources),
-        ..Unit::default()
+/// Reports what is not OpenCL C in all that some kernels reach.
+fn report_mistakes(
+    program: &Program,
+    kernels: impl Iterator<Item = Symbol>,
+    problems: &mut Problems,
+) {
+    for item in program.typing.reach(kernels, |_| Vec::new()) {
+        let own = program.typing.items[item.0].problems.iter();
+        own.filter(|problem| problem.verdict == Verdict::Invalid)
+            .for_each(|problem| problems.push(problem.clone()));
     }
+}
+
+/// The kernels that can be bound, the checked ones with their bounds, and why the others cannot.
+fn prove<'a>(
+    program: &'a Program,
+    bound: Vec<Bound<'a>>,
+    options: &str,
+    inquiry: &mut Inquiry,
+    problems: &mut Problems,
+) -> (Vec<Bound<'a>>, Vec<Refusal>) {
+    let unchecked = bound
+        .iter()
+        .filter(|each| !each.is_checked)
+        .map(|each| each.function.name.sym);
+    let mut prover = Prover::new(program, options, &program.reach_by_tokens(unchecked));
+    let (mut kept, mut refusals) = (Vec::new(), Vec::new());
+    for mut each in bound {
+        let name = each.kernel.contract.name.to_string();
+        let (problem, advice) = match each.is_checked.then(|| prover.bounds(&each.kernel.contract, each.function, inquiry)).transpose() {
+            Ok(bounds) => {
+                each.kernel.contract.bounds = bounds;
+                kept.push(each);
+                continue;
+            }
+            Err(Rejection::Mistake(problem)) => (problem, None),
+            Err(Rejection::Kernel(problem)) => {
+                let how = format!("add `unsafe = [\"{name}\"]` to the binding, or mark all of it `unsafe`");
+                (problem, Some(format!("or take the responsibility for `{name}`: {how}")))
+            }
+            Err(Rejection::Program(problem)) => {
+                (problem, Some("so no kernel can be checked; mark the binding `unsafe` to take the responsibility".into()))
+            }
+        };
+        refusals.push(Refusal {
+            kernel: name,
+            reason: problem.summary(&program.sources),
+            is_mistake: advice.is_none(),
+        });
+        advice
+            .into_iter()
+            .for_each(|advice| problems.push(problem.clone().note(advice)));
+    }
+    (kept, refusals)
 }
 
 /// The spelling of each token of a program after preprocessing, for comparison with a compiler's.
@@ -108,49 +208,5 @@ pub fn preprocess(input: &Input, files: &dyn Files) -> Result<Vec<String>, Vec<D
             .map(|token| text.symbols.text(token.sym).into())
             .collect()),
         errors => Err(errors),
-    }
-}
-
-/// The value of a macro or an enumerator at the end of the program.
-fn constant(text: &mut Preprocessor<'_>, scope: &mut Scope, name: &str) -> Result<i128, Problem> {
-    let is_known = |symbol| {
-        text.macros.slots.get(symbol).definition.is_some() || scope.lookup(symbol).is_some()
-    };
-    if !text.symbols.find(name).is_some_and(is_known) && scope.compiler.lookup(name).is_none() {
-        let macros = text
-            .macros
-            .slots
-            .iter()
-            .filter(|(_, slot)| slot.definition.is_some())
-            .map(|(symbol, _)| symbol);
-        let enumerators = scope
-            .names()
-            .filter(|(_, meaning)| matches!(meaning, Meaning::Enumerator(_)))
-            .map(|(symbol, _)| symbol);
-        let candidates = macros
-            .chain(enumerators)
-            .map(|symbol| text.symbols.text(symbol));
-        let problem = Problem::new(format!("unknown constant `{name}`"));
-        return Err(problem.suggest(name, candidates, || {
-            "a constant is an enumerator, or a macro that is defined at the end of the program"
-                .into()
-        }));
-    }
-    let base = text.sources.add("constants".into(), name.into(), None);
-    let mut written = lexer::tokenize(name, base, &mut text.symbols).tokens;
-    let place = written[0];
-    written.retain(|token| token.kind != Kind::End);
-    let tokens = text.expand_at(text.tokens.len(), &written);
-    let mut parser = Parser::new(Cursor::new(&tokens, &text.symbols, place), scope);
-    let (integer, assumptions) = parser.constant()?;
-    parser
-        .cursor
-        .expect_end("the end of an integer expression")?;
-    match text.inquiry.first_denied(scope.assumptions(assumptions)) {
-        Some(denied) => Err(Problem::at(
-            &place,
-            format!("`{name}` needs `{denied}`, which does not hold on this device"),
-        )),
-        None => Ok(integer.value),
     }
 }

@@ -63,6 +63,42 @@ impl Scalar {
         }
     }
 
+    /// Whether it is `half`, `float` or `double`.
+    pub const fn is_float(self) -> bool {
+        matches!(self, Self::Half | Self::Float | Self::Double)
+    }
+
+    /// Whether it is an integer that can be negative.
+    pub const fn is_signed(self) -> bool {
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+    }
+
+    /// The integer type of a size and a sign.
+    pub(crate) const fn integer(size: usize, signed: bool) -> Self {
+        match (size, signed) {
+            (1, true) => Self::Char,
+            (1, false) => Self::Uchar,
+            (2, true) => Self::Short,
+            (2, false) => Self::Ushort,
+            (4, true) => Self::Int,
+            (4, false) => Self::Uint,
+            (_, true) => Self::Long,
+            (_, false) => Self::Ulong,
+        }
+    }
+
+    /// The scalar and the lanes of a name such as `uint` or `float4`.
+    pub(crate) fn with_lanes(name: &str) -> Option<(Self, u8)> {
+        let (digits, lanes) = match name.as_bytes() {
+            [.., b'1', b'6'] => (2, 16),
+            [.., digit @ (b'2' | b'3' | b'4' | b'8')] => (1, digit - b'0'),
+            _ => (0, 1),
+        };
+        let base = &name[..name.len() - digits];
+        let scalar = Self::ALL.into_iter().find(|scalar| scalar.name() == base)?;
+        Some((scalar, lanes))
+    }
+
     /// The least and the greatest value of an integer type.
     pub const fn range(self) -> Option<(i128, i128)> {
         let bits = 8 * self.size();
@@ -211,6 +247,40 @@ pub enum ImageAccess {
     ReadOnly,
     WriteOnly,
     ReadWrite,
+}
+
+impl ImageShape {
+    pub(crate) const ALL: [Self; 6] = [
+        Self::Image1d,
+        Self::Image1dArray,
+        Self::Image1dBuffer,
+        Self::Image2d,
+        Self::Image2dArray,
+        Self::Image3d,
+    ];
+
+    /// Its name in OpenCL C.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::Image1d => "image1d_t",
+            Self::Image1dArray => "image1d_array_t",
+            Self::Image1dBuffer => "image1d_buffer_t",
+            Self::Image2d => "image2d_t",
+            Self::Image2dArray => "image2d_array_t",
+            Self::Image3d => "image3d_t",
+        }
+    }
+}
+
+impl ImageAccess {
+    /// Its name in OpenCL C.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::ReadOnly => "read_only",
+            Self::WriteOnly => "write_only",
+            Self::ReadWrite => "read_write",
+        }
+    }
 }
 
 /// Which of the `read_image…` and `write_image…` functions suit an image.

@@ -10,7 +10,7 @@ pub struct Unit {
     pub kernels: Vec<Kernel>,
     /// The names of wanted kernels that a fault keeps out of `kernels`.
     pub broken: Vec<String>,
-    /// Those of `broken` whose only fault is that their accesses could not be bounded.
+    /// Those of `broken` whose fault lies in the code that they reach.
     pub refusals: Vec<Refusal>,
     /// The values that [`Settings::constants`](crate::Settings) asked for.
     pub constants: Vec<Constant>,
@@ -25,13 +25,15 @@ pub struct Unit {
     pub errors: Vec<Diagnostic>,
 }
 
-/// Why a kernel needs `unsafe`.
+/// Why a kernel cannot be checked.
 #[derive(Clone, Debug)]
 pub struct Refusal {
     /// The kernel's name.
     pub kernel: String,
-    /// What could not be proved, where and why, on one line.
+    /// What is wrong or could not be proved, where and why, on one line.
     pub reason: String,
+    /// Whether it is not OpenCL C, so that `unsafe` would not help.
+    pub is_mistake: bool,
 }
 
 /// A file that belongs to a program.
@@ -47,7 +49,7 @@ pub struct DriverText {
     /// The macros that settings define.
     pub prelude: String,
     /// The user's text, with includes in place and `#line` directives that keep its positions.
-    /// A checked program has its macros expanded too, and so none in `prelude`.
+    /// For a checked program it is printed from the tree, and has only what its kernels reach.
     pub body: String,
     /// The guard kernels; see [`Rounding::Guarded`](crate::contract::Rounding).
     pub appendix: String,

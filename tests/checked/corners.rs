@@ -132,7 +132,7 @@ fn a_type_is_never_taken_for_a_smaller_one() {
         &["enum __attribute__((packed)) P { A = 1 }; § enum P p = A; a[clz(p)] = 1;"],
     );
     assert_refused(
-        "a type in parentheses",
+        "cannot be worked out",
         &["int v __attribute__((aligned(1))); int t[__alignof__(v)]; t[3] = 1;"],
     );
 }
@@ -187,7 +187,7 @@ fn names_of_the_guard_and_of_a_driver_are_not_the_kernels_to_declare() {
         &[
             "{ ulong4 ocl_ext_size = (ulong4)(1000); a[get_global_size(0)] = 1; }",
             "int step = 0; { int _cl_step = 1000; a[step] = 1; }",
-            "constant size_t _global_offset_x = 1000; § a[x] = 1;",
+            "constant size_t _global_offset_x = 1000; § a[x] = _global_offset_x;",
         ],
     );
     assert_refused(
@@ -252,9 +252,20 @@ fn a_declaration_whose_reach_is_not_modelled_is_refused() {
 
 #[test]
 fn a_macro_cannot_leave_a_directive_for_the_driver() {
-    assert_refused(
-        "outside a directive",
-        &["#define HASH #\nHASH define x 1000;\n§ a[x] = 1;"],
+    let source = kernel("#define HASH #\nHASH define x 1000;\nkernel void raw() {} § a[x] = 1;");
+    assert!(!analyse(&source).driver.text().contains("1000"));
+    let unchecked = vec!["raw".into()];
+    let beside_unsafe = analyse_with(
+        &source,
+        Settings {
+            unchecked,
+            ..Settings::default()
+        },
+    );
+    assert!(
+        beside_unsafe.refusals[0]
+            .reason
+            .contains("outside a directive")
     );
 }
 

@@ -122,7 +122,7 @@ fn a_bound_or_an_attribute_that_rests_on_the_device_is_confirmed() {
     }
     assert_one_error(
         &unit("kernel void k(global int (*p)[__WARP]) {}"),
-        &["`__WARP` is not an integer constant"],
+        &["`__WARP` is not known"],
     );
 }
 

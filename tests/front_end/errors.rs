@@ -62,12 +62,11 @@ fn all_faults_come_in_one_pass_in_order_and_spare_the_other_kernels() {
             "unknown type `REAL`",
             "the parameter `b` is a `bool`, which a kernel cannot take by value",
             "expected `,` or `)`, but found `y`",
-            "this `(` is never closed",
             "this `{` is never closed",
         ]
     );
-    assert_eq!(names(&unit), ["good", "last"]);
-    assert_eq!(unit.broken, ["b", "c", "d", "a"]);
+    assert_eq!(names(&unit), ["good", "c", "last"]);
+    assert_eq!(unit.broken, ["b", "d", "a"]);
 }
 
 #[test]

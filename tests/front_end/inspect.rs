@@ -30,7 +30,7 @@ fn json_lists_each_parameter_with_its_type_resolved() {
         param("dst", "global", "uint4", true, false),
         param("dst_stride", "private", "int", false, false),
     ];
-    let expected = json!([{"name": "copy_uint4", "reqd_work_group_size": null, "params": params}]);
+    let expected = json!([{"name": "copy_uint4", "safety": "proved", "reqd_work_group_size": null, "params": params}]);
     assert_eq!(
         serde_json::from_slice::<Value>(&output.stdout).unwrap(),
         expected

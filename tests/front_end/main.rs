@@ -17,3 +17,4 @@ mod mutation;
 mod preprocessor;
 mod rounding;
 mod settings;
+mod typing;

@@ -99,7 +99,10 @@ fn constants_are_macros_and_enumerators() {
     assert_one_error(&wanting(&["TILES"]), &["did you mean `TILE`?"]);
     assert_one_error(
         &wanting(&["SCALE"]),
-        &["`0.5f` is not an integer", "k.cl:5"],
+        &[
+            "expected an integer, but this has the type `float`",
+            "k.cl:5",
+        ],
     );
 }
 

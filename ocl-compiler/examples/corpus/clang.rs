@@ -18,7 +18,7 @@ const TARGET: [&str; 6] = [
     "spir64",
     "-D__OPENCL_VERSION__=120",
 ];
-const HEADER: [&str; 2] = ["-Xclang", "-finclude-default-header"];
+pub const HEADER: [&str; 2] = ["-Xclang", "-finclude-default-header"];
 
 /// Runs clang on a path, or on `stdin` for `-`. Gives its output and its warnings, or its errors.
 pub fn run(
@@ -167,7 +167,7 @@ pub fn compare_declarations(unit: &Unit, options: &[String], path: &str) -> Resu
     Ok(records.len())
 }
 
-fn same(what: &str, ours: &[String], theirs: &[String], context: usize) -> Result<(), String> {
+pub fn same(what: &str, ours: &[String], theirs: &[String], context: usize) -> Result<(), String> {
     let Some(at) = (0..ours.len().max(theirs.len())).find(|&at| ours.get(at) != theirs.get(at))
     else {
         return Ok(());

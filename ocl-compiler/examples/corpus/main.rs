@@ -1,11 +1,17 @@
 //! Compares the front end with clang on real kernels. `scripts/corpus` fetches them and runs this.
+//!
+//! ```sh
+//! corpus FOLDER HASHCAT_FILES MUTANTS    # darktable, ufo and hashcat in FOLDER
+//! corpus --types [OPTION]... FILE...     # any files, with clang's options: only types and prints them
+//! ```
 
 mod clang;
+mod mutants;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use ocl_core_ext_compiler::{Disk, read};
+use ocl_core_ext_compiler::{Disk, read, survey};
 
 /// What hashcat's host would define.
 const HASHCAT: &str = "KERNEL_STATIC XM2S(x)=#x M2S(x)=XM2S(x) VENDOR_ID=64 DEVICE_TYPE=2 LOCAL_MEM_TYPE=2 \
@@ -22,20 +28,60 @@ struct Tally {
     tokens: usize,
     kernels: usize,
     records: usize,
+    /// The files that clang accepts.
+    accepted: Vec<String>,
     ours: Duration,
     clang: Duration,
 }
 
 fn main() -> ExitCode {
-    let arguments: Vec<String> = std::env::args().collect();
-    let (Some(root), Some(Ok(hashcat_files))) = (
-        arguments.get(1),
-        arguments.get(2).map(|count| count.parse::<usize>()),
-    ) else {
-        eprintln!("usage: corpus FOLDER HASHCAT_FILES");
-        return ExitCode::FAILURE;
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let numbers: Vec<usize> = arguments
+        .iter()
+        .filter_map(|count| count.parse().ok())
+        .collect();
+    let is_well = match (arguments.split_first(), &numbers[..]) {
+        (Some((flag, rest)), _) if flag == "--types" => type_files(rest),
+        (Some((root, _)), &[hashcat_files, mutants]) => {
+            compare_corpus(root, hashcat_files, mutants)
+        }
+        _ => {
+            eprintln!("usage: corpus FOLDER HASHCAT_FILES MUTANTS | --types [OPTION]... FILE...");
+            false
+        }
     };
-    let mut status = ExitCode::SUCCESS;
+    if is_well {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
+}
+
+fn type_files(arguments: &[String]) -> bool {
+    let (options, paths): (Vec<_>, Vec<_>) = arguments
+        .iter()
+        .cloned()
+        .partition(|argument| argument.starts_with('-'));
+    let accepted: Vec<_> = paths
+        .iter()
+        .filter(|path| clang::check(&options, path, "").is_ok())
+        .collect();
+    let failures = accepted
+        .iter()
+        .filter_map(|path| Some((path, compare_tree(&options, path, true).err()?)));
+    let failures = failures
+        .inspect(|(path, difference)| println!("{path}: {difference}"))
+        .count();
+    println!(
+        "clang accepts {} of {} files, and {failures} of those differ",
+        accepted.len(),
+        paths.len()
+    );
+    failures == 0
+}
+
+fn compare_corpus(root: &str, hashcat_files: usize, mutants: usize) -> bool {
+    let (mut is_well, mut originals) = (true, Vec::new());
     for (name, defines, wanted) in [
         ("darktable", "", None),
         ("ufo", UFO, None),
@@ -57,7 +103,7 @@ fn main() -> ExitCode {
             if Some(tally.agree + tally.differ) == wanted {
                 break;
             }
-            if let Err(difference) = compare(&options, &path, &mut tally) {
+            if let Err(difference) = compare(&options, &path, wanted.is_none(), &mut tally) {
                 println!("{path}: {difference}");
                 tally.differ += 1;
             }
@@ -68,6 +114,7 @@ fn main() -> ExitCode {
             tokens,
             kernels,
             records,
+            accepted,
             ours,
             clang,
         } = tally;
@@ -75,11 +122,10 @@ fn main() -> ExitCode {
             "{name}: {agree} files agree and {differ} differ ({tokens} tokens, {kernels} kernels, {records} records); \
              read in {ours:.2?}, clang -fsyntax-only {clang:.2?}"
         );
-        if differ > 0 || agree < wanted.unwrap_or(1) {
-            status = ExitCode::FAILURE;
-        }
+        is_well &= differ == 0 && agree >= wanted.unwrap_or(1);
+        originals.push((options, accepted));
     }
-    status
+    mutants::judge(&originals, mutants) && is_well
 }
 
 /// The files that are programs. For a sample, they are ordered so that its start is spread evenly.
@@ -95,7 +141,12 @@ fn programs(folder: &str, sample: Option<usize>) -> Vec<String> {
     order.map(|name| format!("{folder}/{name}")).collect()
 }
 
-fn compare(options: &[String], path: &str, tally: &mut Tally) -> Result<(), String> {
+fn compare(
+    options: &[String],
+    path: &str,
+    optimises: bool,
+    tally: &mut Tally,
+) -> Result<(), String> {
     let start = Instant::now();
     let warnings = match clang::check(options, path, "") {
         Ok(warnings) => warnings,
@@ -120,6 +171,60 @@ fn compare(options: &[String], path: &str, tally: &mut Tally) -> Result<(), Stri
     if clang::check(&[], "-", &unit.driver.text())? > warnings {
         return Err("the driver's text has more warnings than the file".into());
     }
+    compare_tree(options, path, optimises)?;
+    tally.accepted.push(path.into());
     tally.agree += 1;
     Ok(())
+}
+
+/// Types and prints a file that clang accepts. With `optimises`, the printed text must give the same code.
+fn compare_tree(options: &[String], path: &str, optimises: bool) -> Result<(), String> {
+    let found = survey(&clang::input(options, path), &Disk::default());
+    if let Some(mistake) = found.mistakes.first() {
+        return Err(mistake.to_string());
+    }
+    if found.unparsed > 0 {
+        return Err(format!(
+            "{} declarations are not in the tree",
+            found.unparsed
+        ));
+    }
+    if let Some(kernel) = found.disagreements.first() {
+        return Err(format!(
+            "the tokens and the tree disagree on the rounding of `{kernel}`"
+        ));
+    }
+    match optimises {
+        true => compare_code(options, path, &found.printed),
+        false => clang::check(&[], "-", &found.printed).map(drop),
+    }
+}
+
+/// Compares the optimised code of a file with that of the text that was printed for it.
+fn compare_code(options: &[String], path: &str, printed: &str) -> Result<(), String> {
+    let code = |options: &[String], path, stdin| {
+        let flags = [
+            &clang::HEADER[..],
+            &["-emit-llvm", "-S", "-O2", "-w", "-o", "-"],
+        ]
+        .concat();
+        let (code, _) = clang::run(&flags, options, path, stdin)?;
+        // The first two lines name the file, and inline assembly notes its place in that.
+        let lines = code
+            .lines()
+            .skip(2)
+            .filter(|line| !line.contains("= !{i64 "));
+        Ok::<Vec<String>, String>(lines.map(Into::into).collect())
+    };
+    let for_driver: Vec<String> = options
+        .iter()
+        .filter(|option| option.starts_with("-cl-"))
+        .cloned()
+        .collect();
+    clang::same(
+        "code",
+        &code(&for_driver, "-", printed)?,
+        &code(options, path, "")?,
+        2,
+    )
 }

@@ -5,8 +5,8 @@ use super::{Refusal, Subject};
 use crate::contract::{Binary, Expr, Param, Property, Role, Step, WorkSize};
 use crate::expression::{self, Action};
 use crate::number::Integer;
-use crate::parse::Parser;
 use crate::text::{Problem, Sources, Token, spell};
+use crate::typecheck::Constants;
 use crate::{ImageShape, ParamType};
 
 const FUNCTIONS: [&str; 11] = [
@@ -33,7 +33,7 @@ enum Operand {
 
 /// Builds one expression.
 pub(super) struct Compiler<'c, 'a> {
-    parser: &'c mut Parser<'a>,
+    reader: &'c mut Constants<'a>,
     subject: &'c Subject<'c>,
     params: &'c [Param],
     steps: Steps,
@@ -42,12 +42,12 @@ pub(super) struct Compiler<'c, 'a> {
 
 impl<'c, 'a> Compiler<'c, 'a> {
     pub(super) fn new(
-        parser: &'c mut Parser<'a>,
+        reader: &'c mut Constants<'a>,
         subject: &'c Subject<'c>,
         params: &'c [Param],
     ) -> Self {
         Self {
-            parser,
+            reader,
             subject,
             params,
             steps: Steps::default(),
@@ -57,14 +57,14 @@ impl<'c, 'a> Compiler<'c, 'a> {
 
     /// Reads the expression that is next.
     pub(super) fn read(mut self, sources: &Sources) -> Result<Expr, Refusal> {
-        let start = self.parser.cursor.at;
-        let first = self.parser.cursor.peek();
-        for step in expression::parse(self.parser)? {
+        let start = self.reader.cursor.at;
+        let first = self.reader.cursor.peek();
+        for step in expression::parse(self.reader)? {
             self.step(step)?;
         }
         let root = self.value()?;
         // What the user wrote lies between the tokens on either side, unless a macro made those.
-        let cursor = &self.parser.cursor;
+        let cursor = &self.reader.cursor;
         let (before, after) = (cursor.tokens[start - 1], cursor.peek());
         let written = match before.at == before.origin && after.at == after.origin {
             true => sources.between(before.at + u32::from(before.len), after.at),
@@ -88,7 +88,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
         &mut self,
         expression::Step { token, action }: expression::Step,
     ) -> Result<(), Refusal> {
-        let symbols = self.parser.cursor.symbols;
+        let symbols = self.reader.cursor.symbols;
         let text = symbols.text(token.sym);
         let value = match action {
             Action::Literal => Value::int(expression::literal(&token, symbols)?.value),
@@ -101,9 +101,9 @@ impl<'c, 'a> Compiler<'c, 'a> {
                 }
                 self.steps.push(Step::Param(index, Property::VALUE))
             }
-            Action::Name => match self.parser.named_constant(&token)? {
+            Action::Name => match self.reader.named_constant(&token)? {
                 Some(integer) => Value::int(integer.value),
-                None if self.parser.scope.compiler.lookup(text).is_some() => {
+                None if self.reader.dialect.compiler.lookup(text).is_some() => {
                     return Err(Problem::at(&token, format!("`{text}` is not an integer")).into());
                 }
                 None => return Err(self.subject.unknown(&token, text, "unknown name").into()),

@@ -11,9 +11,10 @@ use self::rules::Rules;
 use crate::ParamType;
 use crate::contract::Contract;
 use crate::expression::Cursor;
-use crate::parse::{Assumptions, Parser, Scope};
 use crate::program::Program;
 use crate::text::{Problem, Problems, Symbols, Token};
+use crate::tree::Assumptions;
+use crate::typecheck::{Constants, Scope};
 
 /// The kernel that some lines annotate.
 pub(crate) struct Subject<'a> {
@@ -78,16 +79,18 @@ pub(crate) fn apply(
     let mut rules = Rules::new(subject, &program.sources, contract);
     let (mut assumptions, mut is_sound) = (Assumptions::default(), true);
     for line in lines {
-        scope.enter_block();
-        let mut parser = Parser::new(Cursor::new(&line.tokens, &program.symbols, line.end), scope);
-        if let Err(Refusal(problem)) = rules.line(&mut parser) {
+        let mut reader = Constants::new(
+            Cursor::new(&line.tokens, &program.symbols, line.end),
+            &program.dialect,
+            scope,
+        );
+        if let Err(Refusal(problem)) = rules.line(&mut reader) {
             problem
                 .into_iter()
                 .for_each(|problem| problems.push(problem));
             is_sound = false;
         }
-        assumptions |= parser.assumptions;
-        scope.leave_block();
+        assumptions |= reader.assumptions;
     }
     let contract = rules
         .finish()

@@ -5,8 +5,8 @@ use super::line::KEYWORDS;
 use super::{Refusal, Subject, order};
 use crate::contract::{Computed, Contract, Expr, MatrixParams, Role, Rounding, Supply};
 use crate::number::holds;
-use crate::parse::Parser;
 use crate::text::{Problem, Sources, Symbol, Token};
+use crate::typecheck::Constants;
 
 /// A contract that is being annotated.
 pub(super) struct Rules<'a> {
@@ -36,16 +36,16 @@ impl<'a> Rules<'a> {
         }
     }
 
-    pub(super) fn line(&mut self, parser: &mut Parser<'_>) -> Result<(), Refusal> {
-        let word = parser.cursor.text();
-        let first = parser.cursor.expect_name("an annotation")?;
-        let assigns = parser.cursor.is_at(Symbol::ASSIGN);
+    pub(super) fn line(&mut self, reader: &mut Constants<'_>) -> Result<(), Refusal> {
+        let word = reader.cursor.text();
+        let first = reader.cursor.expect_name("an annotation")?;
+        let assigns = reader.cursor.is_at(Symbol::ASSIGN);
         let is_param = self.subject.names.iter().any(|name| name == word);
         match KEYWORDS.into_iter().find(|keyword| *keyword == word) {
-            Some(keyword) if !(assigns && is_param) => self.keyword(keyword, &first, parser)?,
-            _ if word == "len" && parser.cursor.eat(Symbol::OPEN_PAREN) => {
-                let (index, name) = self.parameter(parser)?;
-                parser.cursor.expect(Symbol::CLOSE_PAREN)?;
+            Some(keyword) if !(assigns && is_param) => self.keyword(keyword, &first, reader)?,
+            _ if word == "len" && reader.cursor.eat(Symbol::OPEN_PAREN) => {
+                let (index, name) = self.parameter(reader)?;
+                reader.cursor.expect(Symbol::CLOSE_PAREN)?;
                 if !matches!(self.contract.params[index].role, Role::Local(_)) {
                     let problem = self.unsuited(
                         index,
@@ -56,12 +56,12 @@ impl<'a> Rules<'a> {
                         .note("`requires len(…) == …` checks the length of a buffer")
                         .into());
                 }
-                self.compute(index, &name, parser)?;
+                self.compute(index, &name, reader)?;
             }
-            _ if assigns && (is_param || parser.cursor.ahead(1).sym != Symbol::OPEN_BRACKET) => {
-                let index = self.subject.find(&first, parser.cursor.symbols)?;
+            _ if assigns && (is_param || reader.cursor.ahead(1).sym != Symbol::OPEN_BRACKET) => {
+                let index = self.subject.find(&first, reader.cursor.symbols)?;
                 match self.contract.params[index].role {
-                    Role::Integer(_, 1) => self.compute(index, &first, parser)?,
+                    Role::Integer(_, 1) => self.compute(index, &first, reader)?,
                     Role::Local(_) => {
                         return Err(Problem::at(
                             &first,
@@ -76,7 +76,7 @@ impl<'a> Rules<'a> {
                     }
                 }
             }
-            _ if is_param => return Err(parser.cursor.expected("`=`").into()),
+            _ if is_param => return Err(reader.cursor.expected("`=`").into()),
             _ => {
                 let all = || {
                     format!(
@@ -90,14 +90,14 @@ impl<'a> Rules<'a> {
                     .into());
             }
         }
-        Ok(parser.cursor.expect_end("the end of the annotation")?)
+        Ok(reader.cursor.expect_end("the end of the annotation")?)
     }
 
     fn keyword(
         &mut self,
         keyword: &'static str,
         token: &Token,
-        parser: &mut Parser<'_>,
+        reader: &mut Constants<'_>,
     ) -> Result<(), Refusal> {
         if matches!(keyword, "dims" | "global" | "local" | "exact") {
             if self.seen.contains(&keyword) {
@@ -114,36 +114,36 @@ impl<'a> Rules<'a> {
         }
         match keyword {
             "dims" => {
-                let first = parser.cursor.peek();
-                match self.expression(parser)?.constant() {
+                let first = reader.cursor.peek();
+                match self.expression(reader)?.constant() {
                     Some(rank @ 1..=3) => self.set_rank(rank as usize, &first)?,
                     _ => return Err(Problem::at(&first, "`dims` takes 1, 2 or 3").into()),
                 }
             }
             "global" => {
-                parser.cursor.expect(Symbol::ASSIGN)?;
-                self.contract.global = self.shape(keyword, parser)?.into_iter().flatten().collect();
+                reader.cursor.expect(Symbol::ASSIGN)?;
+                self.contract.global = self.shape(keyword, reader)?.into_iter().flatten().collect();
             }
             "local" => {
-                parser.cursor.expect(Symbol::ASSIGN)?;
-                while self.contract.local.is_empty() || parser.cursor.eat(Symbol::PIPE) {
-                    let shape = self.shape(keyword, parser)?;
+                reader.cursor.expect(Symbol::ASSIGN)?;
+                while self.contract.local.is_empty() || reader.cursor.eat(Symbol::PIPE) {
+                    let shape = self.shape(keyword, reader)?;
                     self.contract.local.to_mut().push(shape.into());
                 }
             }
             "requires" => {
-                let condition = self.expression(parser)?;
+                let condition = self.expression(reader)?;
                 self.contract.requires.to_mut().push(condition);
             }
             "exact" if self.contract.rounding.is_grouped() => {
                 self.contract.rounding = Rounding::ExactGrouped
             }
             "exact" => self.contract.rounding = Rounding::ExactFree,
-            "matrix" => self.matrix(parser)?,
+            "matrix" => self.matrix(reader)?,
             _ => loop {
-                let (index, name) = self.parameter(parser)?;
+                let (index, name) = self.parameter(reader)?;
                 self.mark(keyword, index, &name)?;
-                if !parser.cursor.eat(Symbol::COMMA) {
+                if !reader.cursor.eat(Symbol::COMMA) {
                     break;
                 }
             },
@@ -151,13 +151,13 @@ impl<'a> Rules<'a> {
         Ok(())
     }
 
-    fn parameter(&self, parser: &mut Parser<'_>) -> Result<(usize, Token), Refusal> {
-        let name = parser.cursor.expect_name("the name of a parameter")?;
-        Ok((self.subject.find(&name, parser.cursor.symbols)?, name))
+    fn parameter(&self, reader: &mut Constants<'_>) -> Result<(usize, Token), Refusal> {
+        let name = reader.cursor.expect_name("the name of a parameter")?;
+        Ok((self.subject.find(&name, reader.cursor.symbols)?, name))
     }
 
-    fn expression(&self, parser: &mut Parser<'_>) -> Result<Expr, Refusal> {
-        Compiler::new(parser, self.subject, &self.contract.params).read(self.sources)
+    fn expression(&self, reader: &mut Constants<'_>) -> Result<Expr, Refusal> {
+        Compiler::new(reader, self.subject, &self.contract.params).read(self.sources)
     }
 
     fn unsuited(&self, index: usize, name: &Token, rule: &str) -> Problem {
@@ -231,11 +231,11 @@ impl<'a> Rules<'a> {
         &mut self,
         param: usize,
         name: &Token,
-        parser: &mut Parser<'_>,
+        reader: &mut Constants<'_>,
     ) -> Result<(), Refusal> {
-        parser.cursor.expect(Symbol::ASSIGN)?;
-        let first = parser.cursor.peek();
-        let value = self.expression(parser)?;
+        reader.cursor.expect(Symbol::ASSIGN)?;
+        let first = reader.cursor.peek();
+        let value = self.expression(reader)?;
         let declared = &self.contract.params[param];
         let fits = |number| {
             if let Role::Integer(scalar, _) = declared.role {
@@ -267,15 +267,15 @@ impl<'a> Rules<'a> {
     fn shape(
         &mut self,
         keyword: &'static str,
-        parser: &mut Parser<'_>,
+        reader: &mut Constants<'_>,
     ) -> Result<Vec<Option<Expr>>, Refusal> {
-        let (open, is_local) = (parser.cursor.peek(), keyword == "local");
-        parser.cursor.expect(Symbol::OPEN_BRACKET)?;
+        let (open, is_local) = (reader.cursor.peek(), keyword == "local");
+        reader.cursor.expect(Symbol::OPEN_BRACKET)?;
         let mut axes = Vec::new();
         while axes.is_empty()
-            || (parser.cursor.eat(Symbol::COMMA) && !parser.cursor.is_at(Symbol::CLOSE_BRACKET))
+            || (reader.cursor.eat(Symbol::COMMA) && !reader.cursor.is_at(Symbol::CLOSE_BRACKET))
         {
-            let first = parser.cursor.peek();
+            let first = reader.cursor.peek();
             let refuse = |message: String| Err(Problem::at(&first, message).into());
             if axes.len() == 3 {
                 return refuse("a launch has at most 3 dimensions".into());
@@ -285,14 +285,14 @@ impl<'a> Rules<'a> {
                 .required_local
                 .filter(|_| is_local)
                 .map(|sizes| sizes[axes.len()] as i128);
-            if parser.cursor.eat(Symbol::UNDERSCORE) {
+            if reader.cursor.eat(Symbol::UNDERSCORE) {
                 if !is_local {
                     return refuse("only a local size can be left to the library with `_`".into());
                 }
                 axes.push(required.map(Expr::of_constant));
                 continue;
             }
-            let size = self.expression(parser)?;
+            let size = self.expression(reader)?;
             match (size.constant(), required) {
                 (Some(size), _) if size < i128::from(is_local) => {
                     return refuse(format!("a {keyword} size cannot be {size}"));
@@ -306,8 +306,8 @@ impl<'a> Rules<'a> {
             }
             axes.push(Some(size));
         }
-        if !parser.cursor.eat(Symbol::CLOSE_BRACKET) {
-            return Err(parser.cursor.expected("`,` or `]`").into());
+        if !reader.cursor.eat(Symbol::CLOSE_BRACKET) {
+            return Err(reader.cursor.expected("`,` or `]`").into());
         }
         self.set_rank(axes.len(), &open)?;
         Ok(axes)
@@ -336,8 +336,8 @@ impl<'a> Rules<'a> {
         }
     }
 
-    fn matrix(&mut self, parser: &mut Parser<'_>) -> Result<(), Refusal> {
-        let (pointer, name) = self.parameter(parser)?;
+    fn matrix(&mut self, reader: &mut Constants<'_>) -> Result<(), Refusal> {
+        let (pointer, name) = self.parameter(reader)?;
         if !matches!(self.contract.params[pointer].role, Role::Buffer { .. }) {
             return Err(self
                 .unsuited(
@@ -349,16 +349,16 @@ impl<'a> Rules<'a> {
         }
         self.claim(pointer, &name, "a matrix", Supply::Caller)?;
         let mut given = Vec::new();
-        let has_list = parser.cursor.eat(Symbol::OPEN_PAREN);
-        while has_list && !parser.cursor.eat(Symbol::CLOSE_PAREN) {
-            if !given.is_empty() && !parser.cursor.eat(Symbol::COMMA) {
-                return Err(parser.cursor.expected("`,` or `)`").into());
+        let has_list = reader.cursor.eat(Symbol::OPEN_PAREN);
+        while has_list && !reader.cursor.eat(Symbol::CLOSE_PAREN) {
+            if !given.is_empty() && !reader.cursor.eat(Symbol::COMMA) {
+                return Err(reader.cursor.expected("`,` or `)`").into());
             }
-            if parser.cursor.eat(Symbol::UNDERSCORE) {
+            if reader.cursor.eat(Symbol::UNDERSCORE) {
                 given.push(None);
                 continue;
             }
-            let (index, part) = self.parameter(parser)?;
+            let (index, part) = self.parameter(reader)?;
             if !matches!(self.contract.params[index].role, Role::Integer(_, 1)) {
                 return Err(self
                     .unsuited(index, &part, "the parts of a matrix are integers")

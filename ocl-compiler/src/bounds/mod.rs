@@ -2,27 +2,32 @@
 //!
 //! | Stage | Makes |
 //! |---|---|
-//! | `body` | a tree of each function that is reached |
-//! | `run` | the obligations of every access, with integers as polynomials over `symbols` |
+//! | `coverage`, `hazards` | a refusal of what the proof does not cover |
+//! | `execute` | the proof obligations of every access, by symbolic execution of the typed tree |
 //! | `solve` | the range of a polynomial, in terms of what a launch fixes |
 //! | `verdict` | the table that launches check, or the reason why there is none |
 
-mod body;
+mod coverage;
+mod definitions;
 mod execute;
 mod hazards;
 mod obligation;
+mod parts;
 mod solve;
 mod symbols;
 mod verdict;
 
-use self::body::Definitions;
+use std::collections::BTreeSet;
+
+use self::coverage::uncovered;
+use self::definitions::Definitions;
 use self::symbols::Symbols;
 use crate::contract::{Bounds, Contract};
 use crate::device::Inquiry;
-use crate::parse::Scope;
+use crate::parse::Function;
 use crate::program::Program;
-use crate::text::{Problem, Problems, Token};
-use crate::{Refusal, Unit};
+use crate::text::{Problem, Token, Verdict};
+use crate::tree::{Assumptions, ItemId, PragmaKind};
 
 /// A table of more steps is replaced by a coarser one, if that can be proved.
 const LONG_TABLE: usize = 2000;
@@ -37,70 +42,124 @@ enum Method {
     Coarse,
 }
 
-/// Checks the kernels of one program.
-pub(crate) struct Checker<'a> {
-    program: &'a Program,
-    definitions: Definitions<'a>,
-    inquiry: &'a mut Inquiry,
-    problems: &'a mut Problems,
+/// Why a kernel has no bounds.
+pub(crate) enum Rejection {
+    /// Some of the code that it reaches is not OpenCL C.
+    Mistake(Problem),
+    /// That code could not be proved.
+    Kernel(Problem),
+    /// No kernel of the program can be.
+    Program(Problem),
 }
 
-impl<'a> Checker<'a> {
-    pub(crate) fn new(
-        program: &'a Program,
-        scope: &'a mut Scope,
-        inquiry: &'a mut Inquiry,
-        problems: &'a mut Problems,
-    ) -> Self {
+/// What typing found in an item and in all that it reaches.
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Findings {
+    /// An item that has a mistake, and one that has something which is not modelled.
+    invalid: Option<ItemId>,
+    unmodelled: Option<ItemId>,
+    /// Whether it comes after a pragma that the printer leaves out, though it would change it.
+    is_after_pragma: bool,
+    assumptions: Assumptions,
+}
+
+/// Proves the kernels of one program.
+pub(crate) struct Prover<'a> {
+    program: &'a Program,
+    definitions: Definitions<'a>,
+    findings: Vec<Findings>,
+    hazard: Result<(), Problem>,
+}
+
+impl<'a> Prover<'a> {
+    /// `as_written` are the items that `unsafe` kernels bring into the same text.
+    pub(crate) fn new(program: &'a Program, options: &str, as_written: &BTreeSet<ItemId>) -> Self {
+        let potent = program
+            .tree
+            .pragmas
+            .iter()
+            .find(|pragma| pragma.kind == PragmaKind::Potent);
+        let own = |item: ItemId| {
+            let facts = &program.typing.items[item.0];
+            let has = |verdict| {
+                facts
+                    .problems
+                    .iter()
+                    .any(|problem| problem.verdict == verdict)
+                    .then_some(item)
+            };
+            Findings {
+                invalid: has(Verdict::Invalid),
+                unmodelled: has(Verdict::Unmodelled),
+                is_after_pragma: potent
+                    .is_some_and(|pragma| pragma.index < program.tree[item].tokens.end),
+                assumptions: facts.assumptions,
+            }
+        };
+        let findings = program.typing.gather(own, |all, more| {
+            let before = *all;
+            (all.invalid, all.unmodelled) = (
+                all.invalid.or(more.invalid),
+                all.unmodelled.or(more.unmodelled),
+            );
+            all.is_after_pragma |= more.is_after_pragma;
+            all.assumptions |= more.assumptions;
+            *all != before
+        });
+        let hazard = hazards::in_program(program, options, as_written);
         Self {
             program,
-            definitions: Definitions::new(program, scope),
-            inquiry,
-            problems,
+            definitions: Definitions::new(program),
+            findings,
+            hazard,
         }
     }
 
-    /// Gives each kernel its bounds, or takes it out of the unit. `functions` index their definitions.
-    pub(crate) fn check(mut self, functions: &[usize], unchecked: &[String], unit: &mut Unit) {
-        let hazard = hazards::in_program(self.program, &unit.driver);
-        let mut is_hazard_reported = false;
-        for (mut kernel, &function) in std::mem::take(&mut unit.kernels).into_iter().zip(functions)
-        {
-            let name = kernel.contract.name.to_string();
-            if unchecked.contains(&name) {
-                unit.kernels.push(kernel);
-                continue;
+    /// What a launch of a kernel must check.
+    pub(crate) fn bounds(
+        &mut self,
+        contract: &Contract,
+        kernel: &Function,
+        inquiry: &mut Inquiry,
+    ) -> Result<Bounds, Rejection> {
+        let (program, mut findings) = (self.program, self.findings[kernel.item.0]);
+        let first = |item: Option<ItemId>, verdict| {
+            program.typing.items[item?.0]
+                .problems
+                .iter()
+                .find(|problem| problem.verdict == verdict)
+                .cloned()
+        };
+        if let Some(mistake) = first(findings.invalid, Verdict::Invalid) {
+            return Err(Rejection::Mistake(mistake));
+        }
+        self.hazard.clone().map_err(Rejection::Program)?;
+        let mut pragmas = program
+            .tree
+            .pragmas
+            .iter()
+            .take_while(|_| findings.is_after_pragma);
+        let pragma = pragmas.find(|pragma| pragma.kind == PragmaKind::Potent);
+        let pragma =
+            pragma.map(|pragma| uncovered(&pragma.at, &format!("`#pragma {}`", pragma.text)));
+        if let Some(problem) = pragma.or_else(|| first(findings.unmodelled, Verdict::Unmodelled)) {
+            return Err(Rejection::Kernel(problem));
+        }
+        let bounds = self
+            .prove(contract, kernel.name)
+            .map_err(Rejection::Kernel)?;
+        findings.assumptions |= Assumptions::SIZE_T;
+        match inquiry.first_denied(findings.assumptions.of(&program.typing.conditions)) {
+            Some(denied) => {
+                let message =
+                    format!("the proof needs `{denied}`, which does not hold on this device");
+                Err(Rejection::Kernel(Problem::at(&kernel.name, message)))
             }
-            match hazard.clone().and_then(|()| {
-                self.bounds(
-                    &kernel.contract,
-                    self.program.declarations.functions[function].name,
-                )
-            }) {
-                Ok(bounds) => {
-                    kernel.contract.bounds = Some(bounds);
-                    unit.kernels.push(kernel);
-                }
-                Err(problem) => {
-                    unit.refusals.push(Refusal {
-                        kernel: name.clone(),
-                        reason: problem.summary(&self.program.sources),
-                    });
-                    if hazard.is_ok() {
-                        self.problems.push(problem.note(format!(
-                            "or take the responsibility for `{name}`: add `unsafe = [\"{name}\"]` to the binding, \
-                             or mark all of it `unsafe`"
-                        )));
-                    } else if !std::mem::replace(&mut is_hazard_reported, true) {
-                        self.problems.push(problem.note("so no kernel can be checked; mark the binding `unsafe` to take the responsibility"));
-                    }
-                    unit.broken.push(name);
-                }
-            }
+            None => Ok(bounds),
         }
     }
 
-    fn bounds(&mut self, contract: &Contract, at: Token) -> Result<Bounds, Problem> {
+    fn prove(&mut self, contract: &Contract, at: Token) -> Result<Bounds, Problem> {
         let bounds = match self.attempt(contract, at, Method::Usual) {
             (Ok(long), _) if long.step_count() > LONG_TABLE => {
                 self.attempt(contract, at, Method::Coarse).0.unwrap_or(long)
@@ -115,20 +174,7 @@ impl<'a> Checker<'a> {
                 self.attempt(contract, at, method).0.map_err(|_| problem)?
             }
         };
-        let assumptions = self
-            .definitions
-            .scope
-            .assumptions(self.definitions.shared.assumptions);
-        match self
-            .inquiry
-            .first_denied(assumptions.chain(["sizeof(size_t) == 8"]))
-        {
-            Some(denied) => Err(Problem::at(
-                &at,
-                format!("the proof needs `{denied}`, which does not hold on this device"),
-            )),
-            None => Ok(bounds),
-        }
+        Ok(bounds)
     }
 
     /// The outcome, and whether it was reached within the limit of work.

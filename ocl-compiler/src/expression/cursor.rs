@@ -4,6 +4,7 @@ use crate::limits;
 use crate::text::{Kind, Problem, Symbol, Symbols, Token};
 
 /// Tokens, and how far they have been read.
+#[derive(Clone)]
 pub(crate) struct Cursor<'a> {
     pub(crate) tokens: &'a [Token],
     pub(crate) symbols: &'a Symbols,

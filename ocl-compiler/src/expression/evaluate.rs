@@ -1,4 +1,4 @@
-//! The value of a constant expression, by C's rules.
+//! The value of a preprocessor's condition, by C's rules.
 
 use super::{Action, Step};
 use crate::contract::{Binary, Fault};
@@ -31,26 +31,6 @@ pub(crate) fn literal(token: &Token, symbols: &Symbols) -> Result<Integer, Probl
 
 /// The value of an `#if` whose names have all been replaced.
 pub(crate) fn evaluate_condition(steps: &[Step], symbols: &Symbols) -> Result<Value, Problem> {
-    run(steps, symbols, Integer::widened, &mut |_| {
-        Ok(Integer::truth(false))
-    })
-}
-
-/// The value of a constant expression, given that of each name.
-pub(crate) fn evaluate(
-    steps: &[Step],
-    symbols: &Symbols,
-    name: &mut dyn FnMut(&Token) -> Result<Integer, Problem>,
-) -> Result<Integer, Problem> {
-    run(steps, symbols, |integer| integer, name).map(|value| value.integer)
-}
-
-fn run(
-    steps: &[Step],
-    symbols: &Symbols,
-    adjust: fn(Integer) -> Integer,
-    name: &mut dyn FnMut(&Token) -> Result<Integer, Problem>,
-) -> Result<Value, Problem> {
     let plain = |integer| Value {
         integer,
         marks: 0,
@@ -61,7 +41,7 @@ fn run(
     for Step { token, action } in steps {
         let mut value = match *action {
             Action::Literal => plain(literal(token, symbols)?),
-            Action::Name => plain(name(token)?),
+            Action::Name => plain(Integer::truth(false)),
             Action::Value(integer) => plain(integer),
             Action::Call(_) | Action::Member => {
                 return Err(Problem::at(
@@ -95,7 +75,7 @@ fn run(
                 }
             }
         };
-        value.integer = adjust(value.integer);
+        value.integer = value.integer.widened();
         value.marks |= token.flags;
         stack.push(value);
     }

@@ -1,10 +1,10 @@
-//! The grammar of integer expressions, which conditions, constants and annotations share.
+//! The grammar of integer expressions, which `#if` and annotations share.
 
 mod cursor;
 mod evaluate;
 
 pub(crate) use cursor::{Cursor, Reader};
-pub(crate) use evaluate::{evaluate, evaluate_condition, literal};
+pub(crate) use evaluate::{evaluate_condition, literal};
 
 use crate::Scalar;
 use crate::contract::{Binary, Unary};

@@ -4,9 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::docs::{comments_before, doc};
-use crate::parse::{CType, Length, Meaning, Scope, Shape, Tagged};
 use crate::program::Program;
 use crate::text::{Problem, Token};
+use crate::tree::{self, Alias, Tagged, Ty};
+use crate::typecheck::Entity;
 use crate::{Enum, Field, Record, Scalar, Type};
 
 /// The types made so far.
@@ -20,7 +21,6 @@ pub(super) struct Exporter {
 /// Where a type is used.
 pub(super) struct Site<'a> {
     pub(super) program: &'a Program,
-    pub(super) scope: &'a Scope,
     pub(super) place: &'a Token,
 }
 
@@ -29,19 +29,21 @@ impl Exporter {
     pub(super) fn export(
         &mut self,
         site: &Site<'_>,
-        ty: &CType,
+        ty: &tree::Type,
         fallback: &str,
     ) -> Result<Type, Problem> {
-        Ok(match &ty.shape {
-            Shape::Bool => Type::Bool,
-            Shape::Scalar(scalar) | Shape::Size(_, scalar) => Type::Scalar(*scalar),
-            Shape::Pointer(_) => Type::Scalar(Scalar::Ulong),
-            Shape::Vector(scalar, lanes) => Type::Vector(*scalar, *lanes),
-            Shape::Array(element, Length::Known(len)) => {
+        if let Alias::Enum(item) = &ty.alias {
+            return self.enumeration(site, item, fallback).map(Type::Enum);
+        }
+        Ok(match &ty.ty {
+            Ty::Bool => Type::Bool,
+            Ty::Number(scalar, 1) => Type::Scalar(*scalar),
+            Ty::Number(scalar, lanes) => Type::Vector(*scalar, *lanes),
+            Ty::Pointer(_) => Type::Scalar(Scalar::Ulong),
+            Ty::Array(element, len) => {
                 Type::Array(Box::new(self.export(site, element, fallback)?), *len)
             }
-            Shape::Record(index) => Type::Record(self.record(site, *index, fallback)?),
-            Shape::Enum(index) => Type::Enum(self.enumeration(site, *index, fallback)?),
+            Ty::Record(record) => Type::Record(self.record(site, record, fallback)?),
             _ => return Err(Problem::at(site.place, "the host has no type for this")),
         })
     }
@@ -49,14 +51,14 @@ impl Exporter {
     fn record(
         &mut self,
         site: &Site<'_>,
-        index: usize,
+        source: &tree::Record,
         fallback: &str,
     ) -> Result<Arc<Record>, Problem> {
-        if let Some(known) = self.records.get(&index) {
+        if let Some(known) = self.records.get(&source.id) {
             return Ok(known.clone());
         }
-        let (source, symbols) = (&site.scope.records[index], &site.program.symbols);
-        let body = source.defined(site.place, symbols)?;
+        let symbols = &site.program.symbols;
+        let body = source.defined(site.place)?;
         let (name, aliases) = self.names(site, source, fallback);
         let (mut fields, mut anonymous) = (Vec::new(), 0..);
         for member in &body.members {
@@ -80,7 +82,7 @@ impl Exporter {
                 offset: member.offset,
             });
         }
-        let is_union = symbols.text(source.keyword) == "union";
+        let is_union = source.keyword == "union";
         let (size, align, doc) = (body.layout.size, body.layout.align, doc_of(site, source));
         let record = Arc::new(Record {
             name,
@@ -91,21 +93,21 @@ impl Exporter {
             size,
             align,
         });
-        self.records.insert(index, record.clone());
+        self.records.insert(source.id, record.clone());
         Ok(record)
     }
 
     fn enumeration(
         &mut self,
         site: &Site<'_>,
-        index: usize,
+        source: &tree::Enum,
         fallback: &str,
     ) -> Result<Arc<Enum>, Problem> {
-        if let Some(known) = self.enums.get(&index) {
+        if let Some(known) = self.enums.get(&source.id) {
             return Ok(known.clone());
         }
-        let (source, symbols) = (&site.scope.enums[index], &site.program.symbols);
-        let body = source.defined(site.place, symbols)?;
+        let symbols = &site.program.symbols;
+        let body = source.defined(site.place)?;
         let values = body
             .values
             .iter()
@@ -118,7 +120,7 @@ impl Exporter {
             repr: body.repr,
             values,
         });
-        self.enums.insert(index, item.clone());
+        self.enums.insert(source.id, item.clone());
         Ok(item)
     }
 
@@ -131,25 +133,24 @@ impl Exporter {
     ) -> (String, Vec<String>) {
         let symbols = &site.program.symbols;
         let mut seen = HashSet::new();
-        let all = source
-            .typedefs
+        let typedefs = source.typedefs.borrow();
+        let all = typedefs
             .iter()
             .take(1)
             .chain(&source.tag)
-            .chain(source.typedefs.iter().skip(1));
+            .chain(typedefs.iter().skip(1));
         let mut all = all
-            .filter(|name| seen.insert(**name))
-            .map(|name| symbols.text(*name).to_owned());
+            .filter(|name| seen.insert(*name))
+            .map(|name| name.to_string());
         let mut name = all.next().unwrap_or_else(|| fallback.into());
         // Tags have a name space of their own in C, and give way to typedefs here.
         let is_typedef = |name: &str| {
-            symbols
-                .find(name)
-                .is_some_and(|name| matches!(site.scope.lookup(name), Some(Meaning::Typedef(_))))
+            symbols.find(name).is_some_and(|name| {
+                matches!(site.program.scope.lookup(name), Some(Entity::Typedef(_)))
+            })
         };
         let (stem, mut number) = (name.clone(), 1);
-        while (source.typedefs.is_empty() && is_typedef(&name)) || !self.names.insert(name.clone())
-        {
+        while (typedefs.is_empty() && is_typedef(&name)) || !self.names.insert(name.clone()) {
             number += 1;
             name = format!("{stem}_{number}");
         }
@@ -161,6 +162,7 @@ fn doc_of<T>(site: &Site<'_>, source: &Tagged<T>) -> String {
     let comments = &site.program.traces.comments;
     let above = source
         .declared_at
+        .get()
         .map(|first| comments_before(comments, first..=first))
         .unwrap_or_default();
     doc(&comments[above], &site.program.sources)

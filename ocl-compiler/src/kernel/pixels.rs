@@ -2,10 +2,13 @@
 
 use std::collections::HashMap;
 
-use crate::PixelClass;
-use crate::parse::Function;
 use crate::program::Program;
-use crate::text::Symbol;
+use crate::tree::{
+    Builtin, DeclaratorId, ExprId, ExprKind, ImageFunction, ItemId, ItemKind, Meaning,
+    StatementKind,
+};
+use crate::typecheck::builtin_named;
+use crate::{PixelClass, Scalar};
 
 /// Calls within calls that an image is followed through.
 const DEPTH: usize = 16;
@@ -17,19 +20,19 @@ enum Usage {
     Unclear,
 }
 
-/// The usages found so far, by the index of the parameter's name.
+/// The usages found so far, by parameter.
 #[derive(Default)]
-pub(super) struct Pixels(HashMap<usize, Usage>);
+pub(super) struct Pixels(HashMap<DeclaratorId, Usage>);
 
 impl Pixels {
     /// The one class that a function uses its parameter as, if there is one.
     pub(super) fn class(
         &mut self,
         program: &Program,
-        function: &Function,
-        param: usize,
+        function: ItemId,
+        position: usize,
     ) -> Option<PixelClass> {
-        match self.usage(program, function, param, 0) {
+        match self.usage(program, function, position, 0) {
             Usage::Only(class) => Some(class),
             _ => None,
         }
@@ -38,70 +41,90 @@ impl Pixels {
     fn usage(
         &mut self,
         program: &Program,
-        function: &Function,
-        param: usize,
+        function: ItemId,
+        position: usize,
         depth: usize,
     ) -> Usage {
-        let (Some(param), Some(body)) =
-            (function.signature.params.get(param), function.body.clone())
+        let (tree, typing) = (&program.tree, &program.typing);
+        let ItemKind::Function(head, Some(body)) = &tree[function].kind else {
+            return Usage::Unclear;
+        };
+        let Some(&param) = tree[tree.sole(*head)]
+            .parameters()
+            .and_then(|parameters| parameters.list.get(position))
         else {
             return Usage::Unclear;
         };
-        let Some(name) = param.name else {
-            return Usage::Unused;
-        };
-        if let Some(known) = self.0.get(&param.name_at) {
+        let param = tree.sole(param);
+        if let Some(known) = self.0.get(&param) {
             return *known;
         }
-        self.0.insert(param.name_at, Usage::Unclear);
-        // For each open parenthesis, its index and how many commas it has had.
-        let (mut usage, mut calls) = (Usage::Unused, Vec::<(usize, usize)>::new());
-        for index in body {
-            match program.tokens[index].sym {
-                Symbol::OPEN_PAREN => calls.push((index, 0)),
-                Symbol::CLOSE_PAREN => drop(calls.pop()),
-                Symbol::COMMA => calls
-                    .last_mut()
-                    .into_iter()
-                    .for_each(|(_, commas)| *commas += 1),
-                sym if sym.0 == name.sym.0 && !program.is_member(index) => {
-                    // Macros like to put their arguments in parentheses.
-                    let call = calls
-                        .iter()
-                        .rev()
-                        .take(DEPTH)
-                        .find(|(open, _)| program.tokens[open - 1].is_name());
-                    let found = call.map_or(Usage::Unclear, |&(open, position)| {
-                        self.passed(program, open - 1, position, depth)
-                    });
-                    usage = match (usage, found) {
-                        (Usage::Unused, one) | (one, Usage::Unused) => one,
-                        (old, new) if old == new => old,
-                        _ => Usage::Unclear,
-                    };
+        self.0.insert(param, Usage::Unclear);
+        let is_image =
+            |id: ExprId| matches!(typing[id].meaning, Meaning::Variable(own) if own == param);
+        // Each mention of the image must turn out to be an argument.
+        let (mut usage, mut unexplained) = (Usage::Unused, 0);
+        for id in body.exprs.clone().map(ExprId) {
+            match &tree[id].kind {
+                ExprKind::Name => unexplained += usize::from(is_image(id)),
+                ExprKind::Call(callee, arguments) => {
+                    for position in
+                        (0..arguments.len()).filter(|&position| is_image(arguments[position]))
+                    {
+                        unexplained -= 1;
+                        usage = match (usage, self.passed(program, *callee, position, depth)) {
+                            (Usage::Unused, one) | (one, Usage::Unused) => one,
+                            (old, new) if old == new => old,
+                            _ => Usage::Unclear,
+                        };
+                    }
                 }
                 _ => {}
             }
         }
-        self.0.insert(param.name_at, usage);
+        let mut statements = tree.statements[body.statements.clone()].iter();
+        if unexplained > 0
+            || statements.any(|statement| {
+                matches!(
+                    statement.kind,
+                    StatementKind::Unparsed(..) | StatementKind::Assembly(_)
+                )
+            })
+        {
+            usage = Usage::Unclear;
+        }
+        self.0.insert(param, usage);
         usage
     }
 
-    /// What the function named at `callee` does with its argument at `position`.
-    fn passed(&mut self, program: &Program, callee: usize, position: usize, depth: usize) -> Usage {
-        let callee = &program.tokens[callee];
-        let mut definitions = program.declarations.definitions(callee.sym);
-        match (definitions.next(), definitions.next(), program.text(callee)) {
+    /// What a function does with its argument at `position`.
+    fn passed(
+        &mut self,
+        program: &Program,
+        callee: ExprId,
+        position: usize,
+        depth: usize,
+    ) -> Usage {
+        let callee = &program.tree[program.tree.without_parens(callee)].at;
+        let mut definitions = program.outline.definitions(callee.sym);
+        match (
+            definitions.next(),
+            definitions.next(),
+            builtin_named(program.text(callee)),
+        ) {
             (Some(function), None, _) if depth < DEPTH => {
-                self.usage(program, function, position, depth + 1)
+                self.usage(program, function.item, position, depth + 1)
             }
-            (Some(_), ..) => Usage::Unclear,
-            (.., "read_imagef" | "write_imagef" | "read_imageh" | "write_imageh") => {
-                Usage::Only(PixelClass::Float)
-            }
-            (.., "read_imagei" | "write_imagei") => Usage::Only(PixelClass::Int),
-            (.., "read_imageui" | "write_imageui") => Usage::Only(PixelClass::Uint),
-            (.., query) if query.starts_with("get_image_") => Usage::Unused,
+            (
+                None,
+                _,
+                Some(Builtin::Image(ImageFunction::Read(scalar) | ImageFunction::Write(scalar))),
+            ) => Usage::Only(match scalar {
+                Scalar::Int => PixelClass::Int,
+                Scalar::Uint => PixelClass::Uint,
+                _ => PixelClass::Float,
+            }),
+            (None, ..) if program.text(callee).starts_with("get_image_") => Usage::Unused,
             _ => Usage::Unclear,
         }
     }

@@ -6,9 +6,10 @@ use std::ops::Range;
 use super::docs::{comments_before, doc};
 use crate::Settings;
 use crate::annotations::Line;
-use crate::parse::{Declarations, Function, Shape};
+use crate::parse::{Function, Outline};
 use crate::preprocess::Preprocessor;
 use crate::text::{Problem, Token, nearest};
+use crate::tree::{Ty, Typing};
 
 /// A kernel to describe.
 pub(crate) struct Wanted {
@@ -28,7 +29,8 @@ pub(crate) struct Selection {
 impl Selection {
     pub(crate) fn new(
         text: &mut Preprocessor<'_>,
-        declarations: &Declarations,
+        outline: &Outline,
+        typing: &Typing,
         settings: &Settings,
     ) -> Self {
         let mut this = Self::default();
@@ -43,26 +45,26 @@ impl Selection {
         }
         let (mut names, mut seen) = (Vec::new(), HashSet::new());
         let mut claimed = vec![false; text.traces.comments.len()];
-        for (index, function) in declarations.functions.iter().enumerate() {
+        for (index, function) in outline.functions.iter().enumerate() {
             let Some(body) = &function.body else { continue };
             let name = text.symbols.text(function.name.sym).to_owned();
-            let is_kernel = declarations.is_kernel(function.name.sym);
+            let is_kernel = outline.is_kernel(function.name.sym);
             let fault = match is_kernel {
                 true if seen.insert(function.name.sym) => None,
                 true => Some(Problem::at(
                     &function.name,
                     format!("the kernel `{name}` is defined twice"),
                 )),
-                false => mistyped_keyword(text, function),
+                false => mistyped_keyword(text, typing, function),
             };
             if !is_kernel && fault.is_none() {
                 continue;
             }
-            let heads = declarations
+            let heads = outline
                 .functions_named
                 .get(function.name.sym)
                 .iter()
-                .map(|&head| &declarations.functions[head]);
+                .map(|&head| &outline.functions[head]);
             let (mut docs, mut annotations) = (String::new(), Vec::new());
             for head in heads
                 .take_while(|_| fault.is_none())
@@ -112,7 +114,7 @@ impl Selection {
             }
             names.push(name);
         }
-        for declaration in &declarations.unparsed {
+        for declaration in &outline.unparsed {
             let tokens = &declaration.tokens;
             claimed[comments_before(&text.traces.comments, tokens.start..=tokens.end - 1)]
                 .fill(true);
@@ -124,7 +126,7 @@ impl Selection {
             if (is_wanted || declaration.is_malformed)
                 && !has_gap(text, tokens.start..tokens.end + 1)
             {
-                text.problems.push(declaration.problem.clone());
+                text.problems.push(Problem::clone(&declaration.problem));
             }
             this.broken.extend(name.clone().filter(|_| is_wanted));
             names.extend(name);
@@ -150,8 +152,15 @@ fn first_token_of_use(uses: &[Range<usize>], index: usize) -> usize {
 }
 
 /// The fault of a function that starts with something like `kernal`.
-fn mistyped_keyword(text: &Preprocessor<'_>, function: &Function) -> Option<Problem> {
-    let Shape::Unknown(problem) = &function.signature.result.shape else {
+fn mistyped_keyword(
+    text: &Preprocessor<'_>,
+    typing: &Typing,
+    function: &Function,
+) -> Option<Problem> {
+    let Ty::Function(signature) = &typing.declared(function.nodes?.1)?.ty.ty else {
+        return None;
+    };
+    let Ty::Unknown(Some(problem)) = &signature.result.ty else {
         return None;
     };
     nearest(

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use super::export::{Exporter, Site};
 use crate::contract::{Param, Role, Supply};
-use crate::parse::{Assumptions, CType, Shape, Space, Variable};
 use crate::text::Problem;
-use crate::{AddressSpace, ImageAccess, ImageShape, ParamType, Type};
+use crate::tree::{self, Alias, Assumptions, Space, Ty};
+use crate::{AddressSpace, ParamType, Type};
 
 /// Judges parameters, and remembers the types that they use.
 #[derive(Default)]
@@ -21,33 +21,30 @@ impl Signatures {
     pub(super) fn parameter(
         &mut self,
         site: &Site<'_>,
-        param: &Variable,
+        ty: &tree::Type,
         name: &str,
     ) -> Result<(ParamType, Assumptions), Problem> {
-        let (ty, symbols) = (&param.ty, &site.program.symbols);
         let refuse =
             |reason: &str| Problem::at(site.place, format!("the parameter `{name}` {reason}"));
         let none = Assumptions::default();
-        let pointee = match &ty.shape {
-            Shape::Unknown(problem) => return Err(Problem::clone(problem)),
-            Shape::Pointer(pointee) => pointee,
-            Shape::Sampler => return Ok((ParamType::Sampler, none)),
-            Shape::Image(shape) => {
-                let access = ty.qualifiers.access.unwrap_or(ImageAccess::ReadOnly);
+        let pointee = match &ty.ty {
+            Ty::Unknown(Some(problem)) => return Err(Problem::clone(problem)),
+            Ty::Pointer(pointee) => pointee,
+            Ty::Sampler => return Ok((ParamType::Sampler, none)),
+            &Ty::Image(shape, access) => {
                 return Ok((
                     ParamType::Image {
-                        shape: *shape,
+                        shape,
                         access,
                         class: None,
                     },
                     none,
                 ));
             }
-            Shape::Opaque(type_name) => {
-                return Err(refuse(&format!(
-                    "has the type `{}`, which is not supported",
-                    symbols.text(*type_name)
-                )));
+            Ty::Opaque(name) => {
+                return Err(
+                    refuse(&format!("has the type `{name}`, which is not supported")).unmodelled(),
+                );
             }
             _ if !matches!(ty.qualifiers.space, None | Some(Space::Private)) => {
                 return Err(
@@ -56,20 +53,15 @@ impl Signatures {
             }
             _ => {
                 let (value, assumptions) = self.sized(site, ty, name)?;
-                return match self.forbidden_by_value(site, ty) {
-                    Some(found) => Err(by_value(
-                        site,
-                        name,
-                        found,
-                        matches!(ty.shape, Shape::Record(_)),
-                    )),
+                return match self.forbidden_by_value(ty) {
+                    Some(found) => Err(by_value(site, name, found, matches!(ty.ty, Ty::Record(_)))),
                     None => Ok((ParamType::Value(value), assumptions)),
                 };
             }
         };
-        let (target, assumptions) = match pointee.shape {
-            Shape::Void => (Type::Void, none),
-            Shape::Pointer(_) => {
+        let (target, assumptions) = match pointee.ty {
+            Ty::Void => (Type::Void, none),
+            Ty::Pointer(_) => {
                 return Err(refuse(
                     "is a pointer to a pointer, which a kernel cannot take",
                 ));
@@ -100,15 +92,16 @@ impl Signatures {
     fn sized(
         &mut self,
         site: &Site<'_>,
-        ty: &CType,
+        ty: &tree::Type,
         name: &str,
     ) -> Result<(Type, Assumptions), Problem> {
-        let layout = site.scope.layout(ty, site.place, &site.program.symbols)?;
+        let layout = ty.layout(site.place)?;
         if layout.size == 0 {
             return Err(Problem::at(
                 site.place,
                 format!("the type of the parameter `{name}` is empty"),
-            ));
+            )
+            .unmodelled());
         }
         Ok((
             self.exporter.export(site, ty, &format!("{name}_t"))?,
@@ -116,21 +109,21 @@ impl Signatures {
         ))
     }
 
-    fn forbidden_by_value(&mut self, site: &Site<'_>, ty: &CType) -> Option<&'static str> {
-        match &ty.shape {
-            Shape::Bool => Some("bool"),
-            Shape::Size(name, _) => Some(name),
-            Shape::Array(element, _) => self.forbidden_by_value(site, element),
-            Shape::Record(index) => {
-                if let Some(known) = self.forbidden.get(index) {
+    fn forbidden_by_value(&mut self, ty: &tree::Type) -> Option<&'static str> {
+        match (&ty.ty, &ty.alias) {
+            (Ty::Bool, _) => Some("bool"),
+            (_, Alias::Size(name)) => Some(name),
+            (Ty::Array(element, _), _) => self.forbidden_by_value(element),
+            (Ty::Record(record), _) => {
+                if let Some(known) = self.forbidden.get(&record.id) {
                     return *known;
                 }
-                let body = site.scope.records[*index].body.as_ref()?.as_ref().ok()?;
-                let found = body
+                let found = record
+                    .body()?
                     .members
                     .iter()
-                    .find_map(|member| self.forbidden_by_value(site, &member.ty));
-                self.forbidden.insert(*index, found);
+                    .find_map(|member| self.forbidden_by_value(&member.ty));
+                self.forbidden.insert(record.id, found);
                 found
             }
             _ => None,
@@ -189,19 +182,7 @@ pub(super) fn describe(name: &str, ty: &ParamType) -> Param {
             }
         }
         ParamType::Image { shape, access, .. } => {
-            let access = match access {
-                ImageAccess::ReadOnly => "read_only",
-                ImageAccess::WriteOnly => "write_only",
-                ImageAccess::ReadWrite => "read_write",
-            };
-            let shape = match shape {
-                ImageShape::Image1d => "image1d_t",
-                ImageShape::Image1dArray => "image1d_array_t",
-                ImageShape::Image1dBuffer => "image1d_buffer_t",
-                ImageShape::Image2d => "image2d_t",
-                ImageShape::Image2dArray => "image2d_array_t",
-                ImageShape::Image3d => "image3d_t",
-            };
+            let (access, shape) = (access.name(), shape.name());
             (format!("{access} {shape} {name}"), Role::Image)
         }
         ParamType::Sampler => (format!("sampler_t {name}"), Role::Sampler),

@@ -1,138 +1,61 @@
-//! `__attribute__((…))`, as far as it bears on layouts and launches.
+//! `__attribute__((…))`.
 
-use std::rc::Rc;
-
-use super::{Assumptions, CType, Parser, Shape};
-use crate::text::{Problem, Symbol, Token};
-
-/// The attributes of one declaration.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Attributes {
-    pub(crate) packed: bool,
-    pub(crate) aligned: Option<usize>,
-    pub(crate) work_group: Option<[usize; 3]>,
-    /// The lanes of `ext_vector_type`, and where it stands.
-    lanes: Option<(u8, Token)>,
-    pub(crate) assumptions: Assumptions,
-    /// Why one that matters could not be read.
-    pub(crate) problem: Option<Rc<Problem>>,
-}
-
-impl Attributes {
-    /// The type of something that is declared with them.
-    pub(super) fn apply(&self, mut ty: CType) -> CType {
-        match (&self.problem, self.lanes, &ty.shape) {
-            (_, _, Shape::Function(_)) => return ty,
-            (Some(problem), ..) => ty.shape = Shape::Unknown(problem.clone()),
-            (_, Some((lanes, _)), Shape::Scalar(scalar)) => {
-                (ty.shape, ty.align) = (Shape::Vector(*scalar, lanes), None)
-            }
-            (_, Some((_, at)), _) => {
-                let problem = Problem::at(&at, "the lanes of a vector need a plain number type");
-                ty.shape = Shape::Unknown(Rc::new(problem));
-            }
-            _ => {}
-        }
-        ty.assumptions |= self.assumptions;
-        ty
-    }
-}
+use super::names::Keyword;
+use super::parser::{Parsed, Parser};
+use crate::text::Symbol;
+use crate::tree::{Arguments, Attribute, Attributes, Expr, ExprKind, Node};
 
 impl Parser<'_> {
-    /// Reads the attributes that are next, if any are.
-    pub(crate) fn attributes(&mut self, into: &mut Attributes) -> Result<(), Problem> {
-        while matches!(self.cursor.text(), "__attribute__" | "__attribute") {
-            self.cursor.take();
-            self.cursor.expect(Symbol::OPEN_PAREN)?;
-            self.cursor.expect(Symbol::OPEN_PAREN)?;
-            while !self.cursor.eat(Symbol::CLOSE_PAREN) {
-                if self.cursor.eat(Symbol::COMMA) {
-                    continue;
-                }
+    pub(super) fn is_at_attributes(&self) -> bool {
+        self.keyword(&self.cursor.peek()) == Keyword::Attribute
+    }
+
+    /// Those that are next, if any are.
+    pub(super) fn all_attributes(&mut self) -> Parsed<Vec<Attributes>> {
+        let mut all = Vec::new();
+        while self.is_at_attributes() {
+            all.push(self.attributes()?);
+        }
+        Ok(all)
+    }
+
+    pub(super) fn attributes(&mut self) -> Parsed<Attributes> {
+        let (at, mut list) = (self.cursor.take(), Vec::new());
+        self.expect(Symbol::OPEN_PAREN)?;
+        self.expect(Symbol::OPEN_PAREN)?;
+        while !self.cursor.eat(Symbol::CLOSE_PAREN) {
+            if !self.cursor.eat(Symbol::COMMA) {
                 let name = self.cursor.expect_name("an attribute")?;
-                let start = self.cursor.at;
-                if let Err(problem) = self.attribute(&name, into) {
-                    into.problem.get_or_insert(Rc::new(problem));
-                }
-                self.cursor.at = start;
-                if self.cursor.is_at(Symbol::OPEN_PAREN) {
-                    self.cursor.skip_group();
-                }
+                let arguments = self.arguments_of(self.text(&name).trim_matches('_'))?;
+                list.push(Attribute { name, arguments });
             }
-            self.cursor.expect(Symbol::CLOSE_PAREN)?;
         }
-        Ok(())
+        self.expect(Symbol::CLOSE_PAREN)?;
+        Ok(Attributes { at, list })
     }
 
-    fn attribute(&mut self, name: &Token, into: &mut Attributes) -> Result<(), Problem> {
-        let text = self.cursor.symbols.text(name.sym).trim_matches('_');
-        match text {
-            "packed" => into.packed = true,
-            "aligned" if !self.cursor.is_at(Symbol::OPEN_PAREN) => {
-                into.aligned = into.aligned.max(Some(16));
-                into.assumptions |= Assumptions::GREATEST_ALIGNMENT;
-            }
-            "aligned" => match self.sizes(text, into)? {
-                [align] if align.is_power_of_two() && align <= 1 << 28 => {
-                    into.aligned = into.aligned.max(Some(align))
-                }
-                [align] => {
-                    return Err(Problem::at(
-                        name,
-                        format!(
-                            "{align} cannot be an alignment, which is a power of two up to 2^28"
-                        ),
-                    ));
-                }
-            },
-            "reqd_work_group_size" => into.work_group = Some(self.sizes(text, into)?),
-            "ext_vector_type" => match self.sizes(text, into)? {
-                [lanes @ (2 | 3 | 4 | 8 | 16)] => into.lanes = Some((lanes as u8, *name)),
-                [lanes] => {
-                    return Err(Problem::at(
-                        name,
-                        format!("a vector cannot have {lanes} lanes"),
-                    ));
-                }
-            },
-            "vector_size" | "mode" | "address_space" | "matrix_type" => {
-                return Err(Problem::at(
-                    name,
-                    format!("the attribute `{text}` is not supported in a kernel's signature"),
-                ));
-            }
-            _ => {}
+    fn arguments_of(&mut self, attribute: &str) -> Parsed<Arguments> {
+        let (open, at) = (self.cursor.at, self.cursor.peek());
+        if at.sym != Symbol::OPEN_PAREN {
+            return Ok(Arguments::None);
         }
-        Ok(())
-    }
-
-    /// `N` positive numbers in parentheses.
-    fn sizes<const N: usize>(
-        &mut self,
-        attribute: &str,
-        into: &mut Attributes,
-    ) -> Result<[usize; N], Problem> {
-        let mut sizes = [0; N];
-        for (index, size) in sizes.iter_mut().enumerate() {
-            self.cursor.expect(if index == 0 {
-                Symbol::OPEN_PAREN
-            } else {
-                Symbol::COMMA
-            })?;
-            let first = self.cursor.peek();
-            let (integer, assumptions) = self.constant()?;
-            into.assumptions |= assumptions;
-            *size = match u32::try_from(integer.value) {
-                Ok(size @ 1..) => size as usize,
-                _ => {
-                    return Err(Problem::at(
-                        &first,
-                        format!("`{attribute}` cannot take {}", integer.value),
-                    ));
-                }
-            };
-        }
-        self.cursor.expect(Symbol::CLOSE_PAREN)?;
-        Ok(sizes)
+        let arguments = match attribute {
+            "aligned"
+            | "ext_vector_type"
+            | "opencl_unroll_hint"
+            | "reqd_work_group_size"
+            | "work_group_size_hint"
+            | "intel_reqd_sub_group_size" => self.arguments().map(Arguments::Values),
+            "vec_type_hint" => self.nested(Self::type_in_parentheses).map(Arguments::Type),
+            _ => return self.through_group(open).map(Arguments::Verbatim),
+        };
+        arguments.or_else(|problem| {
+            self.cursor.at = open;
+            self.skip_group();
+            let kind = ExprKind::Unparsed(problem);
+            Ok(Arguments::Values(vec![
+                Expr { at, kind }.add_to(&mut self.tree),
+            ]))
+        })
     }
 }

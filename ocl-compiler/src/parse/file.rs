@@ -1,283 +1,301 @@
-//! The declarations at file scope. Bodies are skipped, and so is whatever is not understood.
+//! A whole program: first the declarations at file scope, and then the bodies that are wanted.
 
 use std::ops::Range;
-use std::rc::Rc;
 
-use super::attributes::Attributes;
-use super::brackets::Brackets;
-use super::{Parser, Scope, Shape, Signature, Variable};
+use super::names::Class;
+use super::outline::{Function, Outline};
+use super::parser::{Parsed, Parser};
+use super::pragmas::pragmas;
+use super::recovery::is_kernel;
 use crate::expression::Cursor;
 use crate::limits;
+use crate::preprocess::Traces;
 use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token};
+use crate::tree::{
+    Body, Declaration, DeclarationId, DeclaratorId, Entry, ExprKind, Initializer, Item, ItemId,
+    ItemKind, Node, Specifier, StatementKind, Tree, Word,
+};
 
-/// A function's prototype or definition.
-#[derive(Debug)]
-pub(crate) struct Function {
-    pub(crate) name: Token,
-    pub(crate) signature: Rc<Signature>,
-    pub(crate) is_kernel: bool,
-    pub(crate) attributes: Attributes,
-    pub(crate) specifiers: Range<usize>,
-    pub(crate) declarator: Range<usize>,
-    /// The index of its name.
-    pub(crate) name_at: usize,
-    /// The index of the token that names its result's type.
-    pub(crate) type_at: usize,
-    /// With its braces.
-    pub(crate) body: Option<Range<usize>>,
+/// Whose bodies to read.
+#[derive(Clone, Copy)]
+pub(crate) enum Bodies<'a> {
+    None,
+    /// Those of the kernels with these names, and of the functions that they name in turn.
+    From(&'a dyn Fn(&str) -> bool),
+    All,
 }
 
-impl Function {
-    pub(crate) fn tokens(&self) -> Range<usize> {
-        self.specifiers.start..self.body.as_ref().unwrap_or(&self.declarator).end
-    }
+/// Reads a program, unless it has too many declarations.
+pub(crate) fn parse(
+    tokens: &[Token],
+    symbols: &Symbols,
+    traces: &Traces,
+    bodies: Bodies<'_>,
+) -> Result<(Tree, Outline), Problem> {
+    let end = tokens.last().copied().unwrap_or(Token::end(0));
+    let mut file = File {
+        parser: Parser::new(Cursor::new(tokens, symbols, end), &|_| None),
+        outline: Outline::default(),
+        reads_tables: !matches!(bodies, Bodies::None),
+        declared: 0,
+    };
+    file.parser.tree.pragmas = pragmas(traces, tokens, symbols);
+    file.parser.packs = &traces.packs;
+    file.items()?;
+    file.bodies(bodies);
+    file.outline.brackets = file.parser.brackets;
+    Ok((file.parser.tree, file.outline))
 }
 
-/// A variable at file scope.
-#[derive(Debug)]
-pub(crate) struct Global {
-    pub(crate) variable: Variable,
-    /// What follows its `=`.
-    pub(crate) initialiser: Option<Range<usize>>,
+struct File<'a> {
+    parser: Parser<'a>,
+    outline: Outline,
+    /// Whether initializers in braces are wanted.
+    reads_tables: bool,
+    /// How many functions, variables and declarations that were not understood there have been.
+    declared: usize,
 }
 
-/// A declaration that was not understood.
-#[derive(Debug)]
-pub(crate) struct Unparsed {
-    pub(crate) tokens: Range<usize>,
-    /// The name before its first parameter list.
-    pub(crate) function: Option<Token>,
-    pub(crate) is_kernel: bool,
-    /// Whether no compiler could read it, whatever extensions it has.
-    pub(crate) is_malformed: bool,
-    pub(crate) problem: Problem,
-}
-
-/// All that a program declares at file scope, in source order.
-#[derive(Default)]
-pub(crate) struct Declarations {
-    pub(crate) functions: Vec<Function>,
-    pub(crate) globals: Vec<Global>,
-    pub(crate) unparsed: Vec<Unparsed>,
-    /// For each name, the indices of its prototypes and definitions in `functions`.
-    pub(crate) functions_named: SymbolMap<Vec<usize>>,
-    /// For each typedef, tag and variable, the tokens that give it its type.
-    pub(crate) types_named: SymbolMap<Vec<Range<usize>>>,
-    /// The definitions alone, and whether any declaration says `kernel`.
-    defined: SymbolMap<(Vec<usize>, bool)>,
-    pub(super) brackets: Brackets,
-}
-
-impl Declarations {
-    /// Reads a program, unless it has too many declarations.
-    pub(crate) fn parse(
-        tokens: &[Token],
-        symbols: &Symbols,
-        scope: &mut Scope,
-    ) -> Result<Self, Problem> {
-        let mut this = Self {
-            brackets: Brackets::new(tokens),
-            ..Self::default()
-        };
-        let Some(last) = tokens.last() else {
-            return Ok(this);
-        };
-        let mut parser = Parser::new(Cursor::new(tokens, symbols, *last), scope);
-        while !parser.cursor.is_at_end() {
-            let start = parser.cursor.at;
-            if let Err(problem) = this.declaration(&mut parser) {
-                parser.cursor.at = this.recover(&mut parser, start, problem);
-            }
-            this.within_limit(&tokens[start])?;
-        }
-        this.functions.shrink_to_fit();
-        Ok(this)
-    }
-
-    fn within_limit(&self, place: &Token) -> Result<(), Problem> {
-        let limit = limits::DECLARATIONS;
-        match self.functions.len() + self.globals.len() + self.unparsed.len() > limit {
-            true => Err(Problem::at(
-                place,
-                format!("the program has more declarations than the limit of {limit}"),
-            )),
-            false => Ok(()),
-        }
-    }
-
-    /// The index of the bracket that closes the one at `open`.
-    pub(crate) fn closer(&self, open: usize) -> Option<usize> {
-        self.brackets.closer(open)
-    }
-
-    /// The function whose tokens include the one at `index`.
-    pub(crate) fn function_at(&self, index: usize) -> Option<usize> {
-        let after = self
-            .functions
-            .partition_point(|function| function.specifiers.start <= index);
-        after
-            .checked_sub(1)
-            .filter(|&found| self.functions[found].tokens().contains(&index))
-    }
-
-    /// The definitions of a function, of which an overloaded one has several.
-    pub(crate) fn definitions(&self, name: Symbol) -> impl Iterator<Item = &Function> {
-        self.defined
-            .get(name)
-            .0
-            .iter()
-            .map(|&index| &self.functions[index])
-    }
-
-    /// Whether a prototype or a definition makes the function a kernel.
-    pub(crate) fn is_kernel(&self, name: Symbol) -> bool {
-        self.defined.get(name).1
-    }
-
-    fn declaration(&mut self, parser: &mut Parser<'_>) -> Result<(), Problem> {
-        let start = parser.cursor.at;
-        if parser.cursor.eat(Symbol::SEMICOLON) {
-            return Ok(());
-        }
-        parser.declaration = Some(start);
-        let known = parser.scope.records.len();
-        let specifiers = parser.specifiers()?;
-        let shared = start..parser.cursor.at;
-        parser.declaration = None;
-        if parser.cursor.tokens[shared.clone()]
-            .iter()
-            .any(|token| token.sym == Symbol::OPEN_BRACE)
-        {
-            let own = if let Shape::Record(index) = specifiers.ty.shape {
-                index..index + 1
-            } else {
-                known..known
-            };
-            for index in own.chain(known..parser.scope.records.len()) {
-                if let Some(tag) = parser.scope.records[index].tag {
-                    self.types_named.get_mut(tag).push(shared.clone());
+impl File<'_> {
+    fn items(&mut self) -> Result<(), Problem> {
+        loop {
+            let start = self.parser.cursor.at;
+            while let Some(pragma) = self.parser.pragma() {
+                let (kind, pragmas) = (ItemKind::Pragma(pragma), pragma.0..pragma.0 + 1);
+                Item {
+                    kind,
+                    tokens: start..start,
+                    pragmas,
                 }
+                .add_to(&mut self.parser.tree);
+            }
+            if self.parser.cursor.is_at_end() {
+                return Ok(());
+            }
+            if self.parser.cursor.eat(Symbol::SEMICOLON) {
+                continue;
+            }
+            let first_pragma = self.parser.next_pragma;
+            let kind = self.item().unwrap_or_else(|problem| {
+                self.declared += 1;
+                self.parser.skip_item(start, problem, &mut self.outline)
+            });
+            let parser = &mut self.parser;
+            parser.pass_pragmas(parser.cursor.at);
+            let (tokens, pragmas) = (start..parser.cursor.at, first_pragma..parser.next_pragma);
+            Item {
+                kind,
+                tokens,
+                pragmas,
+            }
+            .add_to(&mut parser.tree);
+            if self.declared > limits::DECLARATIONS {
+                let message = format!(
+                    "the program has more declarations than the limit of {}",
+                    limits::DECLARATIONS
+                );
+                return Err(Problem::at(&parser.cursor.tokens[start], message));
             }
         }
-        let mut first_name: Option<Range<usize>> = None;
-        while !parser.cursor.eat(Symbol::SEMICOLON) {
-            let is_first = parser.cursor.at == shared.end;
-            if !is_first && !parser.cursor.eat(Symbol::COMMA) {
-                return Err(parser.cursor.expected(if specifiers.is_kernel {
-                    "`{` or `;`"
-                } else {
-                    "`;`"
-                }));
-            }
-            let first = parser.cursor.at;
-            let declarator = parser.declarator(&specifiers)?;
-            let Some(name) = declarator.name else {
-                parser.cursor.at = declarator.name_at;
-                return Err(parser.cursor.expected("a name"));
-            };
-            let (own, name_at, type_at) = (
-                first..parser.cursor.at,
-                declarator.name_at,
-                specifiers.type_at,
-            );
-            self.within_limit(&name)?;
-            parser.declare(&specifiers, &declarator);
-            if let (Shape::Function(signature), false) =
-                (&declarator.ty.shape, specifiers.is_typedef)
+    }
+
+    fn item(&mut self) -> Parsed<ItemKind> {
+        let parser = &mut self.parser;
+        if parser.is_at_assertion() {
+            return parser.assertion().map(ItemKind::Assertion);
+        }
+        let mut declaration = parser.specifiers()?;
+        if declaration.specifiers.is_empty() && !parser.is_identifier(&parser.cursor.peek()) {
+            return Err(parser.expected("a type"));
+        }
+        let shared = declaration.start..parser.cursor.at;
+        let (says_kernel, mut body) = (declaration.says(Word::Kernel), None);
+        let mut is_due = !parser.cursor.eat(Symbol::SEMICOLON);
+        while is_due && self.declared <= limits::DECLARATIONS {
+            let id = self.parser.named_declarator(&declaration)?;
+            declaration.declarators.push(id);
+            self.declared += usize::from(!declaration.says(Word::Typedef));
+            let parser = &mut self.parser;
+            let is_function =
+                parser.tree[id].parameters().is_some() && !declaration.says(Word::Typedef);
+            if is_function
+                && declaration.declarators.len() == 1
+                && parser.cursor.is_at(Symbol::OPEN_BRACE)
             {
-                let body = (is_first && parser.cursor.is_at(Symbol::OPEN_BRACE))
-                    .then(|| self.body(&mut parser.cursor))
-                    .transpose()?;
-                if body.is_none()
-                    && !matches!(parser.cursor.peek().sym, Symbol::COMMA | Symbol::SEMICOLON)
-                {
-                    return Err(parser.cursor.expected("`{` or `;`"));
-                }
-                if signature.list.start < own.start {
-                    return Err(Problem::at(
-                        &name,
-                        "a function that takes its type from a typedef is not supported",
-                    ));
-                }
-                let is_definition = body.is_some();
-                self.add_function(Function {
+                let close = parser.brackets.closer(parser.cursor.at);
+                let end = close.ok_or_else(|| parser.expected("a whole body"))? + 1;
+                body = Some(std::mem::replace(&mut parser.cursor.at, end)..end);
+                break;
+            } else if says_kernel && !is_function {
+                return Err(parser.expected("`(`"));
+            } else if !is_function && parser.cursor.eat(Symbol::ASSIGN) {
+                self.parser.tree[id].initializer = Some(self.initializer()?);
+            }
+            is_due = self.parser.cursor.eat(Symbol::COMMA);
+            if !is_due && !self.parser.cursor.eat(Symbol::SEMICOLON) {
+                return Err(self
+                    .parser
+                    .expected(if is_function { "`{` or `;`" } else { "`;`" }));
+            }
+        }
+        let id = declaration.add_to(&mut self.parser.tree);
+        self.list(id, shared, body.clone());
+        Ok(if body.is_some() {
+            ItemKind::Function(id, None)
+        } else {
+            ItemKind::Declaration(id)
+        })
+    }
+
+    /// A fault in it spoils the value, and not the variable.
+    fn initializer(&mut self) -> Parsed<Initializer> {
+        let parser = &mut self.parser;
+        let (start, at) = (parser.cursor.at, parser.cursor.peek());
+        let outcome = match self.reads_tables || at.sym != Symbol::OPEN_BRACE {
+            true => parser.initializer(),
+            false => Ok(Initializer::Skipped),
+        };
+        let (read_to, end) = (parser.cursor.at, parser.expected("`;`"));
+        parser.cursor.at = start;
+        while !matches!(parser.cursor.peek().sym, Symbol::COMMA | Symbol::SEMICOLON) {
+            if parser.cursor.is_at_end() || is_kernel(&parser.cursor.peek()) {
+                return Err(parser.expected("`;`"));
+            }
+            parser.cursor.at = parser
+                .brackets
+                .closer(parser.cursor.at)
+                .unwrap_or(parser.cursor.at)
+                + 1;
+        }
+        Ok(match outcome {
+            Ok(whole) if read_to == parser.cursor.at || read_to == start => whole,
+            _ => Initializer::Single(parser.unparsed(at, outcome.err().unwrap_or(end))),
+        })
+    }
+
+    /// Puts what a declaration declares into the outline.
+    fn list(&mut self, id: DeclarationId, shared: Range<usize>, body: Option<Range<usize>>) {
+        let (tree, outline) = (&self.parser.tree, &mut self.outline);
+        let declaration = &tree[id];
+        for tag in defined_tags(tree, declaration) {
+            outline.types_named.get_mut(tag).push(shared.clone());
+        }
+        // Later names lead to the first, so that a long type is not scanned for each.
+        let mut typed_by = None;
+        for &own in &declaration.declarators {
+            let (declarator, Some(name)) = (&tree[own], tree[own].name) else {
+                continue;
+            };
+            match declarator
+                .parameters()
+                .filter(|_| !declaration.says(Word::Typedef))
+            {
+                Some(parameters) => outline.add_function(Function {
                     name,
-                    signature: signature.clone(),
-                    is_kernel: specifiers.is_kernel,
-                    attributes: declarator.attributes,
+                    item: ItemId(tree.items.len()),
+                    nodes: Some((id, own)),
+                    is_kernel: declaration.says(Word::Kernel),
                     specifiers: shared.clone(),
-                    declarator: own,
-                    name_at,
-                    type_at,
-                    body,
-                });
-                if is_definition {
-                    break;
-                }
-            } else if specifiers.is_kernel {
-                return Err(parser.cursor.expected("`(`"));
-            } else {
-                // Later names lead to the first, so that a long type is not scanned for each.
-                let typed_by = first_name.clone().unwrap_or(shared.clone());
-                first_name.get_or_insert(name_at..name_at + 1);
-                self.types_named.get_mut(name.sym).push(typed_by);
-                let initialiser = parser
-                    .cursor
-                    .eat(Symbol::ASSIGN)
-                    .then(|| self.initialiser(&mut parser.cursor))
-                    .transpose()?;
-                if !specifiers.is_typedef {
-                    let variable = Variable {
-                        name: Some(name),
-                        ty: declarator.ty,
-                        aligned: declarator.attributes.aligned,
-                        name_at,
-                        type_at,
-                        tokens: start..own.end,
-                    };
-                    self.globals.push(Global {
-                        variable,
-                        initialiser,
-                    });
+                    declarator: declarator.tokens.clone(),
+                    name_at: declarator.name_at,
+                    list: parameters.tokens.clone(),
+                    body: body.clone(),
+                }),
+                None => {
+                    outline
+                        .types_named
+                        .get_mut(name.sym)
+                        .push(typed_by.clone().unwrap_or(shared.clone()));
+                    typed_by.get_or_insert(declarator.name_at..declarator.name_at + 1);
                 }
             }
         }
-        Ok(())
     }
 
-    pub(super) fn add_function(&mut self, function: Function) {
-        self.functions_named
-            .get_mut(function.name.sym)
-            .push(self.functions.len());
-        let (definitions, is_kernel) = self.defined.get_mut(function.name.sym);
-        definitions.extend(function.body.is_some().then_some(self.functions.len()));
-        *is_kernel |= function.is_kernel;
-        self.functions.push(function);
-    }
-
-    fn body(&self, cursor: &mut Cursor<'_>) -> Result<Range<usize>, Problem> {
-        let open = cursor.at;
-        match self.closer(open) {
-            Some(close) if self.brackets.first_stray(open..close).is_none() => {
-                cursor.at = close + 1;
-                Ok(open..cursor.at)
+    fn bodies(&mut self, bodies: Bodies<'_>) {
+        let (outline, parser) = (&self.outline, &mut self.parser);
+        let names = outline.functions.iter().map(|function| function.name);
+        let wanted = names.filter(|name| match bodies {
+            Bodies::None => false,
+            Bodies::From(is_wanted) => outline.is_kernel(name.sym) && is_wanted(parser.text(name)),
+            Bodies::All => true,
+        });
+        let mut pending: Vec<Symbol> = wanted.map(|name| name.sym).collect();
+        // What file scope names outside bodies, as in `sizeof`, is reached with whatever reaches that.
+        pending.extend(names_in(&parser.tree, 0).filter(|_| self.reads_tables));
+        let mut seen = SymbolMap::<bool>::default();
+        parser.depth_limit = limits::BODY_NESTING;
+        while let Some(name) = pending.pop() {
+            if std::mem::replace(seen.get_mut(name), true) {
+                continue;
             }
-            _ => Err(cursor.expected("a whole body")),
-        }
-    }
-
-    fn initialiser(&self, cursor: &mut Cursor<'_>) -> Result<Range<usize>, Problem> {
-        let start = cursor.at;
-        while !matches!(cursor.peek().sym, Symbol::COMMA | Symbol::SEMICOLON) {
-            if cursor.is_at_end() || is_kernel(&cursor.peek()) {
-                return Err(cursor.expected("`;`"));
+            for function in outline.definitions(name) {
+                if let (Some((id, declarator)), Some(tokens)) = (function.nodes, &function.body) {
+                    let body = parser.body(declarator, function.specifiers.start, tokens.start);
+                    pending.extend(names_in(&parser.tree, body.exprs.start));
+                    parser.tree[function.item].kind = ItemKind::Function(id, Some(body));
+                }
             }
-            cursor.at = self.closer(cursor.at).unwrap_or(cursor.at) + 1;
         }
-        Ok(start..cursor.at)
     }
 }
 
-pub(super) fn is_kernel(token: &Token) -> bool {
-    matches!(token.sym, Symbol::KERNEL | Symbol::KERNEL_RESERVED)
+impl Parser<'_> {
+    fn body(&mut self, function: DeclaratorId, start: usize, open: usize) -> Body {
+        let tree = &self.tree;
+        let first = (
+            tree.statements.len(),
+            tree.exprs.len(),
+            tree.declarators.len(),
+        );
+        let outer = self.names.enter();
+        for &param in tree[function]
+            .parameters()
+            .iter()
+            .flat_map(|parameters| &parameters.list)
+        {
+            if let Some(name) = tree[tree.sole(param)].name {
+                self.names.declare(name.sym, Class::Other, open);
+            }
+        }
+        self.cursor.at = open;
+        self.pass_pragmas(start + 1);
+        let at = self.cursor.peek();
+        let block = self
+            .block()
+            .unwrap_or_else(|problem| self.put(at, StatementKind::Unparsed(problem, Vec::new())));
+        self.names.leave(outer);
+        Body {
+            block,
+            statements: first.0..self.tree.statements.len(),
+            exprs: first.1..self.tree.exprs.len(),
+            declarators: first.2..self.tree.declarators.len(),
+        }
+    }
+}
+
+/// The names among the expressions from this index on.
+fn names_in(tree: &Tree, first: usize) -> impl Iterator<Item = Symbol> {
+    let names = tree.exprs[first..]
+        .iter()
+        .filter(|expr| matches!(expr.kind, ExprKind::Name));
+    names.map(|expr| expr.at.sym)
+}
+
+/// The tags of the structs and unions that specifiers define, at any depth.
+fn defined_tags(tree: &Tree, declaration: &Declaration) -> Vec<Symbol> {
+    let mut tags = Vec::new();
+    for specifier in &declaration.specifiers {
+        if let Specifier::Tagged(tagged) = specifier
+            && let Some(body) = &tagged.body
+        {
+            tags.extend(tagged.tag.map(|tag| tag.sym));
+            for entry in &body.entries {
+                if let Entry::Members(members) = entry {
+                    tags.extend(defined_tags(tree, &tree[*members]));
+                }
+            }
+        }
+    }
+    tags
 }

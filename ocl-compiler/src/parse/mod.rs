@@ -1,48 +1,24 @@
-//! Declarations: from preprocessed tokens to types, layouts and functions.
+//! The grammar of OpenCL C: preprocessed tokens in, a tree out.
+//!
+//! The parser knows of a name only whether it is a type. It never fails: what it cannot read becomes
+//! a node that holds the reason, which is an error only if a wanted kernel needs that node.
 
 mod attributes;
 mod brackets;
-mod constant;
-mod ctype;
-mod declarator;
+mod declarators;
+mod expressions;
 mod file;
+mod names;
+mod outline;
+mod parser;
+mod pragmas;
 mod recovery;
-mod scope;
 mod specifiers;
+mod statements;
 mod tagged;
 
-pub(crate) use ctype::{
-    Assumptions, CType, Length, Shape, Signature, Space, Variable, number_type,
-};
-pub(crate) use file::{Declarations, Function, Global};
-pub(crate) use scope::{Meaning, Scope, Tagged};
-pub(crate) use specifiers::explain_unknown_type;
-
-use crate::expression::{Cursor, Reader};
-
-/// Parses declarations and constant expressions from wherever its cursor stands.
-pub(crate) struct Parser<'a> {
-    pub(crate) cursor: Cursor<'a>,
-    pub(crate) scope: &'a mut Scope,
-    /// What the constant expressions so far rest on.
-    pub(crate) assumptions: Assumptions,
-    /// The first token of the declaration at file scope that is being read.
-    declaration: Option<usize>,
-}
-
-impl<'a> Parser<'a> {
-    pub(crate) fn new(cursor: Cursor<'a>, scope: &'a mut Scope) -> Self {
-        Self {
-            cursor,
-            scope,
-            assumptions: Assumptions::default(),
-            declaration: None,
-        }
-    }
-}
-
-impl<'a> Reader<'a> for Parser<'a> {
-    fn cursor(&mut self) -> &mut Cursor<'a> {
-        &mut self.cursor
-    }
-}
+pub(crate) use file::{Bodies, parse};
+pub(crate) use names::{Class, builtin_type};
+pub(crate) use outline::{Function, Outline};
+pub(crate) use parser::Parser;
+pub(crate) use pragmas::kind_of_pragma;

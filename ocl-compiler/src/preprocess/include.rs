@@ -103,6 +103,7 @@ impl Preprocessor<'_> {
             );
             return false;
         }
+        let text = lexer::with_plain_spaces(text);
         let base = self
             .sources
             .add(path.clone(), text.clone(), from.map(|from| from.origin));

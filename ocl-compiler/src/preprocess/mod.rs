@@ -127,7 +127,7 @@ impl<'a> Preprocessor<'a> {
         }
         if !options.prelude.is_empty() && this.enter_prelude(&options.prelude) {
             this.read_to_end();
-            this.driver.prelude = options.prelude;
+            this.driver.prelude = lexer::with_plain_spaces(options.prelude.into()).to_string();
         }
         for part in &input.parts {
             if !this.stopped && this.enter_part(part) {

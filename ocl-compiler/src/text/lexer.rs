@@ -1,6 +1,7 @@
 //! Text to preprocessing tokens, with the comments that document or annotate kept beside them.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use super::{Kind, Pos, Problem, Symbol, Symbols, Token};
 use crate::limits;
@@ -20,6 +21,8 @@ pub(crate) struct Lexed {
     /// Each directive ends in a [`Kind::End`], and so does the whole.
     pub(crate) tokens: Vec<Token>,
     pub(crate) comments: Vec<Comment>,
+    /// Where the spaces between tokens are that not every compiler takes for spaces.
+    odd_spaces: Vec<Pos>,
     /// What cut the text short.
     pub(crate) problem: Option<Problem>,
     /// Whether that is the limit on tokens.
@@ -42,7 +45,7 @@ pub(crate) fn tokenize(original: &str, base: Pos, symbols: &mut Symbols) -> Lexe
         let start = index;
         index += 1;
         match bytes[start] {
-            b' ' | b'\t' | 0x0b | 0x0c | 0x1a => flags = Token::SPACE,
+            b' ' | b'\t' | 0x0b | 0x0c => flags = Token::SPACE,
             b'\n' => {
                 if in_directive {
                     lexed.tokens.push(Token::end(places.of(start)));
@@ -69,7 +72,8 @@ pub(crate) fn tokenize(original: &str, base: Pos, symbols: &mut Symbols) -> Lexe
                 }
                 (index, flags) = (end, Token::SPACE);
             }
-            0x80.. if text[start..].starts_with(is_wide_space) => {
+            0x1a | 0x80.. if text[start..].starts_with(is_odd_space) => {
+                lexed.odd_spaces.push(places.of(start));
                 (index, flags) = (char_end(text, start), Token::SPACE);
             }
             _ => {
@@ -109,6 +113,19 @@ pub(crate) fn tokenize(original: &str, base: Pos, symbols: &mut Symbols) -> Lexe
         .tokens
         .extend(std::iter::repeat_n(end, 1 + usize::from(in_directive)));
     lexed
+}
+
+/// The text with a plain space for each odd one, but for those in comments and literals.
+pub(crate) fn with_plain_spaces(text: Rc<str>) -> Rc<str> {
+    if (text.is_ascii() && !text.contains('\u{1a}')) || !text.contains(is_odd_space) {
+        return text;
+    }
+    let (mut plain, mut copied) = (String::new(), 0);
+    for start in tokenize(&text, 0, &mut Symbols::new()).odd_spaces {
+        plain.extend([&text[copied..start as usize], " "]);
+        copied = char_end(&text, start as usize);
+    }
+    (plain + &text[copied..]).into()
 }
 
 /// The refusal of a token past the limit.
@@ -207,8 +224,9 @@ fn meaning(comment: &str, is_banner: bool) -> Option<bool> {
     }
 }
 
-fn is_wide_space(c: char) -> bool {
-    c.is_whitespace() || c == '\u{feff}'
+/// No-break spaces and their kin, and the Ctrl-Z with which DOS ends a file.
+fn is_odd_space(c: char) -> bool {
+    matches!(c, '\u{1a}' | '\u{feff}') || (!c.is_ascii() && c.is_whitespace())
 }
 
 fn char_end(text: &str, start: usize) -> usize {

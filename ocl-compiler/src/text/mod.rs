@@ -6,7 +6,7 @@ mod source;
 mod symbol;
 mod token;
 
-pub(crate) use problem::{Problem, Problems, nearest};
+pub(crate) use problem::{Problem, Problems, Verdict, nearest};
 pub use source::decode;
 pub(crate) use source::{Pos, Sources};
 pub(crate) use symbol::{Symbol, SymbolMap, Symbols};

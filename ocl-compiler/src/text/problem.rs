@@ -20,6 +20,18 @@ pub(crate) struct Problem {
     notes: Vec<String>,
     /// The name, if the fault is that no type has it.
     pub(crate) unknown_type: Option<Symbol>,
+    pub(crate) verdict: Verdict,
+}
+
+/// What a problem says of the code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verdict {
+    /// It is not OpenCL C.
+    Invalid,
+    /// It is not OpenCL C on most devices, but some build it, so a binding leaves it to the driver.
+    Unportable,
+    /// A compiler may well accept it, but we cannot tell what it does.
+    Unmodelled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,6 +50,21 @@ impl Problem {
             place: None,
             notes: Vec::new(),
             unknown_type: None,
+            verdict: Verdict::Invalid,
+        }
+    }
+
+    pub(crate) fn unmodelled(self) -> Self {
+        Self {
+            verdict: Verdict::Unmodelled,
+            ..self
+        }
+    }
+
+    pub(crate) fn unportable(self) -> Self {
+        Self {
+            verdict: Verdict::Unportable,
+            ..self
         }
     }
 

@@ -30,7 +30,11 @@ known_symbols! {
     VA_ARGS "__VA_ARGS__" VA_OPT "__VA_OPT__" HAS_INCLUDE "__has_include" LINE_MACRO "__LINE__"
     FILE_MACRO "__FILE__" COUNTER_MACRO "__COUNTER__" PRAGMA_OPERATOR "_Pragma"
     KERNEL "kernel" KERNEL_RESERVED "__kernel" LOCAL "local" LOCAL_RESERVED "__local"
-    STRUCT "struct" UNION "union" ENUM "enum" VOID "void" SIZEOF "sizeof" TRUE "true" FALSE "false"
+    UNION "union" ENUM "enum" VOID "void" SIZEOF "sizeof" TRUE "true" FALSE "false"
+    INCREMENT "++" DECREMENT "--" ADD_ASSIGN "+=" SUB_ASSIGN "-=" MUL_ASSIGN "*=" DIV_ASSIGN "/="
+    REM_ASSIGN "%=" SHL_ASSIGN "<<=" SHR_ASSIGN ">>=" AND_ASSIGN "&=" OR_ASSIGN "|=" XOR_ASSIGN "^="
+    FOR "for" WHILE "while" DO "do" SWITCH "switch" CASE "case" DEFAULT "default" GOTO "goto"
+    BREAK "break" CONTINUE "continue" RETURN "return" EXTENSION "__extension__"
 }
 
 /// Every spelling of one program.

@@ -5,14 +5,20 @@ use super::operators::mismatch;
 use super::value::{Lane, Value};
 use super::{Executor, Outcome};
 use crate::Scalar;
-use crate::bounds::body::{Builtin, Integral, Ty};
 use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
 use crate::contract::{Binary, Calc};
-use crate::text::{Problem, Token};
+use crate::text::Token;
+use crate::tree::{Builtin, Integral, Signature, Ty};
 
-impl Executor<'_> {
-    pub fn builtin(&mut self, builtin: Builtin, mut args: Vec<Value>, at: Token) -> Outcome<Value> {
+impl Executor<'_, '_> {
+    pub fn builtin(
+        &mut self,
+        builtin: Builtin,
+        form: &Signature,
+        mut args: Vec<Value>,
+        at: Token,
+    ) -> Outcome<Value> {
         match builtin {
             Builtin::Id(_) | Builtin::Size(_) | Builtin::LinearId(_) => {
                 return self.work_item(builtin, args, at);
@@ -20,8 +26,8 @@ impl Executor<'_> {
             Builtin::MathWithOutput { .. }
             | Builtin::Load(_)
             | Builtin::Store(_)
-            | Builtin::Atomic { .. } => {
-                return self.through_pointer(builtin, args, at);
+            | Builtin::Atomic => {
+                return self.through_pointer(builtin, form, args, at);
             }
             Builtin::Image(function) => return self.image(function, args, at),
             _ => {}
@@ -40,7 +46,7 @@ impl Executor<'_> {
         let types: Option<Vec<_>> = args.iter().map(|arg| arg.ty.as_number()).collect();
         let types = types.ok_or(mismatch(at))?;
         let deps = self.deps_of(&args);
-        let (float, lanes) = float_shape(&types);
+        let (to, lanes) = form.result.ty.as_number().unwrap_or((Scalar::Int, 1));
         let ty = match (builtin, &types[..]) {
             (Builtin::Barrier, _) => {
                 // All items must give it the same flags.
@@ -49,17 +55,10 @@ impl Executor<'_> {
                 Ty::Void
             }
             (Builtin::Fence, _) => Ty::Void,
-            // Beside a vector of integers, a float is converted.
-            (Builtin::Integer(function), [_, ..])
-                if !types.iter().any(|ty| is_float(ty.0) && ty.1 == lanes) =>
-            {
-                return self.integral(function, args, &types, at);
+            (Builtin::Integer(function), _) if !is_float(to) => {
+                return self.integral(function, form, args, at);
             }
-            (
-                Builtin::Integer(Integral::Min | Integral::Max | Integral::Clamp | Integral::Other)
-                | Builtin::Math,
-                [_, ..],
-            ) => Ty::Number(float, lanes),
+            (Builtin::Integer(_) | Builtin::Math, _) => form.result.ty.clone(),
             (Builtin::Select, [first, second, _])
                 if first == second || first.1 != second.1 || is_float(first.0) =>
             {
@@ -69,14 +68,7 @@ impl Executor<'_> {
             (Builtin::Signs { all }, [(scalar, _)]) if is_signed(*scalar) => {
                 return self.signs(all, args.remove(0), at);
             }
-            (
-                Builtin::Convert {
-                    to,
-                    lanes,
-                    saturate,
-                },
-                &[(from, count)],
-            ) if count == lanes => {
+            (Builtin::Convert { saturate }, &[(from, count)]) if count == lanes => {
                 let mut value = args.remove(0);
                 if !saturate {
                     self.doubt_narrowing(&mut value, to, at);
@@ -91,7 +83,7 @@ impl Executor<'_> {
                     lanes: self.convert_lanes(value, to, at),
                 });
             }
-            (Builtin::Reinterpret(to, lanes), &[(from, count)])
+            (Builtin::Reinterpret, &[(from, count)])
                 if count == lanes && from.size() == to.size() =>
             {
                 return Ok(Value {
@@ -100,8 +92,7 @@ impl Executor<'_> {
                 });
             }
             // The fourth lane of a vector of three is not defined.
-            (Builtin::Reinterpret(to, lanes), [(_, count)]) if *count != 3 => Ty::Number(to, lanes),
-            (Builtin::Measure, [_, ..]) => Ty::Number(float, 1),
+            (Builtin::Reinterpret, [(_, count)]) if *count != 3 => Ty::Number(to, lanes),
             (Builtin::Classify, [_, ..]) if lanes == 1 => {
                 return Ok(Value::integer(
                     Ty::INT,
@@ -109,11 +100,7 @@ impl Executor<'_> {
                     deps,
                 ));
             }
-            (Builtin::Classify, [_, ..]) => Ty::Number(integer_type(float.size(), true), lanes),
-            (Builtin::Exponent, [_]) => Ty::Number(Scalar::Int, lanes),
-            (Builtin::Shuffle, [(scalar, 2..), .., (_, lanes @ 2..)]) => {
-                Ty::Number(*scalar, *lanes)
-            }
+            (Builtin::Classify, _) => form.result.ty.clone(),
             _ => return Err(mismatch(at)),
         };
         Ok(self.any_value(ty, deps))
@@ -131,37 +118,12 @@ impl Executor<'_> {
     fn integral(
         &mut self,
         function: Integral,
+        form: &Signature,
         args: Vec<Value>,
-        types: &[(Scalar, u8)],
         at: Token,
     ) -> Outcome<Value> {
-        let candidates = match function {
-            Integral::Mul24 | Integral::Mad24 => &[Scalar::Int, Scalar::Uint],
-            _ => &Scalar::ALL[..8],
-        };
-        // The second argument of `upsample` is unsigned whatever the first is.
-        let deciding = if function == Integral::Upsample {
-            &types[..1]
-        } else {
-            types
-        };
-        let Some((scalar, lanes)) = overload(deciding, candidates) else {
-            return Err(Problem::at(
-                &at,
-                "the types of these arguments fit no single form of the function",
-            )
-            .note("cast them all to one type"));
-        };
-        let result = match function {
-            Integral::Abs | Integral::AbsDiff => integer_type(scalar.size(), false),
-            Integral::Upsample => integer_type(2 * scalar.size(), is_signed(scalar)),
-            _ => scalar,
-        };
-        let ty = Ty::Number(result, lanes);
-        if matches!(function, Integral::Upsample | Integral::Other) {
-            let deps = self.deps_of(&args);
-            return Ok(self.any_value(ty, deps));
-        }
+        let first = form.params.first().and_then(|param| param.ty.as_number());
+        let ((scalar, lanes), ty) = (first.ok_or(mismatch(at))?, form.result.ty.clone());
         let args = args
             .into_iter()
             .map(|arg| self.ints(arg, scalar, lanes, at))
@@ -329,41 +291,4 @@ impl Executor<'_> {
         }
         Ok(self.truth(sides, Ty::INT, 1))
     }
-}
-
-/// The float type of the widest argument that has one, and the most lanes that any has.
-fn float_shape(types: &[(Scalar, u8)]) -> (Scalar, u8) {
-    let widest = types
-        .iter()
-        .filter(|ty| is_float(ty.0))
-        .max_by_key(|ty| (ty.1, ty.0.size()));
-    (
-        widest.map_or(Scalar::Float, |ty| ty.0),
-        types.iter().fold(1, |most, ty| most.max(ty.1)),
-    )
-}
-
-/// The form of an overloaded function that no argument fits worse than it fits another.
-fn overload(types: &[(Scalar, u8)], candidates: &[Scalar]) -> Option<(Scalar, u8)> {
-    if let Some(&vector) = types.iter().find(|ty| ty.1 > 1) {
-        return types
-            .iter()
-            .all(|ty| ty.1 == 1 || *ty == vector)
-            .then_some(vector);
-    }
-    let cost = |from: Scalar, to: Scalar| match (from == to, from.size() < 4 && to == Scalar::Int) {
-        (true, _) => 0,
-        (_, true) => 1,
-        _ => 2,
-    };
-    let beats = |ours: Scalar, theirs: Scalar| {
-        let mut gains = types.iter().map(|ty| cost(ty.0, theirs) - cost(ty.0, ours));
-        gains.clone().all(|gain| gain >= 0) && gains.any(|gain| gain > 0)
-    };
-    let best = candidates.iter().find(|&&ours| {
-        candidates
-            .iter()
-            .all(|&theirs| theirs == ours || beats(ours, theirs))
-    });
-    best.map(|&scalar| (scalar, 1))
 }

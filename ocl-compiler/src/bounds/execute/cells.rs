@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::value::Lane;
-use crate::bounds::body::Part;
+use crate::bounds::parts::Part;
 
 /// A run of bytes.
 #[derive(Clone)]

@@ -5,11 +5,12 @@ use super::operators::{common_type, is_comparison, mismatch};
 use super::state::{Meeting, State};
 use super::value::{Known, Lane, ObjectId, Value};
 use super::{Executor, Outcome};
-use crate::bounds::body::{Expr, ExprKind, Ty};
 use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly, Term, Test};
 use crate::contract::{Binary, Calc, Unary};
 use crate::text::Token;
+use crate::tree::Link;
+use crate::tree::{ExprId, ExprKind, Ty};
 
 /// How many stored truths deep a test is traced back to the tests that made them.
 const MAX_TRACE: usize = 6;
@@ -40,43 +41,46 @@ enum Ask {
     Zero,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// Takes the state at hand through a condition.
-    pub fn branch(&mut self, expr: &Expr) -> Outcome<Sides> {
-        self.enter(expr.at)?;
-        let sides = match &expr.kind {
+    pub fn branch(&mut self, expr: ExprId) -> Outcome<Sides> {
+        let id = self.tree.without_parens(expr);
+        let at = self.tree[id].at;
+        self.enter(at)?;
+        let sides = match self.tree[id].kind {
             ExprKind::Unary(Unary::Not, inner) => self.branch(inner)?.negated(),
-            ExprKind::Chain(first, rest) => self.branch_on_chain(first, rest)?,
+            ExprKind::Binary(..) => self.branch_on_chain(id)?,
             _ => {
-                let value = self.evaluate(expr)?;
-                self.split_on(value, expr.at)?
+                let value = self.evaluate(id)?;
+                self.split_on(value, at)?
             }
         };
         self.depth -= 1;
         Ok(sides)
     }
 
-    fn branch_on_chain(&mut self, first: &Expr, rest: &[(Binary, Token, Expr)]) -> Outcome<Sides> {
-        let is_logical = |link: &(Binary, Token, Expr)| matches!(link.0, Binary::And | Binary::Or);
+    fn branch_on_chain(&mut self, id: ExprId) -> Outcome<Sides> {
+        let (first, rest) = self.tree.chain(id);
+        let is_logical = |link: &Link| matches!(link.op, Binary::And | Binary::Or);
         let (plain, logical) =
             rest.split_at(rest.iter().position(is_logical).unwrap_or(rest.len()));
         let mut sides = match plain.split_last() {
             None => self.branch(first)?,
-            Some(((op, at, last), earlier)) if is_comparison(*op) => {
+            Some((last, earlier)) if is_comparison(last.op) => {
                 let start = self.touches.len();
                 let (a, b) = (
                     self.chain(first, earlier)?,
-                    self.evaluate_beside(start, last)?,
+                    self.evaluate_beside(start, last.right)?,
                 );
-                self.compare(*op, a, b, *at)?
+                self.compare(last.op, a, b, last.at)?
             }
             Some(_) => {
                 let value = self.chain(first, plain)?;
-                self.split_on(value, first.at)?
+                self.split_on(value, self.tree[first].at)?
             }
         };
-        for (op, _, operand) in logical {
-            sides = self.connect(*op, sides, |executor| executor.branch(operand))?;
+        for link in logical {
+            sides = self.connect(link.op, sides, |executor| executor.branch(link.right))?;
         }
         Ok(sides)
     }

@@ -1,44 +1,50 @@
 //! How variables come to be, and get their first values.
 
-use std::collections::VecDeque;
 use std::rc::Rc;
 
 use super::cells::Cells;
-use super::integers::is_float;
 use super::objects::Home;
 use super::places::Place;
 use super::state::State;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
-use crate::bounds::body::{Declaration, Initializer, Part, Ty, Variable};
+use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Poly};
-use crate::parse::Space;
-use crate::text::{Problem, Symbol, Token};
+use crate::text::{Problem, Token};
+use crate::tree::Ty;
+use crate::tree::{Fill, Initializer, Space};
 
-/// An initializer whose expressions have been evaluated, and the field that it names.
-struct Entry(Option<Rc<str>>, Given);
-
-enum Given {
-    Value(Value),
-    List(VecDeque<Entry>),
-}
-
-impl Executor<'_> {
-    pub fn declare(&mut self, declaration: &Declaration) -> Outcome<ObjectId> {
-        let variable = &declaration.variable;
-        let object = self.create(variable);
-        let Some(initializer) = &declaration.value else {
+impl Executor<'_, '_> {
+    pub fn declare(&mut self, variable: &Variable) -> Outcome<ObjectId> {
+        let (object, at) = (self.create(variable), variable.at);
+        let Some(plan) = self.typing.initializations.get(&variable.id) else {
             return Ok(object);
         };
-        if variable.space == Space::Local {
-            return Err(Problem::at(
-                &variable.at,
-                "a `local` variable cannot have an initializer",
+        if plan.is_irregular {
+            let problem = Problem::at(
+                &at,
+                "the analysis cannot match this initializer to its type",
+            );
+            return Err(problem.note(
+                "give each array, struct and vector braces of its own, with the members in order",
             ));
         }
-        let start = self.touches.len();
-        let given = self.evaluate_all(start, initializer)?;
+        let (start, mut given) = (self.touches.len(), Vec::new());
+        for (_, _, fill) in &plan.steps {
+            let exprs = match fill {
+                Fill::Choose => &[],
+                Fill::Value(value) => std::slice::from_ref(value),
+                Fill::Lanes(values) => &values[..],
+            };
+            given.push(
+                exprs
+                    .iter()
+                    .map(|&expr| self.evaluate_beside(start, expr))
+                    .collect::<Outcome<Vec<_>>>()?,
+            );
+        }
         if self.was_written(object, start) {
             return Err(Problem::at(
                 &variable.at,
@@ -46,11 +52,28 @@ impl Executor<'_> {
             ));
         }
         if self.state.is_live {
-            let mut cells = self.zeroed(&variable.ty, matches!(given, Given::List(_)));
+            let mut cells = self.zeroed(
+                &variable.ty,
+                matches!(
+                    self.tree[variable.id].initializer,
+                    Some(Initializer::List(..))
+                ),
+            );
             if variable.ty.is_uneven() {
                 self.clear(&mut cells, 0, &variable.ty, variable.at)?;
             }
-            self.fill(&mut cells, 0, &variable.ty, given, variable.at)?;
+            for ((offset, ty, fill), mut values) in plan.steps.iter().zip(given) {
+                self.work(at, 1)?;
+                let value = match fill {
+                    Fill::Choose => {
+                        self.clear(&mut cells, *offset, ty, at)?;
+                        continue;
+                    }
+                    Fill::Value(_) => self.convert(values.remove(0), ty, at)?,
+                    Fill::Lanes(_) => self.vector(ty, values, at)?,
+                };
+                self.put(&mut cells, *offset, value);
+            }
             self.set_cells(object, cells);
         }
         Ok(object)
@@ -98,25 +121,19 @@ impl Executor<'_> {
         place
     }
 
-    pub fn compound(&mut self, declaration: &Declaration) -> Outcome<Value> {
-        let (variable, depth) = (&declaration.variable, self.state.variables.len());
-        let object = self.declare(declaration)?;
+    pub fn compound(&mut self, variable: &Variable) -> Outcome<Value> {
+        let depth = self.state.variables.len();
+        let object = self.declare(variable)?;
         let value = self.load(&Place::of_object(object, variable.ty.clone(), variable.at));
         self.state.variables.truncate(depth);
         value
     }
 
     /// A constant at file scope, which is set up when it is first used.
-    pub fn table(&mut self, name: Symbol, at: Token) -> Outcome<Place> {
-        let declaration = self.bodies.global(name, at)?;
-        let place = |object| {
-            Ok(Place::of_object(
-                object,
-                declaration.variable.ty.clone(),
-                at,
-            ))
-        };
-        if let Some(&object) = self.bindings.get(&declaration.variable.id) {
+    pub fn table(&mut self, at: Token) -> Outcome<Place> {
+        let variable = self.definitions.global(at)?;
+        let place = |object| Ok(Place::of_object(object, variable.ty.clone(), at));
+        if let Some(&object) = self.bindings.get(&variable.id) {
             return place(object);
         }
         let outer = std::mem::replace(
@@ -126,24 +143,11 @@ impl Executor<'_> {
                 ..State::DEAD
             },
         );
-        let object = self.declare(&declaration)?;
+        let object = self.declare(&variable)?;
         if let Some((_, cells)) = std::mem::replace(&mut self.state, outer).variables.pop() {
             self.objects[object.0].home = Home::Table(cells);
         }
         place(object)
-    }
-
-    fn evaluate_all(&mut self, start: usize, initializer: &Initializer) -> Outcome<Given> {
-        Ok(match initializer {
-            Initializer::Single(expr) => Given::Value(self.evaluate_beside(start, expr)?),
-            Initializer::List(entries) => {
-                let mut given = VecDeque::new();
-                for (name, entry) in entries {
-                    given.push_back(Entry(name.clone(), self.evaluate_all(start, entry)?));
-                }
-                Given::List(given)
-            }
-        })
     }
 
     /// Bytes that have a value, and if `by_parts` are known to be 0.
@@ -174,11 +178,12 @@ impl Executor<'_> {
     /// Sets bytes as an initializer that leaves them out does. Of a union, compilers set one member.
     fn clear(&mut self, cells: &mut Cells, offset: usize, ty: &Ty, at: Token) -> Outcome<()> {
         self.work(at, 1 + cells.0.len() / 16)?;
-        let deps = match ty {
-            Ty::Record(record) if record.is_uneven && !record.is_union => {
-                let mut fields = record.fields.iter();
-                return fields
-                    .try_for_each(|(_, start, ty)| self.clear(cells, offset + start, ty, at));
+        let deps = match ty.record_body() {
+            Some(body) if ty.is_uneven() && !ty.is_union() => {
+                let mut members = body.members.iter();
+                return members.try_for_each(|member| {
+                    self.clear(cells, offset + member.offset, &member.ty.ty, at)
+                });
             }
             _ if ty.is_uneven() => self.uninitialised(&"the rest of a union".into(), at),
             _ => Dependencies::NONE,
@@ -192,123 +197,4 @@ impl Executor<'_> {
             cells.put(self.cell(offset + start, part, lane));
         }
     }
-
-    fn fill(
-        &mut self,
-        cells: &mut Cells,
-        offset: usize,
-        ty: &Ty,
-        given: Given,
-        at: Token,
-    ) -> Outcome<()> {
-        let value = match (given, ty) {
-            (Given::Value(value), _) => value,
-            (Given::List(mut entries), Ty::Array(..) | Ty::Record(_)) => {
-                self.fill_members(cells, offset, ty, (&mut entries, true), at)?;
-                return if entries.is_empty() {
-                    Ok(())
-                } else {
-                    Err(unclear(at))
-                };
-            }
-            (Given::List(entries), _) => {
-                let value = |Entry(_, given)| {
-                    if let Given::Value(value) = given {
-                        Ok(value)
-                    } else {
-                        Err(unclear(at))
-                    }
-                };
-                let mut values = entries
-                    .into_iter()
-                    .map(value)
-                    .collect::<Outcome<Vec<_>>>()?;
-                match (ty, &values[..]) {
-                    (Ty::Number(_, 2..), [_, _, ..]) => self.vector(ty, values, at)?,
-                    // Compilers differ on whether one scalar in braces fills every lane.
-                    (Ty::Number(scalar, 2..), [one]) if !is_float(*scalar) && !is_zero(one) => {
-                        return Err(unclear(at));
-                    }
-                    (_, [_]) => values.remove(0),
-                    _ => return Err(unclear(at)),
-                }
-            }
-        };
-        let value = self.convert(value, ty, at)?;
-        self.put(cells, offset, value);
-        Ok(())
-    }
-
-    /// Gives the members of an array or a struct their entries. Without braces of its own, it
-    /// takes as many as it needs from the list around it.
-    fn fill_members(
-        &mut self,
-        cells: &mut Cells,
-        offset: usize,
-        ty: &Ty,
-        (entries, is_braced): (&mut VecDeque<Entry>, bool),
-        at: Token,
-    ) -> Outcome<()> {
-        let mut index = 0;
-        loop {
-            let is_last = entries.len() == 1;
-            let Some(Entry(name, given)) = entries.front_mut() else {
-                return Ok(());
-            };
-            match (&name, ty) {
-                (Some(_), _) if !is_braced => return Ok(()),
-                (Some(name), Ty::Record(record)) => {
-                    let found = record.fields.iter().position(|field| field.0 == *name);
-                    let is_next =
-                        |&found: &usize| found >= index && (!record.is_union || index == 0);
-                    index = found.filter(is_next).ok_or(unclear(at))?;
-                }
-                (Some(_), _) => return Err(unclear(at)),
-                (None, _) => {}
-            }
-            let (start, member) = match ty {
-                Ty::Array(element, len) if index < *len => (index * element.size(), &**element),
-                Ty::Record(record)
-                    if index < record.fields.len()
-                        && (!record.is_union || index == 0 || name.is_some()) =>
-                {
-                    (record.fields[index].1, &record.fields[index].2)
-                }
-                _ => return Ok(()),
-            };
-            *name = None;
-            self.work(at, 1)?;
-            if ty.is_uneven() {
-                self.clear(cells, offset + start, member, at)?;
-            }
-            match (&*given, member) {
-                (Given::Value(value), Ty::Array(..) | Ty::Record(_)) if value.ty != *member => {
-                    self.fill_members(cells, offset + start, member, (entries, false), at)?;
-                }
-                (Given::Value(value), Ty::Number(_, 2..))
-                    if value.ty != *member && !(is_last && is_zero(value)) =>
-                {
-                    return Err(unclear(at));
-                }
-                _ => {
-                    if let Some(Entry(_, given)) = entries.pop_front() {
-                        self.fill(cells, offset + start, member, given, at)?;
-                    }
-                }
-            }
-            index += 1;
-        }
-    }
-}
-
-fn is_zero(value: &Value) -> bool {
-    matches!(&value.lanes[0].known, Known::Integer(poly) if *poly == Poly::ZERO)
-}
-
-fn unclear(at: Token) -> Problem {
-    Problem::at(
-        &at,
-        "the analysis cannot match this initializer to its type",
-    )
-    .note("give each array, struct and vector braces of its own, with the members in order")
 }

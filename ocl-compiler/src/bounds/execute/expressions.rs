@@ -1,89 +1,134 @@
 //! The value of an expression, and its effects.
 
-use std::rc::Rc;
-
 use super::conditions::is_null;
-use super::integers::is_float;
 use super::operators::{common_type, escape, mismatch};
 use super::state::State;
-use super::value::{Known, ObjectId, Pointer, Value};
+use super::value::{Known, Modes, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
-use crate::Scalar;
-use crate::bounds::body::{Expr, ExprKind, Ty};
+use crate::bounds::coverage::uncovered;
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::Binary;
-use crate::parse::Space;
 use crate::text::{Problem, Token};
+use crate::tree::{Assumptions, Constant, DeclarationId, Link, Meaning, Operand, Space};
+use crate::tree::{ExprId, ExprKind, Ty};
 
-impl Executor<'_> {
-    pub fn evaluate(&mut self, expr: &Expr) -> Outcome<Value> {
-        self.enter(expr.at)?;
-        let at = expr.at;
+impl Executor<'_, '_> {
+    pub fn evaluate(&mut self, expr: ExprId) -> Outcome<Value> {
+        let id = self.tree.without_parens(expr);
+        let (at, typed) = (self.tree[id].at, &self.typing[id]);
+        self.enter(at)?;
         // Each arm is a single call, so that this frame, which recurs, stays small.
-        let value = match &expr.kind {
-            ExprKind::Integer(_) | ExprKind::Opaque(_) | ExprKind::Mode(_) | ExprKind::Null => {
-                Ok(self.constant(&expr.kind))
+        let value = match (&self.tree[id].kind, &typed.meaning) {
+            (ExprKind::Name, Meaning::Variable(_))
+            | (ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Member { .. }, _) => {
+                self.read(id)
             }
-            ExprKind::Variable(_)
-            | ExprKind::Global(_)
-            | ExprKind::Deref(_)
-            | ExprKind::Index(..)
-            | ExprKind::Member(..) => self.read(expr),
-            ExprKind::Unary(op, operand) => self
-                .evaluate(operand)
+            (ExprKind::Literal | ExprKind::Name, _) => self.constant(id),
+            (ExprKind::Measure(operand), _) => self.measure(id, *operand),
+            (ExprKind::Plus(operand), _) => self.promoted(*operand, at),
+            (ExprKind::Unary(op, operand), _) => self
+                .evaluate(*operand)
                 .and_then(|value| self.unary(*op, value, at)),
-            ExprKind::Chain(first, rest) => self.chain(first, rest),
-            ExprKind::Assign(op, target, source) => self.assign(*op, target, source, at),
-            ExprKind::Step(op, target, gives_old) => self.step(*op, target, *gives_old, at),
-            ExprKind::Select(operands) => self.conditional(operands, at),
-            ExprKind::Comma(all) => all
+            (ExprKind::Binary(..), _) => {
+                let (first, links) = self.tree.chain(id);
+                self.chain(first, &links)
+            }
+            (ExprKind::Assign(op, target, source), _) => self.assign(*op, *target, *source, at),
+            (
+                ExprKind::Step {
+                    op,
+                    target,
+                    is_postfix,
+                },
+                _,
+            ) => self.step(*op, *target, *is_postfix, at),
+            (ExprKind::Select(test, Some(yes), no), _) => self.conditional([*test, *yes, *no], at),
+            (ExprKind::Comma(all), _) => all
                 .iter()
-                .try_fold(Value::void(), |_, next| self.evaluate(next)),
-            ExprKind::Cast(ty, space, operand) => self.cast(ty, *space, operand, at),
-            ExprKind::Vector(ty, parts) => self
+                .try_fold(Value::void(), |_, &next| self.evaluate(next)),
+            (ExprKind::Cast(_, operand), _) => self.cast(&typed.ty, *operand, at),
+            (ExprKind::Vector(_, parts), _) => self
                 .operands(parts)
-                .and_then(|parts| self.vector(ty, parts, at)),
-            ExprKind::Compound(declaration) => self.compound(declaration),
-            ExprKind::SizeOf(operand) => self.size_of(operand),
-            ExprKind::AddressOf(operand) => self.address_of(operand),
-            ExprKind::Call(name, args) => self
+                .and_then(|parts| self.vector(&typed.ty, parts, at)),
+            (ExprKind::Compound(ty), _) => self.literal(*ty, at),
+            (ExprKind::AddressOf(operand), _) => self.address_of(*operand),
+            (ExprKind::Call(_, args), Meaning::Function(name)) => self
                 .operands(args)
                 .and_then(|args| self.call(*name, args, at)),
-            ExprKind::Builtin(builtin, args) => self
+            (ExprKind::Call(_, args), Meaning::Builtin(builtin, form)) => self
                 .operands(args)
-                .and_then(|args| self.builtin(*builtin, args, at)),
+                .and_then(|args| self.builtin(*builtin, form, args, at)),
+            _ => Err(uncovered(&at, "this expression")),
         };
         self.depth -= 1;
         value
     }
 
-    fn constant(&mut self, kind: &ExprKind) -> Value {
-        match *kind {
-            ExprKind::Integer(integer) => Value::integer(
-                Ty::Number(integer.ty, 1),
-                Poly::int(integer.value),
-                Dependencies::NONE,
-            ),
-            ExprKind::Opaque(scalar) => self.any_value(Ty::Number(scalar, 1), Dependencies::NONE),
-            ExprKind::Mode(modes) => {
-                Value::single(Ty::INT, Known::Modes(modes), Dependencies::NONE)
+    /// A literal, a size, an enumerator, or one of the compiler's macros.
+    fn constant(&mut self, id: ExprId) -> Outcome<Value> {
+        let (at, typed, none) = (&self.tree[id].at, &self.typing[id], Dependencies::NONE);
+        let ty = typed.ty.clone();
+        Ok(match (typed.constant, &typed.meaning) {
+            _ if typed.is_null() && matches!(ty, Ty::Pointer(_)) => {
+                Value::single(ty, Known::Pointer(Pointer::to(ObjectId::NULL)), none)
             }
-            _ => Value::single(
-                Ty::Pointer(Rc::new(Ty::Void)),
-                Known::Pointer(Pointer::to(ObjectId::NULL)),
-                Dependencies::NONE,
-            ),
+            _ if !ty.is_arithmetic() => return Err(uncovered(at, "this expression")),
+            // Its value is the driver's to choose.
+            (Constant::Integer(_, rests_on), Meaning::Macro)
+                if rests_on != Assumptions::default() =>
+            {
+                match Modes::named(self.definitions.program.text(at)) {
+                    Some(modes) => Value::single(ty, Known::Modes(modes), none),
+                    None => self.any_value(ty, none),
+                }
+            }
+            (Constant::Integer(value, _), _) => Value::integer(ty, Poly::int(value), none),
+            _ => self.any_value(ty, none),
+        })
+    }
+
+    fn measure(&mut self, id: ExprId, operand: Operand) -> Outcome<Value> {
+        let ty = match operand {
+            Operand::Type(ty) => self
+                .typing
+                .declared(self.tree.sole(ty))
+                .map(|declared| &declared.ty.ty),
+            Operand::Value(value) => Some(&self.typing[value].ty),
+        };
+        match self.typing[id].as_integer().is_some() && ty.is_some_and(Ty::has_fixed_size) {
+            true => self.constant(id),
+            false => Err(Problem::at(
+                &self.tree[id].at,
+                "the size of this may depend on the device",
+            )),
         }
     }
 
-    fn read(&mut self, expr: &Expr) -> Outcome<Value> {
+    fn promoted(&mut self, operand: ExprId, at: Token) -> Outcome<Value> {
+        let value = self.evaluate(operand)?;
+        self.binary(
+            Binary::Add,
+            value,
+            Value::integer(Ty::INT, Poly::ZERO, Dependencies::NONE),
+            at,
+        )
+    }
+
+    fn literal(&mut self, ty: DeclarationId, at: Token) -> Outcome<Value> {
+        let variable = self.definitions.variable(self.tree.sole(ty), at)?;
+        self.compound(&variable)
+    }
+
+    fn read(&mut self, expr: ExprId) -> Outcome<Value> {
         let place = self.place(expr)?;
         self.load(&place)
     }
 
-    fn cast(&mut self, ty: &Ty, space: Option<Space>, operand: &Expr, at: Token) -> Outcome<Value> {
+    fn cast(&mut self, ty: &Ty, operand: ExprId, at: Token) -> Outcome<Value> {
         let value = self.evaluate(operand)?;
-        if let (Known::Pointer(pointer), Some(space)) = (&value.lanes[0].known, space) {
+        if let (Known::Pointer(pointer), Ty::Pointer(pointee)) = (&value.lanes[0].known, ty)
+            && let Some(space) = pointee.qualifiers.space
+        {
             let is_foreign = |&target: &ObjectId| {
                 target != ObjectId::NULL && self.objects[target.0].space != space
             };
@@ -94,8 +139,8 @@ impl Executor<'_> {
                 ));
             }
         }
-        // The address space of a pointer in memory is no part of its `Ty`.
-        if matches!(ty, Ty::Pointer(inner) if matches!(inner.element(), Ty::Pointer(_)))
+        // The address space of a pointer in memory is not followed.
+        if matches!(ty, Ty::Pointer(inner) if matches!(inner.ty.element(), Ty::Pointer(_)))
             && !is_null(&value.lanes[0])
         {
             return Err(escape(at));
@@ -103,44 +148,50 @@ impl Executor<'_> {
         self.convert(value, ty, at)
     }
 
-    fn address_of(&mut self, operand: &Expr) -> Outcome<Value> {
+    fn address_of(&mut self, operand: ExprId) -> Outcome<Value> {
         let place = self.place(operand)?;
-        self.address(&place, Rc::new(place.ty.clone()))
+        self.address(&place, place.ty.clone())
     }
 
     /// Evaluates an operand that C may evaluate before, after or amid the uses since `start`.
-    pub fn evaluate_beside(&mut self, start: usize, expr: &Expr) -> Outcome<Value> {
+    pub fn evaluate_beside(&mut self, start: usize, expr: ExprId) -> Outcome<Value> {
         let middle = self.touches.len();
         let value = self.evaluate(expr)?;
-        self.keep_apart(start, middle, expr.at)?;
+        self.keep_apart(start, middle, self.tree[expr].at)?;
         Ok(value)
     }
 
-    fn operands(&mut self, exprs: &[Expr]) -> Outcome<Vec<Value>> {
+    fn operands(&mut self, exprs: &[ExprId]) -> Outcome<Vec<Value>> {
         let (start, mut values) = (self.touches.len(), Vec::with_capacity(exprs.len()));
-        for expr in exprs {
+        for &expr in exprs {
             values.push(self.evaluate_beside(start, expr)?);
         }
         Ok(values)
     }
 
-    pub fn chain(&mut self, first: &Expr, rest: &[(Binary, Token, Expr)]) -> Outcome<Value> {
+    pub fn chain(&mut self, first: ExprId, rest: &[Link]) -> Outcome<Value> {
         let start = self.touches.len();
         let mut value = self.evaluate(first)?;
-        for (op, at, operand) in rest {
+        for &Link {
+            op,
+            at,
+            right: operand,
+            ..
+        } in rest
+        {
             value = if matches!(op, Binary::And | Binary::Or)
                 && !matches!(value.ty, Ty::Number(_, 2..))
             {
-                self.logical(*op, value, operand, *at)?
+                self.logical(op, value, operand, at)?
             } else {
                 let second = self.evaluate_beside(start, operand)?;
-                self.binary(*op, value, second, *at)?
+                self.binary(op, value, second, at)?
             };
         }
         Ok(value)
     }
 
-    fn logical(&mut self, op: Binary, first: Value, second: &Expr, at: Token) -> Outcome<Value> {
+    fn logical(&mut self, op: Binary, first: Value, second: ExprId, at: Token) -> Outcome<Value> {
         let first = self.split_on(first, at)?;
         let sides = self.connect(op, first, |executor| executor.branch(second))?;
         Ok(self.truth(sides, Ty::INT, 1))
@@ -149,8 +200,8 @@ impl Executor<'_> {
     fn assign(
         &mut self,
         op: Option<Binary>,
-        target: &Expr,
-        source: &Expr,
+        target: ExprId,
+        source: ExprId,
         at: Token,
     ) -> Outcome<Value> {
         let start = self.touches.len();
@@ -167,7 +218,7 @@ impl Executor<'_> {
         Ok(value)
     }
 
-    fn step(&mut self, op: Binary, target: &Expr, gives_old: bool, at: Token) -> Outcome<Value> {
+    fn step(&mut self, op: Binary, target: ExprId, gives_old: bool, at: Token) -> Outcome<Value> {
         let start = self.touches.len();
         let place = self.place(target)?;
         let old = self.load(&place)?;
@@ -184,7 +235,7 @@ impl Executor<'_> {
         Ok(if gives_old { old } else { new })
     }
 
-    fn conditional(&mut self, [test, yes, no]: &[Expr; 3], at: Token) -> Outcome<Value> {
+    fn conditional(&mut self, [test, yes, no]: [ExprId; 3], at: Token) -> Outcome<Value> {
         let start = self.touches.len();
         let test = self.evaluate(test)?;
         if matches!(test.ty, Ty::Number(_, 2..)) {
@@ -195,7 +246,9 @@ impl Executor<'_> {
             return self.select(no, yes, test, at);
         }
         // Any other pointer to `void` would make the result one too.
-        let is_literal_null = [yes, no].map(|arm| matches!(arm.kind, ExprKind::Null));
+        let is_literal_null = [yes, no].map(|arm| {
+            self.typing[arm].is_null() && matches!(self.typing[arm].meaning, Meaning::Macro)
+        });
         let mut sides = self.split_on(test, at)?;
         let yes = self.in_state(&mut sides.yes, |executor| executor.evaluate(yes))?;
         let no = self.in_state(&mut sides.no, |executor| executor.evaluate(no))?;
@@ -247,33 +300,5 @@ impl Executor<'_> {
             ty: ty.clone(),
             lanes,
         })
-    }
-
-    fn size_of(&mut self, operand: &Expr) -> Outcome<Value> {
-        let mut unevaluated = State::DEAD;
-        let ty = self
-            .in_state(&mut unevaluated, |executor| executor.place(operand))?
-            .value_type();
-        let is_stored = matches!(
-            operand.kind,
-            ExprKind::Variable(_)
-                | ExprKind::Global(_)
-                | ExprKind::Deref(_)
-                | ExprKind::Index(..)
-                | ExprKind::Member(..)
-        );
-        // The device decides how wide a pointer and a literal such as `1.0` are.
-        let is_open = |(scalar, _): (Scalar, u8)| is_float(scalar) && !is_stored;
-        if ty.as_number().is_some_and(is_open) || !ty.has_fixed_size() {
-            return Err(Problem::at(
-                &operand.at,
-                "the size of this may depend on the device",
-            ));
-        }
-        Ok(Value::integer(
-            Ty::SIZE,
-            Poly::int(ty.size() as i128),
-            Dependencies::NONE,
-        ))
     }
 }

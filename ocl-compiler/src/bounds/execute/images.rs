@@ -4,11 +4,11 @@ use super::integers::is_float;
 use super::operators::mismatch;
 use super::value::{Known, Lane, Value};
 use super::{Executor, Outcome};
-use crate::bounds::body::{ImageFunction, Ty};
 use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
 use crate::contract::{Property, Step, Use};
 use crate::text::{Problem, Token};
+use crate::tree::{ImageFunction, Ty};
 use crate::{ImageShape, Scalar};
 
 /// An image argument of a built-in function.
@@ -19,7 +19,7 @@ struct Image {
     deps: Dependencies,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     pub fn image(
         &mut self,
         function: ImageFunction,
@@ -28,7 +28,7 @@ impl Executor<'_> {
     ) -> Outcome<Value> {
         let Some((
             Value {
-                ty: Ty::Image(shape),
+                ty: Ty::Image(shape, _),
                 lanes,
             },
             rest,
@@ -68,7 +68,7 @@ impl Executor<'_> {
                 let deps = self.both(deps, Dependencies::DATA);
                 return Ok(self.any_value(Ty::Number(scalar, 4), deps));
             }
-            (ImageFunction::Write, [coordinates, _]) => {
+            (ImageFunction::Write(_), [coordinates, _]) => {
                 self.pixel(&image, coordinates.clone(), None, Use::Write, at)?;
                 return Ok(Value::void());
             }

@@ -32,7 +32,7 @@ pub fn integer_type(size: usize, signed: bool) -> Scalar {
     Scalar::ALL.into_iter().find(fits).unwrap_or(Scalar::Ulong)
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// The value of a lane of an integer type.
     pub fn int(&mut self, lane: Lane, scalar: Scalar) -> Int {
         match lane.known {

@@ -9,19 +9,20 @@ use super::operators::mismatch;
 use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
 use crate::Scalar;
-use crate::bounds::body::{Builtin, Id, Ty, Variable};
+use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;
 use crate::bounds::symbols::{Dependencies, Interval, Poly, Term};
 use crate::contract::{Bounds, Calc, Property, Role, Step, WorkSize};
-use crate::parse::Space;
 use crate::text::{Problem, Token};
+use crate::tree::Space;
+use crate::tree::{Builtin, Id, Ty};
 
 const SIZES: Interval = Interval {
     low: 0,
     high: i64::MAX as i128,
 };
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// Makes the object of null pointers, and the ids, which come before all other varying atoms.
     pub fn prepare(&mut self) {
         let nowhere = Extent {

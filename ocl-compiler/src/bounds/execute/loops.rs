@@ -7,13 +7,14 @@ use super::objects::Home;
 use super::state::State;
 use super::value::{Known, Lane, ObjectId, Pointer};
 use super::{Executor, Outcome};
-use crate::bounds::body::{self, Part};
 use crate::bounds::obligation::Claim;
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{
     Atom, Carried, Dependencies, Interval, Loop, Path, Pattern, Poly, Term, Test,
 };
 use crate::contract::Calc;
 use crate::text::Token;
+use crate::tree::{DeclaratorId, ExprId, StatementId};
 
 /// How many rounds of one loop are run one by one, where that is asked for.
 const MAX_UNROLLED: usize = 32;
@@ -24,10 +25,19 @@ const ROUNDS: Interval = Interval {
     high: 1 << 62,
 };
 
+/// `for`, `while` or `do`, without the first clause of a `for`.
+pub struct Looped {
+    pub at: Token,
+    pub test: Option<ExprId>,
+    pub tests_first: bool,
+    pub body: StatementId,
+    pub step: Option<ExprId>,
+}
+
 /// A cell that a loop was seen to change.
 #[derive(Clone)]
 pub struct Change {
-    variable: usize,
+    variable: DeclaratorId,
     offset: usize,
     /// Whether it may hold another kind of value afterwards.
     loses_form: bool,
@@ -47,8 +57,8 @@ struct Head {
     carried: Option<(Atom, Poly)>,
 }
 
-impl Executor<'_> {
-    pub fn repeat(&mut self, looped: &body::Loop) -> Outcome<()> {
+impl Executor<'_, '_> {
+    pub fn repeat(&mut self, looped: &Looped) -> Outcome<()> {
         let outer = (
             std::mem::take(&mut self.exits.breaks),
             std::mem::take(&mut self.exits.continues),
@@ -77,8 +87,8 @@ impl Executor<'_> {
     }
 
     /// Whether the outcome of the loop's test is known here.
-    fn is_decided(&mut self, looped: &body::Loop) -> Outcome<bool> {
-        let Some(test) = looped.test.as_ref().filter(|_| looped.tests_first) else {
+    fn is_decided(&mut self, looped: &Looped) -> Outcome<bool> {
+        let Some(test) = looped.test.filter(|_| looped.tests_first) else {
             return Ok(false);
         };
         let (before, demands) = (self.fork(), self.obligations.demands.len());
@@ -89,7 +99,7 @@ impl Executor<'_> {
     }
 
     /// Runs one round. Leaves the state in which another starts, and returns that in which the test fails.
-    fn round(&mut self, looped: &body::Loop) -> Outcome<State> {
+    fn round(&mut self, looped: &Looped) -> Outcome<State> {
         let depth = self.state.variables.len();
         let mut end = if looped.tests_first {
             self.test(looped)?
@@ -97,14 +107,14 @@ impl Executor<'_> {
             State::DEAD
         };
         let entrance = self.entrance();
-        self.execute(&looped.body)?;
+        self.execute(looped.body)?;
         let continues = std::mem::take(&mut self.exits.continues);
         if !continues.is_empty() {
             self.gather(continues);
             self.state.variables.truncate(depth);
             self.converge(&entrance);
         }
-        if let Some(step) = &looped.step {
+        if let Some(step) = looped.step {
             self.evaluate(step)?;
         }
         if !looped.tests_first {
@@ -113,8 +123,8 @@ impl Executor<'_> {
         Ok(end)
     }
 
-    fn test(&mut self, looped: &body::Loop) -> Outcome<State> {
-        let Some(test) = &looped.test else {
+    fn test(&mut self, looped: &Looped) -> Outcome<State> {
+        let Some(test) = looped.test else {
             return Ok(State::DEAD);
         };
         let sides = self.branch(test)?;
@@ -123,7 +133,7 @@ impl Executor<'_> {
     }
 
     /// Runs a round again and again, until it changes only cells that have an atom.
-    fn all_rounds(&mut self, looped: &body::Loop) -> Outcome<State> {
+    fn all_rounds(&mut self, looped: &Looped) -> Outcome<State> {
         let entry = self.fork();
         let (demands, breaks, returns) = (
             self.obligations.demands.len(),
@@ -131,7 +141,7 @@ impl Executor<'_> {
             self.exits.returns.len(),
         );
         // What an earlier visit found saves a pass at each level of a nest.
-        let key = std::ptr::from_ref(looped).addr();
+        let key = looped.body;
         let mut changes = self.changes.get(&key).cloned().unwrap_or_default();
         loop {
             self.work(looped.at, 1)?;
@@ -160,10 +170,10 @@ impl Executor<'_> {
         }
     }
 
-    fn variable_of(&self, object: ObjectId) -> usize {
+    fn variable_of(&self, object: ObjectId) -> DeclaratorId {
         match self.objects[object.0].home {
             Home::Private { variable, .. } => variable,
-            _ => usize::MAX,
+            _ => DeclaratorId(usize::MAX),
         }
     }
 

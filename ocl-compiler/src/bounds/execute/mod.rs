@@ -25,11 +25,14 @@ use std::rc::Rc;
 use self::state::State;
 use self::statements::Exits;
 use self::value::{Known, Lane, ObjectId, Value};
-use super::body::{Bodies, Part, Ty};
+use super::definitions::Definitions;
 use super::obligation::{Claim, Demand, DemandKind, Obligation, Obligations};
 use super::symbols::{Dependencies, Map, Poly, Symbols, WORK_LIMIT};
+use crate::bounds::parts::Part;
 use crate::contract::Contract;
 use crate::text::{Problem, Token};
+use crate::tree::Ty;
+use crate::tree::{DeclaratorId, StatementId, Tree, Typing};
 
 /// How deep statements, expressions and calls may nest in all.
 const MAX_DEPTH: usize = 160;
@@ -38,15 +41,17 @@ type Outcome<T> = Result<T, Problem>;
 
 /// The obligations of a kernel whose name is at `at`. With `unrolls`, short loops are run round by round.
 pub fn execute(
-    bodies: &mut dyn Bodies,
+    definitions: &mut Definitions<'_>,
     contract: &Contract,
     at: Token,
     symbols: &mut Symbols,
     unrolls: bool,
 ) -> Outcome<Obligations> {
-    let kernel = bodies.function(at.sym, at)?;
+    let kernel = definitions.function(at.sym, at)?;
     let mut executor = Executor {
-        bodies,
+        tree: &definitions.program.tree,
+        typing: &definitions.program.typing,
+        definitions,
         contract,
         symbols,
         unrolls,
@@ -57,7 +62,6 @@ pub fn execute(
         },
         exits: Exits::new(Ty::Void),
         objects: Vec::new(),
-
         bindings: Map::default(),
         ids: Vec::new(),
         congruent: Map::default(),
@@ -78,7 +82,7 @@ pub fn execute(
         let value = executor.argument(index, param);
         executor.bind(param, value);
     }
-    executor.block(&kernel.body)?;
+    executor.execute(kernel.body.block)?;
     executor.limit_private_memory(at)?;
     executor.work(at, 0)?;
     Ok(executor.obligations)
@@ -92,8 +96,10 @@ pub fn too_much_work(at: Token) -> Problem {
     )
 }
 
-struct Executor<'a> {
-    bodies: &'a mut dyn Bodies,
+struct Executor<'a, 'p> {
+    tree: &'p Tree,
+    typing: &'p Typing,
+    definitions: &'a mut Definitions<'p>,
     contract: &'a Contract,
     symbols: &'a mut Symbols,
     unrolls: bool,
@@ -101,15 +107,14 @@ struct Executor<'a> {
     state: State,
     exits: Exits,
     objects: Vec<objects::Object>,
-
     /// The latest lifetime of each variable. Without recursion no earlier one is still going on.
-    bindings: Map<usize, ObjectId>,
+    bindings: Map<DeclaratorId, ObjectId>,
     /// For each axis, the global, local and group id.
     ids: Vec<[Poly; 3]>,
     /// For each wrapped value, what it was before, and in how many low bytes the two agree.
     congruent: Map<Poly, (Poly, usize)>,
-    /// What each loop was seen to change, by its address.
-    changes: Map<usize, Vec<loops::Change>>,
+    /// What each loop was seen to change.
+    changes: Map<StatementId, Vec<loops::Change>>,
     touches: Vec<order::Touch>,
     /// No touch from this one on is a write.
     written_up_to: usize,
@@ -125,7 +130,7 @@ struct Executor<'a> {
     last_at: Token,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     fn work(&mut self, at: Token, steps: usize) -> Outcome<()> {
         if self.symbols.spend(steps) {
             Ok(())

@@ -6,11 +6,13 @@ use std::rc::Rc;
 use super::cells::Cells;
 use super::value::{Known, Lane, ObjectId};
 use super::{Executor, Outcome};
-use crate::bounds::body::{Part, Ty, Variable};
+use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::{Claim, DemandKind, Extent};
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly};
-use crate::parse::Space;
 use crate::text::{Problem, Token};
+use crate::tree::Ty;
+use crate::tree::{DeclaratorId, Space};
 
 pub struct Object {
     pub extent: Rc<Extent>,
@@ -35,7 +37,7 @@ pub enum Home {
     /// A position in [`State::variables`](super::state::State).
     Private {
         slot: usize,
-        variable: usize,
+        variable: DeclaratorId,
         /// Whether a pointer to it was cast, after which compilers may reorder its uses.
         is_punned: bool,
         /// The stamp that its bytes have until they are first written.
@@ -45,7 +47,7 @@ pub enum Home {
     Table(Rc<Cells>),
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     pub fn add_object(
         &mut self,
         extent: Extent,

@@ -5,12 +5,11 @@ use super::integers::{Int, integer_type, is_float, is_signed};
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
 use crate::Scalar;
-use crate::bounds::body::Ty;
 use crate::bounds::obligation::Claim;
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Unary, Use};
-use crate::number::common;
 use crate::text::{Problem, Token};
+use crate::tree::{Ty, Type};
 
 pub fn mismatch(at: Token) -> Problem {
     Problem::at(
@@ -28,17 +27,7 @@ pub fn escape(at: Token) -> Problem {
 
 /// The type in which C combines two numbers.
 pub fn common_type(a: &Ty, b: &Ty, at: Token) -> Outcome<(Scalar, u8)> {
-    match (a.as_number(), b.as_number()) {
-        (Some((a, 1)), Some((b, 1))) => {
-            let float = [Scalar::Double, Scalar::Float, Scalar::Half]
-                .into_iter()
-                .find(|&ty| ty == a || ty == b);
-            Ok((float.unwrap_or(common(a, b)), 1))
-        }
-        (Some(vector), Some((_, 1))) | (Some((_, 1)), Some(vector)) => Ok(vector),
-        (Some(a), Some(b)) if a == b => Ok(a),
-        _ => Err(mismatch(at)),
-    }
+    a.common(b).ok_or_else(|| mismatch(at))
 }
 
 pub fn is_comparison(op: Binary) -> bool {
@@ -48,10 +37,12 @@ pub fn is_comparison(op: Binary) -> bool {
     )
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// A value as a cast or an assignment converts it.
     pub fn convert(&mut self, mut value: Value, to: &Ty, at: Token) -> Outcome<Value> {
         if value.ty == *to {
+            // A pointee keeps the alignment that it was written with, which equality leaves out.
+            value.ty = to.clone();
             return Ok(value);
         }
         let deps = value.lanes[0].deps;
@@ -62,8 +53,10 @@ impl Executor<'_> {
                 return Ok(self.truth(sides, Ty::Bool, 1));
             }
             (Ty::Pointer(from), Ty::Pointer(to), known) => {
-                let holds_pointers =
-                    |ty: &Ty| !ty.has_fixed_size() && !matches!(ty, Ty::Void | Ty::Unknown);
+                let holds_pointers = |pointee: &Type| {
+                    let contents = pointee.contents();
+                    contents.has_handle && !contents.has_oddity && pointee.ty != Ty::Void
+                };
                 if (holds_pointers(from) || holds_pointers(to)) && !is_null(&value.lanes[0]) {
                     return Err(escape(at));
                 }
@@ -293,9 +286,9 @@ impl Executor<'_> {
                 Err(mismatch(at))
             };
         };
-        let size = pointee.size() as i128;
+        let size = pointee.ty.size() as i128;
         match (op, &b.ty) {
-            _ if **pointee == Ty::Unknown => Err(mismatch(at)),
+            _ if pointee.contents().has_oddity => Err(mismatch(at)),
             (Binary::Sub, Ty::Pointer(_)) => {
                 let (bytes, deps) = self.distance(&a.lanes[0], &b.lanes[0], at);
                 // Compilers take the division to be exact.

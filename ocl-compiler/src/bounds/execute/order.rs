@@ -15,7 +15,7 @@ pub struct Touch {
     in_call: bool,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     pub fn touch(&mut self, object: ObjectId, bytes: Range<usize>, is_write: bool) {
         self.touches.push(Touch {
             object,

@@ -4,9 +4,10 @@ use super::Executor;
 use super::objects::Home;
 use super::places::Place;
 use super::value::{Lane, ObjectId};
-use crate::bounds::body::{Part, Ty};
 use crate::bounds::obligation::Claim;
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::Dependencies;
+use crate::tree::Ty;
 
 /// How a place sees the variable that it lies in.
 pub enum View {
@@ -18,7 +19,7 @@ pub enum View {
     Overlaid,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// Marks the lanes of a load that may have come from the padding of `object`.
     pub fn doubt_padding(
         &mut self,

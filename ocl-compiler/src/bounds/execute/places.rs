@@ -1,15 +1,15 @@
 //! Expressions that name memory, and the obligations of reading and writing there.
 
-use std::rc::Rc;
-
 use super::padding::View;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
-use crate::bounds::body::{Expr, ExprKind, Part, Ty};
 use crate::bounds::obligation::{Claim, DemandKind};
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Use};
 use crate::text::{Problem, Token};
+use crate::tree::{DeclaratorId, Meaning, Qualifiers, Storage};
+use crate::tree::{ExprId, ExprKind, Ty};
 
 /// Memory of a known type.
 pub struct Place {
@@ -92,48 +92,65 @@ impl Place {
     }
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// The memory that an expression names. Any other value is put in a variable of its own.
-    pub fn place(&mut self, expr: &Expr) -> Outcome<Place> {
-        self.enter(expr.at)?;
-        let place = match &expr.kind {
-            ExprKind::Variable(variable) => {
-                let object = match self.bindings.get(&variable.id) {
-                    Some(&object) => object,
-                    None if !self.state.is_live => ObjectId::NULL,
-                    None => {
-                        return Err(Problem::at(
-                            &expr.at,
-                            "a `switch` jumps past the declaration of this",
-                        ));
-                    }
+    pub fn place(&mut self, expr: ExprId) -> Outcome<Place> {
+        let id = self.tree.without_parens(expr);
+        let at = self.tree[id].at;
+        self.enter(at)?;
+        let place = match (&self.tree[id].kind, &self.typing[id].meaning) {
+            (ExprKind::Name, Meaning::Variable(variable)) => self.variable(*variable, at),
+            (ExprKind::Deref(pointer), _) => self.pointee(*pointer, at),
+            (ExprKind::Index(base, index), _) => self.element(*base, *index, at),
+            (
+                &ExprKind::Member {
+                    whole, is_arrow, ..
+                },
+                meaning,
+            ) => {
+                let whole = if is_arrow {
+                    self.pointee(whole, at)
+                } else {
+                    self.place(whole)
                 };
-                Place::of_object(object, variable.ty.clone(), expr.at)
+                whole.and_then(|whole| self.member(whole, meaning, at))
             }
-            ExprKind::Global(name) => self.table(*name, expr.at)?,
-            ExprKind::Deref(pointer) => {
-                let pointer = self.evaluate(pointer)?;
-                dereference(&pointer, expr.at)?
-            }
-            ExprKind::Index(base, index) => self.element(base, index, expr.at)?,
-            ExprKind::Member(whole, name) => {
-                let whole = self.place(whole)?;
-                self.member(whole, name, expr.at)?
-            }
-            _ => {
-                let value = self.evaluate(expr)?;
-                self.temporary(value, expr.at)
-            }
+            _ => self.evaluate(id).map(|value| self.temporary(value, at)),
         };
         self.depth -= 1;
-        Ok(place)
+        place
     }
 
-    fn element(&mut self, base: &Expr, index: &Expr, at: Token) -> Outcome<Place> {
+    fn variable(&mut self, id: DeclaratorId, at: Token) -> Outcome<Place> {
+        let Some(declared) = self
+            .typing
+            .declared(id)
+            .filter(|declared| declared.storage != Storage::File)
+        else {
+            return self.table(at);
+        };
+        let object = match self.bindings.get(&id) {
+            Some(&object) => object,
+            None if !self.state.is_live => ObjectId::NULL,
+            None => {
+                return Err(Problem::at(
+                    &at,
+                    "a `switch` jumps past the declaration of this",
+                ));
+            }
+        };
+        Ok(Place::of_object(object, declared.ty.ty.clone(), at))
+    }
+
+    fn pointee(&mut self, pointer: ExprId, at: Token) -> Outcome<Place> {
+        dereference(&self.evaluate(pointer)?, at)
+    }
+
+    fn element(&mut self, base: ExprId, index: ExprId, at: Token) -> Outcome<Place> {
         let start = self.touches.len();
         let whole = self.place(base)?;
         let (element, len) = match &whole.ty {
-            Ty::Array(element, len) => (Ty::clone(element), *len),
+            Ty::Array(element, len) => (element.ty.clone(), *len),
             Ty::Number(scalar, lanes @ 2..) if whole.is_variable && whole.swizzle.is_none() => {
                 (Ty::Number(*scalar, 1), *lanes as usize)
             }
@@ -166,51 +183,37 @@ impl Executor<'_> {
         })
     }
 
-    fn member(&mut self, mut whole: Place, name: &str, at: Token) -> Outcome<Place> {
-        if let (Ty::Record(record), Some(pointer)) = (&whole.ty, &whole.pointer)
-            && record.is_union
-        {
-            self.pun(&pointer.targets);
-            if record.fields.iter().any(|field| field.2.is_padded()) {
-                whole.view = View::Overlaid;
-            }
-        }
-        let found = match whole.value_type() {
-            Ty::Record(record) => {
-                self.symbols.spend(record.fields.len() / 32);
-                record
-                    .fields
-                    .iter()
-                    .find(|field| *field.0 == *name)
-                    .map(|(_, offset, ty)| {
-                        self.has_packed_access |=
-                            record.align < ty.align() || offset % ty.align() != 0;
-                        whole.moved(&Poly::int(*offset as i128), ty.clone())
-                    })
-            }
-            Ty::Number(_, lanes @ 2..) => swizzle(name, lanes).map(|picked| {
-                let outer = |lane: u8| {
-                    whole
-                        .swizzle
-                        .as_ref()
-                        .map_or(Some(lane), |outer| outer.get(lane as usize).copied())
-                };
-                let picked = picked
-                    .into_iter()
-                    .map(|lane| outer(lane).unwrap_or(u8::MAX))
-                    .collect();
-                Place {
-                    swizzle: Some(picked),
-                    ..whole
+    fn member(&mut self, mut whole: Place, meaning: &Meaning, at: Token) -> Outcome<Place> {
+        match (meaning, whole.ty.record_body()) {
+            (&Meaning::Member(Some(index)), Some(body)) if index < body.members.len() => {
+                if let Some(pointer) = whole.pointer.as_ref().filter(|_| whole.ty.is_union()) {
+                    self.pun(&pointer.targets);
+                    self.symbols.spend(body.members.len() / 32);
+                    if body.members.iter().any(|member| member.ty.ty.is_padded()) {
+                        whole.view = View::Overlaid;
+                    }
                 }
-            }),
-            _ => None,
-        };
-        found.ok_or_else(|| no_member(name, at))
+                let (offset, ty) = (body.members[index].offset, &body.members[index].ty.ty);
+                self.has_packed_access |=
+                    body.layout.align < ty.align() || offset % ty.align() != 0;
+                Ok(whole.moved(&Poly::int(offset as i128), ty.clone()))
+            }
+            (Meaning::Lanes(picked), None) if whole.value_type().is_vector() => {
+                let outer = |&lane: &u8| match &whole.swizzle {
+                    Some(outer) => outer.get(lane as usize).copied().unwrap_or(u8::MAX),
+                    None => lane,
+                };
+                Ok(Place {
+                    swizzle: Some(picked.iter().map(outer).collect()),
+                    ..whole
+                })
+            }
+            _ => Err(Problem::at(&at, "the analysis does not model this member")),
+        }
     }
 
     /// The address of a place, as a pointer to `pointee`.
-    pub fn address(&mut self, place: &Place, pointee: Rc<Ty>) -> Outcome<Value> {
+    pub fn address(&mut self, place: &Place, pointee: Ty) -> Outcome<Value> {
         if place.swizzle.is_some() || place.is_temporary {
             return Err(Problem::at(
                 &place.at,
@@ -235,12 +238,16 @@ impl Executor<'_> {
                 deps = self.both(deps, obligation);
             }
         }
-        Ok(Value::single(Ty::Pointer(pointee), known, deps))
+        Ok(Value::single(
+            Ty::pointer_to(pointee, Qualifiers::default()),
+            known,
+            deps,
+        ))
     }
 
     pub fn load(&mut self, place: &Place) -> Outcome<Value> {
         if let Ty::Array(element, _) = &place.ty {
-            return self.address(place, element.clone());
+            return self.address(place, element.ty.clone());
         }
         self.load_whole(place)
     }
@@ -311,7 +318,7 @@ impl Executor<'_> {
                 ),
             );
         };
-        if matches!(place.ty, Ty::Void | Ty::Unknown) {
+        if place.ty == Ty::Void || place.ty.contents().has_oddity {
             return Err(Problem::at(
                 &at,
                 "the analysis does not know the layout of this type",
@@ -378,16 +385,12 @@ impl Executor<'_> {
     }
 }
 
-pub fn no_member(name: &str, at: Token) -> Problem {
-    Problem::at(&at, format!("the analysis finds no member `{name}` here"))
-}
-
 pub fn dereference(pointer: &Value, at: Token) -> Outcome<Place> {
     match &pointer.ty {
         Ty::Pointer(pointee) => Ok(Place::behind(
             &pointer.lanes[0],
-            Ty::clone(pointee),
-            pointee.align(),
+            pointee.ty.clone(),
+            pointee.ty.align(),
             at,
         )),
         _ => Err(Problem::at(&at, "this is not a pointer")),
@@ -402,29 +405,4 @@ fn selected_parts(place: &Place) -> Vec<(usize, Part)> {
             .collect(),
         _ => place.ty.parts(),
     }
-}
-
-/// The lanes that a member such as `xy`, `s0f` or `odd` names.
-fn swizzle(name: &str, lanes: u8) -> Option<Vec<u8>> {
-    let half = lanes.next_power_of_two() / 2;
-    let letter = |letter: char| {
-        "xyzw"
-            .find(letter)
-            .or("rgba".find(letter))
-            .map(|lane| lane as u8)
-    };
-    let picked: Vec<u8> = match name {
-        "lo" => (0..half).collect(),
-        "hi" => (half..2 * half).collect(),
-        "even" => (0..half).map(|lane| 2 * lane).collect(),
-        "odd" => (0..half).map(|lane| 2 * lane + 1).collect(),
-        _ => match name.strip_prefix(['s', 'S']) {
-            Some(digits) => digits
-                .chars()
-                .map(|digit| digit.to_digit(16).map(|lane| lane as u8))
-                .collect::<Option<_>>()?,
-            None => name.chars().map(letter).collect::<Option<_>>()?,
-        },
-    };
-    matches!(picked.len(), 1..=4 | 8 | 16).then_some(picked)
 }

@@ -2,18 +2,16 @@
 //!
 //! It is counted from the tree, since a compiler makes room even for code that no item reaches.
 
-use std::rc::Rc;
-
 use super::state::State;
 use super::{Executor, Outcome};
-use crate::bounds::body::{
-    Builtin, Declaration, Expr, ExprKind, Initializer, Statement, Ty, Variable,
-};
+use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::symbols::{Dependencies, Interval, Map, Poly};
-use crate::contract::{Binary, WorkSize};
-use crate::parse::Space;
+use crate::contract::WorkSize;
 use crate::text::{Symbol, Token};
+use crate::tree::{
+    Builtin, DeclaratorId, ExprId, ExprKind, Meaning, Space, StatementKind, Storage, Ty,
+};
 
 /// The most private memory that a work-group may have, and so much an item that no group has more.
 /// A thread has 2 MiB of stack under `ulimit -s unlimited`.
@@ -53,23 +51,32 @@ struct Frame {
     may_pause: bool,
 }
 
-/// Adds up the frames of a kernel.
-struct Survey<'m, 'a> {
-    executor: &'m mut Executor<'a>,
-    known: Map<Symbol, Frame>,
-    frame: Frame,
+impl Frame {
+    fn variable(&mut self, variable: &Variable) {
+        let room = Room::of(variable.stride, variable.at);
+        match variable.ty {
+            _ if variable.space != Space::Private => {}
+            Ty::Array(..) | Ty::Record(_) => self.memory.add(room),
+            _ if variable.stride > variable.ty.size() => self.memory.add(room),
+            _ => self.registers.add(room),
+        }
+    }
+
+    fn call(&mut self, callee: Self) {
+        self.memory.add(callee.memory);
+        if callee.may_pause {
+            self.memory.add(callee.registers);
+            self.may_pause = true;
+        }
+    }
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// Demands that a group of the kernel with this name fits the stack.
     pub fn limit_private_memory(&mut self, kernel: Token) -> Outcome<()> {
-        let mut survey = Survey {
-            executor: self,
-            known: Map::default(),
-            frame: Frame::default(),
-        };
-        survey.call(kernel.sym, kernel)?;
-        let all = survey.frame.memory;
+        let mut whole = Frame::default();
+        whole.call(self.frame(kernel.sym, kernel, &mut Map::default())?);
+        let all = whole.memory;
         let bytes = i128::from(all.bytes);
         let Some((_, at)) = all.largest.filter(|_| bytes > SMALL_PRIVATE_BYTES) else {
             return Ok(());
@@ -90,196 +97,64 @@ impl Executor<'_> {
         self.demand(DemandKind::Stack, at, obligation);
         Ok(())
     }
-}
 
-impl Survey<'_, '_> {
-    /// Counts a call, and gives the type of its result.
-    fn call(&mut self, name: Symbol, at: Token) -> Outcome<Ty> {
-        let function = self.executor.bodies.function(name, at)?;
-        if !self.known.contains_key(&name) {
-            self.known.insert(name, Frame::default());
-            let outer = std::mem::take(&mut self.frame);
-            for param in &function.params {
-                self.variable(param);
-            }
-            self.block(&function.body)?;
-            self.known
-                .insert(name, std::mem::replace(&mut self.frame, outer));
+    fn frame(&mut self, name: Symbol, at: Token, known: &mut Map<Symbol, Frame>) -> Outcome<Frame> {
+        if let Some(frame) = known.get(&name) {
+            return Ok(*frame);
         }
-        let callee = self.known[&name];
-        self.frame.memory.add(callee.memory);
-        if callee.may_pause {
-            self.frame.memory.add(callee.registers);
-            self.frame.may_pause = true;
-        }
-        Ok(function.result.clone())
-    }
-
-    fn variable(&mut self, variable: &Variable) {
-        let room = Room::of(variable.stride, variable.at);
-        match variable.ty {
-            _ if variable.space != Space::Private => {}
-            Ty::Array(..) | Ty::Record(_) => self.frame.memory.add(room),
-            _ if variable.stride > variable.ty.size() => self.frame.memory.add(room),
-            _ => self.frame.registers.add(room),
-        }
-    }
-
-    fn block(&mut self, statements: &[Statement]) -> Outcome<()> {
-        statements.iter().try_for_each(|each| self.statement(each))
-    }
-
-    fn statement(&mut self, statement: &Statement) -> Outcome<()> {
-        self.executor.enter(self.executor.last_at)?;
-        match statement {
-            Statement::Declare(declaration) => self.declaration(declaration)?,
-            Statement::Evaluate(expr) => self.all([expr])?,
-            Statement::Return(value) => self.all(value)?,
-            Statement::Block(statements) => self.block(statements)?,
-            Statement::If(test, yes, no) => {
-                self.all([test])?;
-                self.statement(yes)?;
-                self.statement(no)?;
-            }
-            Statement::Loop(looped) => {
-                self.frame.may_pause = true;
-                self.all(looped.test.iter().chain(&looped.step))?;
-                self.statement(&looped.body)?;
-            }
-            Statement::Switch(value, cases) => {
-                self.all([value])?;
-                cases.iter().try_for_each(|case| self.block(&case.body))?;
-            }
-            Statement::Break | Statement::Continue => {}
-        }
-        self.executor.depth -= 1;
-        Ok(())
-    }
-
-    fn declaration(&mut self, declaration: &Declaration) -> Outcome<()> {
-        self.variable(&declaration.variable);
-        let mut pending = Vec::from_iter(&declaration.value);
-        while let Some(initializer) = pending.pop() {
-            match initializer {
-                Initializer::Single(expr) => self.all([expr])?,
-                Initializer::List(entries) => pending.extend(entries.iter().map(|entry| &entry.1)),
+        self.enter(at)?;
+        known.insert(name, Frame::default());
+        let (function, mut frame) = (self.definitions.function(name, at)?, Frame::default());
+        let (tree, typing, body) = (self.tree, self.typing, function.body);
+        self.work(at, body.exprs.len() + body.statements.len())?;
+        function
+            .params
+            .iter()
+            .for_each(|param| frame.variable(param));
+        for id in body.declarators.clone().map(DeclaratorId) {
+            if typing
+                .declared(id)
+                .is_some_and(|declared| declared.storage == Storage::Block)
+            {
+                frame.variable(&*self.definitions.variable(id, at)?);
             }
         }
-        Ok(())
-    }
-
-    fn all<'e>(&mut self, exprs: impl IntoIterator<Item = &'e Expr>) -> Outcome<()> {
-        let mut exprs = exprs.into_iter();
-        exprs.try_for_each(|expr| self.expression(expr).map(drop))
+        let mut statements = tree.statements[body.statements.clone()].iter();
+        frame.may_pause =
+            statements.any(|statement| matches!(statement.kind, StatementKind::Loop(_)));
+        for id in body.exprs.clone().map(ExprId) {
+            match (&tree[id].kind, &typing[id].meaning) {
+                (ExprKind::Call(_, arguments), Meaning::Function(callee)) => {
+                    arguments
+                        .iter()
+                        .chain([&id])
+                        .for_each(|&value| self.count_temporary(value, &mut frame));
+                    frame.call(self.frame(*callee, tree[id].at, known)?);
+                }
+                (ExprKind::Call(..), Meaning::Builtin(Builtin::Barrier, _)) => {
+                    frame.may_pause = true
+                }
+                (ExprKind::Select(..), _) => self.count_temporary(id, &mut frame),
+                (&ExprKind::Member { whole, .. }, _)
+                    if matches!(
+                        tree[tree.without_parens(whole)].kind,
+                        ExprKind::Assign(..) | ExprKind::Comma(_) | ExprKind::Cast(..)
+                    ) =>
+                {
+                    self.count_temporary(whole, &mut frame);
+                }
+                _ => {}
+            }
+        }
+        self.depth -= 1;
+        known.insert(name, frame);
+        Ok(frame)
     }
 
     /// Counts a struct that no variable holds.
-    fn temporary(&mut self, ty: Ty, at: Token) -> Ty {
-        if matches!(ty, Ty::Record(_)) {
-            self.frame.memory.add(Room::of(ty.size(), at));
+    fn count_temporary(&self, value: ExprId, frame: &mut Frame) {
+        if let ty @ Ty::Record(_) = &self.typing[value].ty {
+            frame.memory.add(Room::of(ty.size(), self.tree[value].at));
         }
-        ty
-    }
-
-    /// Gives the expression's type, if that is or leads to a struct.
-    fn expression(&mut self, expr: &Expr) -> Outcome<Ty> {
-        self.executor.enter(expr.at)?;
-        let ty = match &expr.kind {
-            ExprKind::Integer(_)
-            | ExprKind::Opaque(_)
-            | ExprKind::Mode(_)
-            | ExprKind::Null
-            | ExprKind::SizeOf(_) => Ok(Ty::Void),
-            ExprKind::Variable(variable) => Ok(variable.ty.clone()),
-            ExprKind::Global(name) => (self.executor.bodies.global(*name, expr.at))
-                .map(|global| global.variable.ty.clone()),
-            ExprKind::Compound(declaration) => self
-                .declaration(declaration)
-                .map(|()| declaration.variable.ty.clone()),
-            ExprKind::Unary(_, operand) => self.all([&**operand]).map(|()| Ty::Void),
-            ExprKind::Step(_, operand, _) => self.expression(operand),
-            ExprKind::Cast(ty, _, operand) => self.all([&**operand]).map(|()| ty.clone()),
-            ExprKind::Deref(pointer) => self.expression(pointer).map(pointee),
-            ExprKind::AddressOf(place) => self.expression(place).map(|ty| Ty::Pointer(Rc::new(ty))),
-            ExprKind::Index(base, index) => self.element(base, index),
-            ExprKind::Member(whole, name) => self.member(whole, name),
-            ExprKind::Chain(first, rest) => self.chain(first, rest),
-            ExprKind::Assign(_, target, source) => {
-                self.all([&**source]).and_then(|()| self.expression(target))
-            }
-            ExprKind::Comma(all) => all
-                .iter()
-                .try_fold(Ty::Void, |_, next| self.expression(next)),
-            ExprKind::Select(operands) => self.select(operands, expr.at),
-            ExprKind::Call(name, args) => self.call_with(*name, args, expr.at),
-            ExprKind::Vector(_, args) | ExprKind::Builtin(_, args) => {
-                self.frame.may_pause |= matches!(expr.kind, ExprKind::Builtin(Builtin::Barrier, _));
-                self.all(args).map(|()| Ty::Void)
-            }
-        };
-        self.executor.depth -= 1;
-        ty
-    }
-
-    fn element(&mut self, base: &Expr, index: &Expr) -> Outcome<Ty> {
-        let (base, index) = (self.expression(base)?, self.expression(index)?);
-        Ok(pointee(if is_pointer(&base) { base } else { index }))
-    }
-
-    fn chain(&mut self, first: &Expr, rest: &[(Binary, Token, Expr)]) -> Outcome<Ty> {
-        let mut ty = self.expression(first)?;
-        for (op, _, operand) in rest {
-            let next = self.expression(operand)?;
-            ty = match (op, is_pointer(&ty), is_pointer(&next)) {
-                (Binary::Add | Binary::Sub, true, false) => ty,
-                (Binary::Add, false, true) => next,
-                _ => Ty::Void,
-            };
-        }
-        Ok(ty)
-    }
-
-    fn select(&mut self, [test, yes, no]: &[Expr; 3], at: Token) -> Outcome<Ty> {
-        self.all([test])?;
-        let arms = [self.expression(yes)?, self.expression(no)?];
-        // The other may be a null pointer, of no type or of `void`.
-        let is_typed = |ty: &Ty| matches!(ty, Ty::Record(_)) || pointee(ty.clone()) != Ty::Void;
-        let ty = arms.into_iter().find(is_typed).unwrap_or(Ty::Void);
-        Ok(self.temporary(ty, at))
-    }
-
-    fn member(&mut self, whole: &Expr, name: &str) -> Outcome<Ty> {
-        let mut ty = self.expression(whole)?;
-        if let ExprKind::Assign(..) | ExprKind::Comma(_) | ExprKind::Cast(..) = whole.kind {
-            ty = self.temporary(ty, whole.at);
-        }
-        let Ty::Record(record) = ty else {
-            return Ok(Ty::Void);
-        };
-        self.executor.symbols.spend(record.fields.len() / 32);
-        match record.fields.iter().find(|field| *field.0 == *name) {
-            Some(field) => Ok(field.2.clone()),
-            None => Err(super::places::no_member(name, whole.at)),
-        }
-    }
-
-    fn call_with(&mut self, name: Symbol, args: &[Expr], at: Token) -> Outcome<Ty> {
-        for arg in args {
-            let ty = self.expression(arg)?;
-            self.temporary(ty, arg.at);
-        }
-        let result = self.call(name, at)?;
-        Ok(self.temporary(result, at))
-    }
-}
-
-fn is_pointer(ty: &Ty) -> bool {
-    matches!(ty, Ty::Pointer(_) | Ty::Array(..))
-}
-
-fn pointee(ty: Ty) -> Ty {
-    match ty {
-        Ty::Pointer(inner) | Ty::Array(inner, _) => Ty::clone(&inner),
-        _ => Ty::Void,
     }
 }

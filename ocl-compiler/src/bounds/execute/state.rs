@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Executor;
 use super::cells::{Cell, Cells};
 use super::value::{Known, Lane, ObjectId, Pointer};
-use crate::bounds::body::Part;
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly};
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Meeting {
     }
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// A copy of the state at hand.
     pub fn fork(&mut self) -> State {
         self.symbols.spend(self.state.variables.len() / 16);

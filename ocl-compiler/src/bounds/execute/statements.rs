@@ -1,12 +1,18 @@
 //! Statements and calls: where control goes.
 
+use super::loops::Looped;
 use super::state::State;
 use super::value::{Known, ObjectId, Value};
 use super::{Executor, Outcome};
-use crate::bounds::body::{Case, Expr, Function, Statement, Ty};
+use crate::bounds::coverage::uncovered;
+use crate::bounds::definitions::Function;
 use crate::bounds::symbols::{Dependencies, Path};
 use crate::contract::Binary;
 use crate::text::{Problem, Symbol, Token};
+use crate::tree::{
+    self, Branch, DeclarationId, LoopForm, Prefix, StatementId, StatementKind, Storage,
+};
+use crate::tree::{ExprId, Ty};
 
 /// The states that have left the statement at hand for an enclosing one.
 pub struct Exits {
@@ -39,7 +45,7 @@ pub struct Entrance {
     exits: usize,
 }
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     pub fn entrance(&self) -> Entrance {
         Entrance {
             path: self.state.path,
@@ -71,16 +77,16 @@ impl Executor<'_> {
         }
     }
 
-    pub fn block(&mut self, statements: &[Statement]) -> Outcome<()> {
+    fn block(&mut self, statements: &[StatementId]) -> Outcome<()> {
         let depth = self.state.variables.len();
-        for statement in statements {
+        for &statement in statements {
             self.execute(statement)?;
         }
         self.state.variables.truncate(depth);
         Ok(())
     }
 
-    pub fn execute(&mut self, statement: &Statement) -> Outcome<()> {
+    pub fn execute(&mut self, id: StatementId) -> Outcome<()> {
         if !self.state.is_live {
             return Ok(());
         }
@@ -89,37 +95,90 @@ impl Executor<'_> {
             self.written_up_to = 0;
         }
         self.enter(self.last_at)?;
-        let outcome = match statement {
-            Statement::Declare(declaration) => self.declare(declaration).map(drop),
-            Statement::Evaluate(expr) => self.evaluate(expr).map(drop),
-            Statement::Block(statements) => self.block(statements),
-            Statement::If(test, yes, no) => self.choose(test, yes, no),
-            Statement::Loop(looped) => self.repeat(looped),
-            Statement::Switch(value, cases) => self.switch(value, cases),
-            Statement::Break | Statement::Continue => {
+        let statement = &self.tree[id];
+        let outcome = match &statement.kind {
+            StatementKind::Empty | StatementKind::Pragma(_) | StatementKind::Assertion(_) => Ok(()),
+            StatementKind::Declare(declaration) => self.declaration(*declaration),
+            StatementKind::Evaluate(expr) => self.evaluate(*expr).map(drop),
+            StatementKind::Block(statements, _) => self.block(statements),
+            StatementKind::If(branches, otherwise) => self.choose(branches, *otherwise),
+            StatementKind::Loop(looped) => self.looped(looped, statement.at),
+            StatementKind::Switch(value, body) => self.switch(*value, *body),
+            StatementKind::Prefixed(_, inner) => self.execute(*inner),
+            StatementKind::Break | StatementKind::Continue => {
                 let state = self.take_state();
-                if matches!(statement, Statement::Break) {
-                    &mut self.exits.breaks
-                } else {
-                    &mut self.exits.continues
+                match statement.kind {
+                    StatementKind::Break => self.exits.breaks.push(state),
+                    _ => self.exits.continues.push(state),
                 }
-                .push(state);
                 Ok(())
             }
-            Statement::Return(value) => self.give_back(value.as_ref()),
+            StatementKind::Return(value) => self.give_back(*value),
+            StatementKind::Goto(_) | StatementKind::Assembly(_) | StatementKind::Unparsed(..) => {
+                Err(uncovered(&statement.at, "this statement"))
+            }
         };
         self.depth -= 1;
         outcome
     }
 
-    fn choose(&mut self, test: &Expr, yes: &Statement, no: &Statement) -> Outcome<()> {
+    fn declaration(&mut self, declaration: DeclarationId) -> Outcome<()> {
+        for &id in &self.tree[declaration].declarators {
+            if self
+                .typing
+                .declared(id)
+                .is_none_or(|declared| declared.storage != Storage::None)
+            {
+                if self.calls.is_empty() {
+                    self.touches.clear();
+                    self.written_up_to = 0;
+                }
+                let variable = self.definitions.variable(id, self.last_at)?;
+                self.declare(&variable)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn looped(&mut self, looped: &tree::Loop, at: Token) -> Outcome<()> {
+        let (
+            depth,
+            tree::Loop {
+                form,
+                test,
+                step,
+                body,
+            },
+        ) = (self.state.variables.len(), *looped);
+        if let LoopForm::For(first) = form {
+            self.execute(first)?;
+        }
+        if self.state.is_live {
+            self.repeat(&Looped {
+                at,
+                test,
+                tests_first: form != LoopForm::Do,
+                body,
+                step,
+            })?;
+        }
+        self.state.variables.truncate(depth);
+        Ok(())
+    }
+
+    fn choose(&mut self, branches: &[Branch], otherwise: Option<StatementId>) -> Outcome<()> {
+        let Some((first, later)) = branches.split_first().filter(|_| self.state.is_live) else {
+            return otherwise.map_or(Ok(()), |last| self.execute(last));
+        };
+        self.enter(first.at)?;
         let entrance = self.entrance();
-        let sides = self.branch(test)?;
+        let sides = self.branch(first.test)?;
         let is_decided = !sides.yes.is_live || !sides.no.is_live;
         self.state = sides.yes;
-        self.execute(yes)?;
+        self.execute(first.body)?;
         let after_yes = std::mem::replace(&mut self.state, sides.no);
-        self.execute(no)?;
+        self.choose(later, otherwise)?;
+        self.depth -= 1;
         self.gather(vec![after_yes]);
         if is_decided {
             self.converge_control(&entrance)
@@ -129,14 +188,47 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn switch(&mut self, value: &Expr, cases: &[Case]) -> Outcome<()> {
+    /// Each label of a `switch`, or `None` for its `default`, with the statements up to the next.
+    fn cases(&self, body: StatementId) -> Outcome<Vec<(Option<ExprId>, Vec<StatementId>)>> {
+        let (tree, mut cases) = (self.tree, Vec::<(_, Vec<_>)>::new());
+        let StatementKind::Block(statements, _) = &tree[body].kind else {
+            return Err(uncovered(&tree[body].at, "a `switch` without braces"));
+        };
+        for &statement in statements {
+            if let StatementKind::Prefixed(prefixes, _) = &tree[statement].kind {
+                cases.extend(prefixes.iter().filter_map(|prefix| match prefix {
+                    Prefix::Case(_, label, _) => Some((Some(*label), Vec::new())),
+                    Prefix::Default(_) => Some((None, Vec::new())),
+                    _ => None,
+                }));
+            }
+            match cases.last_mut() {
+                Some((_, body)) => body.push(statement),
+                None if matches!(tree[statement].kind, StatementKind::Pragma(_)) => {}
+                None => {
+                    return Err(uncovered(
+                        &tree[statement].at,
+                        "a statement before the first `case`",
+                    ));
+                }
+            }
+        }
+        Ok(cases)
+    }
+
+    fn switch(&mut self, value: ExprId, body: StatementId) -> Outcome<()> {
+        let cases = self.cases(body)?;
         let outer_breaks = std::mem::take(&mut self.exits.breaks);
-        let (entrance, at, depth) = (self.entrance(), value.at, self.state.variables.len());
+        let (entrance, at, depth) = (
+            self.entrance(),
+            self.tree[value].at,
+            self.state.variables.len(),
+        );
         let value = self.evaluate(value)?;
         let (scalar, _) = super::operators::common_type(&value.ty, &Ty::INT, at)?;
         let mut entries = Vec::new();
-        for case in cases {
-            let Some(label) = &case.label else {
+        for case in &cases {
+            let Some(label) = case.0 else {
                 entries.push(None);
                 continue;
             };
@@ -149,7 +241,7 @@ impl Executor<'_> {
         let mut unmatched = Some(self.take_state());
         for (case, entry) in cases.iter().zip(entries) {
             self.gather(entry.or_else(|| unmatched.take()).into_iter().collect());
-            self.block(&case.body)?;
+            self.block(&case.1)?;
         }
         let mut ends = std::mem::take(&mut self.exits.breaks);
         ends.extend(unmatched);
@@ -160,12 +252,12 @@ impl Executor<'_> {
         Ok(())
     }
 
-    fn give_back(&mut self, expr: Option<&Expr>) -> Outcome<()> {
+    fn give_back(&mut self, expr: Option<ExprId>) -> Outcome<()> {
         let result = self.exits.result.clone();
         let value = match expr {
             Some(expr) => {
                 let value = self.evaluate(expr)?;
-                self.convert(value, &result, expr.at)?
+                self.convert(value, &result, self.tree[expr].at)?
             }
             None if result == Ty::Void || !self.state.is_live => Value::void(),
             None => {
@@ -187,7 +279,7 @@ impl Executor<'_> {
         if self.calls.iter().any(|call| call.sym == name) {
             return Err(Problem::at(&at, "this call is recursive"));
         }
-        let function = &*self.bodies.function(name, at)?;
+        let function = &*self.definitions.function(name, at)?;
         if args.len() != function.params.len() {
             return Err(Problem::at(
                 &at,
@@ -211,7 +303,7 @@ impl Executor<'_> {
         }
         let outer = std::mem::replace(&mut self.exits, Exits::new(function.result.clone()));
         self.calls.push(Token { sym: name, ..at });
-        self.block(&function.body)?;
+        self.execute(function.body.block)?;
         self.fall_off(function, at)?;
         self.calls.pop();
         let returns = std::mem::replace(&mut self.exits, outer).returns;
@@ -232,7 +324,7 @@ impl Executor<'_> {
 
     /// A compiler takes `restrict` at its word, so a variable that such a parameter may share with
     /// another pointer has no sure value.
-    fn distrust_restricted(&mut self, function: &Function, args: &[Value]) {
+    fn distrust_restricted(&mut self, function: &Function<'_>, args: &[Value]) {
         for (index, param) in function.params.iter().enumerate() {
             let (true, Known::Pointer(own)) = (param.is_restrict, &args[index].lanes[0].known)
             else {
@@ -240,7 +332,7 @@ impl Executor<'_> {
             };
             let may_share =
                 |(position, other): (usize, &Value)| match (&other.ty, &other.lanes[0].known) {
-                    (Ty::Pointer(pointee), _) if !pointee.has_fixed_size() => true,
+                    (Ty::Pointer(pointee), _) if !pointee.ty.has_fixed_size() => true,
                     (Ty::Pointer(_), Known::Pointer(theirs)) => {
                         position != index
                             && theirs
@@ -257,7 +349,7 @@ impl Executor<'_> {
     }
 
     /// A function that ends without `return` gives a value that nothing may depend on.
-    fn fall_off(&mut self, function: &Function, at: Token) -> Outcome<()> {
+    fn fall_off(&mut self, function: &Function<'_>, at: Token) -> Outcome<()> {
         if self.state.is_live && function.result != Ty::Void {
             let deps = self.uninitialised(&"the function's result".into(), at);
             let (value, state) = (

@@ -2,26 +2,26 @@
 
 use std::rc::Rc;
 
-use super::integers::is_float;
 use super::operators::mismatch;
 use super::places::Place;
 use super::value::Value;
 use super::{Executor, Outcome};
 use crate::Scalar;
-use crate::bounds::body::{Builtin, Transfer, Ty};
 use crate::bounds::symbols::Dependencies;
 use crate::text::Token;
+use crate::tree::{Builtin, Signature, Transfer, Ty, Type};
 
-impl Executor<'_> {
+impl Executor<'_, '_> {
     /// A pointer must have exactly the type that the other arguments call for: compilers accept
     /// others with a warning, and then use as many bytes as the form that they chose.
     pub fn through_pointer(
         &mut self,
         builtin: Builtin,
+        form: &Signature,
         mut args: Vec<Value>,
         at: Token,
     ) -> Outcome<Value> {
-        let position = if matches!(builtin, Builtin::Atomic { .. }) {
+        let position = if matches!(builtin, Builtin::Atomic) {
             0
         } else {
             args.len().wrapping_sub(1)
@@ -33,7 +33,7 @@ impl Executor<'_> {
         else {
             return Err(mismatch(at));
         };
-        let Ty::Number(scalar, lanes) = **pointee else {
+        let Ty::Number(scalar, lanes) = pointee.ty else {
             return Err(mismatch(at));
         };
         let pointer = args.remove(position);
@@ -42,18 +42,16 @@ impl Executor<'_> {
         let target = Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at);
         let deps = self.deps_of(&args);
         let types = types.ok_or(mismatch(at))?;
-        let has_long = types
-            .iter()
-            .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
+        // Older compilers let a `long` beside the pointer pick a 64-bit form, where there is one.
+        let has_wide_form =
+            scalar.is_float() || self.definitions.program.text(&at).starts_with("atom_");
+        let may_widen = has_wide_form
+            && scalar.size() < 8
+            && types
+                .iter()
+                .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
         match (builtin, &types[..]) {
-            (Builtin::Atomic { wide }, _)
-                if has_long && scalar.size() < 8 && (wide || is_float(scalar)) =>
-            {
-                Err(mismatch(at))
-            }
-            (Builtin::Atomic { wide }, _)
-                if lanes == 1 && (scalar.size() == 4 || (wide && scalar.size() == 8)) =>
-            {
+            (Builtin::Atomic, _) if form.result.ty == pointee && !may_widen => {
                 // What an atomic operation stores is never undefined, whatever it does with overflow.
                 let deps = self.both(deps, Dependencies::DATA);
                 let (old, new) = (self.load(&target)?, self.any_value(pointee, deps));
@@ -134,7 +132,7 @@ impl Executor<'_> {
         let align = scalar.size() * if transfer.aligned { count } else { 1 };
         Ok(Place::behind(
             &address,
-            Ty::Array(Rc::new(Ty::Number(scalar, 1)), count),
+            Ty::Array(Rc::new(Type::new(Ty::Number(scalar, 1))), count),
             align,
             at,
         ))

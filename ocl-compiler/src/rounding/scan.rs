@@ -1,21 +1,17 @@
-//! What each kernel reaches by name, through calls, types, and the branches of other devices.
+//! What each kernel reaches by the names among its tokens: through calls, types, and the branches of other devices.
 
 use std::collections::VecDeque;
 use std::ops::Range;
 
 use crate::Scalar;
-use crate::parse::{Meaning, Scope, Shape, number_type};
 use crate::program::Program;
-use crate::text::{Symbol, SymbolMap, Token};
+use crate::text::{Kind, Symbol, SymbolMap, Token};
+use crate::tree::{Builtin, Effects, ImageFunction, Ty};
+use crate::typecheck::{Entity, builtin_named, is_group_instruction, looks_at_group};
 
-/// What a function reaches.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Reached {
-    /// A name that looks at the work-group.
-    pub(super) group: Option<Symbol>,
-    pub(super) global_size: bool,
-    pub(super) double: bool,
-    pub(super) half: bool,
+/// What each of these kernels does, and each function that they call. It leaves out the axes.
+pub(crate) fn scan(program: &Program, kernels: impl Iterator<Item = Symbol>) -> SymbolMap<Effects> {
+    Reach::new(program, kernels).finish()
 }
 
 /// How a name is meant.
@@ -31,14 +27,13 @@ enum Sense {
 struct Node {
     name: Symbol,
     sense: Sense,
-    reached: Reached,
+    reached: Effects,
     users: Vec<usize>,
 }
 
 /// The graph of the names that some kernels reach.
-pub(super) struct Reach<'a> {
+struct Reach<'a> {
     program: &'a Program,
-    scope: &'a Scope,
     nodes: Vec<Node>,
     /// For each name and sense, its node's index plus one.
     indices: SymbolMap<[usize; 3]>,
@@ -49,15 +44,10 @@ pub(super) struct Reach<'a> {
 }
 
 impl<'a> Reach<'a> {
-    pub(super) fn new(
-        program: &'a Program,
-        scope: &'a Scope,
-        kernels: impl Iterator<Item = Symbol>,
-    ) -> Self {
+    fn new(program: &'a Program, kernels: impl Iterator<Item = Symbol>) -> Self {
         let (nodes, indices, elsewhere, macro_bodies) = Default::default();
         let mut this = Self {
             program,
-            scope,
             nodes,
             indices,
             elsewhere,
@@ -77,7 +67,7 @@ impl<'a> Reach<'a> {
     }
 
     /// What each function that the kernels call reaches.
-    pub(super) fn finish(self) -> SymbolMap<Reached> {
+    fn finish(self) -> SymbolMap<Effects> {
         let mut functions = SymbolMap::default();
         for node in self.nodes.iter().filter(|node| node.sense == Sense::Called) {
             *functions.get_mut(node.name) = node.reached;
@@ -87,15 +77,15 @@ impl<'a> Reach<'a> {
 
     fn gather_elsewhere(&mut self) {
         let Program {
-            declarations,
+            outline,
             traces,
             macros,
             ..
         } = self.program;
         let function_at = |index| {
-            declarations
+            outline
                 .function_at(index)
-                .map(|found| &declarations.functions[found])
+                .map(|found| &outline.functions[found])
         };
         for &(index, name) in &traces.mentions {
             if let Some(function) =
@@ -117,10 +107,7 @@ impl<'a> Reach<'a> {
                     .extend(names(rest));
             }
         }
-        if !traces.mentions.is_empty()
-            || !traces.elsewhere.is_empty()
-            || macros.slots.iter().any(|(_, slot)| slot.varies)
-        {
+        if self.program.varies {
             for (name, definition) in &macros.ever {
                 self.macro_bodies.get_mut(*name).push(&definition.body);
             }
@@ -168,7 +155,7 @@ impl<'a> Reach<'a> {
             self.nodes.push(Node {
                 name,
                 sense,
-                reached: Reached::default(),
+                reached: Effects::default(),
                 users: Vec::new(),
             });
             *index = self.nodes.len();
@@ -186,22 +173,22 @@ impl<'a> Reach<'a> {
 
     fn explore(&mut self, node: usize) {
         let (program, name, sense) = (self.program, self.nodes[node].name, self.nodes[node].sense);
-        let (declarations, text) = (&program.declarations, program.symbols.text(name));
-        let mut reached = Reached::default();
+        let (outline, text) = (&program.outline, program.symbols.text(name));
+        let mut reached = Effects::default();
         match sense {
             Sense::Called => {
-                if declarations.definitions(name).next().is_none() {
+                if outline.definitions(name).next().is_none() {
                     reached = builtin_function(text, name);
                 }
-                for function in declarations.definitions(name) {
+                for function in outline.definitions(name) {
                     self.scan(node, function.tokens());
                 }
             }
             Sense::Named => {
                 reached.group =
                     matches!(name, Symbol::LOCAL | Symbol::LOCAL_RESERVED).then_some(Symbol::LOCAL);
-                reached.double = matches!(number_type(text), Some((Scalar::Double, _)));
-                declarations
+                reached.double = matches!(Scalar::with_lanes(text), Some((Scalar::Double, _)));
+                outline
                     .types_named
                     .get(name)
                     .iter()
@@ -231,22 +218,42 @@ impl<'a> Reach<'a> {
     }
 
     fn is_type(&self, name: Symbol) -> bool {
-        matches!(self.scope.lookup(name), Some(Meaning::Typedef(_)))
+        matches!(self.program.scope.lookup(name), Some(Entity::Typedef(_)))
     }
 
     fn is_half(&self, name: Symbol) -> bool {
-        match self.scope.lookup(name) {
-            Some(Meaning::Typedef(ty)) => matches!(
-                ty.shape,
-                Shape::Scalar(Scalar::Half) | Shape::Vector(Scalar::Half, _)
-            ),
+        match self.program.scope.lookup(name) {
+            Some(Entity::Typedef(ty)) => matches!(ty.ty, Ty::Number(Scalar::Half, _)),
             Some(_) => false,
             None => {
                 let text = self.program.symbols.text(name);
                 matches!(text.as_bytes(), [b'h', b'a', ..])
-                    && matches!(number_type(text), Some((Scalar::Half, _)))
+                    && matches!(Scalar::with_lanes(text), Some((Scalar::Half, _)))
             }
         }
+    }
+
+    /// The parentheses after the name at `index`, if it starts an attribute or inline assembly.
+    fn enclosed_by(&self, index: usize) -> Option<Range<usize>> {
+        let program = self.program;
+        if !matches!(
+            program.text(&program.tokens[index]).as_bytes(),
+            [b'_', b'_', b'a', b's' | b't', ..] | b"asm"
+        ) {
+            return None;
+        }
+        let word = program.text(&program.tokens[index]).trim_matches('_');
+        let open = (index + 1..program.tokens.len())
+            .take(4)
+            .find(|&next| !program.tokens[next].is_name())?;
+        Some(open..program.outline.closer(open)?).filter(|_| {
+            matches!(word, "asm" | "attribute")
+                && program
+                    .outline
+                    .definitions(program.tokens[index].sym)
+                    .next()
+                    .is_none()
+        })
     }
 
     fn scan(&mut self, node: usize, range: Range<usize>) {
@@ -256,6 +263,20 @@ impl<'a> Reach<'a> {
             let (index, token) = (next, &tokens[next]);
             next += 1;
             if !token.is_name() || program.is_member(index) {
+                continue;
+            }
+            if let Some(inner) = self.enclosed_by(index) {
+                let mut strings = tokens[inner.clone()]
+                    .iter()
+                    .filter(|token| token.kind == Kind::Str);
+                match program.text(token).starts_with("__attribute") {
+                    // Its names are those of attributes, and its arguments are constants.
+                    true => next = inner.end,
+                    false if strings.any(|text| is_group_instruction(program.text(text))) => {
+                        self.nodes[node].reached.group.get_or_insert(token.sym);
+                    }
+                    false => {}
+                }
                 continue;
             }
             let is_called = program.call_at(index).is_some();
@@ -284,12 +305,12 @@ impl<'a> Reach<'a> {
         while let Some(node) = changed.pop_front() {
             let mut reached = self.nodes[node].reached;
             if self.nodes[node].sense == Sense::Elsewhere {
-                reached = Reached {
+                reached = Effects {
                     group: reached.group,
-                    ..Reached::default()
+                    ..Effects::default()
                 };
             }
-            if reached == Reached::default() {
+            if reached == Effects::default() {
                 continue;
             }
             for index in 0..self.nodes[node].users.len() {
@@ -302,18 +323,6 @@ impl<'a> Reach<'a> {
     }
 }
 
-impl Reached {
-    /// Adds what another reaches, and says whether that is anything new.
-    fn absorb(&mut self, other: Self) -> bool {
-        let before = *self;
-        self.group = self.group.or(other.group);
-        self.global_size |= other.global_size;
-        self.double |= other.double;
-        self.half |= other.half;
-        *self != before
-    }
-}
-
 fn names(tokens: &[Token]) -> impl Iterator<Item = Symbol> {
     tokens
         .iter()
@@ -321,36 +330,20 @@ fn names(tokens: &[Token]) -> impl Iterator<Item = Symbol> {
         .map(|token| token.sym)
 }
 
-fn builtin_function(text: &str, name: Symbol) -> Reached {
-    const GROUP_FAMILIES: [&str; 7] = [
-        "work_group_",
-        "sub_group_",
-        "get_sub_group_",
-        "async_work_group_",
-        "intel_sub_group_",
-        "intel_work_group_",
-        "get_local_",
-    ];
-    let group = GROUP_FAMILIES.iter().any(|family| text.starts_with(family))
-        || matches!(
-            text,
-            "barrier"
-                | "get_group_id"
-                | "get_num_groups"
-                | "get_enqueued_local_size"
-                | "get_num_sub_groups"
-                | "get_max_sub_group_size"
-                | "get_enqueued_num_sub_groups"
-                | "wait_group_events"
-        );
+fn builtin_function(text: &str, name: Symbol) -> Effects {
+    let builtin = builtin_named(text);
     let target = text.strip_prefix("convert_").or(text.strip_prefix("as_"));
-    let scalar = target
-        .and_then(|target| number_type(target.split('_').next()?))
-        .map(|(scalar, _)| scalar);
-    Reached {
-        group: group.then_some(name),
-        global_size: matches!(text, "get_global_size" | "get_global_linear_id"),
+    let scalar = match builtin {
+        Some(Builtin::Image(ImageFunction::Read(scalar) | ImageFunction::Write(scalar))) => {
+            Some(scalar)
+        }
+        _ => target.and_then(|target| Some(Scalar::with_lanes(target.split('_').next()?)?.0)),
+    };
+    Effects {
+        group: looks_at_group(text).then_some(name),
+        global_size: builtin.is_some_and(Builtin::tells_global_size),
+        axes: 0,
         double: scalar == Some(Scalar::Double),
-        half: scalar == Some(Scalar::Half) || matches!(text, "read_imageh" | "write_imageh"),
+        half: scalar == Some(Scalar::Half),
     }
 }

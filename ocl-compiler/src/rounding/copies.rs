@@ -1,53 +1,26 @@
-//! The appended kernels that run a user's kernel on the range asked for, and on no added item.
+//! The guards of `unsafe` kernels, made from their tokens, since their bodies may hold any syntax.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
-use super::reach::Reached;
-use crate::DriverText;
+use super::support::{
+    INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, axes_macro, reset_floating_point,
+};
 use crate::contract::{Contract, GUARD_PREFIX};
 use crate::device::Compiler;
-use crate::parse::Function;
+use crate::parse::{Function, kind_of_pragma};
 use crate::preprocess::Pragma;
 use crate::program::Program;
 use crate::text::{Symbol, SymbolMap, Token, spell};
-
-/// What the name of the copy of a function that sees the size asked for starts with.
-const COPY_PREFIX: &str = "ocl_ext_sized_";
-
-const SIZE: &str = "ocl_ext_size";
-
-/// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
-/// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
-/// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
-const DEFINE_INSIDE: &str = "\
-#ifdef OCL_EXT_FULL
-#define OCL_EXT_SIZE(n) ocl_ext_size.n
-#else
-#define OCL_EXT_SIZE(n) ((ulong)(uint)ocl_ext_size.n)
-#endif
-#define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
-#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)(ocl_ext_size.n >> 32))
-#define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
-#define OCL_EXT_1(test) test(0, x)
-#define OCL_EXT_2(test) (test(0, x) & test(1, y))
-#define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
-#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)
-#define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) | OCL_EXT_3(OCL_EXT_ITEM))
-#elif defined(OCL_EXT_FULL)
-#define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
-#else
-#define OCL_EXT_INSIDE(axes) axes(OCL_EXT_NARROW)
-#endif
-";
+use crate::tree::{Effects, PragmaKind};
 
 /// The test of so many axes.
 fn inside(axes: usize) -> String {
-    format!("OCL_EXT_INSIDE(OCL_EXT_{axes})")
+    format!("{INSIDE}({})", axes_macro(axes))
 }
 
 /// How many axes a function asks its id along, or 0. A wrong answer costs time and nothing else.
-pub(super) fn axes_used(program: &Program, function: &Function) -> usize {
+pub(crate) fn axes_used(program: &Program, function: &Function) -> usize {
     let id = program.symbols.find("get_global_id");
     let text = |index| program.tokens.get(index).map(|token| program.text(token));
     let calls = function.tokens();
@@ -60,40 +33,48 @@ pub(super) fn axes_used(program: &Program, function: &Function) -> usize {
     axes.max().unwrap_or(0)
 }
 
-/// The copies of the built-in functions that show the global size.
-const BUILTINS: [(&str, &str); 2] = [
-    (
-        "get_global_size",
-        "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, ulong4 ocl_ext_size) {\n\
-         return ocl_ext_axis == 0 ? OCL_EXT_SIZE(x) : ocl_ext_axis == 1 ? OCL_EXT_SIZE(y) \
-         : ocl_ext_axis == 2 ? OCL_EXT_SIZE(z) : 1;\n}\n",
-    ),
-    (
-        "get_global_linear_id",
-        "size_t ocl_ext_sized_get_global_linear_id(ulong4 ocl_ext_size) {\n\
-         return ((get_global_id(2) - get_global_offset(2)) * OCL_EXT_SIZE(y) \
-         + get_global_id(1) - get_global_offset(1)) * OCL_EXT_SIZE(x) + get_global_id(0) - get_global_offset(0);\n}\n",
-    ),
-];
+/// The most axes that any function other than a kernel asks its id along.
+pub(crate) fn axes_in_helpers(program: &Program) -> usize {
+    let helpers = program
+        .outline
+        .functions
+        .iter()
+        .filter(|function| !function.is_kernel);
+    helpers
+        .map(|helper| axes_used(program, helper))
+        .max()
+        .unwrap_or(0)
+}
 
-/// The words of the text above that a user may have defined.
+/// The words of the guards and of their support that a user may have defined.
 const OWN_WORDS: &str = "x y z if return void uint ulong ulong4 size_t get_global_id get_global_offset __kernel \
     __attribute__ reqd_work_group_size get_group_id get_local_size";
 
+/// The guards of some kernels.
+#[derive(Default)]
+pub(crate) struct Copies {
+    /// What must come before the user's text.
+    pub(crate) prelude: String,
+    /// What takes the user's macros away again. It must come before the guards' support.
+    pub(crate) undefine: String,
+    pub(crate) text: String,
+    /// The functions that have a guard or a copy in `text`, and the built-in ones whose copies it calls.
+    pub(crate) functions: HashSet<Symbol>,
+}
+
 /// Writes a guard for each kernel.
-pub(super) fn append(
+pub(crate) fn copies(
     program: &Program,
-    reach: &SymbolMap<Reached>,
+    reach: &SymbolMap<Effects>,
     kernels: &[(&Function, &Contract)],
-    driver: &mut DriverText,
-) {
+) -> Copies {
     if kernels.is_empty() {
-        return;
+        return Copies::default();
     }
     let mut printer = Printer {
         program,
         reach,
-        text: DEFINE_INSIDE.into(),
+        text: String::new(),
         macros: BTreeSet::new(),
         pack: None,
     };
@@ -102,14 +83,7 @@ pub(super) fn append(
         .iter()
         .map(|(kernel, contract)| (kernel.name.sym, *contract))
         .collect();
-    let declarations = &program.declarations;
-    for (name, definition) in BUILTINS {
-        if program.symbols.find(name).is_some_and(|name| {
-            *copied.get(name) && declarations.definitions(name).next().is_none()
-        }) {
-            printer.text += definition;
-        }
-    }
+    let outline = &program.outline;
     // The pragmas between functions are played again from the start, in step with the functions.
     let between = program
         .traces
@@ -117,13 +91,11 @@ pub(super) fn append(
         .iter()
         .filter(|pragma| printer.is_mode(pragma));
     let mut between = between.collect::<Vec<_>>().into_iter().peekable();
-    if program.symbols.find("FP_CONTRACT").is_some() && between.len() > 0 {
-        printer.text += "#pragma OPENCL FP_CONTRACT DEFAULT\n";
-    }
+    printer.text += &reset_floating_point(&program.tree);
     printer.pack = program.traces.packs.last().and_then(|&(_, limit)| limit);
-    for function in &declarations.functions {
+    for function in &outline.functions {
         let name = function.name.sym;
-        let is_copied = *copied.get(name) && declarations.definitions(name).next().is_some();
+        let is_copied = *copied.get(name) && outline.definitions(name).next().is_some();
         let wrapped = contracts.get(&name).filter(|_| function.body.is_some());
         if is_copied || wrapped.is_some() {
             while let Some(pragma) =
@@ -138,12 +110,16 @@ pub(super) fn append(
             None => {}
         }
     }
-    printer.finish(driver);
+    let copied = copied
+        .iter()
+        .filter(|(_, is_copied)| **is_copied)
+        .map(|(name, _)| name);
+    printer.finish(copied.chain(contracts.into_keys()).collect())
 }
 
 struct Printer<'a> {
     program: &'a Program,
-    reach: &'a SymbolMap<Reached>,
+    reach: &'a SymbolMap<Effects>,
     text: String,
     /// The user's macros that the text would wake, and whether each may hide one of the compiler's.
     macros: BTreeSet<(Symbol, bool)>,
@@ -159,7 +135,7 @@ impl Printer<'_> {
             if self.reach.get(name).global_size && !std::mem::replace(copied.get_mut(name), true) {
                 let bodies = self
                     .program
-                    .declarations
+                    .outline
                     .definitions(name)
                     .flat_map(|function| function.tokens());
                 pending.extend(
@@ -179,17 +155,20 @@ impl Printer<'_> {
             return None;
         }
         let open = program.call_at(index)?;
-        Some(open..program.declarations.closer(open)?)
+        Some(open..program.outline.closer(open)?)
     }
 
     /// Whether a pragma holds for the functions after it.
     fn is_mode(&self, pragma: &Pragma) -> bool {
-        let (program, declarations) = (self.program, &self.program.declarations);
+        let (program, outline) = (self.program, &self.program.outline);
         let word = |index| pragma.tokens.get(index).map(|token| program.text(token));
-        let in_function = declarations
+        let in_function = outline
             .function_at(pragma.index)
-            .is_some_and(|found| declarations.functions[found].specifiers.start < pragma.index);
-        matches!(word(0), Some("OPENCL" | "STDC")) && (word(1) == Some("EXTENSION") || !in_function)
+            .is_some_and(|found| outline.functions[found].specifiers.start < pragma.index);
+        match kind_of_pragma(pragma, &program.symbols) {
+            PragmaKind::FloatingPoint => !in_function,
+            kind => kind == PragmaKind::Switch && word(0) == Some("OPENCL"),
+        }
     }
 
     fn pragma(&mut self, pragma: &Pragma) {
@@ -261,11 +240,14 @@ impl Printer<'_> {
         }
         self.text += &format!("void {GUARD_PREFIX}{name}(");
         let mut arguments = Vec::new();
-        for (number, param) in kernel.signature.params.iter().enumerate() {
-            let argument = format!("ocl_ext_arg{number}");
-            (param.tokens.start..param.name_at).for_each(|index| self.token(index));
+        let tree = &self.program.tree;
+        let parameters = kernel.nodes.and_then(|(_, own)| tree[own].parameters());
+        let params = parameters.iter().flat_map(|parameters| &parameters.list);
+        for (number, &param) in params.take(contract.params.len()).enumerate() {
+            let (argument, own) = (format!("ocl_ext_arg{number}"), &tree[tree.sole(param)]);
+            (tree[param].start..own.name_at).for_each(|index| self.token(index));
             self.text.extend([argument.as_str(), " "]);
-            (param.name_at + usize::from(param.name.is_some())..param.tokens.end)
+            (own.name_at + usize::from(own.name.is_some())..own.tokens.end)
                 .for_each(|index| self.token(index));
             self.text += ", ";
             arguments.push(argument);
@@ -281,24 +263,27 @@ impl Printer<'_> {
     /// only a kernel may have `constant` variables.
     fn copy(&mut self, function: &Function, axes: usize) {
         self.set_pack(function.specifiers.start);
-        let is_kernel = self.program.declarations.is_kernel(function.name.sym);
-        let list = &function.signature.list;
+        let is_kernel = self.program.outline.is_kernel(function.name.sym);
+        let list = &function.list;
+        let is_empty = matches!(
+            self.program.tokens[list.clone()],
+            [] | [Token {
+                sym: Symbol::VOID,
+                ..
+            }]
+        );
         for index in function
             .specifiers
             .clone()
             .chain(function.declarator.clone())
         {
             if index == list.end {
-                let comma = if function.signature.params.is_empty() {
-                    ""
-                } else {
-                    ", "
-                };
+                let comma = if is_empty { "" } else { ", " };
                 self.text += &format!("{comma}ulong4 {SIZE}");
             }
             if index == function.name_at {
                 self.renamed(&function.name);
-            } else if !(list.contains(&index) && function.signature.params.is_empty()) {
+            } else if !(list.contains(&index) && is_empty) {
                 self.token(index);
             }
         }
@@ -315,13 +300,9 @@ impl Printer<'_> {
         self.token(body.start);
         // Pragmas on floating point must start their block, and those on a loop must stay with it.
         let is_floating_point = |pragma: &&Pragma| {
-            let mut words = pragma
-                .tokens
-                .iter()
-                .take(2)
-                .map(|token| program.text(token));
+            let kind = kind_of_pragma(pragma, &program.symbols);
             pragma.index == body.start + 1
-                && words.any(|word| matches!(word, "OPENCL" | "STDC" | "fp"))
+                && matches!(kind, PragmaKind::FloatingPoint | PragmaKind::Switch)
         };
         while let Some(pragma) = pragmas.next_if(is_floating_point) {
             self.pragma(pragma);
@@ -370,7 +351,7 @@ impl Printer<'_> {
     }
 
     fn renamed(&mut self, name: &Token) {
-        let prefix = if self.program.declarations.is_kernel(name.sym) {
+        let prefix = if self.program.outline.is_kernel(name.sym) {
             GUARD_PREFIX
         } else {
             COPY_PREFIX
@@ -378,7 +359,7 @@ impl Printer<'_> {
         self.text.extend([prefix, self.program.text(name), " "]);
     }
 
-    fn finish(mut self, driver: &mut DriverText) {
+    fn finish(mut self, functions: HashSet<Symbol>) -> Copies {
         let Program {
             symbols, macros, ..
         } = self.program;
@@ -387,28 +368,29 @@ impl Printer<'_> {
             .filter_map(|word| Some((symbols.find(word)?, word.len() > 1)));
         self.macros
             .extend(own.filter(|(word, _)| macros.slots.get(*word).definition.is_some()));
-        // Whatever a copy could be warned of, the original has been.
-        let mut appendix = String::from(
-            "#line 1 \"<guard kernels>\"\n#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n#endif\n",
-        );
+        let mut undefine = String::new();
         let mut saved = String::new();
         for (name, is_builtin) in self
             .macros
             .into_iter()
             .map(|(name, is_builtin)| (symbols.text(name), is_builtin))
         {
-            appendix += &format!("#undef {name}\n");
+            undefine += &format!("#undef {name}\n");
             // Some drivers make macros of built-in functions, which `#undef` alone would lose.
             if is_builtin {
                 saved += &format!(
                     "#ifdef {name}\n#pragma push_macro(\"{name}\")\n#define ocl_ext_saved_{name}\n#endif\n"
                 );
-                appendix += &format!(
+                undefine += &format!(
                     "#ifdef ocl_ext_saved_{name}\n#pragma pop_macro(\"{name}\")\n#endif\n"
                 );
             }
         }
-        driver.prelude.insert_str(0, &saved);
-        driver.appendix = appendix + &self.text;
+        Copies {
+            prelude: saved,
+            undefine,
+            text: self.text,
+            functions,
+        }
     }
 }

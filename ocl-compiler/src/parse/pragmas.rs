@@ -1,0 +1,45 @@
+//! The pragmas of a program as nodes, each with what it does.
+
+use crate::preprocess::{self, Traces};
+use crate::text::{Symbols, Token, spell};
+use crate::tree::{Pragma, PragmaKind};
+
+/// All of them, in order.
+pub(super) fn pragmas(traces: &Traces, tokens: &[Token], symbols: &Symbols) -> Vec<Pragma> {
+    let packs = traces.packs.iter().filter_map(|&(index, limit)| {
+        let number = limit.map(|limit| limit.to_string()).unwrap_or_default();
+        Some(Pragma {
+            at: *tokens.get(index)?,
+            index,
+            text: format!("pack({number})").into(),
+            kind: PragmaKind::Pack(limit),
+        })
+    });
+    let others = traces.pragmas.iter().map(|pragma| Pragma {
+        at: pragma.tokens[0],
+        index: pragma.index,
+        text: spell(&pragma.tokens, symbols).into(),
+        kind: kind_of_pragma(pragma, symbols),
+    });
+    let mut all: Vec<Pragma> = others.chain(packs).collect();
+    all.sort_by_key(|pragma| pragma.index);
+    all
+}
+
+pub(crate) fn kind_of_pragma(pragma: &preprocess::Pragma, symbols: &Symbols) -> PragmaKind {
+    let word = |index: usize| {
+        pragma
+            .tokens
+            .get(index)
+            .map_or("", |token| symbols.text(token.sym))
+    };
+    match (word(0), word(1)) {
+        ("OPENCL", "EXTENSION") | ("clang", "diagnostic") => PragmaKind::Switch,
+        ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => PragmaKind::FloatingPoint,
+        ("unroll" | "nounroll", _) | ("clang", "loop") => PragmaKind::Loop,
+        ("clang" | "options" | "align" | "ms_struct" | "weak" | "redefine_extname" | "omp", _) => {
+            PragmaKind::Potent
+        }
+        _ => PragmaKind::Unknown,
+    }
+}

@@ -1,0 +1,14 @@
+//! Rounding that adds no items: what all guards share, and the rounding of `unsafe` kernels.
+//!
+//! An `unsafe` kernel's body may hold any syntax, so it is scanned and copied as tokens. A checked one
+//! gets its guard from [`passes`](crate::passes).
+
+mod copies;
+mod scan;
+mod support;
+
+pub(crate) use copies::{axes_in_helpers, axes_used, copies};
+pub(crate) use scan::scan;
+pub(crate) use support::{
+    INSIDE, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, axes_macro, reset_floating_point, support,
+};

@@ -1,0 +1,89 @@
+//! What all guard kernels call: the test of an item's id, and the built-in functions that are given the size.
+
+use crate::tree::{PragmaKind, Tree};
+
+/// The guard's last parameter, which holds the size that was asked for.
+pub(crate) const SIZE: &str = "ocl_ext_size";
+
+/// The macro that tests an item. It takes an [`axes_macro`].
+pub(crate) const INSIDE: &str = "OCL_EXT_INSIDE";
+
+/// What the name of the copy of a built-in function starts with.
+pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
+
+/// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
+/// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
+/// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
+const DEFINE_INSIDE: &str = "\
+#ifdef OCL_EXT_FULL
+#define OCL_EXT_SIZE(n) ocl_ext_size.n
+#else
+#define OCL_EXT_SIZE(n) ((ulong)(uint)ocl_ext_size.n)
+#endif
+#define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
+#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)(ocl_ext_size.n >> 32))
+#define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
+#define OCL_EXT_1(test) test(0, x)
+#define OCL_EXT_2(test) (test(0, x) & test(1, y))
+#define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
+#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)
+#define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) | OCL_EXT_3(OCL_EXT_ITEM))
+#elif defined(OCL_EXT_FULL)
+#define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
+#else
+#define OCL_EXT_INSIDE(axes) axes(OCL_EXT_NARROW)
+#endif
+";
+
+/// The copies of the built-in functions that show the global size.
+const BUILTINS: [(&str, &str); 2] = [
+    (
+        "get_global_size",
+        "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, ulong4 ocl_ext_size) {\n\
+         return ocl_ext_axis == 0 ? OCL_EXT_SIZE(x) : ocl_ext_axis == 1 ? OCL_EXT_SIZE(y) \
+         : ocl_ext_axis == 2 ? OCL_EXT_SIZE(z) : 1;\n}\n",
+    ),
+    (
+        "get_global_linear_id",
+        "size_t ocl_ext_sized_get_global_linear_id(ulong4 ocl_ext_size) {\n\
+         return ((get_global_id(2) - get_global_offset(2)) * OCL_EXT_SIZE(y) \
+         + get_global_id(1) - get_global_offset(1)) * OCL_EXT_SIZE(x) + get_global_id(0) - get_global_offset(0);\n}\n",
+    ),
+];
+
+pub(crate) fn axes_macro(axes: usize) -> String {
+    format!("OCL_EXT_{axes}")
+}
+
+/// What starts the guards. Whatever a copy could be warned of, the original has been.
+pub(crate) const PREAMBLE: &str = "#line 1 \"<guard kernels>\"\n#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n#endif\n";
+
+/// The test, and the copies of those built-in functions that `is_called`.
+pub(crate) fn support(is_called: impl Fn(&str) -> bool) -> String {
+    let called = BUILTINS
+        .iter()
+        .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
+    called.fold(DEFINE_INSIDE.into(), |text: String, (_, definition)| {
+        text + definition
+    })
+}
+
+/// Pragmas that undo what those of a program leave in force, so that they can be played again.
+pub(crate) fn reset_floating_point(tree: &Tree) -> String {
+    const RESETS: [(&str, &str); 5] = [
+        ("contract", "OPENCL FP_CONTRACT DEFAULT"),
+        ("reassociate", "clang fp reassociate(off)"),
+        ("exceptions", "clang fp exceptions(ignore)"),
+        ("float_control", "float_control(precise, on)"),
+        ("fenv_access", "STDC FENV_ACCESS DEFAULT"),
+    ];
+    let own = tree
+        .pragmas
+        .iter()
+        .filter(|pragma| pragma.kind == PragmaKind::FloatingPoint);
+    let texts: String = own.map(|pragma| pragma.text.to_ascii_lowercase()).collect();
+    let needed = RESETS.iter().rev().filter(|(word, _)| texts.contains(word));
+    needed
+        .map(|(_, reset)| format!("#pragma {reset}\n"))
+        .collect()
+}

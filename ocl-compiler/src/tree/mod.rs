@@ -1,0 +1,21 @@
+//! One program as a tree, and what typing finds out about it.
+//!
+//! | File | Holds |
+//! |---|---|
+//! | `syntax` | the nodes, in arenas. They say what was written, so the printer needs nothing else |
+//! | `types` | the one model of types, with address spaces, qualifiers and layouts |
+//! | `builtin` | what each family of built-in functions does |
+//! | `typing` | the type and the meaning of each node, by its id |
+//! | `reach` | what a kernel reaches |
+
+mod builtin;
+mod reach;
+mod syntax;
+mod types;
+mod typing;
+
+pub(crate) use builtin::{Builtin, Id, ImageFunction, Integral, Transfer};
+pub(crate) use reach::Effects;
+pub(crate) use syntax::*;
+pub(crate) use types::*;
+pub(crate) use typing::*;

@@ -1,0 +1,221 @@
+//! What typing finds out: tables that stand beside a tree, by the ids of its nodes.
+
+use std::collections::HashMap;
+use std::ops::Index;
+use std::rc::Rc;
+
+use super::builtin::Builtin;
+use super::reach::Effects;
+use super::syntax::{DeclaratorId, ExprId, ItemId};
+use super::types::{Assumptions, Qualifiers, Record, Signature, Space, Ty, Type};
+use crate::number::Integer;
+use crate::text::{Problem, Symbol, SymbolMap, Token};
+
+/// The types and meanings of one tree.
+#[derive(Default)]
+pub(crate) struct Typing {
+    pub(crate) exprs: Vec<Typed>,
+    pub(crate) declarators: Vec<Option<Rc<Declared>>>,
+    pub(crate) items: Vec<ItemFacts>,
+    pub(crate) initializations: HashMap<DeclaratorId, Initialization>,
+    /// The items that declare each ordinary name, and each tag, at file scope.
+    pub(crate) declared_by: SymbolMap<[Vec<ItemId>; 2]>,
+    /// For each variable at file scope, the declarator that gives it its value.
+    pub(crate) definitions: HashMap<Symbol, DeclaratorId>,
+    /// What the bits of [`Assumptions`] stand for.
+    pub(crate) conditions: Vec<String>,
+    pub(crate) records: Records,
+}
+
+/// Every struct and union. They can point to each other in a ring, which dropping this breaks.
+#[derive(Default)]
+pub(crate) struct Records(pub(crate) Vec<Rc<Record>>);
+
+impl Drop for Records {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|record| drop(record.body.take()));
+    }
+}
+
+/// What is known of an expression.
+#[derive(Clone)]
+pub(crate) struct Typed {
+    /// An array has not yet become a pointer.
+    pub(crate) ty: Ty,
+    /// If it names memory, what qualifies that, with its address space.
+    pub(crate) place: Option<Qualifiers>,
+    pub(crate) constant: Constant,
+    pub(crate) meaning: Meaning,
+}
+
+/// What is known of a value before the program runs.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Constant {
+    No,
+    Integer(i128, Assumptions),
+    /// A constant whose value is not followed, such as a float, a vector or an address.
+    Other,
+}
+
+/// What a name, a member or a call was found to be.
+#[derive(Clone)]
+pub(crate) enum Meaning {
+    None,
+    Variable(DeclaratorId),
+    Enumerator,
+    /// One of the compiler's own macros.
+    Macro,
+    /// A call of a function of the program.
+    Function(Symbol),
+    /// A call of this form of a built-in function.
+    Builtin(Builtin, Rc<Signature>),
+    /// The member of this index. It is `None` for one within a nameless member.
+    Member(Option<usize>),
+    Lanes(Rc<[u8]>),
+}
+
+/// What a declarator declares.
+pub(crate) struct Declared {
+    /// Its name, or else what names its type.
+    pub(crate) at: Token,
+    pub(crate) ty: Type,
+    pub(crate) storage: Storage,
+    pub(crate) attributes: Attributed,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Storage {
+    /// A type, a member or a function.
+    None,
+    /// A parameter, or a variable that ends with its block.
+    Block,
+    /// A `static` or `extern` variable in a block.
+    Lasting,
+    File,
+}
+
+/// What the attributes of one declaration say.
+#[derive(Clone, Default)]
+pub(crate) struct Attributed {
+    pub(crate) packed: bool,
+    pub(crate) overloadable: bool,
+    pub(crate) aligned: Option<usize>,
+    pub(crate) work_group: Option<[usize; 3]>,
+    /// The lanes of `ext_vector_type`, and where it stands.
+    pub(crate) lanes: Option<(u8, Token)>,
+    pub(crate) assumptions: Assumptions,
+    /// Why one that matters could not be read.
+    pub(crate) problem: Option<Rc<Problem>>,
+}
+
+/// An initializer, with each of its expressions matched to the bytes that it sets.
+#[derive(Default)]
+pub(crate) struct Initialization {
+    pub(crate) steps: Vec<(usize, Ty, Fill)>,
+    /// Whether it sets something twice or out of order, or compilers differ on what it sets.
+    pub(crate) is_irregular: bool,
+}
+
+/// What happens to the part of a variable that has some offset and type.
+pub(crate) enum Fill {
+    /// It is chosen, within something that holds an uneven union.
+    Choose,
+    Value(ExprId),
+    /// It is a vector, made of these in braces.
+    Lanes(Vec<ExprId>),
+}
+
+/// What is known of one item, apart from what it reaches.
+#[derive(Default)]
+pub(crate) struct ItemFacts {
+    pub(crate) problems: Vec<Problem>,
+    /// The names at file scope that it uses, and whether each is a tag.
+    pub(crate) uses: Vec<(Symbol, bool)>,
+    pub(crate) effects: Effects,
+    pub(crate) assumptions: Assumptions,
+}
+
+impl Typed {
+    pub(crate) const UNKNOWN: Self = Self {
+        ty: Ty::UNKNOWN,
+        place: None,
+        constant: Constant::Other,
+        meaning: Meaning::None,
+    };
+
+    pub(crate) fn value(ty: Ty, constant: Constant) -> Self {
+        Self {
+            ty,
+            constant,
+            ..Self::UNKNOWN
+        }
+    }
+
+    pub(crate) fn integer(integer: Integer, assumptions: Assumptions) -> Self {
+        Self::value(
+            Ty::Number(integer.ty, 1),
+            Constant::Integer(integer.value, assumptions),
+        )
+    }
+
+    /// Its value, if it is a constant integer.
+    pub(crate) fn as_integer(&self) -> Option<(Integer, Assumptions)> {
+        match (self.constant, self.ty.as_number()?) {
+            (Constant::Integer(value, assumptions), (ty, 1)) => {
+                Some((Integer { value, ty }, assumptions))
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether it is a constant that stands for the null pointer.
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.constant, Constant::Integer(0, _))
+    }
+}
+
+impl Constant {
+    /// What is known of a value that is made of both, and not followed.
+    pub(crate) fn with(self, other: Self) -> Self {
+        if self == Self::No || other == Self::No {
+            Self::No
+        } else {
+            Self::Other
+        }
+    }
+}
+
+impl Declared {
+    /// Where a variable lives.
+    pub(crate) fn space(&self) -> Space {
+        self.ty.qualifiers.space.unwrap_or(match self.storage {
+            Storage::Lasting | Storage::File => Space::Global,
+            _ => Space::Private,
+        })
+    }
+
+    /// Its alignment, which an attribute lowers as readily as it raises it.
+    pub(crate) fn align(&self) -> usize {
+        let own = || {
+            self.ty
+                .layout(&self.at)
+                .map_or(self.ty.ty.align(), |layout| layout.align)
+        };
+        self.attributes.aligned.unwrap_or_else(own)
+    }
+}
+
+impl Typing {
+    /// Nothing is known of a declarator that a fault kept typing from.
+    pub(crate) fn declared(&self, id: DeclaratorId) -> Option<&Declared> {
+        self.declarators.get(id.0)?.as_deref()
+    }
+}
+
+impl Index<ExprId> for Typing {
+    type Output = Typed;
+
+    fn index(&self, id: ExprId) -> &Typed {
+        &self.exprs.as_slice()[id.0]
+    }
+}

@@ -1,0 +1,215 @@
+//! What a value may become, by assignment and by a cast.
+
+use super::checker::Checker;
+use crate::number::Integer;
+use crate::text::{Problem, Token};
+use crate::tree::{Alias, Constant, DeclarationId, ExprId, Space, Ty, Type, Typed};
+
+/// Whether a value can be assigned to some type.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fit {
+    Fits,
+    OtherSpace,
+    No,
+}
+
+/// How the types compare that two pointers point to.
+pub(super) enum Pointees {
+    Same,
+    Different,
+}
+
+impl Pointees {
+    /// `None` if they are pointers to different address spaces themselves.
+    pub(super) fn of(a: &Type, b: &Type) -> Option<Self> {
+        match (&a.ty, &b.ty) {
+            (Ty::Pointer(a), Ty::Pointer(b)) if a.qualifiers.space != b.qualifiers.space => None,
+            (Ty::Pointer(a), Ty::Pointer(b)) => Self::of(a, b),
+            (Ty::Unknown(_), _) | (_, Ty::Unknown(_)) => Some(Self::Same),
+            (a, b) => Some(if a == b { Self::Same } else { Self::Different }),
+        }
+    }
+}
+
+impl Checker<'_> {
+    /// Whether a pointer to `inner` becomes one to `outer` without a cast.
+    pub(super) fn encloses(&self, outer: Space, inner: Space) -> bool {
+        outer == inner
+            || (outer == Space::Generic && inner != Space::Constant)
+            || (outer, inner) == (Space::Private, Space::Generic) && self.dialect.may_lack_generic
+    }
+
+    /// Whether two pointers can point to one place.
+    pub(super) fn overlap(&self, a: &Type, b: &Type) -> bool {
+        let spaces = a.qualifiers.space.zip(b.qualifiers.space);
+        a.ty.is_unknown()
+            || b.ty.is_unknown()
+            || spaces.is_none_or(|(a, b)| self.encloses(a, b) || self.encloses(b, a))
+    }
+
+    pub(super) fn fit(&self, from: &Typed, to: &Ty) -> Fit {
+        let fits = match (&from.ty, to) {
+            (Ty::Unknown(_), _) | (_, Ty::Unknown(_)) => true,
+            (Ty::Bool | Ty::Number(_, 1), Ty::Bool | Ty::Number(..)) => true,
+            (Ty::Pointer(ours), Ty::Pointer(theirs)) => {
+                let spaces = theirs.qualifiers.space.zip(ours.qualifiers.space);
+                let is_reachable = spaces.is_none_or(|(outer, inner)| self.encloses(outer, inner));
+                let is_unknown = ours.ty.is_unknown() || theirs.ty.is_unknown();
+                let fits = from.is_null()
+                    || is_unknown
+                    || (is_reachable && Pointees::of(ours, theirs).is_some());
+                return if fits { Fit::Fits } else { Fit::OtherSpace };
+            }
+            (Ty::Pointer(_), other) | (other, Ty::Pointer(_)) => other.is_integer(),
+            (from, Ty::Sampler) if from.is_integer() => true,
+            (_, Ty::Opaque(_)) if from.is_null() => true,
+            (Ty::Void, _) => false,
+            (from, to) => from == to,
+        };
+        if fits { Fit::Fits } else { Fit::No }
+    }
+
+    /// Reports a value that cannot be assigned to a type. `verb` says what was tried.
+    pub(super) fn assign(
+        &mut self,
+        from: &Typed,
+        to: &Ty,
+        at: &Token,
+        verb: impl FnOnce() -> String,
+    ) {
+        let note = match (self.fit(from, to), &from.ty, to) {
+            (Fit::Fits, ..) => return,
+            (Fit::OtherSpace, ..) => {
+                "a pointer keeps its address space, and one that names none is `private`".into()
+            }
+            (_, Ty::Number(_, count @ 2..), Ty::Number(_, lanes)) if count == lanes => {
+                format!("use `convert_{to}`")
+            }
+            (_, Ty::Number(_, 2..), Ty::Number(_, 1)) => {
+                "take one of its lanes, such as `.x`".into()
+            }
+            _ => String::new(),
+        };
+        let problem = Problem::at(at, format!("`{}` cannot {} `{to}`", from.ty, verb()));
+        self.report(if note.is_empty() {
+            problem
+        } else {
+            problem.note(note)
+        });
+    }
+
+    pub(super) fn cast(&mut self, at: &Token, ty: DeclarationId, operand: ExprId) -> Typed {
+        let (to, from) = (self.type_name(ty), self.value(operand));
+        self.convert(at, from, &to)
+    }
+
+    fn convert(&mut self, at: &Token, from: Typed, to: &Type) -> Typed {
+        let message = || format!("`{}` cannot be cast to `{}`", from.ty, to.ty);
+        match (&from.ty, &to.ty) {
+            (_, Ty::Void) => {}
+            (Ty::Pointer(ours), Ty::Pointer(theirs)) if !self.overlap(ours, theirs) => {
+                let problem =
+                    Problem::at(at, message()).note("a cast cannot change an address space");
+                self.report(if from.is_null() {
+                    problem.unportable()
+                } else {
+                    problem
+                });
+            }
+            (Ty::Pointer(_), Ty::Pointer(_)) => {}
+            (Ty::Pointer(_), lanes) if from.is_null() && lanes.has_integer_lanes() => {}
+            (_, Ty::Array(..) | Ty::OpenArray(_) | Ty::Function(_)) => {
+                return self.invalid(at, message());
+            }
+            _ if self.fit(&from, &to.ty) == Fit::Fits => {}
+            (_, union) if union.is_union() => return self.unmodelled(at, "a cast to a union"),
+            (Ty::Number(_, count @ 2..), Ty::Number(_, lanes)) if count == lanes => {
+                self.report(
+                    Problem::at(at, message())
+                        .note(format!("use `convert_{0}` or `as_{0}`", to.ty)),
+                );
+            }
+            _ => drop(self.invalid(at, message())),
+        }
+        let mut constant = self.converted(&from, &to.ty);
+        if let (Constant::Integer(_, assumptions), Alias::Size(_) | Alias::Enum(_)) =
+            (&mut constant, &to.alias)
+        {
+            *assumptions |= to
+                .layout(at)
+                .map(|layout| layout.assumptions)
+                .unwrap_or_default();
+        }
+        Typed::value(to.ty.clone(), constant)
+    }
+
+    /// What is known of a value once it has another type.
+    pub(super) fn converted(&self, from: &Typed, to: &Ty) -> Constant {
+        match (from.as_integer(), to) {
+            (Some((integer, rests_on)), Ty::Bool) => {
+                Constant::Integer((integer.value != 0).into(), rests_on)
+            }
+            (Some((integer, rests_on)), &Ty::Number(scalar, 1)) if !scalar.is_float() => {
+                Constant::Integer(integer.cast(scalar).value, rests_on)
+            }
+            // Only a plain `void *` keeps 0 the null pointer of every address space.
+            (Some((Integer { value: 0, .. }, rests_on)), Ty::Pointer(pointee))
+                if pointee.ty == Ty::Void
+                    && pointee.qualifiers.space == Some(self.dialect.default_space()) =>
+            {
+                Constant::Integer(0, rests_on)
+            }
+            _ => from.constant.with(Constant::Other),
+        }
+    }
+
+    /// `(int2)(a, b)`.
+    pub(super) fn vector(&mut self, at: &Token, ty: DeclarationId, parts: &[ExprId]) -> Typed {
+        let to = self.type_name(ty);
+        if let [only] = *parts {
+            let mut from = self.value(only);
+            if matches!(from.ty, Ty::Pointer(_)) && to.ty.has_integer_lanes() {
+                from = Typed::value(Ty::SIZE, Constant::No);
+            }
+            return self.convert(at, from, &to);
+        }
+        parts.iter().for_each(|&part| drop(self.expression(part)));
+        let constant = self.lanes(at, &to.ty, parts);
+        Typed::value(to.ty, constant)
+    }
+
+    /// Matches typed expressions to the lanes of a vector.
+    pub(super) fn lanes(&mut self, at: &Token, ty: &Ty, parts: &[ExprId]) -> Constant {
+        let &Ty::Number(scalar, wanted) = ty else {
+            return Constant::Other;
+        };
+        let (mut constant, mut count) = (Constant::Other, Some(0));
+        for &part in parts {
+            let value = self.decayed(self.typing[part].clone());
+            let width = value.ty.as_number().map_or(1, |(_, width)| width);
+            self.assign(
+                &value,
+                &Ty::Number(scalar, width),
+                &self.tree[part].at,
+                || format!("be a part of a `{ty}`, which needs"),
+            );
+            count = count
+                .filter(|_| !value.ty.is_unknown())
+                .map(|count| count + usize::from(width));
+            constant = constant.with(value.constant);
+        }
+        if let Some(count) = count.filter(|&count| count != usize::from(wanted)) {
+            let problem = Problem::at(
+                at,
+                format!("`{ty}` has {wanted} lanes, but is given {count}"),
+            );
+            // Some compilers let one scalar in braces fill a vector.
+            self.report(if count == 1 {
+                problem.unportable()
+            } else {
+                problem
+            });
+        }
+        constant
+    }
+}
