@@ -4,7 +4,7 @@
 
 use libfuzzer_sys::fuzz_target;
 use ocl_core_ext_compiler::contract::{Evaluator, Facts, NdRange};
-use ocl_core_ext_compiler::{Embedded, Input, Part, locate_log, probe_source, read};
+use ocl_core_ext_compiler::{Embedded, Input, Part, locate_log, preprocess, probe_source, read, survey};
 
 fuzz_target!(|data: &[u8]| {
     let mut pieces = data.splitn(4, |&byte| byte == 0);
@@ -29,6 +29,20 @@ fuzz_target!(|data: &[u8]| {
         unit.broken.is_empty() || !unit.errors.is_empty(),
         "a kernel is broken, and no error says why"
     );
+    // What the printer writes of a sound program is one too, and the same when it is printed again.
+    let first = survey(&input, &Embedded(&files));
+    if first.mistakes.is_empty() && first.unparsed == 0 && options.is_empty() {
+        let reprint = |text: &str| {
+            let parts = vec![Part::Text { name: "k.cl".into(), text: text.into() }];
+            let input = Input { parts, ..Input::default() };
+            let printed = survey(&input, &Embedded(&[])).printed;
+            (preprocess(&input, &Embedded(&[])).ok(), printed)
+        };
+        let (tokens, second) = reprint(&first.printed);
+        if tokens.is_some() {
+            assert_eq!(tokens, reprint(&second).0, "{}", first.printed);
+        }
+    }
     probe_source(&unit.questions);
     locate_log(&unit.driver.text(), "input.cl:3:1: error");
     for contract in unit.kernels.iter().map(|kernel| &kernel.contract) {

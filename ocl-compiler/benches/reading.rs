@@ -6,7 +6,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use ocl_core_ext_compiler::{Disk, Input, Part, read};
+use ocl_core_ext_compiler::{Disk, Input, Part, read, survey};
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
@@ -110,24 +110,39 @@ const SHAPES: [(&str, &str, &str, &str); 6] = [
     ),
 ];
 
+/// How far a reading goes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Stages {
+    /// As for an `unsafe` binding.
+    Signatures,
+    /// Every body is parsed, typed and printed.
+    Printed,
+    /// As for a checked binding.
+    All,
+}
+
 /// The time of one of `batch` readings in a row, and the most memory that one holds.
-fn measure(part: &Part, batch: u32) -> (Duration, usize) {
-    let input = Input {
+fn measure(part: &Part, stages: Stages, batch: u32) -> (Duration, usize) {
+    let mut input = Input {
         parts: vec![part.clone()],
         ..Input::default()
     };
+    input.settings.checked = stages == Stages::All;
     let (start, before) = (Instant::now(), HELD.load(Relaxed));
     PEAK.store(before, Relaxed);
     for _ in 0..batch {
-        let unit = read(&input, &Disk::default());
-        assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
+        let errors = match stages {
+            Stages::Printed => survey(&input, &Disk::default()).mistakes,
+            _ => read(&input, &Disk::default()).errors,
+        };
+        assert!(errors.is_empty(), "{}", errors[0]);
     }
     (start.elapsed() / batch, PEAK.load(Relaxed) - before)
 }
 
 fn least_time(part: &Part) -> Duration {
     (0..ROUNDS)
-        .map(|_| measure(part, 1).0)
+        .map(|_| measure(part, Stages::Signatures, 1).0)
         .min()
         .unwrap_or_default()
 }
@@ -155,10 +170,19 @@ fn main() {
         least_time(&text(SMALL.into()))
     );
     println!(
-        "{:10}{:>12}{:>12}{:>8}{:>8}",
-        "shape", "1,000", "10,000", "time", "memory"
+        "{:10}{:12}{:>12}{:>12}{:>8}{:>8}",
+        "shape", "stages", "1,000", "10,000", "time", "memory"
     );
-    for (name, start, piece, end) in SHAPES {
+    // In the second and third shapes one kernel reaches more than a proof may take.
+    let is_measured =
+        |name: &str, stages| stages != Stages::All || !matches!(name, "one body" | "calls");
+    let runs = [Stages::Signatures, Stages::Printed, Stages::All]
+        .map(|stages| SHAPES.map(|shape| (shape, stages)));
+    for ((name, start, piece, end), stages) in runs
+        .into_iter()
+        .flatten()
+        .filter(|(shape, stages)| is_measured(shape.0, *stages))
+    {
         let [small, large] = [1000, 10_000].map(|count| {
             // Numbers of one width keep the larger input at ten times the bytes.
             let number = |n: usize| (100_000 + n).to_string();
@@ -179,14 +203,16 @@ fn main() {
             large.0.div_duration_f64(small.0)
         };
         let mut rounds: Vec<_> = (0..ROUNDS)
-            .map(|_| (measure(&small, 10), measure(&large, 1)))
+            .map(|_| (measure(&small, stages, 10), measure(&large, stages, 1)))
             .collect();
         rounds.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
         let median @ (small, large) = rounds[ROUNDS / 2];
         let (time, memory) = (ratio(&median), large.1 as f64 / small.1 as f64);
         println!(
-            "{name:10}{:>12.1?}{:>12.1?}{time:>7.1}x{memory:>7.1}x",
-            small.0, large.0
+            "{name:10}{:12}{:>12.1?}{:>12.1?}{time:>7.1}x{memory:>7.1}x",
+            format!("{stages:?}"),
+            small.0,
+            large.0
         );
     }
 }

@@ -2,8 +2,11 @@
 
 use ocl_core_ext::{Buffer, kernels};
 
+use ocl_core_ext_compiler::Settings;
+
 use crate::rig::{
-    analyse, arguments, assert_needs, assert_refused, check, contract_of, kernel, queue,
+    analyse, analyse_with, arguments, assert_needs, assert_refused, check, contract_of, kernel,
+    queue,
 };
 
 #[test]
@@ -315,6 +318,6 @@ fn the_drivers_text_keeps_lines_and_columns() {
     let unit = analyse("#define N 4\n\nkernel void k(global int *a) {\n  /* set */ a[N]=0;\n}");
     assert_eq!(
         unit.driver.body,
-        "#line 3 \"k.cl\"\nkernel void k(global int *a) {\n            a[ 4 ]=0;\n}\n"
+        "#line 3 \"k.cl\"\nkernel void k(global int *a) {\n            a[4]=0;\n}\n"
     );
 }

@@ -5,6 +5,7 @@ mod corners;
 mod generator;
 mod images;
 mod mutation;
+mod printed;
 mod private;
 mod ranges;
 mod refusals;

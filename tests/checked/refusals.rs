@@ -193,7 +193,16 @@ fn pointers_that_cannot_be_followed() {
             "global int *p = a; *(long *)&p = 0; *p = 0;",
         ],
     );
-    assert_refused("another address space", &["*(local int *)a = 0;"]);
+    let through_generic = kernel("*(local int *)(int *)a = 0;");
+    let options = "-cl-std=CL2.0".into();
+    let unit = analyse_with(
+        &through_generic,
+        Settings {
+            options,
+            ..Settings::default()
+        },
+    );
+    assert!(unit.refusals[0].reason.contains("another address space"));
 }
 
 #[test]
@@ -221,7 +230,7 @@ fn what_is_not_modelled() {
             "__asm__(\"nop\");",
             "prefetch(in, 100);",
             "printf(\"%d\", x);",
-            "event_t e = async_work_group_copy(a, in, 4, 0);",
+            "local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0);",
             "x = ({ 1; });",
             "vstore4((int4)(0), 0, (global char *)a);",
             "static int calls; calls++;",
@@ -236,7 +245,7 @@ fn what_is_not_modelled() {
         &["int f(int i) { return i ? f(i - 1) : 0; } § a[f(x)] = 0;"],
     );
     assert_refused("has no body", &["void f(global int *p); § f(a);"]);
-    assert_refused("does not know what `WARP` is", &["a[WARP] = 0;"]);
+    assert_refused("a compiler may have it", &["a[__WARP] = 0;"]);
 }
 
 #[test]
@@ -259,7 +268,7 @@ fn a_result_that_depends_on_the_order_of_evaluation() {
 fn what_could_make_the_driver_build_other_code() {
     assert_refused(
         "name of a built-in",
-        &["__attribute__((overloadable)) int min(int a, int b) { return a; } §"],
+        &["int min(int a, int b) { return a; } § a[min(x, n)] = 0;"],
     );
 
     let with = |options: &str| {
@@ -360,12 +369,18 @@ fn nesting_is_refused_before_it_overflows_a_small_stack() {
     let mut bodies = vec![format!(
         "int f0(int i) {{ return i; }}\n{calls} § a[f499(x)] = 0;"
     )];
-    for depth in [30, 97, 5000] {
+    for depth in [30, 97, 195, 5000] {
         bodies.extend([
             format!("a[{}] = 0;", around("(", "x", ")", depth)),
             format!("a[{}] = 0;", around("min(y, ", "x", ")", depth)),
             format!("a[{}] = 0;", around("x ? 0 : ", "x", "", depth)),
             format!("a[{}] = 0;", around("(in[", "x", "] & 1)", depth)),
+            format!("a[{}] = 0;", around("sizeof(char[", "1", "])", depth)),
+            format!("a[{}] = 0;", around("(int){", "x", "}", depth)),
+            format!("a[{}] = 0;", around("({ ", "x", "; })", depth)),
+            format!("{} s;", around("struct { ", "int", " t; }", depth)),
+            around("{", "a[x] = 0;", "}", depth),
+            around("switch (x) { case 0: ", "a[x] = 0;", "}", depth),
             around("if (x) ", "a[x] = 0;", "", depth),
             around("for (; n;) ", "a[x] = 0;", "", depth),
             format!("{} a[x] = 0;", "x = x / 2 + y;".repeat(depth)),

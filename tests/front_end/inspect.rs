@@ -56,3 +56,28 @@ fn a_fault_is_printed_and_fails_the_run() {
     assert!(!output.status.success());
     assert!(String::from_utf8_lossy(&output.stderr).contains("size_t_parameter.cl:1:39"));
 }
+
+#[test]
+fn check_prints_every_mistake_and_exits_with_1() {
+    let output = inspect(&["--check", "tests/cases/mistakes/bodies.cl"]);
+    let errors = String::from_utf8_lossy(&output.stderr)
+        .matches("error: ")
+        .count();
+    assert_eq!((output.status.code(), errors), (Some(1), 8));
+    let output = inspect(&["--check", "tests/cases/every_construct.cl"]);
+    assert_eq!(
+        (output.status.code(), &output.stdout[..]),
+        (Some(0), &[][..])
+    );
+}
+
+#[test]
+fn emit_prints_only_the_kernels_that_need_no_unsafe() {
+    let output = inspect(&["--emit", "tests/checked/blas.cl"]);
+    let text = String::from_utf8(output.stdout).unwrap();
+    assert!(
+        output.status.success() && text.contains("void saxpy(") && !text.contains("gather"),
+        "{text}"
+    );
+    crate::clang::check(&[], "-", &text).unwrap();
+}

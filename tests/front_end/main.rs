@@ -13,6 +13,7 @@ mod encodings;
 mod errors;
 mod inspect;
 mod limits;
+mod mistakes;
 mod mutation;
 mod preprocessor;
 mod rounding;

@@ -116,7 +116,13 @@ pub fn input(options: &[String], path: &str) -> Input {
     };
     input.settings.options = options
         .iter()
-        .map(|option| format!("\"{option}\" "))
+        .map(|option| {
+            if option.contains(' ') {
+                format!("\"{option}\" ")
+            } else {
+                format!("{option} ")
+            }
+        })
         .collect();
     input
 }

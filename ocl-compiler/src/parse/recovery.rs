@@ -48,7 +48,7 @@ impl Parser<'_> {
         self.pass_pragmas(self.cursor.at);
         let names = tokens[start..self.cursor.at]
             .iter()
-            .filter(|token| self.is_undeclared(token));
+            .filter(|token| self.is_identifier(token));
         self.put(
             tokens[start],
             StatementKind::Unparsed(problem, names.copied().collect()),

@@ -116,7 +116,10 @@ impl Parser<'_> {
 
     fn statement(&mut self) -> Parsed<StatementId> {
         let (at, prefixes) = (self.cursor.peek(), self.prefixes()?);
-        let statement = self.nested(Self::bare_statement)?;
+        let statement = match self.cursor.is_at(Symbol::CLOSE_BRACE) && !prefixes.is_empty() {
+            true => self.put(self.cursor.peek(), StatementKind::Empty),
+            false => self.nested(Self::bare_statement)?,
+        };
         Ok(match prefixes.is_empty() {
             true => statement,
             false => self.put(at, StatementKind::Prefixed(prefixes, statement)),

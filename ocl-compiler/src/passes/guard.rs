@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
 use crate::contract::{Contract, GUARD_PREFIX, Unary};
-use crate::rounding::{INSIDE, SIZE, SIZED_BUILTIN_PREFIX, axes_macro};
+use crate::rounding::{INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
     Arguments, Attribute, Attributes, Body, Branch, DeclarationId, DeclaratorId, Effects, ExprId,
@@ -156,7 +156,7 @@ impl Guards<'_> {
             .last()
             .map_or(name, |&last| self.draft.tree[last].at);
         let (size, renamed) = (
-            self.draft.declaration("ulong4", SIZE, &near),
+            self.draft.declaration(SIZES, SIZE, &near),
             self.renamed(&name),
         );
         let declarator = &mut self.draft.tree[id];

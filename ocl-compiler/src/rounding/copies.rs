@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::support::{
-    INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, axes_macro, reset_floating_point,
+    INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, SIZES, axes_macro, reset_floating_point,
 };
 use crate::contract::{Contract, GUARD_PREFIX};
 use crate::device::Compiler;
@@ -47,7 +47,7 @@ pub(crate) fn axes_in_helpers(program: &Program) -> usize {
 }
 
 /// The words of the guards and of their support that a user may have defined.
-const OWN_WORDS: &str = "x y z if return void uint ulong ulong4 size_t get_global_id get_global_offset __kernel \
+const OWN_WORDS: &str = "x y z if return void uint uint8 even odd ulong ulong4 size_t get_global_id get_global_offset __kernel \
     __attribute__ reqd_work_group_size get_group_id get_local_size";
 
 /// The guards of some kernels.
@@ -253,7 +253,7 @@ impl Printer<'_> {
             arguments.push(argument);
         }
         self.text += &format!(
-            "ulong4 {SIZE}) {{\nif ({}) {name}({});\n}}\n",
+            "{SIZES} {SIZE}) {{\nif ({}) {name}({});\n}}\n",
             inside(contract.guarded_axes),
             arguments.join(", ")
         );
@@ -279,7 +279,7 @@ impl Printer<'_> {
         {
             if index == list.end {
                 let comma = if is_empty { "" } else { ", " };
-                self.text += &format!("{comma}ulong4 {SIZE}");
+                self.text += &format!("{comma}{SIZES} {SIZE}");
             }
             if index == function.name_at {
                 self.renamed(&function.name);
@@ -324,11 +324,11 @@ impl Printer<'_> {
                     call.len() == 2 && self.program.tokens[call.start + 1].sym == Symbol::VOID;
                 let comma = if call.len() == 1 || is_void { "" } else { ", " };
                 let ty = if is_void || self.is_prototype(index) {
-                    "ulong4 "
+                    SIZES
                 } else {
                     ""
                 };
-                calls.push((call.end, format!("{comma}{ty}{SIZE} ")));
+                calls.push((call.end, format!("{comma}{ty} {SIZE} ")));
                 self.renamed(token);
             } else if self.program.text(token) == "__func__" {
                 self.text += &format!("\"{}\" ", self.program.text(&function.name));

@@ -10,5 +10,5 @@ mod support;
 pub(crate) use copies::{axes_in_helpers, axes_used, copies};
 pub(crate) use scan::scan;
 pub(crate) use support::{
-    INSIDE, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, axes_macro, reset_floating_point, support,
+    INSIDE, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro, reset_floating_point, support,
 };

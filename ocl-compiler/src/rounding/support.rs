@@ -5,6 +5,9 @@ use crate::tree::{PragmaKind, Tree};
 /// The guard's last parameter, which holds the size that was asked for.
 pub(crate) const SIZE: &str = "ocl_ext_size";
 
+/// Its type: four numbers of 64 bits, or their halves on a device that has no `long`.
+pub(crate) const SIZES: &str = "OCL_EXT_SIZES";
+
 /// The macro that tests an item. It takes an [`axes_macro`].
 pub(crate) const INSIDE: &str = "OCL_EXT_INSIDE";
 
@@ -15,13 +18,26 @@ pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
 /// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
 /// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
 const DEFINE_INSIDE: &str = "\
+#if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64) && !defined(__opencl_c_int64)
+#define OCL_EXT_SIZES uint8
+#ifdef __ENDIAN_LITTLE__
+#define OCL_EXT_SIZE(n) ocl_ext_size.even.n
+#define OCL_EXT_END(n) ocl_ext_size.odd.n
+#else
+#define OCL_EXT_SIZE(n) ocl_ext_size.odd.n
+#define OCL_EXT_END(n) ocl_ext_size.even.n
+#endif
+#else
+#define OCL_EXT_SIZES ulong4
+#define OCL_EXT_END(n) (uint)(ocl_ext_size.n >> 32)
 #ifdef OCL_EXT_FULL
 #define OCL_EXT_SIZE(n) ocl_ext_size.n
 #else
 #define OCL_EXT_SIZE(n) ((ulong)(uint)ocl_ext_size.n)
 #endif
+#endif
 #define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
-#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < (uint)(ocl_ext_size.n >> 32))
+#define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < OCL_EXT_END(n))
 #define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
 #define OCL_EXT_1(test) test(0, x)
 #define OCL_EXT_2(test) (test(0, x) & test(1, y))
@@ -39,13 +55,13 @@ const DEFINE_INSIDE: &str = "\
 const BUILTINS: [(&str, &str); 2] = [
     (
         "get_global_size",
-        "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, ulong4 ocl_ext_size) {\n\
+        "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, OCL_EXT_SIZES ocl_ext_size) {\n\
          return ocl_ext_axis == 0 ? OCL_EXT_SIZE(x) : ocl_ext_axis == 1 ? OCL_EXT_SIZE(y) \
          : ocl_ext_axis == 2 ? OCL_EXT_SIZE(z) : 1;\n}\n",
     ),
     (
         "get_global_linear_id",
-        "size_t ocl_ext_sized_get_global_linear_id(ulong4 ocl_ext_size) {\n\
+        "size_t ocl_ext_sized_get_global_linear_id(OCL_EXT_SIZES ocl_ext_size) {\n\
          return ((get_global_id(2) - get_global_offset(2)) * OCL_EXT_SIZE(y) \
          + get_global_id(1) - get_global_offset(1)) * OCL_EXT_SIZE(x) + get_global_id(0) - get_global_offset(0);\n}\n",
     ),

@@ -2,13 +2,15 @@
 
 use std::rc::Rc;
 
-use super::builtins::{builtin_named, forms};
+use super::builtins::{builtin_named, forms_of};
 use super::checker::Checker;
 use super::conversions::{Fit, Pointees};
 use super::scope::Entity;
 use crate::Scalar;
 use crate::text::{Problem, Token};
-use crate::tree::{Builtin, Constant, ExprId, ExprKind, Id, Meaning, Signature, Space, Ty, Typed};
+use crate::tree::{
+    Builtin, Constant, ExprId, ExprKind, Id, Meaning, Signature, Space, Ty, Type, Typed,
+};
 
 /// How well an argument fits a parameter. The best comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +36,11 @@ fn beats(ours: &[Rank], theirs: &[Rank]) -> bool {
     !is_worse(ours, theirs) && (is_worse(theirs, ours) || is_never_behind())
 }
 
+/// Whether a parameter of a built-in function stands for a form for each of several address spaces.
+fn has_any_space(param: &Type) -> bool {
+    matches!(&param.ty, Ty::Pointer(pointee) if pointee.qualifiers.space.is_none())
+}
+
 /// Why no form was chosen.
 enum Miss {
     NoneFits,
@@ -42,7 +49,7 @@ enum Miss {
 
 impl Checker<'_> {
     pub(super) fn call(&mut self, callee: ExprId, arguments: &[ExprId]) -> Typed {
-        let callee = self.tree.without_parens(callee);
+        let (enclosed, callee) = (callee, self.tree.without_parens(callee));
         let (at, text) = (&self.tree[callee].at, self.text(&self.tree[callee].at));
         let args: Vec<Typed> = arguments
             .iter()
@@ -66,6 +73,9 @@ impl Checker<'_> {
             }
         };
         self.uses(at.sym, false);
+        if enclosed != callee && !own.is_empty() {
+            self.unportable(at, "the name of a function cannot stand in parentheses");
+        }
         let builtin = builtin_named(text).filter(|_| own.iter().all(|form| form.is_overloadable));
         if let (Some(builtin), []) = (builtin, own) {
             self.note_effects(builtin, at, args.first());
@@ -78,9 +88,9 @@ impl Checker<'_> {
                 (only.signature.clone(), Meaning::Function(at.sym))
             }
             ([], Some(builtin)) => {
-                let forms = forms(text);
+                let forms = forms_of(text);
                 let chosen = match &forms[..] {
-                    [only] => {
+                    [only] if !only.params.iter().any(has_any_space) => {
                         self.pass(only, at, arguments, &args);
                         Some(only.clone())
                     }
@@ -93,7 +103,7 @@ impl Checker<'_> {
             }
             _ => {
                 let mut all: Vec<_> = own.iter().map(|form| form.signature.clone()).collect();
-                let builtins = builtin.map(|_| forms(text)).unwrap_or_default();
+                let builtins = builtin.map(|_| forms_of(text)).unwrap_or_default();
                 all.extend(
                     builtins
                         .iter()
@@ -161,7 +171,7 @@ impl Checker<'_> {
     /// `as_…`, which drivers define as macros.
     fn reinterpret(&mut self, at: &Token, args: &[Typed]) -> Typed {
         let name = self.text(at);
-        let Some(form) = forms(name).first().cloned() else {
+        let Some(form) = forms_of(name).first().cloned() else {
             return Typed::UNKNOWN;
         };
         let to = &form.result.ty;
@@ -179,7 +189,8 @@ impl Checker<'_> {
                 from.ty,
                 from.ty.size()
             );
-            match self.as_single(from).ty.size() == to.size() {
+            // NVIDIA's are functions, which convert a scalar.
+            match from.ty.is_arithmetic() {
                 true => self.unportable(at, message),
                 false => return self.invalid(at, message),
             }
@@ -245,7 +256,11 @@ impl Checker<'_> {
                 && (self.enables_half || !has(form, Scalar::Half))
         });
         let singles: Vec<Typed> = args.iter().map(|arg| self.as_single(arg)).collect();
-        let chosen = self.best(fewer, &singles).ok();
+        let mut chosen = self.best(fewer, &singles).ok();
+        if chosen.is_none() && name == "atom_xchg" {
+            // NVIDIA's has a form for `float`.
+            chosen = self.best(forms_of("atomic_xchg").iter(), args).ok();
+        }
         self.report(if chosen.is_some() {
             problem.unportable()
         } else {

@@ -5,6 +5,9 @@ use crate::number::Integer;
 use crate::text::{Problem, Token};
 use crate::tree::{Alias, Constant, DeclarationId, ExprId, Space, Ty, Type, Typed};
 
+const KEEPS_SPACE: &str = "a pointer keeps its address space; one that names none is `private`, or generic with the \
+    option `-cl-std=CL2.0`";
+
 /// Whether a value can be assigned to some type.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Fit {
@@ -79,9 +82,7 @@ impl Checker<'_> {
     ) {
         let note = match (self.fit(from, to), &from.ty, to) {
             (Fit::Fits, ..) => return,
-            (Fit::OtherSpace, ..) => {
-                "a pointer keeps its address space, and one that names none is `private`".into()
-            }
+            (Fit::OtherSpace, ..) => KEEPS_SPACE.into(),
             (_, Ty::Number(_, count @ 2..), Ty::Number(_, lanes)) if count == lanes => {
                 format!("use `convert_{to}`")
             }
@@ -108,8 +109,7 @@ impl Checker<'_> {
         match (&from.ty, &to.ty) {
             (_, Ty::Void) => {}
             (Ty::Pointer(ours), Ty::Pointer(theirs)) if !self.overlap(ours, theirs) => {
-                let problem =
-                    Problem::at(at, message()).note("a cast cannot change an address space");
+                let problem = Problem::at(at, message()).note(KEEPS_SPACE);
                 self.report(if from.is_null() {
                     problem.unportable()
                 } else {

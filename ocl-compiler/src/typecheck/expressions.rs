@@ -24,7 +24,7 @@ impl Checker<'_> {
             ExprKind::Unary(op, operand) => self.unary(at, Some(*op), *operand),
             ExprKind::Deref(pointer) => self.dereference(at, *pointer),
             ExprKind::AddressOf(place) => self.address_of(at, *place),
-            ExprKind::Step { target, .. } => self.step(at, *target),
+            ExprKind::Step { op, target, .. } => self.step(at, *op, *target),
             ExprKind::Binary(..) => self.chain(id),
             ExprKind::Assign(op, target, source) => self.assignment(at, *op, *target, *source),
             ExprKind::Select(test, yes, no) => self.select(at, *test, *yes, *no),
@@ -129,7 +129,8 @@ impl Checker<'_> {
             Some("") if !self.dialect.has_single_constants => Scalar::Double,
             Some("" | "f" | "F") => Scalar::Float,
             Some("h" | "H") => Scalar::Half,
-            Some("l" | "L" | "q" | "Q" | "f16" | "F16") => {
+            Some("l" | "L") => Scalar::Double,
+            Some("q" | "Q" | "f16" | "F16") => {
                 return self.unmodelled(at, "a number of this precision");
             }
             _ if text.bytes().all(|byte| byte.is_ascii_digit()) && !text.starts_with('0') => {

@@ -176,8 +176,8 @@ impl Checker<'_> {
     }
 
     /// Types the target of an assignment or a step, and reports one that cannot be changed.
-    fn target(&mut self, at: &Token, id: ExprId) -> Typed {
-        let (typed, operator) = (self.expression(id), self.text(at));
+    fn target(&mut self, operator: &str, id: ExprId) -> Typed {
+        let typed = self.expression(id);
         let reason = match (&typed.ty, typed.place, &typed.meaning) {
             (Ty::Unknown(_), ..) => return typed,
             (_, None, _) => "is a value, and no variable",
@@ -204,12 +204,13 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn step(&mut self, at: &Token, target: ExprId) -> Typed {
-        let ty = self.target(at, target).ty;
+    pub(super) fn step(&mut self, at: &Token, op: Binary, target: ExprId) -> Typed {
+        let operator = if op == Binary::Add { "++" } else { "--" };
+        let ty = self.target(operator, target).ty;
         if let Ty::Pointer(pointee) = &ty {
             self.refuse_unsized(pointee, at);
         } else if !ty.is_arithmetic() && !ty.has_integer_lanes() && !ty.is_unknown() {
-            let problem = Problem::at(at, format!("`{}` does not apply to `{ty}`", self.text(at)));
+            let problem = Problem::at(at, format!("`{operator}` does not apply to `{ty}`"));
             self.report(if ty.is_vector() {
                 problem.unportable()
             } else {
@@ -226,7 +227,7 @@ impl Checker<'_> {
         target: ExprId,
         source: ExprId,
     ) -> Typed {
-        let (target, mut value) = (self.target(at, target), self.value(source));
+        let (target, mut value) = (self.target(self.text(at), target), self.value(source));
         let result = Typed::value(target.ty, Constant::No);
         if let Some(op) = op {
             value = self.binary(at, op, result.clone(), value);

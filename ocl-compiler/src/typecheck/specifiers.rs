@@ -6,7 +6,9 @@ use super::scope::Entity;
 use crate::Scalar;
 use crate::parse::builtin_type;
 use crate::text::{Problem, Symbol, Token};
-use crate::tree::{Attributed, Declaration, Operand, Qualifiers, Space, Specifier, Ty, Type, Word};
+use crate::tree::{
+    Attributed, Declaration, Declarator, Operand, Qualifiers, Space, Specifier, Ty, Type, Word,
+};
 
 /// What the declarators of one declaration share.
 pub(super) struct Specified {
@@ -61,7 +63,7 @@ impl Checker<'_> {
                 self.spoilt(Problem::at(at, "`long double` is not a type of OpenCL C").unmodelled())
             }
             Some(_) => self.spoilt(two_types(at)),
-            None if words.is_empty() => self.spoilt(self.no_type(declaration)),
+            None if words.is_empty() => self.no_type(declaration),
             None => integer_type(&words, at).unwrap_or_else(|problem| self.spoilt(problem)),
         };
         match (access, &mut ty.ty) {
@@ -82,24 +84,24 @@ impl Checker<'_> {
     }
 
     /// Old C took it to be an `int`, as clang still does.
-    fn no_type(&self, declaration: &Declaration) -> Problem {
-        let name = declaration
-            .declarators
-            .first()
-            .and_then(|&id| self.tree[id].name);
-        let mut problem = Problem::at(
-            &name.unwrap_or(declaration.at),
-            "expected a type before this",
-        )
-        .unmodelled();
-        if let Some(name) = name
-            .filter(|_| self.tree[declaration.declarators[0]].is_plain() && self.is_in_parentheses)
+    fn no_type(&mut self, declaration: &Declaration) -> Type {
+        let own = declaration.declarators.first().map(|&id| &self.tree[id]);
+        let name = own.and_then(|own| own.name);
+        if let Some(name) =
+            name.filter(|_| self.is_in_parentheses && own.is_some_and(Declarator::is_plain))
         {
-            problem =
-                Problem::at(&name, format!("unknown type `{}`", self.text(&name))).unmodelled();
+            let mut problem = Problem::at(&name, format!("unknown type `{}`", self.text(&name)));
             problem.unknown_type = Some(name.sym);
+            return self.spoilt(problem.unmodelled());
         }
-        problem
+        self.report(
+            Problem::at(
+                &name.unwrap_or(declaration.at),
+                "expected a type before this",
+            )
+            .unmodelled(),
+        );
+        Type::new(Ty::INT)
     }
 
     pub(super) fn qualified(&mut self, ty: Type, added: Qualifiers, at: &Token) -> Type {

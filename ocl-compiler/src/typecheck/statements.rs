@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::builtins::is_group_instruction;
 use super::checker::{Checker, Function};
 use super::scope::Entity;
-use crate::text::{Kind, Problem, Token};
+use crate::text::{Kind, Problem, Symbol, Token};
 use crate::tree::{
     Attributed, Body, Constant, DeclarationId, ExprId, Loop, LoopForm, PragmaId, PragmaKind,
     Prefix, StatementId, StatementKind, Ty,
@@ -95,6 +95,9 @@ impl Checker<'_> {
         let statement = &self.tree[id];
         let at = &statement.at;
         match &statement.kind {
+            StatementKind::Empty if at.sym == Symbol::CLOSE_BRACE => {
+                self.unportable(at, "a statement must follow a label")
+            }
             StatementKind::Empty | StatementKind::Pragma(_) => {}
             StatementKind::Declare(declaration) => self.declaration(*declaration, false),
             StatementKind::Evaluate(value) => drop(self.expression(*value)),

@@ -27,7 +27,7 @@ impl Executor<'_, '_> {
             | Builtin::Load(_)
             | Builtin::Store(_)
             | Builtin::Atomic => {
-                return self.through_pointer(builtin, form, args, at);
+                return self.through_pointer(builtin, args, at);
             }
             Builtin::Image(function) => return self.image(function, args, at),
             _ => {}

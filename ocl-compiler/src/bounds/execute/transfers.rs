@@ -9,7 +9,7 @@ use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::symbols::Dependencies;
 use crate::text::Token;
-use crate::tree::{Builtin, Signature, Transfer, Ty, Type};
+use crate::tree::{Builtin, Transfer, Ty, Type};
 
 impl Executor<'_, '_> {
     /// A pointer must have exactly the type that the other arguments call for: compilers accept
@@ -17,7 +17,6 @@ impl Executor<'_, '_> {
     pub fn through_pointer(
         &mut self,
         builtin: Builtin,
-        form: &Signature,
         mut args: Vec<Value>,
         at: Token,
     ) -> Outcome<Value> {
@@ -42,16 +41,14 @@ impl Executor<'_, '_> {
         let target = Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at);
         let deps = self.deps_of(&args);
         let types = types.ok_or(mismatch(at))?;
-        // Older compilers let a `long` beside the pointer pick a 64-bit form, where there is one.
-        let has_wide_form =
-            scalar.is_float() || self.definitions.program.text(&at).starts_with("atom_");
-        let may_widen = has_wide_form
-            && scalar.size() < 8
-            && types
-                .iter()
-                .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
+        let is_wide = self.definitions.program.text(&at).starts_with("atom_");
+        let has_long = types
+            .iter()
+            .any(|ty| matches!(ty.0, Scalar::Long | Scalar::Ulong));
         match (builtin, &types[..]) {
-            (Builtin::Atomic, _) if form.result.ty == pointee && !may_widen => {
+            // A `long` beside the pointer may pick a 64-bit form, where there is one.
+            (Builtin::Atomic, _) if has_long && scalar.size() < 8 && (is_wide || scalar.is_float()) => Err(mismatch(at)),
+            (Builtin::Atomic, _) if lanes == 1 && (scalar.size() == 4 || (is_wide && scalar.size() == 8)) => {
                 // What an atomic operation stores is never undefined, whatever it does with overflow.
                 let deps = self.both(deps, Dependencies::DATA);
                 let (old, new) = (self.load(&target)?, self.any_value(pointee, deps));

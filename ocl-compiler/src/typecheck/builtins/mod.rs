@@ -73,7 +73,7 @@ pub(crate) fn is_group_instruction(text: &str) -> bool {
 }
 
 /// The forms of a function. A pointee without an address space may have several; see the table.
-pub(super) fn forms(name: &str) -> Rc<[Rc<Signature>]> {
+pub(super) fn forms_of(name: &str) -> Rc<[Rc<Signature>]> {
     type Forms = Rc<[Rc<Signature>]>;
     thread_local!(static MADE: RefCell<HashMap<String, Forms>> = RefCell::default());
     MADE.with_borrow_mut(|made| {
