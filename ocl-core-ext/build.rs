@@ -1,16 +1,12 @@
-//! Builds the static library that stands in for OpenCL's at link time; see `loader/lib.rs`.
-
-// Only so that rustfmt finds it.
-#[cfg(any())]
-#[path = "loader/lib.rs"]
-mod loader;
+//! Builds the static library that stands in for OpenCL's at link time; see `src/driver/loader/mod.rs`.
 
 use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=loader");
+    println!("cargo::rerun-if-changed=src/driver/loader");
+    println!("cargo::rustc-check-cfg=cfg(loader_in_crate)");
     let var = |name| env::var(name).unwrap_or_default();
     let library = match (&*var("CARGO_CFG_TARGET_OS"), &*var("CARGO_CFG_TARGET_ENV")) {
         // The names of its imports have a form of their own.
@@ -24,21 +20,24 @@ fn main() -> io::Result<()> {
     let folder = PathBuf::from(out).join("loader");
     fs::create_dir_all(&folder)?;
 
+    println!("cargo::rustc-link-search=native={}", folder.display());
+
     // An rlib is an archive of objects, so no C compiler is needed.
     let output = Command::new(env::var_os("RUSTC").ok_or(io::ErrorKind::NotFound)?)
         .args(var("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'))
-        .args(["loader/lib.rs", "--crate-name=opencl_loader"])
+        .args(["src/driver/loader/mod.rs", "--crate-name=opencl_loader"])
         .args(["--crate-type=rlib", "--edition=2024", "--cap-lints=allow"])
         .args(["-Copt-level=2", "-Cpanic=abort", "-Cdebug-assertions=off"])
+        // More than there are functions, so that no two share an object.
+        .args(["-Ccodegen-units=256", "-Clto=off"])
         .args(["--target", &var("TARGET"), "-o"])
         .arg(folder.join(library))
         .output()?;
-    if output.status.success() {
-        println!("cargo::rustc-link-search=native={}", folder.display());
-    } else {
-        // As where the target's `core` is built from source.
-        eprintln!("{}", String::from_utf8_lossy(&output.stderr));
-        println!("cargo::warning=the loader does not compile, so OpenCL's library will be linked");
+    if !output.status.success() {
+        // With `-Zbuild-std` only Cargo can compile for the target. This crate then defines the
+        // functions, and the linker gets an empty archive.
+        println!("cargo::rustc-cfg=loader_in_crate");
+        fs::write(folder.join(library), "!<arch>\n")?;
     }
     Ok(())
 }

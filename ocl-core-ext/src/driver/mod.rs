@@ -8,6 +8,8 @@ mod format;
 mod image;
 mod info;
 mod kernel;
+#[cfg(loader_in_crate)]
+mod loader;
 mod lock;
 mod memory;
 mod object;

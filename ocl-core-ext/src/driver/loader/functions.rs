@@ -3,7 +3,7 @@
 //! `p` is a pointer or a `size_t`, `i` a 32-bit integer and `l` a 64-bit one. A function that returns
 //! an `object` takes the place for its status after these.
 
-crate::forward::forward! {
+super::forward::forward! {
     status {
         clBuildProgram(p i p p p p)
         clCompileProgram(p i p p i p p p p)
