@@ -136,6 +136,16 @@ kernels!(unsafe mod flags = ["tests/cases/bool_buffer.cl", "kernels/blas.cl"]);
 
 const SET: &str = "clSetKernelArg";
 const ENQUEUE: &str = "clEnqueueNDRangeKernel";
+const READ: &str = "clEnqueueReadBuffer";
+
+/// The calls of `finish` and of a blocking read. PoCL's own waits last until the queue is empty, so
+/// there the library waits for an event.
+fn waits(queue: &Queue) -> (&'static str, Vec<&'static str>) {
+    match &*queue.device().info().platform {
+        "Portable Computing Language" => ("clEnqueueMarkerWithWaitList", vec![READ, "event"]),
+        _ => ("clFinish", vec![READ]),
+    }
+}
 
 #[test]
 fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<()> {
@@ -151,6 +161,7 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
     );
     let mut numbers = Buffer::<i32>::zeros(&queue, 9)?;
     let (saxpy, grouped) = (blas::Saxpy::new(&queue)?, k::Grouped::new(&queue)?);
+    let (finish, read) = waits(&queue);
     saxpy.args(&mut y, &x, 1.0).launch()?;
 
     assert_eq!(
@@ -163,7 +174,7 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
     );
     assert_eq!(
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [512], [64], true)),
-        (vec![SET, SET, SET, ENQUEUE, "clFinish"], 0)
+        (vec![SET, SET, SET, ENQUEUE, finish], 0)
     );
     assert_eq!(
         observe(|| grouped
@@ -171,10 +182,7 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
             .run(1, [9], None, false)),
         (vec![SET, SET, SET, SET, ENQUEUE], 0)
     );
-    assert_eq!(
-        observe(|| y.read(0, &mut [0.0; 4])),
-        (vec!["clEnqueueReadBuffer"], 0)
-    );
+    assert_eq!(observe(|| y.read(0, &mut [0.0; 4])), (read, 0));
 
     saxpy.args(&mut y, &x, 1.0).launch_event()?;
     let (calls, _) = observe(|| saxpy.args(&mut y, &x, 1.0).launch_event().map(drop));
@@ -195,31 +203,31 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
 
 #[test]
 fn commands_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Result<()> {
-    const READ: &str = "clEnqueueReadBuffer";
-    const TIMED: &str = "a queue that allows timing";
     let queue = queue();
+    let plain = waits(&queue).1;
+    let timed = [&plain[..], &["a queue that allows timing"]].concat();
     let x = Buffer::<f32>::zeros(&queue, 9)?;
     let mut y = Buffer::<f32>::zeros(&queue, 9)?;
     let saxpy = blas::Saxpy::new(&queue)?;
     let read = || observe(|| x.read(0, &mut [0.0; 4])).0;
-    assert_eq!(read(), [READ]);
+    assert_eq!(read(), plain);
     for _ in 0..3 {
         saxpy.args(&mut y, &x, 1.0).launch_event()?.duration()?;
-        (0..4).for_each(|_| assert_eq!(read(), [READ, TIMED]));
+        (0..4).for_each(|_| assert_eq!(read(), timed));
         let change = [
             "clEnqueueMarkerWithWaitList",
             "clFlush",
             "clEnqueueBarrierWithWaitList",
         ];
-        assert_eq!(read(), [&change[..], &[READ]].concat());
-        assert_eq!(read(), [READ]);
+        assert_eq!(read(), [&change[..], &plain].concat());
+        assert_eq!(read(), plain);
     }
     saxpy.args(&mut y, &x, 1.0).launch_event()?;
     (0..257).try_for_each(|_| saxpy.args(&mut y, &x, 1.0).launch())?;
-    assert_eq!(read(), [READ]);
+    assert_eq!(read(), plain);
     // Whoever has the driver's queue may enqueue on it, and time what they enqueue.
     let _theirs = ocl_core_ext::ocl::Queue::from(&queue);
-    (0..10).for_each(|_| assert_eq!(read(), [READ, TIMED]));
+    (0..10).for_each(|_| assert_eq!(read(), timed));
     Ok(())
 }
 
