@@ -54,7 +54,7 @@ scalars! {
 struct ArrayName<T, const N: usize>(PhantomData<T>);
 
 impl<T: Element, const N: usize> ArrayName<T, N> {
-    const TEXT: &'static Message = &Message::new().array_name(T::LAYOUT, N);
+    const TEXT: &'static Message = &T::LAYOUT.array_name(N);
 }
 
 // SAFETY: an array is its elements, with nothing between them.

@@ -42,6 +42,21 @@ impl Layout {
         }
     }
 
+    /// C's name for an array of these, whose outermost length comes first.
+    pub(super) const fn array_name(&self, len: usize) -> Message {
+        let mut innermost = self;
+        while let Shape::Array(inner, _) = innermost.shape {
+            innermost = inner;
+        }
+        let inner_lengths = self.name.split_at(innermost.name.len()).1;
+        Message::new()
+            .text(innermost.name)
+            .text("[")
+            .number(len)
+            .text("]")
+            .text(inner_lengths)
+    }
+
     /// Stops compilation if the Rust struct has implicit padding, and says which field to add.
     pub const fn assert_no_padding(&self) {
         let Shape::Struct(fields) = self.shape else {

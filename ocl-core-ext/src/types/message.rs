@@ -1,7 +1,5 @@
 //! Text put together at compile time, where `format!` does not work.
 
-use super::layout::{Layout, Shape};
-
 const CAPACITY: usize = 512;
 
 /// A short text. A piece that does not fit is left out.
@@ -43,20 +41,6 @@ impl Message {
             0 => self.text(digit),
             rest => self.number(rest).text(digit),
         }
-    }
-
-    /// C's name for an array, whose outermost length comes first.
-    pub const fn array_name(self, element: &Layout, len: usize) -> Self {
-        let mut innermost = element;
-        while let Shape::Array(inner, _) = innermost.shape {
-            innermost = inner;
-        }
-        let inner_lengths = element.name.split_at(innermost.name.len()).1;
-        self.text(innermost.name)
-            .text("[")
-            .number(len)
-            .text("]")
-            .text(inner_lengths)
     }
 
     pub const fn as_str(&self) -> &str {
