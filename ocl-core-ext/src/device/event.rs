@@ -81,8 +81,9 @@ impl Event {
     pub fn duration(&self) -> Result<Duration> {
         self.queue.require_timing()?;
         self.wait()?;
-        let nanoseconds = if self.empty { 0 } else { self.raw.span()?.1 };
-        Ok(Duration::from_nanos(nanoseconds))
+        let time = if self.empty { 0 } else { self.raw.span()?.1 };
+        let quirks = self.queue.device().info().quirks;
+        Ok(Duration::from_nanos(quirks.nanoseconds(time)))
     }
 
     /// Holds back the later commands of `queue`, which has this event's context, until this one has ended.

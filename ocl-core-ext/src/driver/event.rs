@@ -113,12 +113,12 @@ impl Event {
         )
     }
 
-    /// When the host enqueued the command, in nanoseconds of the device's clock.
+    /// When the host enqueued the command, by the device's clock.
     pub(crate) fn queued(&self) -> Result<u64> {
         self.time(ffi::CL_PROFILING_COMMAND_QUEUED)
     }
 
-    /// When the command started and how long it took, in nanoseconds of the device's clock.
+    /// When the command started and how long it took, by the device's clock.
     pub(crate) fn span(&self) -> Result<(u64, u64)> {
         let start = self.time(ffi::CL_PROFILING_COMMAND_START)?;
         let end = self.time(ffi::CL_PROFILING_COMMAND_END)?;

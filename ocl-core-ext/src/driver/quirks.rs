@@ -129,6 +129,14 @@ impl Quirks {
         self.set & 1 << quirk as u32 != 0
     }
 
+    /// One of an event's times, or the difference of two, in nanoseconds. It wraps as a clock does.
+    pub fn nanoseconds(self, time: u64) -> u64 {
+        match self.has(Quirk::EventTimesInTicks) {
+            true => (u128::from(time) * 125 / 3) as u64,
+            false => time,
+        }
+    }
+
     /// What a refusal calls the driver.
     pub fn driver(self) -> &'static str {
         match self.driver {
@@ -179,6 +187,19 @@ mod tests {
         assert!(!pocl(local).has(Quirk::Remote));
         assert!(pocl(&remote).has(Quirk::Remote));
         assert!(pocl(local).has(Quirk::WaitsUntilIdle));
+    }
+
+    #[test]
+    fn only_apple_silicon_has_its_times_scaled() {
+        let apple = Quirks::of(&Names {
+            platform: "Apple",
+            device: "Apple M2",
+            device_version: "OpenCL 1.2",
+            driver_version: "1.2 1.0",
+            is_cpu: false,
+        });
+        assert_eq!(apple.nanoseconds(24_000_000), 1_000_000_000);
+        assert_eq!(quirks("Apple", "OpenCL 1.2", "1.1").nanoseconds(24), 24);
     }
 
     #[test]

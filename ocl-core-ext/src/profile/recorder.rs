@@ -164,9 +164,11 @@ impl Recorder {
         else {
             return;
         };
-        let Some((start, nanoseconds)) = span.or_else(|| event.span().ok()) else {
+        let Some((start, time)) = span.or_else(|| event.span().ok()) else {
             return;
         };
+        let quirks = records.devices[device].device.info().quirks;
+        let nanoseconds = quirks.nanoseconds(time);
         records.totals[row]
             .1
             .add_time(Duration::from_nanos(nanoseconds));
@@ -180,6 +182,7 @@ impl Recorder {
         let origin = *clock
             .origin
             .get_or_insert_with(|| event.queued().unwrap_or(start));
+        let [start, origin] = [start, origin].map(|time| quirks.nanoseconds(time));
         let start =
             (start.wrapping_sub(origin) as i64).saturating_add(clock.first_seen.as_nanos() as i64);
         records.spans.push_back(Span {
