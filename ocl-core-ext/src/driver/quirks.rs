@@ -2,6 +2,8 @@
 //!
 //! `docs/drivers.md` describes each fault, and what the library does about it.
 
+use std::ops::RangeInclusive;
+
 /// A way in which a driver departs from the specification, or from what the others do.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Quirk {
@@ -57,11 +59,12 @@ enum Driver {
 const POCL: &str = "Portable Computing Language";
 const RUSTICL: &str = "rusticl";
 
-/// The last major version of a driver whose fault is not known to be mended.
-const ALL: u32 = u32::MAX;
+/// What a version that cannot be read counts as.
+const LATEST: u32 = u32::MAX;
+const ALL: RangeInclusive<u32> = 0..=LATEST;
 
-/// Each quirk with the drivers that have it, up to which major version.
-const TABLE: &[(Quirk, &[Driver], u32)] = {
+/// Each quirk with the drivers that have it, in which major versions.
+const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
     use Driver::*;
     use Quirk::*;
     &[
@@ -69,7 +72,7 @@ const TABLE: &[(Quirk, &[Driver], u32)] = {
         (WaitsUntilIdle, &[Pocl, PoclRemote], ALL),
         (AbortsWhenOutOfMemory, &[Pocl], ALL),
         (QueuesDoNotKeepContexts, &[IntelCpu], ALL),
-        (NoEventTimes, &[Rusticl], 22),
+        (NoEventTimes, &[Rusticl], 0..=22),
         (EventTimesInTicks, &[AppleSilicon], ALL),
         (ScalesBufferOffsetByPixel, &[Rusticl], ALL),
         (MiscopiesWithinArrays, &[Nvidia, IntelCpu], ALL),
@@ -78,7 +81,7 @@ const TABLE: &[(Quirk, &[Driver], u32)] = {
         (UnderstatesLargestGroup, &[Rocm], ALL),
         (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
-        (CrashesOnNullPointer, &[Rusticl], ALL),
+        (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),
         (MisreadsPackedStructs, &[Rusticl], ALL),
         (CompilesAllForBinary, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),
@@ -117,9 +120,10 @@ impl Quirks {
         };
         let mut numbers = names.driver_version.split(|c: char| !c.is_ascii_digit());
         let major = numbers.next().and_then(|digits| digits.parse().ok());
+        let major = major.unwrap_or(LATEST);
         let set = TABLE
             .iter()
-            .filter(|(_, drivers, last)| drivers.contains(&driver) && major.unwrap_or(ALL) <= *last)
+            .filter(|(_, drivers, versions)| drivers.contains(&driver) && versions.contains(&major))
             .fold(0, |set, &(quirk, ..)| set | 1 << quirk as u32);
         Self { driver, set }
     }
@@ -203,10 +207,12 @@ mod tests {
     }
 
     #[test]
-    fn a_mended_fault_ends_with_its_version() {
+    fn a_fault_begins_and_ends_with_its_versions() {
         let rusticl = |version| quirks("rusticl", "OpenCL 3.0", version);
         assert!(rusticl("22.3.6").has(Quirk::NoEventTimes));
         assert!(!rusticl("25.0.7-2").has(Quirk::NoEventTimes));
+        assert!(!rusticl("25.0.7-2").has(Quirk::CrashesOnNullPointer));
+        assert!(rusticl("26.0.1").has(Quirk::CrashesOnNullPointer));
         assert!(rusticl("25.0.7-2").has(Quirk::ScalesBufferOffsetByPixel));
     }
 }

@@ -6,7 +6,7 @@ use ocl_core_ext::{
     kernels,
 };
 
-use crate::rig::{assert_fails, assert_invalid, foreign_queue, queue};
+use crate::rig::{self, assert_fails, assert_invalid, foreign_queue, queue};
 
 kernels!(unsafe mod k, source = "
     //@ global = [len(to)]
@@ -150,7 +150,15 @@ fn an_optional_pointer_takes_none_which_has_length_0() -> Result<()> {
         Buffer::<i32>::zeros(&queue, 1)?,
     );
     let mask = Buffer::read_only(&queue, &[7, 8, 9])?;
-    probe.args(&mut out, Some(&mask), None).run_task(false)?;
+    let outcome = probe.args(&mut out, Some(&mask), None).run_task(false);
+    let info = queue.device().info();
+    let crashes = info.platform == "rusticl" && *info.driver_version >= *"26";
+    if !rig::has(!crashes, "a null pointer as an argument") {
+        let words = ["Rusticl", "`global int *count` as `None`"];
+        assert_fails(outcome, ErrorKind::Unsupported, &words);
+        return Ok(());
+    }
+    outcome?;
     assert_eq!(out.to_vec()?, [3, 7]);
     probe
         .with(k::ProbeArgs {
