@@ -70,7 +70,7 @@ pub fn variants(rig: &Rig, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// The round that warms up fills our cache and the driver's.
+/// The first rounds fill our cache and the driver's. The median leaves out PoCL's second, which is slow.
 pub fn warm_new(rig: &Rig, report: &mut Report) -> Result<()> {
     let mut race = Race::new("A program of ten kernels in a new process");
     for peer in ["warm new", "C, from source"] {

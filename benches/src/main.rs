@@ -8,9 +8,11 @@ mod launches;
 mod peers;
 mod prime;
 mod race;
+mod release;
 mod report;
 mod rig;
 mod shapes;
+mod starts;
 mod stream;
 mod suite;
 mod transfers;
@@ -25,8 +27,9 @@ use crate::rig::Rig;
 
 type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
-const SECTIONS: [Section; 10] = [
+const SECTIONS: [Section; 12] = [
     ("launch", launches::plain),
+    ("release", release::run),
     ("profiler", launches::profiled),
     ("prime", prime::run),
     ("shapes", shapes::run),
@@ -35,6 +38,7 @@ const SECTIONS: [Section; 10] = [
     ("stream", stream::run),
     ("variant", builds::variants),
     ("new", builds::warm_new),
+    ("start", starts::run),
     ("compile", compiling::run),
 ];
 
@@ -44,6 +48,9 @@ fn main() -> Result<()> {
     let mut args = pico_args::Arguments::from_env();
     if let Some(peer) = args.opt_value_from_str::<_, String>(builds::CHILD)? {
         return builds::first_build(&peer);
+    }
+    if let Some(job) = args.opt_value_from_str::<_, String>(starts::CHILD)? {
+        return starts::child(&job);
     }
     let quick = args.contains("--quick");
     let out: PathBuf = args.opt_value_from_str("--out")?.unwrap_or(".".into());
@@ -56,7 +63,9 @@ fn main() -> Result<()> {
         bail!("`{unknown}` is none of {}\n{USAGE}", names.join(", "));
     }
     let is_wanted = |(name, _): &&Section| {
-        (named.is_empty() || named.contains(&(*name).into())) && !skipped.contains(&(*name).into())
+        // That one needs two more builds of the library.
+        let is_implied = named.is_empty() && *name != "release";
+        (is_implied || named.contains(&(*name).into())) && !skipped.contains(&(*name).into())
     };
     let sections: Vec<_> = SECTIONS.iter().filter(is_wanted).collect();
     std::fs::create_dir_all(&out)?;
