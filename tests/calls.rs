@@ -309,6 +309,25 @@ fn each_variant_is_built_on_first_use_and_fails_alone() -> Result<()> {
 }
 
 #[test]
+fn the_width_of_size_t_takes_no_build_of_its_own() -> Result<()> {
+    kernels!(mod sized, source = "
+        kernel void width(global ulong *x) { x[get_global_id(0)] = sizeof(size_t); }");
+    // A cached answer would hide the build.
+    if std::env::var_os("TEST_CHILD").is_none() {
+        alone("the_width_of_size_t");
+        return Ok(());
+    }
+    let queue = queue();
+    let (calls, _) = observe(|| sized::Width::new(&queue).map(drop));
+    let builds = calls.iter().filter(|call| **call == "clBuildProgram");
+    assert_eq!(builds.count(), 1);
+    let mut x = Buffer::<u64>::zeros(&queue, 1)?;
+    sized::Width::new(&queue)?.args(&mut x).run_task(false)?;
+    assert_eq!(x.to_vec()?, [8]);
+    Ok(())
+}
+
+#[test]
 fn a_device_with_a_wider_bool_fails_only_the_kernels_that_pass_one() {
     // The false answers must not reach a cache that others use.
     if std::env::var_os("TEST_CHILD").is_none() {

@@ -15,13 +15,21 @@ use crate::driver::{self, Error, ErrorKind, Result};
 /// The most readings of one program. Each takes a level of nested conditionals on the device.
 const MAX_READINGS: usize = 64;
 
+/// What the specification ties to `CL_DEVICE_ADDRESS_BITS`.
+const WIDE_SIZE_T: &str = "sizeof(size_t) == 8";
+
 /// The questions that the device answers otherwise, with its answers.
 pub(super) fn surprises(
     queue: &Queue,
     questions: &[Question],
     options: &str,
 ) -> Result<Vec<Question>> {
-    if questions.is_empty() {
+    // This one stands alone in most checked programs, and a build for it costs PoCL a third of a start.
+    let is_known = |question: &Question| {
+        let is_wide = queue.device().info().address_bits == 64;
+        question.condition == WIDE_SIZE_T && question.answer && is_wide
+    };
+    if questions.iter().all(is_known) {
         return Ok(Vec::new());
     }
     let text = probe_source(questions);
