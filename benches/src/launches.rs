@@ -1,5 +1,6 @@
 //! The host's time to set a kernel's arguments and enqueue it, without and with the profiler.
 
+use std::convert::identity;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
@@ -21,6 +22,9 @@ const ITEMS: usize = 1000;
 const GROUP: usize = 256;
 /// C that sets no argument and only enqueues.
 const FLOOR: &str = "enqueue alone";
+
+/// Ours on the very range that the peers launch.
+const WHOLE: &str = "whole groups";
 
 /// A peer's buffers and kernel, and the job of one turn on them.
 struct Lane {
@@ -124,16 +128,16 @@ fn verify(y: &[u32], job: &Launches, turns: usize) -> Result<()> {
     Ok(())
 }
 
-/// The launches of a job through the kernels of a binding, on its items or, if `$resized`, on `n`.
+/// The launches of a job through the kernels of a binding, on the items that `$items` makes of `n`.
 macro_rules! ours {
-    ($binding:ident, $queue:expr, $job:expr, $y:expr, $x:expr, $local:expr, $resized:expr) => {{
+    ($binding:ident, $queue:expr, $job:expr, $y:expr, $x:expr, $local:expr, $items:expr) => {{
         let (job, y, xs) = ($job, $y, $x);
         let three = $binding::Three::new($queue)?;
         let twelve = $binding::Twelve::new($queue)?;
         move || -> Result<()> {
             for values in job.each() {
                 let (x, n) = (&xs[values.x], values.n);
-                let items = if $resized { n } else { job.items } as usize;
+                let items = $items(n as usize);
                 if job.arguments == 3 {
                     three.args(y, x, n).run(1, [items], $local, false)?;
                 } else {
@@ -145,6 +149,15 @@ macro_rules! ours {
             Ok(())
         }
     }};
+}
+
+fn all_items(_: usize) -> usize {
+    ITEMS
+}
+
+/// The range that the peers launch, which needs no guard.
+fn whole_groups(n: usize) -> usize {
+    n.next_multiple_of(GROUP)
 }
 
 /// A turn that times the launches alone, and then waits for them.
@@ -174,8 +187,8 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let zeros = || Buffer::<u32>::zeros(queue, ITEMS);
-    let mut ys = [zeros()?, zeros()?, zeros()?, zeros()?, zeros()?];
-    let [y, y_checked, y_tuned, y_resized, y_both] = &mut ys;
+    let mut ys = [zeros()?, zeros()?, zeros()?, zeros()?, zeros()?, zeros()?];
+    let [y, y_checked, y_tuned, y_resized, y_both, y_whole] = &mut ys;
     let finish = || Ok(queue.finish()?);
     let mut settle = ours!(
         vouched,
@@ -184,21 +197,23 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         &mut *y_tuned,
         &x,
         Tuned,
-        false
+        all_items
     );
     (0..60).try_for_each(|_| settle().and_then(|()| finish()))?;
     y_tuned.write(0, &[0; ITEMS])?;
-    let mut vouched = ours!(vouched, queue, job, y, &x, [GROUP], false);
-    let mut checked = ours!(checked, queue, job, y_checked, &x, [GROUP], false);
-    let mut tuned = ours!(vouched, queue, job, y_tuned, &x, Tuned, false);
-    let mut resized = ours!(vouched, queue, job, y_resized, &x, [GROUP], true);
-    let mut both = ours!(checked, queue, job, y_both, &x, [GROUP], true);
+    let mut vouched = ours!(vouched, queue, job, y, &x, [GROUP], all_items);
+    let mut checked = ours!(checked, queue, job, y_checked, &x, [GROUP], all_items);
+    let mut tuned = ours!(vouched, queue, job, y_tuned, &x, Tuned, all_items);
+    let mut resized = ours!(vouched, queue, job, y_resized, &x, [GROUP], identity);
+    let mut both = ours!(checked, queue, job, y_both, &x, [GROUP], identity);
+    let mut whole = ours!(vouched, queue, job, y_whole, &x, [GROUP], whole_groups);
     let mut all = || {
         vouched()
             .and(checked())
             .and(tuned())
             .and(resized())
             .and(both())
+            .and(whole())
     };
     all()?;
     let before = allocations::so_far();
@@ -217,8 +232,9 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     if job.varies != 0 {
         race.enter(resizing[0], enqueueing(job, resized, finish));
         race.enter(resizing[1], enqueueing(job, both, finish));
+        race.enter(WHOLE, enqueueing(job, whole, finish));
     } else {
-        drop((resized, both));
+        drop((resized, both, whole));
     }
     let finish = || Ok(rig.theirs.finish()?);
     let foreign = [
@@ -250,17 +266,20 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     for lane in lanes {
         verify(&contents(&lane.y)?, &job, rounds + 1)?;
     }
-    let raced = if job.varies != 0 { 5 } else { 3 };
+    let raced = if job.varies != 0 { 6 } else { 3 };
     for y in &ys[..raced] {
         verify(&y.to_vec()?, &job, rounds + 3)?;
     }
     for ours in ["ours", "ours, checked"]
         .into_iter()
         .chain(resizing)
-        .take(raced - 1)
+        .take(if job.varies != 0 { 4 } else { 2 })
     {
         report.compare(&times, ours, "C", Target::on_gpu(1.0 / 1.05));
         report.compare(&times, ours, "ocl", Target::on_both(1.0, LEVEL));
+    }
+    if job.varies != 0 {
+        report.compare(&times, WHOLE, "C", Target::on_gpu(1.0 / 1.05));
     }
     report.compare(&times, "ours", "opencl3", Target::on_gpu(1.0));
     report.compare(&times, "ours", "opencl.hpp functor", Target::on_gpu(1.0));
@@ -271,7 +290,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         report.compare(&times, FLOOR, "opencl.hpp setArg", Target::default());
         report.compare(&times, FLOOR, "cv::ocl", Target::default());
     }
-    let text = format!("{allocated} allocations in {} launches", 5 * job.count);
+    let text = format!("{allocated} allocations in {} launches", 6 * job.count);
     report.note(&text, json!(allocated));
     Ok(())
 }
@@ -290,7 +309,7 @@ pub fn profiled(rig: &Rig, report: &mut Report) -> Result<()> {
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let mut y = Buffer::<u32>::zeros(queue, ITEMS)?;
-    let mut launches = ours!(vouched, queue, job, &mut y, &x, [GROUP], false);
+    let mut launches = ours!(vouched, queue, job, &mut y, &x, [GROUP], all_items);
     let mut events = vec![ptr::null_mut(); job.count as usize];
 
     let mut race = Race::new("Profiler on");

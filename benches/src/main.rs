@@ -29,7 +29,6 @@ type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
 const SECTIONS: [Section; 12] = [
     ("launch", launches::plain),
-    ("release", release::run),
     ("profiler", launches::profiled),
     ("prime", prime::run),
     ("shapes", shapes::run),
@@ -38,6 +37,7 @@ const SECTIONS: [Section; 12] = [
     ("stream", stream::run),
     ("variant", builds::variants),
     ("new", builds::warm_new),
+    ("release", release::run),
     ("start", starts::run),
     ("compile", compiling::run),
 ];

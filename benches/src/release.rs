@@ -39,7 +39,7 @@ pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
                     Ok(time)
                 });
             }
-            let times = race.run(rig, rig.pick(201, 61, 1))?;
+            let times = race.run(rig, rig.pick(101, 61, 1))?;
             let level = Target::on_gpu(LEVEL);
             report.compare(&times, "ours", "release", level);
             report.compare(&times, "ours, checked", "release, checked", level);
