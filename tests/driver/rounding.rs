@@ -161,7 +161,8 @@ fn ids_past_16_and_32_bits_are_exact_or_refused() {
         ([5_000_000_000; 3], [3; 3]),
     ];
     // Oclgrind calls itself a GPU too.
-    if queue.device().info().kind == DeviceKind::Gpu && !rig::is_child() {
+    let is_gpu = queue.device().info().kind == DeviceKind::Gpu && !rig::is_child();
+    if rig::has(is_gpu, "a GPU, for five billion items") {
         ranges.push(([0; 3], [5_000_000_001, 1, 1]));
     }
     for (offset, global) in ranges {

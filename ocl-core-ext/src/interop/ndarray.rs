@@ -5,17 +5,19 @@ use ndarray::{Array, ArrayBase, Data, Dimension, IntoDimension, IxDyn};
 use crate::device::Queue;
 use crate::driver::{Error, Result};
 use crate::memory::{Buffer, Matrix, MatrixLayout};
-use crate::types::Element;
+use crate::types::{Element, zeroed_vec};
 
 /// Lends an array's elements row by row, whatever its strides.
-fn in_order<T: Clone, R>(
+fn in_order<T: Element + Clone, R>(
     array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
-    take: impl FnOnce(&[T]) -> R,
-) -> R {
-    match array.as_slice() {
-        Some(elements) => take(elements),
-        None => take(&array.iter().cloned().collect::<Vec<_>>()),
+    take: impl FnOnce(&[T]) -> Result<R>,
+) -> Result<R> {
+    if let Some(elements) = array.as_slice() {
+        return take(elements);
     }
+    let mut elements = zeroed_vec::<T>(array.len())?;
+    (elements.iter_mut().zip(array)).for_each(|(to, from)| to.clone_from(from));
+    take(&elements)
 }
 
 /// With the feature `ndarray`.

@@ -78,6 +78,8 @@ pub(super) struct Records {
     rows: HashMap<Label, usize>,
     last_row: usize,
     pending: VecDeque<Pending>,
+    /// How many commands have left `pending`.
+    collected: usize,
     since_sweep: usize,
 }
 
@@ -164,6 +166,7 @@ impl Recorder {
         else {
             return;
         };
+        records.collected += 1;
         let Some((start, time)) = span.or_else(|| event.span().ok()) else {
             return;
         };
@@ -198,18 +201,24 @@ impl Recorder {
     pub(super) fn settled(&self) -> MutexGuard<'_, Records> {
         // A queue runs in order, so its last command ends after all of its others.
         let mut last = BTreeMap::new();
-        for pending in lock(&self.records).pending.iter().rev() {
+        let records = lock(&self.records);
+        let recorded = records.collected + records.pending.len();
+        for pending in records.pending.iter().rev() {
             last.entry(pending.queue)
                 .or_insert_with(|| pending.event.clone());
         }
+        drop(records);
         for event in last.into_values() {
             // A command that failed stays untimed, and its error is for whoever enqueued it.
             let _ = event.wait();
         }
         // Threads may record in another order than they enqueued, since a transfer blocks in between.
-        let left: Vec<_> = (self.swept().pending.iter())
+        let records = self.swept();
+        let left: Vec<_> = (records.pending.iter())
+            .take(recorded.saturating_sub(records.collected))
             .map(|pending| pending.event.clone())
             .collect();
+        drop(records);
         left.iter().for_each(|event| drop(event.wait()));
         self.swept()
     }
@@ -225,17 +234,24 @@ impl Recorder {
         let mut records = self.settled();
         let statistics = records.totals.first().map(|(_, totals)| totals.clone());
         if reset {
-            *records = Records::default();
+            records.clear();
         }
         statistics.unwrap_or_default()
     }
 
     pub(crate) fn reset(&self) {
-        *lock(&self.records) = Records::default();
+        lock(&self.records).clear();
     }
 }
 
 impl Records {
+    fn clear(&mut self) {
+        *self = Self {
+            collected: self.collected + self.pending.len(),
+            ..Self::default()
+        };
+    }
+
     fn row(&mut self, label: &Label) -> usize {
         const OTHERS: Label = Label::Transfer("(others)");
         if self

@@ -114,6 +114,10 @@ fn a_forked_child_exits_at_once_and_has_opencl_only_if_its_parent_had_not_used_i
 
     let queue = queue();
     let (add, mut x) = (k::Add::new(&queue)?, Buffer::<u32>::zeros(&queue, 1)?);
+    // Long enough to be staged on a GPU.
+    let bytes = vec![1u8; 16 << 20];
+    let mut large = Buffer::<u8>::zeros(&queue, bytes.len())?;
+    large.write(0, &bytes)?;
     let gate = rig::Gate::new(&queue)?;
     let event = add.args(&mut x, 1).launch_event()?;
     assert_eq!(forked(|| ()), 0);
@@ -126,6 +130,7 @@ fn a_forked_child_exits_at_once_and_has_opencl_only_if_its_parent_had_not_used_i
             slow::Spin::new(&queue).map(drop),
             add.args(&mut x, 1).launch(),
             x.to_vec().map(drop),
+            large.write(0, &bytes),
             event.wait(),
             event.wait_timeout(Duration::MAX).map(drop),
             queue.finish(),

@@ -4,10 +4,10 @@ use std::thread;
 use std::time::Duration;
 
 use ocl_core_ext::pixel::R;
-use ocl_core_ext::{Buffer, Image2d, Matrix, PinnedVec, Queue, Result, ocl};
+use ocl_core_ext::{Buffer, Image2d, Matrix, PinnedVec, Profiler, Queue, Result, ocl};
 
 use super::k;
-use crate::rig::{Gate, queue};
+use crate::rig::{self, Gate, queue};
 
 /// Asserts that `wait` returns on a queue that is never empty.
 fn ends_on_a_busy_queue(wait: impl FnOnce(&Queue) -> Result<()> + Send) -> Result<()> {
@@ -51,6 +51,29 @@ fn finish_and_a_synchronous_launch_wait_for_earlier_commands_only() -> Result<()
         let mut x = Buffer::<u32>::zeros(queue, 1)?;
         k::Add::new(queue)?.args(&mut x, 1).run_task(true)?;
         queue.finish()
+    })
+}
+
+#[test]
+fn a_profilers_report_waits_for_earlier_commands_only() -> Result<()> {
+    // Alone in a process, since a profiler sees the commands of other tests too.
+    if !rig::is_child() {
+        rig::succeed_in_time(&mut rig::child());
+        return Ok(());
+    }
+    let queue = queue();
+    let (add, mut x) = (k::Add::new(&queue)?, Buffer::<u32>::zeros(&queue, 1)?);
+    let (profiler, first_gate) = (Profiler::start(), Gate::new(&queue)?);
+    add.args(&mut x, 1).launch()?;
+    thread::scope(|scope| {
+        let report = scope.spawn(|| profiler.report());
+        thread::sleep(Duration::from_millis(500));
+        let _second_gate = Gate::new(&queue)?;
+        let later = add.args(&mut x, 1).launch_event()?;
+        drop(first_gate);
+        report.join().unwrap();
+        assert!(!later.is_complete()?);
+        Ok(())
     })
 }
 

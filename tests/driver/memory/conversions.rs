@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, Array3, array, s};
 use ocl_core_ext::pixel::{R, Rgba, Unorm8};
-use ocl_core_ext::{Buffer, Image2d, Matrix, Result};
+use ocl_core_ext::{Buffer, ErrorKind, Image2d, Matrix, Result};
 
 use crate::rig::{assert_invalid, queue};
 
@@ -71,5 +71,10 @@ fn arrays_of_any_strides_become_buffers_and_matrices_and_return() -> Result<()> 
     );
     assert_invalid(matrix.to_array::<ndarray::Ix2>(), &["4 channels", "2 axes"]);
     assert_invalid(Matrix::from_array(&queue, &array![1]), &["[1]"]);
+
+    let one = array![1];
+    let endless = one.broadcast(1 << 60).unwrap();
+    let outcome = Buffer::from_array(&queue, &endless);
+    assert_eq!(outcome.unwrap_err().kind(), ErrorKind::OutOfMemory);
     Ok(())
 }

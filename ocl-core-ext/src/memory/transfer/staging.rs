@@ -9,7 +9,7 @@ use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
 use super::pinned::{self, Pinned};
 use crate::device::{Queue, lock};
-use crate::driver::{self, DeviceKind, Host, Result, Span};
+use crate::driver::{self, DeviceKind, Host, Result, Span, process};
 use crate::memory::command::{Receipt, exchange};
 use crate::memory::region::Region;
 
@@ -64,9 +64,11 @@ impl<'a> Stage<'a> {
     #[inline]
     pub fn for_slice(queue: &Queue, host: &[u8]) -> Option<Self> {
         let device = queue.device().info();
+        // A forked child has neither the threads nor the rings, and gets its error on the direct path.
         if host.len() < THRESHOLD
             || device.unified_memory
             || device.kind == DeviceKind::Cpu
+            || process::admit().is_err()
             || pinned::is_pinned(host)
         {
             return None;
