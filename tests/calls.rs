@@ -232,6 +232,20 @@ fn commands_leave_the_queue_that_allows_timing_when_nothing_is_timed() -> Result
 }
 
 #[test]
+fn polling_an_event_flushes_its_queue_once() -> Result<()> {
+    let queue = queue();
+    let x = Buffer::<f32>::zeros(&queue, 9)?;
+    let mut y = Buffer::<f32>::zeros(&queue, 9)?;
+    let saxpy = blas::Saxpy::new(&queue)?;
+    for _ in 0..2 {
+        let event = saxpy.args(&mut y, &x, 1.0).launch_event()?;
+        let poll = || (0..10).try_for_each(|_| event.is_complete().map(drop));
+        assert_eq!(observe(poll).0, ["clFlush"]);
+    }
+    Ok(())
+}
+
+#[test]
 fn a_tuned_launch_that_has_settled_makes_no_event_and_no_allocation() -> Result<()> {
     let queue = queue();
     let (x, mut y) = (

@@ -210,7 +210,8 @@ fn too_much_local_or_constant_memory_is_refused() {
 #[test]
 fn empty_local_memory_counts_as_the_one_element_that_it_takes() {
     untouched(|queue, x| {
-        let words = ["67108864 bytes of local memory"];
+        // 64 MiB, and the few bytes that a driver may add.
+        let words = ["needs 671088", "bytes of local memory"];
         assert_invalid(
             k::Huge::new(queue)?.args(x, Local::new(0)).run_task(true),
             &words,

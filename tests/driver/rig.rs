@@ -163,7 +163,9 @@ pub fn logs_warnings() -> bool {
     static ANSWER: OnceLock<bool> = OnceLock::new();
     let ask = || {
         let queue = ocl::Queue::from(queue());
-        let text = "kernel void k(global char *x) { *x = 1000; }";
+        // A new text, since NVIDIA's own cache gives an empty log.
+        let name = fastrand::u64(..);
+        let text = format!("kernel void k{name}(global char *x) {{ *x = 1000; }}");
         let program = ocl::Program::builder()
             .src(text)
             .build(&queue.context())

@@ -25,6 +25,8 @@ use crate::driver::{self, Completion, Result, Subscription};
 pub struct Event {
     pub(crate) raw: driver::Event,
     pub(crate) queue: Queue,
+    /// Its place among the events of its queue.
+    number: u64,
     /// Whether this is a marker in place of a command with nothing to do, which drivers do not all time.
     empty: bool,
 }
@@ -34,6 +36,7 @@ impl Event {
         Self {
             raw,
             queue: queue.clone(),
+            number: queue.number_event(),
             empty: false,
         }
     }
@@ -72,7 +75,7 @@ impl Event {
 
     /// Whether the command has ended, or its error if it failed. This sends it to the device, and does not wait.
     pub fn is_complete(&self) -> Result<bool> {
-        self.queue.flush()?;
+        self.queue.flush_through(self.number)?;
         // A status is no point of synchronisation. A wait is, and returns at once here.
         Ok(self.raw.is_complete()? && self.wait().map(|()| true)?)
     }
@@ -91,7 +94,7 @@ impl Event {
         if self.queue.id() == queue.id() {
             return Ok(());
         }
-        self.queue.flush()?;
+        self.queue.flush_through(self.number)?;
         queue.lane(Need::Nothing)?.wait_for(&self.raw)
     }
 }

@@ -37,6 +37,9 @@ struct QueueState {
     timed: bool,
     waits_when_dropped: bool,
     id: u64,
+    /// How many events it has given out, and for how many of those the command has been sent.
+    events: AtomicU64,
+    sent_events: AtomicU64,
 }
 
 impl Queue {
@@ -83,6 +86,8 @@ impl Queue {
             timed,
             waits_when_dropped: true,
             id: COUNT.fetch_add(1, Ordering::Relaxed),
+            events: AtomicU64::new(0),
+            sent_events: AtomicU64::new(0),
         })))
     }
 
@@ -95,6 +100,22 @@ impl Queue {
     /// Sends the enqueued commands to the device, without waiting for them.
     pub fn flush(&self) -> Result<()> {
         self.latest().flush()
+    }
+
+    /// Numbers the event of a command that has been enqueued, from 1 on.
+    pub(super) fn number_event(&self) -> u64 {
+        self.0.events.fetch_add(1, Ordering::AcqRel) + 1
+    }
+
+    /// Sends the command of the event with this number, unless that was done. On NVIDIA's driver
+    /// every flush of a busy queue takes memory, so polling must not repeat it.
+    pub(super) fn flush_through(&self, event: u64) -> Result<()> {
+        if self.0.sent_events.load(Ordering::Acquire) < event {
+            let events = self.0.events.load(Ordering::Acquire);
+            self.flush()?;
+            self.0.sent_events.fetch_max(events, Ordering::AcqRel);
+        }
+        Ok(())
     }
 
     /// Waits for the commands that are enqueued so far, and not for those that other threads add meanwhile.
