@@ -195,7 +195,7 @@ impl ArgumentCache {
         sizes: &[u64; 4],
     ) -> Result<()> {
         let held = &mut self.guard_sizes[entry as usize];
-        if (0..3).any(|axis| held[axis] != sizes[axis]) {
+        if held[0] != sizes[0] || held[1] != sizes[1] || held[2] != sizes[2] {
             // SAFETY: the caller's promise, and a guard's last parameter is a `ulong4`.
             unsafe { kernel.set(self.args.len(), size_of_val(sizes), sizes.as_ptr().cast())? };
             *held = *sizes;

@@ -46,8 +46,9 @@ impl Dispatch<'_> {
                 statics,
             ))?;
         }
+        let mut proposal = None;
         // SAFETY: the caller's promise, and the state is the kernel's.
-        let (prepared, proposal) = unsafe { validate(kernel, state, &self.request, args)? };
+        let prepared = unsafe { validate(kernel, state, &self.request, args, &mut proposal)? };
         if let Some(details) = self.details {
             details.set(Details {
                 range: prepared.plan.map(|plan| plan.range),
@@ -92,7 +93,7 @@ impl Dispatch<'_> {
             ..self.request
         };
         // SAFETY: the caller's promise.
-        let (prepared, _) = unsafe { validate(self.kernel, state, &request, args)? };
+        let prepared = unsafe { validate(self.kernel, state, &request, args, &mut None)? };
         if let Some(details) = self.details {
             let range = prepared.plan.map(|plan| plan.range);
             details.set(Details {

@@ -266,7 +266,9 @@ impl Planner<'_> {
                 "cannot have the local size {shown:?}: a group has at least one item"
             )));
         }
-        let too_wide = (0..rank).any(|axis| local[axis] > device.max_work_item_sizes[axis]);
+        // An axis past the rank has 1, which every device allows.
+        let widest = &device.max_work_item_sizes;
+        let too_wide = local[0] > widest[0] || local[1] > widest[1] || local[2] > widest[2];
         if too_wide || items(local) > self.limits.max_asked_group {
             return Err(self.refuse(format_args!(
                 "cannot have the local size {shown:?}: {} allows {} items in a group, and {:?} along the axes",

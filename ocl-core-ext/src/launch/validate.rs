@@ -12,7 +12,8 @@ use crate::arguments::{Arg, LaunchArgs};
 use crate::driver::{Error, Range, Result};
 use crate::tuning::{Proposal, Subject, Tuner};
 
-/// The launch, ready to be submitted, and the tuner's proposal if it follows one that awaits an answer.
+/// The launch, ready to be submitted. If it follows a proposal of the tuner that awaits an answer,
+/// that goes into `proposal`, which is `None` before. Returning it would cost every launch three copies.
 ///
 /// # Safety
 /// `state` is this kernel's, and `given` has an argument of the right type for each parameter.
@@ -22,7 +23,8 @@ pub(super) unsafe fn validate<'a>(
     state: &'a mut LaunchState,
     request: &'a Request<'a>,
     given: &'a [Arg<'a>],
-) -> Result<(Prepared<'a>, Option<Proposal>)> {
+    proposal: &mut Option<Proposal>,
+) -> Result<Prepared<'a>> {
     let (contract, sizes) = (&kernel.contract, &request.sizes);
     if !ptr::eq(request.queue, &kernel.queue) || !request.after.is_empty() {
         check_queue(kernel, request)?;
@@ -39,7 +41,7 @@ pub(super) unsafe fn validate<'a>(
         limits: &kernel.handles.limits,
         evaluator: &mut state.evaluator,
     };
-    let (plan, mut has_items, mut proposal) = (&mut state.plan, true, None);
+    let (plan, mut has_items) = (&mut state.plan, true);
     if state.planned_for.as_ref() != Some(sizes) || !planner.still_holds(sizes) {
         state.planned_for = None;
         planner.prepare(sizes, &mut plan.range)?;
@@ -47,7 +49,7 @@ pub(super) unsafe fn validate<'a>(
         if !has_items {
             planner.check_empty(sizes, plan.range.rank)?;
         } else if is_tuned(kernel, sizes) {
-            proposal = tune(kernel, request, &mut planner, &mut state.tuner, plan)?;
+            *proposal = tune(kernel, request, &mut planner, &mut state.tuner, plan)?;
         } else {
             planner.plan(sizes, plan)?;
         }
@@ -59,7 +61,7 @@ pub(super) unsafe fn validate<'a>(
         workarounds.check(contract, args)?;
     }
     let is_trial = proposal.as_ref().is_some_and(Proposal::is_trial);
-    let prepared = Prepared {
+    Ok(Prepared {
         kernel,
         request,
         args,
@@ -68,8 +70,7 @@ pub(super) unsafe fn validate<'a>(
         plan: has_items.then_some(&state.plan),
         is_timed: request.wants_event || state.is_profiling || is_trial,
         is_profiled: state.is_profiling,
-    };
-    Ok((prepared, proposal))
+    })
 }
 
 #[inline(always)]
