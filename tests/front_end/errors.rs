@@ -84,7 +84,7 @@ fn each_fault_gives_one_error_that_names_it() {
         ),
         ("kernel void k(globl int *p) {}", "did you mean `global`?"),
         ("kernal void k() {}", "did you mean `kernel`?"),
-        ("kernel k(int a) {}", "expected"),
+        ("kernel k(int a) {}", "must return `void`"),
         ("kernel int k() {}", "must return `void`"),
         (
             "kernel void k(event_t e) {}",
