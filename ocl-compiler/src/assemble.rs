@@ -3,86 +3,62 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::contract::Rounding;
-use crate::parse::Function;
-use crate::passes::{Draft, guard};
+use crate::passes::{Draft, guard, without_finite_math};
 use crate::print::{Selected, prelude, print};
 use crate::program::Program;
+use crate::safety::{Bound, Rewritten};
 use crate::text::SymbolMap;
 use crate::tree::{Effects, ItemId, ItemKind, PragmaKind};
-use crate::{DriverText, Kernel, rounding};
+use crate::{DriverText, rounding};
 
-/// A kernel that the driver is to build.
-pub(crate) struct Bound<'a> {
-    pub(crate) kernel: Kernel,
-    pub(crate) function: &'a Function,
-    pub(crate) is_checked: bool,
-}
-
-/// `effects` are those of each item with all that it reaches, and are given for a checked program.
-/// `scanned` are those that the scan of tokens found.
+/// `rewritten` is given for a checked program. `effects` are those of each item with all that it reaches,
+/// and `scanned` those that the scan of tokens found.
 pub(crate) fn assemble(
     program: &Program,
-    effects: Option<&Vec<Effects>>,
-    scanned: &SymbolMap<Effects>,
+    rewritten: Option<Rewritten<'_>>,
+    (effects, scanned): (&[Effects], &SymbolMap<Effects>),
     kernels: &[Bound<'_>],
     mut text: DriverText,
 ) -> DriverText {
-    let Program {
-        tree,
-        symbols,
-        sources,
-        typing,
-        ..
-    } = program;
     let of_kind = |is_checked| {
         kernels
             .iter()
             .filter(move |each| each.is_checked == is_checked)
     };
     let guarded = |is_checked| {
-        of_kind(is_checked).filter(|each| each.kernel.contract.rounding == Rounding::Guarded)
+        let contracts = of_kind(is_checked).map(|each| (each.function, &each.kernel.contract));
+        contracts.filter(|(_, contract)| {
+            contract.rounding == Rounding::Guarded && contract.checks.is_none()
+        })
     };
-    let copies: Vec<_> = guarded(false)
-        .map(|each| (each.function, &each.kernel.contract))
-        .collect();
-    let (copies, mut guards) = (rounding::copies(program, scanned, &copies), String::new());
-    if let Some(effects) = effects {
+    let (copies, mut guards) = (
+        rounding::copies(program, scanned, &guarded(false).collect::<Vec<_>>()),
+        String::new(),
+    );
+    if let Some(mut rewritten) = rewritten {
         let names = |is_checked| of_kind(is_checked).map(|each| each.function.name.sym);
         let mut selected = Selected {
-            from_nodes: typing.reach(names(true), |_| Vec::new()),
+            from_nodes: program.typing.reach(names(true), |_| Vec::new()),
             as_written: program.reach_by_tokens(names(false)),
             tokens: &program.tokens,
         };
         selected
             .from_nodes
             .extend(assertions(program, &selected.from_nodes));
-        (text.prelude, text.body) = (prelude(), print(tree, symbols, sources, &selected));
+        let defined = &mut rewritten.defined;
+        text.prelude = prelude() + &rewritten.support.text;
+        text.body = print(&defined.tree, &defined.symbols, &program.sources, &selected);
+        if !selected.from_nodes.is_empty() {
+            text.options = without_finite_math(&text.options);
+        }
+
         let contracts: HashMap<_, _> = guarded(true)
-            .map(|each| (each.function.name.sym, &each.kernel.contract))
+            .map(|(function, contract)| (function.name.sym, contract))
             .collect();
-        if !contracts.is_empty() {
-            let draft = Draft {
-                tree: tree.clone(),
-                symbols: symbols.clone(),
-            };
-            let (draft, from_nodes) = guard(draft, typing, effects, &contracts, &copies.functions);
-            guards = rounding::reset_floating_point(tree);
-            if tree
-                .pragmas
-                .iter()
-                .any(|pragma| matches!(pragma.kind, PragmaKind::Pack(_)))
-            {
-                guards += "#pragma pack()\n";
-            }
-            guards += &print(
-                &draft.tree,
-                &draft.symbols,
-                sources,
-                &Selected {
-                    from_nodes,
-                    ..Selected::default()
-                },
-            );
+        let items = guard(defined, effects, &contracts);
+        guards = again(program, defined, items) + &rewritten.copies_support.text;
+        for (mut draft, items) in rewritten.copies {
+            guards += &again(program, &mut draft, items);
         }
     }
     if !guards.is_empty() || !copies.text.is_empty() {
@@ -98,6 +74,27 @@ pub(crate) fn assemble(
         .concat();
     }
     text
+}
+
+/// Some items of a draft, after the whole program, with its pragmas played again from the start.
+fn again(program: &Program, draft: &mut Draft<'_>, from_nodes: BTreeSet<ItemId>) -> String {
+    if from_nodes.is_empty() {
+        return String::new();
+    }
+    let mut text = rounding::reset_floating_point(&program.tree);
+    for pragma in &mut draft.tree.pragmas {
+        match pragma.kind {
+            PragmaKind::Pack(_) if !text.ends_with("pack()\n") => text += "#pragma pack()\n",
+            // Whatever a copy could be warned of, the original has been.
+            _ if pragma.text.starts_with("clang diagnostic") => pragma.kind = PragmaKind::Unknown,
+            _ => {}
+        }
+    }
+    let selected = Selected {
+        from_nodes,
+        ..Selected::default()
+    };
+    text + &print(&draft.tree, &draft.symbols, &program.sources, &selected)
 }
 
 /// The assertions at file scope that are about printed items alone.

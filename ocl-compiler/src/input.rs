@@ -50,10 +50,24 @@ pub struct Settings {
     pub answers: Vec<Question>,
     /// Integer macros and enumerators whose values are wanted in [`Unit::constants`](crate::Unit).
     pub constants: Vec<String>,
-    /// Whether every access of a kernel must be proved to stay in bounds.
+    /// Whether every access of a kernel must stay in bounds, by a proof or by a test on the device.
     pub checked: bool,
     /// The kernels that `checked` leaves out.
     pub unchecked: Vec<String>,
+    /// Which accesses of the checked kernels are tested on the device.
+    pub testing: Testing,
+}
+
+/// Which accesses are tested on the device.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Testing {
+    /// Those that the proof leaves in doubt.
+    #[default]
+    Unproved,
+    /// All, so that the text suits every launch. The kernels then have [witnesses](crate::Kernel::witnesses).
+    All,
+    /// As `All`, and a write outside the region of a matrix is a fault too.
+    AllAndRegions,
 }
 
 /// Where files come from. Paths use `/`, and are those that messages show.

@@ -2,17 +2,16 @@
 
 use std::collections::HashSet;
 
-use crate::assemble::{Bound, assemble};
-use crate::bounds::{Prover, Rejection};
-use crate::device::Inquiry;
+use crate::assemble::assemble;
 use crate::front::{Front, front};
 use crate::kernel::{Binder, Wanted};
 use crate::parse::Bodies;
 use crate::preprocess::Preprocessor;
 use crate::program::Program;
+use crate::safety::{Bound, judge};
 use crate::text::{Problems, Symbol, Verdict};
 use crate::tree::Effects;
-use crate::{Diagnostic, Files, Input, Kernel, Refusal, Unit, rounding};
+use crate::{Diagnostic, Files, Input, Kernel, Unit, rounding};
 
 /// Reads one program. Every fault is in [`Unit::errors`]; what could be read is returned beside them.
 pub fn read(input: &Input, files: &dyn Files) -> Unit {
@@ -25,17 +24,7 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
     let is_wanted = |name: &str| only.as_ref().is_none_or(|only| only.contains(name));
     let text = Preprocessor::run(input, files);
     let files = text.library.list();
-    // Without a proof, bodies tell only the classes of images' pixels.
-    let has_image = || {
-        crate::ImageShape::ALL
-            .iter()
-            .any(|shape| text.symbols.find(shape.name()).is_some())
-    };
-    let bodies = if settings.checked || has_image() {
-        Bodies::From(&is_wanted)
-    } else {
-        Bodies::None
-    };
+    let bodies = Bodies::From { is_wanted: &is_wanted, reads_tables: settings.checked };
     let Front {
         program,
         selection,
@@ -102,7 +91,7 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         }
     }
 
-    let mut refusals = Vec::new();
+    let (mut refusals, mut rewritten) = (Vec::new(), None);
     // Where text is missing, every name that it would have declared is unknown.
     if settings.checked && !is_incomplete {
         let checked = selection.wanted.iter().filter(|wanted| is_checked(wanted));
@@ -111,22 +100,17 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
             checked.map(|wanted| name_of(wanted).sym),
             &mut problems,
         );
-        (bound, refusals) = prove(
+        let judged = judge(
             &program,
             bound,
-            &written.options,
+            (&written.options, settings.testing),
             &mut inquiry,
             &mut problems,
         );
+        (bound, refusals, rewritten) = (judged.kept, judged.refusals, Some(judged.rewritten));
         broken.extend(refusals.iter().map(|refusal| refusal.kernel.clone()));
     }
-    let driver = assemble(
-        &program,
-        settings.checked.then_some(&effects),
-        &scanned,
-        &bound,
-        written,
-    );
+    let driver = assemble(&program, rewritten, (&effects, &scanned), &bound, written);
     let kernels: Vec<Kernel> = bound.into_iter().map(|bound| bound.kernel).collect();
     let errors = program.render(problems, is_incomplete);
     Unit {
@@ -152,49 +136,6 @@ fn report_mistakes(
         own.filter(|problem| problem.verdict == Verdict::Invalid)
             .for_each(|problem| problems.push(problem.clone()));
     }
-}
-
-/// The kernels that can be bound, the checked ones with their bounds, and why the others cannot.
-fn prove<'a>(
-    program: &'a Program,
-    bound: Vec<Bound<'a>>,
-    options: &str,
-    inquiry: &mut Inquiry,
-    problems: &mut Problems,
-) -> (Vec<Bound<'a>>, Vec<Refusal>) {
-    let unchecked = bound
-        .iter()
-        .filter(|each| !each.is_checked)
-        .map(|each| each.function.name.sym);
-    let mut prover = Prover::new(program, options, &program.reach_by_tokens(unchecked));
-    let (mut kept, mut refusals) = (Vec::new(), Vec::new());
-    for mut each in bound {
-        let name = each.kernel.contract.name.to_string();
-        let (problem, advice) = match each.is_checked.then(|| prover.bounds(&each.kernel.contract, each.function, inquiry)).transpose() {
-            Ok(bounds) => {
-                each.kernel.contract.bounds = bounds;
-                kept.push(each);
-                continue;
-            }
-            Err(Rejection::Mistake(problem)) => (problem, None),
-            Err(Rejection::Kernel(problem)) => {
-                let how = format!("add `unsafe = [\"{name}\"]` to the binding, or mark all of it `unsafe`");
-                (problem, Some(format!("or take the responsibility for `{name}`: {how}")))
-            }
-            Err(Rejection::Program(problem)) => {
-                (problem, Some("so no kernel can be checked; mark the binding `unsafe` to take the responsibility".into()))
-            }
-        };
-        refusals.push(Refusal {
-            kernel: name,
-            reason: problem.summary(&program.sources),
-            is_mistake: advice.is_none(),
-        });
-        advice
-            .into_iter()
-            .for_each(|advice| problems.push(problem.clone().note(advice)));
-    }
-    (kept, refusals)
 }
 
 /// The spelling of each token of a program after preprocessing, for comparison with a compiler's.

@@ -88,7 +88,10 @@ pub fn survey(input: &Input, files: &dyn Files) -> Survey {
 
     let as_written = unparsed(&program);
     let selected = Selected {
-        from_nodes: (0..tree.items.len()).map(ItemId).collect(),
+        from_nodes: (0..tree.items.len())
+            .map(ItemId)
+            .filter(|item| !as_written.contains(item))
+            .collect(),
         as_written,
         tokens: &program.tokens,
     };

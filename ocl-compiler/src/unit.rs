@@ -1,6 +1,6 @@
 //! What the front end makes of one program.
 
-use crate::contract::{Contract, ParamType, Question};
+use crate::contract::{Contract, ParamType, Question, Witnesses};
 use crate::diagnostic::Diagnostic;
 
 /// One program, read.
@@ -30,7 +30,7 @@ pub struct Unit {
 pub struct Refusal {
     /// The kernel's name.
     pub kernel: String,
-    /// What is wrong or could not be proved, where and why, on one line.
+    /// What is wrong or needs `unsafe`, where and why, on one line.
     pub reason: String,
     /// Whether it is not OpenCL C, so that `unsafe` would not help.
     pub is_mistake: bool,
@@ -79,6 +79,8 @@ pub struct Kernel {
     pub group_reason: Option<String>,
     /// What a launch needs to know.
     pub contract: Contract,
+    /// What tells whether a launch that fails its bounds is certainly wrong; see [`Testing::All`](crate::Testing).
+    pub witnesses: Witnesses,
 }
 
 /// A parameter's type, and where it was written.

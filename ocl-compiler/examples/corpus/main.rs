@@ -3,15 +3,19 @@
 //! ```sh
 //! corpus FOLDER HASHCAT_FILES MUTANTS    # darktable, ufo and hashcat in FOLDER
 //! corpus --types [OPTION]... FILE...     # any files, with clang's options: only types and prints them
+//! corpus --safety [OPTION]... FILE...    # the same: only counts the kernels that bind without `unsafe`
 //! ```
 
 mod clang;
 mod mutants;
+mod safety;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use ocl_core_ext_compiler::{Disk, read, survey};
+
+use crate::safety::Verdicts;
 
 /// What hashcat's host would define.
 const HASHCAT: &str = "KERNEL_STATIC XM2S(x)=#x M2S(x)=XM2S(x) VENDOR_ID=64 DEVICE_TYPE=2 LOCAL_MEM_TYPE=2 \
@@ -30,6 +34,7 @@ struct Tally {
     records: usize,
     /// The files that clang accepts.
     accepted: Vec<String>,
+    verdicts: Verdicts,
     ours: Duration,
     clang: Duration,
 }
@@ -41,12 +46,18 @@ fn main() -> ExitCode {
         .filter_map(|count| count.parse().ok())
         .collect();
     let is_well = match (arguments.split_first(), &numbers[..]) {
-        (Some((flag, rest)), _) if flag == "--types" => type_files(rest),
+        (Some((flag, rest)), _) if flag == "--types" => each_file(rest, |options, path| compare_tree(options, path, true)),
+        (Some((flag, rest)), _) if flag == "--safety" => {
+            let mut verdicts = Verdicts::default();
+            let is_well = each_file(rest, |options, path| verdicts.add(options, path));
+            println!("{verdicts}");
+            is_well
+        }
         (Some((root, _)), &[hashcat_files, mutants]) => {
             compare_corpus(root, hashcat_files, mutants)
         }
         _ => {
-            eprintln!("usage: corpus FOLDER HASHCAT_FILES MUTANTS | --types [OPTION]... FILE...");
+            eprintln!("usage: corpus FOLDER HASHCAT_FILES MUTANTS | (--types | --safety) [OPTION]... FILE...");
             false
         }
     };
@@ -57,7 +68,8 @@ fn main() -> ExitCode {
     }
 }
 
-fn type_files(arguments: &[String]) -> bool {
+/// Tries those of the files that clang accepts.
+fn each_file(arguments: &[String], mut attempt: impl FnMut(&[String], &str) -> Result<(), String>) -> bool {
     let (options, paths): (Vec<_>, Vec<_>) = arguments
         .iter()
         .cloned()
@@ -68,7 +80,7 @@ fn type_files(arguments: &[String]) -> bool {
         .collect();
     let failures = accepted
         .iter()
-        .filter_map(|path| Some((path, compare_tree(&options, path, true).err()?)));
+        .filter_map(|path| Some((path, attempt(&options, path).err()?)));
     let failures = failures
         .inspect(|(path, difference)| println!("{path}: {difference}"))
         .count();
@@ -115,6 +127,7 @@ fn compare_corpus(root: &str, hashcat_files: usize, mutants: usize) -> bool {
             kernels,
             records,
             accepted,
+            verdicts,
             ours,
             clang,
         } = tally;
@@ -122,7 +135,10 @@ fn compare_corpus(root: &str, hashcat_files: usize, mutants: usize) -> bool {
             "{name}: {agree} files agree and {differ} differ ({tokens} tokens, {kernels} kernels, {records} records); \
              read in {ours:.2?}, clang -fsyntax-only {clang:.2?}"
         );
-        is_well &= differ == 0 && agree >= wanted.unwrap_or(1);
+        if wanted.is_none() {
+            println!("{name}: {verdicts}");
+        }
+        is_well &= verdicts.reach(97) && differ == 0 && agree >= wanted.unwrap_or(1);
         originals.push((options, accepted));
     }
     mutants::judge(&originals, mutants) && is_well
@@ -172,6 +188,9 @@ fn compare(
         return Err("the driver's text has more warnings than the file".into());
     }
     compare_tree(options, path, optimises)?;
+    if optimises {
+        tally.verdicts.add(options, path)?;
+    }
     tally.accepted.push(path.into());
     tally.agree += 1;
     Ok(())

@@ -29,8 +29,6 @@ pub struct Variable {
     pub is_restrict: bool,
     /// A power of two that divides its address.
     pub align: usize,
-    /// Its size, rounded up to the alignment that it asks for.
-    pub stride: usize,
     /// If it is a pointer: the alignment of its pointee as that is written, and whether that is `const`.
     pub pointee: Option<(usize, bool)>,
 }
@@ -61,26 +59,14 @@ impl<'a> Definitions<'a> {
     }
 
     fn find_function(&mut self, name: Symbol, at: Token) -> Result<Function<'a>, Problem> {
-        let (program, text) = (self.program, self.program.symbols.text(name));
+        let program = self.program;
         let (tree, mut definitions) = (&program.tree, program.outline.definitions(name));
-        let (own, body) = match (
-            definitions.next().map(|found| &tree[found.item].kind),
-            definitions.next(),
-        ) {
-            (Some(ItemKind::Function(head, Some(body))), None) => (tree.sole(*head), body),
-            (_, None) => {
-                return Err(Problem::at(
-                    &at,
-                    format!("`{text}` has no body in this program"),
-                ));
-            }
-            _ => {
-                return Err(Problem::at(
-                    &at,
-                    format!("`{text}` is overloaded, which the analysis does not model"),
-                ));
-            }
+        let Some(ItemKind::Function(head, Some(body))) =
+            definitions.next().map(|found| &tree[found.item].kind)
+        else {
+            return Err(odd_type(&at));
         };
+        let own = tree.sole(*head);
         let (Some(Ty::Function(signature)), Some(parameters)) = (
             program.typing.declared(own).map(|whole| &whole.ty.ty),
             tree[own].parameters(),
@@ -133,7 +119,6 @@ impl<'a> Definitions<'a> {
             is_const: written.qualifiers.is_const || space == Space::Constant,
             is_restrict: written.qualifiers.is_restrict,
             align: align.min(MAX_ALIGNMENT),
-            stride: written.ty.size().next_multiple_of(align),
             pointee,
         });
         self.variables.insert(id, variable.clone());

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::symbols::{Dependencies, Interval, Path, Poly};
 use crate::contract::Use;
 use crate::text::Token;
+use crate::tree::ExprId;
 
 /// Everything that one kernel leaves to be proved.
 #[derive(Default)]
@@ -14,6 +15,8 @@ pub struct Obligations {
     pub demands: Vec<Demand>,
     /// Whether the kernel asks about each axis.
     pub axes: [bool; 3],
+    /// The paths that end with the one way out of a loop, which every item that enters it takes.
+    pub loop_exits: Vec<Path>,
 }
 
 /// A claim that must hold whenever an item takes a path.
@@ -23,6 +26,8 @@ pub struct Obligation {
     pub at: Token,
     /// What the values in the claim rest on.
     pub operands: Dependencies,
+    /// Whether it is about one of several objects that a pointer may point to.
+    pub is_alternative: bool,
 }
 
 pub enum Claim {
@@ -65,15 +70,6 @@ pub enum Claim {
     NoWrap(Poly, Interval),
     /// No item takes this longer path, on which a divisor is 0.
     Divisible(Path),
-    /// The variable of this name has a value. This never holds: a value carries it only if it may have none.
-    Initialised(Rc<str>),
-    /// A `bool` read from unknown bytes is 0 or 1, as compilers assume. This never holds either.
-    PlainBool,
-    /// A float fits the `char` or `short` that it is converted to. Compilers assume so, and leave
-    /// the higher bits of the result in place. This never holds either.
-    NarrowFloat,
-    /// A load takes no bytes that are padding. This never holds either.
-    NoPadding,
 }
 
 /// A buffer or a variable.
@@ -86,22 +82,20 @@ pub struct Extent {
     pub element: usize,
 }
 
-/// A place in the kernel that is safe only if some dependencies hold.
+/// A place in the kernel that needs some dependencies to hold.
 pub struct Demand {
     pub kind: DemandKind,
-    pub at: Token,
     pub deps: Dependencies,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum DemandKind {
-    /// A use of the memory or image of this name.
-    Access(Rc<str>, Use),
-    /// The dependencies decides whether an item gets here, and must be the same for the whole group.
+    /// The use of memory or of an image that this expression makes. Without them it gets a test on the device.
+    Access(ExprId),
+    /// An operation that C leaves undefined for some values. Without them it is rewritten.
+    Operation(ExprId),
+    /// They decide whether an item gets here, and must be the same for the whole group.
     Barrier,
-    /// A test that always goes one way, so that the other was not examined.
+    /// The rest of the execution took them for granted, as where a test goes only one way.
     Decided,
-    /// A read of a variable that has certainly never been given a value.
-    Unset,
-    /// The private memory of a work-group, which must fit a thread's stack.
-    Stack,
 }

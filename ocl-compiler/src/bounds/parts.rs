@@ -1,6 +1,4 @@
-//! The parts that the proof follows a value in, and the bytes between them.
-
-use std::ops::Range;
+//! The parts that the proof follows a value in.
 
 use crate::Scalar;
 use crate::bounds::symbols::Interval;
@@ -52,39 +50,6 @@ impl Ty {
     pub fn has_fixed_size(&self) -> bool {
         let contents = self.contents();
         !contents.has_handle && !contents.has_oddity
-    }
-
-    /// Whether it has bytes that a store leaves undefined, as the fourth lane of a vector of three is.
-    pub fn is_padded(&self) -> bool {
-        self.contents().has_padding
-    }
-
-    /// Whether some of these bytes may be padding.
-    pub fn is_padded_in(&self, bytes: Range<usize>) -> bool {
-        let within = |start: usize, ty: &Self| {
-            bytes.end > start + ty.size() || ty.is_padded_in(bytes.start - start..bytes.end - start)
-        };
-        match (self, self.record_body()) {
-            _ if !self.is_padded() => false,
-            (Self::Number(scalar, _), _) => bytes.end > 3 * scalar.size(),
-            (Self::Array(element, _), _) => {
-                within(bytes.start - bytes.start % element.ty.size(), &element.ty)
-            }
-            (_, Some(body)) if !self.is_union() => {
-                let after = body
-                    .members
-                    .partition_point(|member| member.offset <= bytes.start);
-                body.members[..after]
-                    .last()
-                    .is_none_or(|member| within(member.offset, &member.ty.ty))
-            }
-            _ => true,
-        }
-    }
-
-    /// Whether it holds a union that some member does not fill.
-    pub fn is_uneven(&self) -> bool {
-        self.contents().has_uneven_union
     }
 
     /// The parts that a value of it is followed in, with their offsets.

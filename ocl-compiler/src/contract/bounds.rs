@@ -4,17 +4,22 @@ use super::list::{List, Text};
 use super::step::{Slot, Step, is_negative};
 
 /// The conditions under which a checked kernel stays inside its memory.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Bounds {
     /// How to work out the values.
     pub(crate) steps: List<Step>,
     /// What must hold of them.
     pub(crate) checks: List<Check>,
+    /// `file:line` of the largest private variable.
+    pub(crate) largest_private: Text,
 }
 
 impl Bounds {
     /// The most that an offset and a global size may add up to along an axis.
     pub(crate) const MAX_RANGE: i128 = 1 << 48;
+
+    /// The most private memory that a work-group may have. A thread has 2 MiB of stack under `ulimit -s unlimited`.
+    pub(crate) const MAX_PRIVATE_BYTES: i128 = 1 << 20;
 
     /// How many values a launch works out for it.
     pub fn step_count(&self) -> usize {
@@ -54,6 +59,8 @@ pub(crate) enum Subject {
     Alignment(Use, usize),
     /// Coordinates from the first to past the last, along an axis of an image.
     Pixels(Use, usize),
+    /// An index into an array within the memory.
+    Subscript,
     /// The result of an operation.
     Value,
     /// Something that must not be reached at all.

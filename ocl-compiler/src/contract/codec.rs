@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::bounds::{Bounds, Check, RangeTest, Subject, Use};
+use super::checks::{DeviceChecks, Site, SiteKind, Variable};
 use super::expr::Expr;
 use super::facts::{Property, WorkSize};
 use super::kernel::{Computed, Contract, MatrixParams, Rounding};
@@ -322,12 +323,15 @@ macro_rules! enums {
 }
 
 structs! {
-    Contract { name, params, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds }
+    Contract { name, params, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds, checks }
+    DeviceChecks { sites, variables, watches_regions }
+    Site { file, line, usage, kind }
+    Variable { name, bytes, element, is_writable }
     Param { name, declaration, ty, role, supply }
     Computed { param, value, late }
     MatrixParams { pointer, parts }
     Expr { text, steps }
-    Bounds { steps, checks }
+    Bounds { steps, checks, largest_private }
     Check { test, subject, name, at }
     RangeTest { reach, range, limits }
     Record { name, aliases, doc, is_union, fields, size, align }
@@ -345,7 +349,8 @@ enums! {
     Fault { Overflow, DivisionByZero }
     Property { Lane(lane), Len, Bytes, Alignment, Extent(axis), Confinement }
     WorkSize { Global, Local, Groups, Offset, Rank }
-    Subject { Memory(usage, element), Alignment(usage, align), Pixels(usage, axis), Value, Fault }
+    Subject { Memory(usage, element), Alignment(usage, align), Pixels(usage, axis), Subscript, Value, Fault }
+    SiteKind { Memory { size, align }, Subscript { name, len }, Pixel { name, axis } }
     Use { Read, Write }
     ParamType { Value(ty), Pointer { space, pointee, is_const }, Image { shape, access, class }, Sampler }
     Type { Void, Bool, Scalar(scalar), Vector(scalar, lanes), Array(element, len), Record(record), Enum(item) }

@@ -20,7 +20,9 @@ pub enum Violation {
     Requires(usize),
     /// The ids along an axis go up to `end`, which is past what the proof assumes.
     Ids { axis: usize, end: i128 },
-    /// This check of [`Contract::bounds`] fails.
+    /// The private variables of a work-group take so many bytes, which is too many.
+    Stack(i128),
+    /// This check of [`Contract::bounds`] fails. The launch may yet be right, and every other rule holds.
     Bounds(usize),
 }
 
@@ -35,6 +37,8 @@ pub struct Evaluator {
     values: Vec<i128>,
     /// What may differ from the last launch that passed.
     changed: Inputs,
+    /// What had changed in the launches since then whose bounds were waived.
+    waived: Inputs,
 }
 
 impl Evaluator {
@@ -45,6 +49,7 @@ impl Evaluator {
             table,
             values,
             changed: !0,
+            waived: 0,
         }
     }
 
@@ -111,6 +116,7 @@ impl Evaluator {
         self.check_conditions()?;
         if self.table.has_bounds {
             check_ids(range)?;
+            self.check_stack(range)?;
         }
         self.check_bounds()
     }
@@ -121,6 +127,11 @@ impl Evaluator {
         self.prepare()?;
         self.check_conditions()?;
         self.check_bounds()
+    }
+
+    /// Lets the launch that has just failed with [`Violation::Bounds`] count as the last one, since it gets tests on the device.
+    pub fn waive(&mut self) {
+        self.waived |= std::mem::take(&mut self.changed);
     }
 
     /// A number of an argument, which may be a computed one, in the launch that was checked last.
@@ -167,14 +178,26 @@ impl Evaluator {
 
     #[inline(always)]
     fn check_bounds(&mut self) -> Result<(), Violation> {
-        let values = &*self.values;
+        let (values, changed) = (&*self.values, self.changed | self.waived);
         for (index, (inputs, test)) in self.table.tests.iter().enumerate() {
-            if inputs & self.changed != 0 && test.is_reached(values) && !test.fits(values) {
+            if inputs & changed != 0 && test.is_reached(values) && !test.fits(values) {
                 return Err(Violation::Bounds(index));
             }
         }
-        self.changed = 0;
+        (self.changed, self.waived) = (0, 0);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn check_stack(&self, range: &NdRange) -> Result<(), Violation> {
+        let items = range
+            .local
+            .iter()
+            .fold(1usize, |items, &size| items.saturating_mul(size));
+        match items.saturating_mul(self.table.private_bytes) as i128 {
+            ..=Bounds::MAX_PRIVATE_BYTES => Ok(()),
+            bytes => Err(Violation::Stack(bytes)),
+        }
     }
 }
 

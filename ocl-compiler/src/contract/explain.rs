@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::bounds::{Check, Subject};
+use super::bounds::{Bounds, Check, Subject};
 use super::evaluator::{Evaluator, Violation};
 use super::expr::Expr;
 use super::facts::{Property, WorkSize};
@@ -19,6 +19,16 @@ impl Evaluator {
             Violation::Ids { axis, end } => {
                 return format!(
                     "`{kernel}` would run ids up to {end} along axis {axis}, but a checked kernel's stay below 2^48"
+                );
+            }
+            Violation::Stack(bytes) => {
+                let at = contract
+                    .bounds
+                    .as_ref()
+                    .map_or("", |bounds| &bounds.largest_private);
+                return format!(
+                    "a work-group of `{kernel}` needs {bytes} bytes for private variables such as that at {at}, but a CPU's stack is sure of only {}; use smaller groups",
+                    Bounds::MAX_PRIVATE_BYTES
                 );
             }
             Violation::Bounds(index) => {
@@ -105,7 +115,11 @@ fn work_size_name(size: WorkSize, axis: usize) -> String {
     }
 }
 
-fn out_of_bounds(kernel: &str, check: &Check, [_, low, high, min, max]: [i128; 5]) -> String {
+pub(super) fn out_of_bounds(
+    kernel: &str,
+    check: &Check,
+    [_, low, high, min, max]: [i128; 5],
+) -> String {
     let Check { name, at, .. } = check;
     let show = |value: i128| match value {
         Step::UNKNOWN => String::new(),
@@ -133,6 +147,11 @@ fn out_of_bounds(kernel: &str, check: &Check, [_, low, high, min, max]: [i128; 5
             show(low),
             show(high),
             ["width", "height", "depth"][axis],
+        ),
+        Subject::Subscript => format!(
+            "in `{kernel}`, a subscript of an array within `{name}` at {at} must stay in {min}..={max}, but with these arguments it spans {}..={}",
+            show(low),
+            show(high)
         ),
         Subject::Value => format!(
             "in `{kernel}`, {name} at {at} must stay in {min}..={max}, but with these arguments it spans {}..={}",

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::bounds::Bounds;
+use super::checks::DeviceChecks;
 use super::expr::Expr;
 use super::list::{List, Text};
 use super::param::Param;
@@ -28,8 +29,8 @@ pub struct Contract {
     pub guarded_axes: usize,
     /// Its `reqd_work_group_size`.
     pub required_local: Option<[usize; 3]>,
-    /// The bytes of the private arrays and structs of one item, in it and in all that it calls, as far
-    /// as they are known. A CPU's driver keeps those of a whole group on one stack.
+    /// The bytes of private memory that one item needs, with all that it calls, as far as they are known.
+    /// A CPU's driver keeps those of a whole group on one stack.
     pub private_bytes: usize,
     /// The number of dimensions, where an annotation fixes it.
     pub rank: Option<usize>,
@@ -48,6 +49,8 @@ pub struct Contract {
     pub extensions: List<Text>,
     /// What keeps its accesses in bounds, for a checked kernel.
     pub bounds: Option<Bounds>,
+    /// Its tests on the device, for the accesses that `bounds` leaves out.
+    pub checks: Option<DeviceChecks>,
 }
 
 impl Contract {
@@ -67,6 +70,7 @@ impl Contract {
         matrices: Cow::Borrowed(&[]),
         extensions: Cow::Borrowed(&[]),
         bounds: None,
+        checks: None,
     };
 
     /// Its head in OpenCL C, with the types resolved.

@@ -54,6 +54,7 @@ pub(super) struct Table {
     pub requires: Vec<Slot>,
     pub tests: Listed<RangeTest>,
     pub has_bounds: bool,
+    pub private_bytes: usize,
     /// The bytes of all `local` arguments together.
     pub local_bytes: Slot,
     /// What the conditions depend on.
@@ -93,7 +94,7 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
         linker.require(&condition.steps);
     }
     if let Some(bounds) = bounds {
-        linker.table.has_bounds = true;
+        (linker.table.has_bounds, linker.table.private_bytes) = (true, contract.private_bytes);
         linker.append(&bounds.steps);
         for check in &*bounds.checks {
             let slots = check.test.slots().map(|slot| linker.moved[slot as usize]);

@@ -5,11 +5,13 @@
 //! are tables of the same steps, which one [`Evaluator`] works out.
 
 mod bounds;
+mod checks;
 mod codec;
 mod evaluator;
 mod explain;
 mod expr;
 mod facts;
+mod finding;
 mod kernel;
 mod link;
 mod list;
@@ -17,12 +19,16 @@ mod operator;
 mod param;
 mod question;
 mod step;
+mod witness;
 
 pub use bounds::Bounds;
 pub(crate) use bounds::{Check, RangeTest, Subject, Use};
+pub use checks::DeviceChecks;
+pub(crate) use checks::{Site, SiteKind, Variable};
 pub use evaluator::{Evaluator, Violation};
 pub use expr::Expr;
 pub use facts::{Facts, NdRange, Property, WorkSize};
+pub use finding::Finding;
 pub use kernel::{
     Computed, Contract, FULL_GUARDS, GUARD_PREFIX, LocalShape, MatrixParams, Rounding,
 };
@@ -31,3 +37,5 @@ pub use operator::{Binary, Fault, Unary};
 pub use param::{Param, ParamType, Role, Supply};
 pub use question::Question;
 pub(crate) use step::{Calc, Operation, Slot, Step};
+pub use witness::{Overrun, Witnesses};
+pub(crate) use witness::{Unknown, Witness};

@@ -110,7 +110,10 @@ impl Operation {
 
     /// The same operation in a table where each slot is at the place that `moved` gives.
     pub(crate) fn relocated(self, moved: &[Slot]) -> Self {
-        let [a, b, c] = self.operands().map(|slot| moved[slot as usize]);
+        self.with_operands(self.operands().map(|slot| moved[slot as usize]))
+    }
+
+    pub(crate) fn with_operands(self, [a, b, c]: [Slot; 3]) -> Self {
         match self {
             Self::Apply(calc, ..) => Self::Apply(calc, a, b),
             Self::IfNegative(..) => Self::IfNegative(a, b, c),

@@ -6,6 +6,7 @@ use super::select::Wanted;
 use super::signature::{self, Signatures};
 use crate::contract::{Contract, Rounding};
 use crate::device::Inquiry;
+use crate::flow::Stack;
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::{Problem, Problems, Token, spell};
@@ -22,6 +23,7 @@ pub(crate) struct Binder<'a> {
     problems: &'a mut Problems,
     signatures: Signatures,
     pixels: Pixels,
+    stack: Stack<'a>,
 }
 
 impl<'a> Binder<'a> {
@@ -38,6 +40,7 @@ impl<'a> Binder<'a> {
             problems,
             signatures,
             pixels,
+            stack: Stack::new(program),
         }
     }
 
@@ -74,6 +77,8 @@ impl<'a> Binder<'a> {
                 Rounding::Guarded
             },
             required_local: head.ok().flatten(),
+            private_bytes: usize::try_from(self.stack.of(function.name.sym).bytes)
+                .unwrap_or(usize::MAX),
             extensions: extensions
                 .into_iter()
                 .filter(|(needed, _)| *needed)
@@ -118,6 +123,7 @@ impl<'a> Binder<'a> {
                 .group
                 .map(|reason| program.symbols.text(reason).into()),
             contract,
+            witnesses: Default::default(),
         })
     }
 

@@ -1,34 +1,93 @@
 //! A tree that a pass is changing, and the making of new nodes.
 
+use std::collections::HashMap;
+
+use crate::contract::{Binary, Unary};
+use crate::flow::Uses;
+use crate::program::Program;
 use crate::text::{Kind, Symbols, Token};
 use crate::tree::{
-    Declaration, DeclarationId, Declarator, Expr, ExprId, ExprKind, Layer, Node, Specifier,
-    Statement, StatementId, StatementKind, Tree,
+    Branch, Code, Declaration, DeclarationId, Declarator, Expr, ExprId, ExprKind, Initializer,
+    Layer, Node, PragmaKind, Specifier, Statement, StatementId, StatementKind, Tree, Typed, Typing,
 };
 
 /// The nodes that it started with keep their ids, so their typing still applies.
-#[derive(Clone)]
-pub(crate) struct Draft {
+pub(crate) struct Draft<'a> {
     pub(crate) tree: Tree,
     pub(crate) symbols: Symbols,
+    pub(super) typing: &'a Typing,
+    /// For each node that was moved, the id that it had.
+    moved: HashMap<ExprId, ExprId>,
 }
 
-impl Draft {
+impl<'a> Draft<'a> {
+    pub(crate) fn new(program: &'a Program) -> Self {
+        Self {
+            tree: program.tree.clone(),
+            symbols: program.symbols.clone(),
+            typing: &program.typing,
+            moved: HashMap::new(),
+        }
+    }
+
+    /// What is known of an expression, unless a pass made it.
+    pub(super) fn typed(&self, id: ExprId) -> Option<&'a Typed> {
+        let exprs = &self.typing.exprs;
+        exprs
+            .get(id.0)
+            .or_else(|| exprs.get(self.moved.get(&id)?.0))
+    }
+
+    /// Gives an expression a new id, so that another can take its place.
+    pub(super) fn relocate(&mut self, id: ExprId) -> ExprId {
+        let new = self.tree[id].clone().add_to(&mut self.tree);
+        self.moved.insert(new, id);
+        new
+    }
+
+    /// Has `id` stand for another expression of the same type.
+    pub(super) fn replace(&mut self, id: ExprId, new: ExprId) {
+        let near = self.tree[id].at;
+        self.tree[id] = Expr {
+            at: self.token("(", &near),
+            kind: ExprKind::Paren(new),
+        };
+    }
+
+    /// Whether an expression is a call that all items of a group must make together.
+    pub(super) fn is_collective(&self, uses: &Uses, id: ExprId) -> bool {
+        matches!(self.tree[id].kind, ExprKind::Call(..))
+            && self
+                .typed(id)
+                .is_some_and(|typed| uses.is_collective(&typed.meaning))
+    }
+
+    pub(super) fn has_collective(&self, uses: &Uses, code: Code) -> bool {
+        uses.has_collectives
+            && self
+                .tree
+                .exprs_within(code)
+                .any(|id| self.is_collective(uses, id))
+    }
+
+    pub(super) fn text(&self, token: &Token) -> &str {
+        self.symbols.text(token.sym)
+    }
+
     /// A token that is printed on the line of `near`.
     pub(super) fn token(&mut self, text: &str, near: &Token) -> Token {
-        let (sym, flags) = (self.symbols.intern(text), Token::MADE);
         Token {
-            sym,
+            sym: self.symbols.intern(text),
             at: near.origin,
             origin: near.origin,
             len: 0,
             kind: Kind::Name,
-            flags,
+            flags: Token::MADE,
         }
     }
 
     pub(super) fn prefixed(&mut self, prefix: &str, name: &Token) -> Token {
-        let text = [prefix, self.symbols.text(name.sym)].concat();
+        let text = [prefix, self.text(name)].concat();
         self.token(&text, name)
     }
 
@@ -40,13 +99,69 @@ impl Draft {
         .add_to(&mut self.tree)
     }
 
-    pub(super) fn name(&mut self, text: &str, near: &Token) -> ExprId {
-        self.expr(text, near, ExprKind::Name)
+    /// A name, a number, or any text that binds as tightly.
+    pub(super) fn name(&mut self, text: impl ToString, near: &Token) -> ExprId {
+        self.expr(&text.to_string(), near, ExprKind::Name)
     }
 
     pub(super) fn call(&mut self, function: &str, arguments: Vec<ExprId>, near: &Token) -> ExprId {
         let callee = self.name(function, near);
         self.expr(function, near, ExprKind::Call(callee, arguments))
+    }
+
+    pub(super) fn cast(&mut self, ty: &str, value: ExprId, near: &Token) -> ExprId {
+        let ty = self.declaration(ty, "", None, near);
+        self.expr("(", near, ExprKind::Cast(ty, value))
+    }
+
+    pub(super) fn binary(&mut self, op: Binary, a: ExprId, b: ExprId, near: &Token) -> ExprId {
+        self.expr(spelling(op), near, ExprKind::Binary(op, a, b))
+    }
+
+    pub(super) fn not(&mut self, value: ExprId, near: &Token) -> ExprId {
+        self.expr("!", near, ExprKind::Unary(Unary::Not, value))
+    }
+
+    pub(super) fn assign(&mut self, target: ExprId, value: ExprId, near: &Token) -> ExprId {
+        self.expr("=", near, ExprKind::Assign(None, target, value))
+    }
+
+    pub(super) fn select(&mut self, [test, yes, no]: [ExprId; 3], near: &Token) -> ExprId {
+        self.expr("?", near, ExprKind::Select(test, Some(yes), no))
+    }
+
+    pub(super) fn deref(&mut self, pointer: ExprId, near: &Token) -> ExprId {
+        self.expr("*", near, ExprKind::Deref(pointer))
+    }
+
+    pub(super) fn address_of(&mut self, place: ExprId, near: &Token) -> ExprId {
+        self.expr("&", near, ExprKind::AddressOf(place))
+    }
+
+    /// `({ statements; value; })`.
+    pub(super) fn after(
+        &mut self,
+        mut statements: Vec<StatementId>,
+        value: ExprId,
+        near: &Token,
+    ) -> ExprId {
+        statements.push(self.evaluate(value, near));
+        let block = self.block(statements, near);
+        self.expr("(", near, ExprKind::Block(block))
+    }
+
+    /// A new variable with this value: its declaration, and its name.
+    pub(super) fn temporary(
+        &mut self,
+        ty: &str,
+        value: ExprId,
+        near: &Token,
+    ) -> (StatementId, ExprId) {
+        let name = format!("ocl_ext_value{}", self.tree.declarators.len());
+        (
+            self.variable(ty, &name, Some(value), near),
+            self.name(name, near),
+        )
     }
 
     pub(super) fn statement(
@@ -62,20 +177,56 @@ impl Draft {
         .add_to(&mut self.tree)
     }
 
+    pub(super) fn evaluate(&mut self, value: ExprId, near: &Token) -> StatementId {
+        self.statement("", near, StatementKind::Evaluate(value))
+    }
+
+    /// A statement that holds none of the user's code, without its last `;`.
+    pub(super) fn line(&mut self, text: &str, near: &Token) -> StatementId {
+        let text = self.name(text, near);
+        self.evaluate(text, near)
+    }
+
     pub(super) fn block(&mut self, statements: Vec<StatementId>, near: &Token) -> StatementId {
         let end = self.token("}", near);
         self.statement("{", near, StatementKind::Block(statements, end))
     }
 
+    pub(super) fn when(&mut self, test: ExprId, body: StatementId, near: &Token) -> StatementId {
+        let branch = Branch {
+            at: self.token("if", near),
+            test,
+            body,
+        };
+        self.statement("if", near, StatementKind::If(vec![branch], None))
+    }
+
+    pub(super) fn variable(
+        &mut self,
+        ty: &str,
+        name: &str,
+        value: Option<ExprId>,
+        near: &Token,
+    ) -> StatementId {
+        let declaration = self.declaration(ty, name, value, near);
+        self.statement("", near, StatementKind::Declare(declaration))
+    }
+
     /// A variable or a parameter of a type that has a name.
-    pub(super) fn declaration(&mut self, ty: &str, name: &str, near: &Token) -> DeclarationId {
+    pub(super) fn declaration(
+        &mut self,
+        ty: &str,
+        name: &str,
+        value: Option<ExprId>,
+        near: &Token,
+    ) -> DeclarationId {
         let (at, name) = (self.token(ty, near), Some(self.token(name, near)));
         let declarator = Declarator {
             name,
             name_at: 0,
             tokens: 0..0,
             layers: vec![Layer::default()],
-            initializer: None,
+            initializer: value.map(Initializer::Single),
         };
         let declarators = vec![declarator.add_to(&mut self.tree)];
         Declaration {
@@ -86,4 +237,40 @@ impl Draft {
         }
         .add_to(&mut self.tree)
     }
+
+    /// Changes the statements of a block.
+    pub(super) fn edit_block(
+        &mut self,
+        block: StatementId,
+        edit: impl FnOnce(&mut Self, &mut Vec<StatementId>),
+    ) {
+        let mut kind = std::mem::replace(&mut self.tree[block].kind, StatementKind::Empty);
+        if let StatementKind::Block(statements, _) = &mut kind {
+            edit(self, statements);
+        }
+        self.tree[block].kind = kind;
+    }
+
+    pub(super) fn is_pragma(&self, id: StatementId, is_on_loop: bool) -> bool {
+        matches!(self.tree[id].kind, StatementKind::Pragma(pragma) if (self.tree[pragma].kind == PragmaKind::Loop) == is_on_loop)
+    }
+
+    /// Starts a block with these statements, after the pragmas on floating point, which must lead it.
+    pub(super) fn prepend(&mut self, block: StatementId, first: Vec<StatementId>) {
+        self.edit_block(block, |draft, statements| {
+            let at = statements
+                .iter()
+                .take_while(|&&id| draft.is_pragma(id, false))
+                .count();
+            statements.splice(at..at, first);
+        });
+    }
+}
+
+pub(super) fn spelling(op: Binary) -> &'static str {
+    const SPELLINGS: [&str; 20] = [
+        "+", "-", "*", "/", "%", "<<", ">>", "&", "|", "^", "<", "<=", ">", ">=", "==", "!=", "&&",
+        "||", "min", "max",
+    ];
+    SPELLINGS[op as usize]
 }

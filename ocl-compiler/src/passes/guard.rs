@@ -6,46 +6,31 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
-use crate::contract::{Contract, GUARD_PREFIX, Unary};
+use crate::contract::{Contract, GUARD_PREFIX};
 use crate::rounding::{INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Arguments, Attribute, Attributes, Body, Branch, DeclarationId, DeclaratorId, Effects, ExprId,
-    ExprKind, ItemId, ItemKind, Meaning, PragmaKind, Specifier, StatementId, StatementKind, Typing,
-    Word,
+    Arguments, Attribute, Attributes, Body, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind,
+    ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
 };
 
 /// What the name of a function's copy starts with.
 const COPY_PREFIX: &str = "ocl_ext_copy_";
 
-/// The program with guards and copies in the place of their originals, and the items that those are.
-/// `effects` are those of each item with all that it reaches. The kernels in `present` have a guard already.
+/// Puts guards and copies in the place of their originals, and returns the items that those are.
+/// `effects` are those of each item with all that it reaches.
 pub(crate) fn guard(
-    draft: Draft,
-    typing: &Typing,
+    draft: &mut Draft<'_>,
     effects: &[Effects],
     kernels: &HashMap<Symbol, &Contract>,
-    present: &HashSet<Symbol>,
-) -> (Draft, BTreeSet<ItemId>) {
+) -> BTreeSet<ItemId> {
+    let typing = draft.typing;
     let mut guards = Guards {
         draft,
         typing,
         effects,
-        kernels: HashSet::new(),
+        kernels,
     };
-    let tree = &guards.draft.tree;
-    for declaration in tree
-        .declarations
-        .iter()
-        .filter(|declaration| declaration.says(Word::Kernel))
-    {
-        guards.kernels.extend(
-            declaration
-                .declarators
-                .iter()
-                .filter_map(|&id| Some(tree[id].name?.sym)),
-        );
-    }
     let (mut pending, mut copied, mut items): (Vec<Symbol>, _, _) = (
         kernels.keys().copied().collect(),
         HashSet::new(),
@@ -53,7 +38,7 @@ pub(crate) fn guard(
     );
     while let Some(name) = pending.pop() {
         let declaring = &typing.declared_by.get(name)[0];
-        if present.contains(&name) || !copied.insert(name) {
+        if !copied.insert(name) {
             continue;
         }
         for &item in declaring {
@@ -101,27 +86,17 @@ pub(crate) fn guard(
             _ => {}
         }
     }
-    // Whatever a copy could be warned of, the original has been.
-    for pragma in guards
-        .draft
-        .tree
-        .pragmas
-        .iter_mut()
-        .filter(|pragma| pragma.text.starts_with("clang diagnostic"))
-    {
-        pragma.kind = PragmaKind::Unknown;
-    }
-    (guards.draft, items)
+    items
 }
 
-struct Guards<'a> {
-    draft: Draft,
-    typing: &'a Typing,
+struct Guards<'a, 'p> {
+    draft: &'a mut Draft<'p>,
+    typing: &'p Typing,
     effects: &'a [Effects],
-    kernels: HashSet<Symbol>,
+    kernels: &'a HashMap<Symbol, &'a Contract>,
 }
 
-impl Guards<'_> {
+impl Guards<'_, '_> {
     /// Whether a name is that of a function which can tell the global size.
     fn is_sized(&self, name: Symbol) -> bool {
         let items = self
@@ -135,7 +110,7 @@ impl Guards<'_> {
 
     fn renamed(&mut self, name: &Token) -> Token {
         self.draft.prefixed(
-            if self.kernels.contains(&name.sym) {
+            if self.kernels.contains_key(&name.sym) {
                 GUARD_PREFIX
             } else {
                 COPY_PREFIX
@@ -156,7 +131,7 @@ impl Guards<'_> {
             .last()
             .map_or(name, |&last| self.draft.tree[last].at);
         let (size, renamed) = (
-            self.draft.declaration(SIZES, SIZE, &near),
+            self.draft.declaration(SIZES, SIZE, None, &near),
             self.renamed(&name),
         );
         let declarator = &mut self.draft.tree[id];
@@ -182,16 +157,6 @@ impl Guards<'_> {
     fn inside(&mut self, axes: usize, near: &Token) -> ExprId {
         let axes = self.draft.name(&axes_macro(axes), near);
         self.draft.call(INSIDE, vec![axes], near)
-    }
-
-    fn when(&mut self, test: ExprId, body: StatementId, near: &Token) -> StatementId {
-        let branch = Branch {
-            at: self.draft.token("if", near),
-            test,
-            body,
-        };
-        self.draft
-            .statement("if", near, StatementKind::If(vec![branch], None))
     }
 
     /// The parameters are renamed, since one may have the name of the kernel.
@@ -237,10 +202,8 @@ impl Guards<'_> {
             self.draft.call(&contract.name, arguments, &near),
             self.inside(contract.guarded_axes, &near),
         );
-        let call = self
-            .draft
-            .statement(&contract.name, &near, StatementKind::Evaluate(call));
-        let test = self.when(test, call, &near);
+        let call = self.draft.evaluate(call, &near);
+        let test = self.draft.when(test, call, &near);
         let block = self.draft.block(vec![test], &near);
         self.draft.tree[item].kind = ItemKind::Function(head, Some(Body { block, ..body }));
     }
@@ -250,7 +213,7 @@ impl Guards<'_> {
         let id = self.draft.tree.sole(head);
         let is_kernel = self.draft.tree[id]
             .name
-            .is_some_and(|name| self.kernels.contains(&name.sym));
+            .is_some_and(|name| self.kernels.contains_key(&name.sym));
         self.add_size(id);
         self.forget_definitions(head);
         for prototype in body.declarators.clone().map(DeclaratorId) {
@@ -271,23 +234,10 @@ impl Guards<'_> {
                 self.draft
                     .statement("return", &near, StatementKind::Return(None)),
             );
-            let outside = self
-                .draft
-                .expr("!", &near, ExprKind::Unary(Unary::Not, inside));
-            let test = self.when(outside, leave, &near);
-            self.insert_first(body.block, test);
+            let outside = self.draft.not(inside, &near);
+            let test = self.draft.when(outside, leave, &near);
+            self.draft.prepend(body.block, vec![test]);
         }
-    }
-
-    /// Pragmas on floating point must start their block, and those on a loop must stay with it.
-    fn insert_first(&mut self, block: StatementId, statement: StatementId) {
-        let tree = &mut self.draft.tree;
-        let mut kind = std::mem::replace(&mut tree[block].kind, StatementKind::Empty);
-        if let StatementKind::Block(statements, _) = &mut kind {
-            let leads = |id: &&StatementId| matches!(tree[**id].kind, StatementKind::Pragma(pragma) if tree[pragma].kind != PragmaKind::Loop);
-            statements.insert(statements.iter().take_while(leads).count(), statement);
-        }
-        tree[block].kind = kind;
     }
 
     /// Turns a call that can tell the global size into one of the copy.

@@ -1,7 +1,19 @@
 //! The rewriting of checked kernels. Each pass takes a tree and gives a tree, and none looks at tokens.
+//!
+//! | Pass | Gives |
+//! |---|---|
+//! | `check` | a test on the device for each access that was not proved, and barriers that all items reach |
+//! | `define` | a meaning to what C leaves undefined |
+//! | `guard` | rounding that adds no items |
 
+mod check;
+mod define;
 mod draft;
 mod guard;
+mod support;
 
+pub(crate) use check::{Checks, Doubts, Instrumenter};
+pub(crate) use define::{Definer, without_finite_math};
 pub(crate) use draft::Draft;
 pub(crate) use guard::guard;
+pub(crate) use support::Support;

@@ -14,7 +14,7 @@ const SPARED: &str = "constant-logical-operand empty-body misleading-indentation
 #[derive(Default)]
 pub(crate) struct Selected<'a> {
     pub(crate) from_nodes: BTreeSet<ItemId>,
-    /// Those that `unsafe` kernels reach. They are printed from `tokens`, whatever syntax they hold.
+    /// Those that `unsafe` kernels reach. Unless they are among the others, they are printed from `tokens`, whatever syntax they hold.
     pub(crate) as_written: BTreeSet<ItemId>,
     pub(crate) tokens: &'a [Token],
 }
@@ -45,10 +45,10 @@ pub(crate) fn print(
             ItemKind::Pragma(pragma) if tree[pragma].kind != PragmaKind::Loop => {
                 writer.pragma(pragma)
             }
+            _ if selected.from_nodes.contains(&ItemId(index)) => writer.item(item),
             _ if selected.as_written.contains(&ItemId(index)) => {
                 writer.as_written(item, selected.tokens)
             }
-            _ if selected.from_nodes.contains(&ItemId(index)) => writer.item(item),
             _ => {}
         }
         // These hold past the end of their item, whether that is printed or not.

@@ -120,6 +120,7 @@ impl Writer<'_> {
             }
             Prefix::Attributes(attributes) => return self.attributes([attributes]),
             Prefix::Pragma(pragma) => return self.pragma(*pragma),
+            Prefix::Macro(name) => return self.token(name),
         }
         self.word(":");
     }

@@ -58,8 +58,6 @@ pub(crate) struct Copies {
     /// What takes the user's macros away again. It must come before the guards' support.
     pub(crate) undefine: String,
     pub(crate) text: String,
-    /// The functions that have a guard or a copy in `text`, and the built-in ones whose copies it calls.
-    pub(crate) functions: HashSet<Symbol>,
 }
 
 /// Writes a guard for each kernel.
@@ -77,6 +75,7 @@ pub(crate) fn copies(
         text: String::new(),
         macros: BTreeSet::new(),
         pack: None,
+        guarded: kernels.iter().map(|(kernel, _)| kernel.name.sym).collect(),
     };
     let copied = printer.copied(kernels);
     let contracts: HashMap<Symbol, _> = kernels
@@ -110,11 +109,7 @@ pub(crate) fn copies(
             None => {}
         }
     }
-    let copied = copied
-        .iter()
-        .filter(|(_, is_copied)| **is_copied)
-        .map(|(name, _)| name);
-    printer.finish(copied.chain(contracts.into_keys()).collect())
+    printer.finish()
 }
 
 struct Printer<'a> {
@@ -124,6 +119,7 @@ struct Printer<'a> {
     /// The user's macros that the text would wake, and whether each may hide one of the compiler's.
     macros: BTreeSet<(Symbol, bool)>,
     pack: Option<usize>,
+    guarded: HashSet<Symbol>,
 }
 
 impl Printer<'_> {
@@ -351,7 +347,7 @@ impl Printer<'_> {
     }
 
     fn renamed(&mut self, name: &Token) {
-        let prefix = if self.program.outline.is_kernel(name.sym) {
+        let prefix = if self.guarded.contains(&name.sym) {
             GUARD_PREFIX
         } else {
             COPY_PREFIX
@@ -359,7 +355,7 @@ impl Printer<'_> {
         self.text.extend([prefix, self.program.text(name), " "]);
     }
 
-    fn finish(mut self, functions: HashSet<Symbol>) -> Copies {
+    fn finish(mut self) -> Copies {
         let Program {
             symbols, macros, ..
         } = self.program;
@@ -390,7 +386,6 @@ impl Printer<'_> {
             prelude: saved,
             undefine,
             text: self.text,
-            functions,
         }
     }
 }

@@ -14,6 +14,10 @@ pub(crate) const INSIDE: &str = "OCL_EXT_INSIDE";
 /// What the name of the copy of a built-in function starts with.
 pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
 
+/// The condition under which the driver's compiler builds for a CPU.
+pub(crate) const IS_CPU: &str =
+    "defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)";
+
 /// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
 /// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
 /// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
@@ -42,7 +46,7 @@ const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_1(test) test(0, x)
 #define OCL_EXT_2(test) (test(0, x) & test(1, y))
 #define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
-#if defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)
+#if IS_CPU
 #define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) | OCL_EXT_3(OCL_EXT_ITEM))
 #elif defined(OCL_EXT_FULL)
 #define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
@@ -79,9 +83,10 @@ pub(crate) fn support(is_called: impl Fn(&str) -> bool) -> String {
     let called = BUILTINS
         .iter()
         .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
-    called.fold(DEFINE_INSIDE.into(), |text: String, (_, definition)| {
-        text + definition
-    })
+    called.fold(
+        DEFINE_INSIDE.replace("IS_CPU", IS_CPU),
+        |text: String, (_, definition)| text + definition,
+    )
 }
 
 /// Pragmas that undo what those of a program leave in force, so that they can be played again.

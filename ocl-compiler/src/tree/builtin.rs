@@ -33,11 +33,22 @@ pub(crate) enum Builtin {
     Load(Transfer),
     Store(Transfer),
     Atomic,
+    /// A function of C11's atomic objects.
+    AtomicObject,
     Image(ImageFunction),
-    /// The items of a work-group or a sub-group do it together, or it tells of their group.
+    /// The items of a work-group or a sub-group call it together.
     Collective,
-    /// Any other, such as `printf` and the atomics of C11.
-    Other,
+    /// An id or a size of a sub-group.
+    SubGroup,
+    /// `async_work_group_copy`, or its strided form.
+    Copy,
+    /// `wait_group_events`.
+    Wait,
+    Printf,
+    /// Advice to the compiler, which does nothing: `prefetch` and `__builtin_assume`.
+    Hint,
+    /// `get_fence`.
+    FenceOf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,7 +106,15 @@ impl Builtin {
                 | Self::Size(WorkSize::Local | WorkSize::Groups)
                 | Self::Barrier
                 | Self::Collective
+                | Self::SubGroup
+                | Self::Copy
+                | Self::Wait
         )
+    }
+
+    /// Whether all items of a group must reach it if one does.
+    pub(crate) fn is_collective(self) -> bool {
+        matches!(self, Self::Barrier | Self::Collective | Self::Wait)
     }
 
     pub(crate) fn tells_global_size(self) -> bool {

@@ -5,17 +5,25 @@
 //! | `syntax` | the nodes, in arenas. They say what was written, so the printer needs nothing else |
 //! | `types` | the one model of types, with address spaces, qualifiers and layouts |
 //! | `builtin` | what each family of built-in functions does |
+//! | `sampler` | the constants that a sampler is made of |
 //! | `typing` | the type and the meaning of each node, by its id |
+//! | `spelling` | types as messages write them |
+//! | `walk` | the children of each node |
 //! | `reach` | what a kernel reaches |
 
 mod builtin;
 mod reach;
+mod sampler;
+mod spelling;
 mod syntax;
 mod types;
 mod typing;
+mod walk;
 
 pub(crate) use builtin::{Builtin, Id, ImageFunction, Integral, Transfer};
 pub(crate) use reach::Effects;
+pub(crate) use sampler::Modes;
 pub(crate) use syntax::*;
 pub(crate) use types::*;
 pub(crate) use typing::*;
+pub(crate) use walk::Code;

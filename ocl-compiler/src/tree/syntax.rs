@@ -347,6 +347,8 @@ pub(crate) enum Prefix {
     Default(Token),
     Attributes(Attributes),
     Pragma(PragmaId),
+    /// The use of a macro that a pass defines as a pragma.
+    Macro(Token),
 }
 
 #[derive(Clone)]

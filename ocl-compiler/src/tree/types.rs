@@ -141,6 +141,7 @@ pub(crate) struct EnumBody {
 pub(crate) struct Contents {
     /// A pointer or a handle, whose size the device chooses.
     pub(crate) has_handle: bool,
+    pub(crate) has_pointer: bool,
     /// Bytes that a store leaves undefined, as the fourth lane of a vector of three is.
     pub(crate) has_padding: bool,
     /// A union that some member does not fill.
@@ -181,6 +182,7 @@ impl std::ops::BitOrAssign for Assumptions {
 impl std::ops::BitOrAssign for Contents {
     fn bitor_assign(&mut self, other: Self) {
         self.has_handle |= other.has_handle;
+        self.has_pointer |= other.has_pointer;
         self.has_padding |= other.has_padding;
         self.has_uneven_union |= other.has_uneven_union;
         self.has_const |= other.has_const;
@@ -346,9 +348,8 @@ impl Ty {
         match self {
             Self::Bool => {}
             Self::Number(_, lanes) => contents.has_padding = *lanes == 3,
-            Self::Void | Self::Pointer(_) | Self::Image(..) | Self::Sampler => {
-                contents.has_handle = true
-            }
+            Self::Pointer(_) => (contents.has_handle, contents.has_pointer) = (true, true),
+            Self::Void | Self::Image(..) | Self::Sampler => contents.has_handle = true,
             Self::Array(element, 1..) => return element.contents(),
             _ => match self.record_body() {
                 Some(body) => return body.contents,
@@ -363,6 +364,35 @@ impl Ty {
             Self::Record(record) => record.body(),
             _ => None,
         }
+    }
+
+    /// What it points to, once an array has become a pointer.
+    pub(crate) fn pointee(&self) -> Option<&Type> {
+        match self {
+            Self::Pointer(inner) | Self::Array(inner, _) | Self::OpenArray(inner) => Some(inner),
+            _ => None,
+        }
+    }
+
+    /// Whether a store may leave some of its bytes as they were, or with any value.
+    pub(crate) fn is_padded(&self) -> bool {
+        let contents = self.contents();
+        contents.has_padding || contents.has_uneven_union
+    }
+
+    pub(crate) fn is_array(&self) -> bool {
+        matches!(self, Self::Array(..) | Self::OpenArray(_))
+    }
+
+    /// The type of the member of this name, with its offset.
+    pub(crate) fn member(&self, name: Symbol) -> Option<(usize, Type)> {
+        let body = self.record_body()?;
+        let member = &body.members[*body.by_name.get(&name)?];
+        let (inner, ty) = match member.name {
+            Some(_) => (0, member.ty.clone()),
+            None => member.ty.ty.member(name)?,
+        };
+        Some((member.offset + inner, ty))
     }
 
     pub(crate) fn is_union(&self) -> bool {
@@ -493,53 +523,6 @@ impl<T> fmt::Debug for Tagged<T> {
             (Some(name), _) => f.write_str(name),
             (_, Some(tag)) => write!(f, "{} {tag}", self.keyword),
             _ => write!(f, "{} {{…}}", self.keyword),
-        }
-    }
-}
-
-impl fmt::Display for Space {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&format!("{self:?}").to_lowercase())
-    }
-}
-
-impl fmt::Display for Ty {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Void => f.write_str("void"),
-            Self::Bool => f.write_str("bool"),
-            Self::Number(scalar, 1) => f.write_str(scalar.name()),
-            Self::Number(scalar, lanes) => write!(f, "{}{lanes}", scalar.name()),
-            Self::Pointer(pointee) => {
-                let Qualifiers {
-                    space, is_const, ..
-                } = pointee.qualifiers;
-                let space = space.map(|space| format!("{space} ")).unwrap_or_default();
-                write!(
-                    f,
-                    "{space}{}{} *",
-                    if is_const { "const " } else { "" },
-                    pointee.ty
-                )
-            }
-            Self::Array(..) | Self::OpenArray(_) => {
-                write!(f, "{}", self.element())?;
-                let mut inner = self;
-                while let Self::Array(element, _) | Self::OpenArray(element) = inner {
-                    match inner {
-                        Self::Array(_, len) => write!(f, "[{len}]")?,
-                        _ => f.write_str("[]")?,
-                    }
-                    inner = &element.ty;
-                }
-                Ok(())
-            }
-            Self::Record(record) => write!(f, "{record:?}"),
-            Self::Function(signature) => write!(f, "{} (…)", signature.result.ty),
-            Self::Image(shape, access) => write!(f, "{} {}", access.name(), shape.name()),
-            Self::Sampler => f.write_str("sampler_t"),
-            Self::Opaque(name) => f.write_str(name),
-            Self::Unknown(_) => f.write_str("…"),
         }
     }
 }

@@ -7,7 +7,8 @@ use crate::text::{Problem, Token};
 use crate::tree::{Arguments, Assumptions, Attribute, Attributed, Attributes, Ty, Type};
 
 /// The attributes that are hints, or whose effect on layouts is modelled.
-const MODELLED: &str = "aligned always_inline convergent ext_vector_type fallthrough may_alias noinline nosvm \
+const MODELLED: &str = "aligned always_inline convergent ext_vector_type fallthrough intel_reqd_sub_group_size \
+    may_alias noinline nosvm qcom_reqd_sub_group_size \
     opencl_unroll_hint packed reqd_work_group_size unused used vec_type_hint work_group_size_hint";
 
 impl Checker<'_> {

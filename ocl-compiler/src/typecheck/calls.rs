@@ -116,6 +116,9 @@ impl Checker<'_> {
                 (chosen, Meaning::Function(at.sym))
             }
         };
+        for (&argument, param) in arguments.iter().zip(&signature.params) {
+            self.converts(argument, &param.ty);
+        }
         if matches!(
             meaning,
             Meaning::Builtin(Builtin::Convert { .. } | Builtin::Image(_), _)

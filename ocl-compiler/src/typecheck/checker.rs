@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::scope::{Entity, Scope};
 use crate::device::{Builtin as Macro, Compiler};
 use crate::limits;
-use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token, Verdict};
+use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token};
 use crate::tree::{ItemFacts, ItemId, ItemKind, PragmaKind, Space, Tree, Ty, Type, Typed, Typing};
 
 /// How many unknown names of one program get a search for the nearest known one.
@@ -184,19 +184,11 @@ impl<'a> Checker<'a> {
         self.symbols.text(token.sym)
     }
 
-    /// Notes a problem of the item at hand. Past the limit, only the first of each verdict is kept.
+    /// Notes a problem of the item at hand. Only so many of each verdict are kept.
     pub(super) fn report(&mut self, problem: Problem) {
         let problems = &mut self.facts.problems;
-        let is_kept = match problem.verdict {
-            Verdict::Unmodelled => problems.iter().all(|old| old.verdict != problem.verdict),
-            _ => {
-                problems
-                    .iter()
-                    .filter(|old| old.verdict == problem.verdict)
-                    .count()
-                    <= limits::ERRORS
-            }
-        };
+        let alike = problems.iter().filter(|old| old.verdict == problem.verdict);
+        let is_kept = alike.count() <= limits::ERRORS;
         if is_kept && problems.last() != Some(&problem) {
             problems.push(problem);
         }

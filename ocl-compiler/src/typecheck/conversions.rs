@@ -72,6 +72,18 @@ impl Checker<'_> {
         if fits { Fit::Fits } else { Fit::No }
     }
 
+    /// Notes that a typed expression is converted, if the passes need to know.
+    pub(super) fn converts(&mut self, id: ExprId, to: &Ty) {
+        let matters = match (&self.typing[id].ty, to) {
+            (Ty::Number(from, _), Ty::Number(to, _)) => from.is_float() && !to.is_float(),
+            (Ty::Pointer(_) | Ty::Array(..) | Ty::OpenArray(_), _) | (_, Ty::Pointer(_)) => true,
+            _ => false,
+        };
+        if matters {
+            self.typing.conversions.insert(id, to.clone());
+        }
+    }
+
     /// Reports a value that cannot be assigned to a type. `verb` says what was tried.
     pub(super) fn assign(
         &mut self,
@@ -101,6 +113,7 @@ impl Checker<'_> {
 
     pub(super) fn cast(&mut self, at: &Token, ty: DeclarationId, operand: ExprId) -> Typed {
         let (to, from) = (self.type_name(ty), self.value(operand));
+        self.converts(operand, &to.ty);
         self.convert(at, from, &to)
     }
 
@@ -168,6 +181,7 @@ impl Checker<'_> {
         let to = self.type_name(ty);
         if let [only] = *parts {
             let mut from = self.value(only);
+            self.converts(only, &to.ty);
             if matches!(from.ty, Ty::Pointer(_)) && to.ty.has_integer_lanes() {
                 from = Typed::value(Ty::SIZE, Constant::No);
             }
@@ -187,6 +201,7 @@ impl Checker<'_> {
         for &part in parts {
             let value = self.decayed(self.typing[part].clone());
             let width = value.ty.as_number().map_or(1, |(_, width)| width);
+            self.converts(part, &Ty::Number(scalar, width));
             self.assign(
                 &value,
                 &Ty::Number(scalar, width),

@@ -71,6 +71,7 @@ impl Checker<'_> {
                 if !self.is_text_for(*value, ty) {
                     let from = self.decayed(self.typing[*value].clone());
                     self.assign(&from, ty, &self.tree[*value].at, || "initialize".into());
+                    self.converts(*value, ty);
                     plan.steps.push((offset, ty.clone(), Fill::Value(*value)));
                 }
                 return None;

@@ -180,7 +180,7 @@ impl Checker<'_> {
         yes: Option<ExprId>,
         no: ExprId,
     ) -> Typed {
-        let test = self.value(test);
+        let (test, arms) = (self.value(test), [yes, Some(no)]);
         let (yes, no) = (
             yes.map_or_else(|| test.clone(), |yes| self.value(yes)),
             self.value(no),
@@ -208,6 +208,9 @@ impl Checker<'_> {
                 ),
             );
         };
+        for arm in arms.into_iter().flatten() {
+            self.converts(arm, &ty);
+        }
         let constant = match test.as_integer() {
             Some((test, rests_on)) => {
                 match self.converted(if test.value != 0 { &yes } else { &no }, &ty) {

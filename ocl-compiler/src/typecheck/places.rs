@@ -231,6 +231,8 @@ impl Checker<'_> {
         let result = Typed::value(target.ty, Constant::No);
         if let Some(op) = op {
             value = self.binary(at, op, result.clone(), value);
+        } else {
+            self.converts(source, &result.ty);
         }
         self.assign(&value, &result.ty, at, || "be assigned to".into());
         result
@@ -254,11 +256,10 @@ fn behind(pointee: &Type, address: Constant) -> Typed {
 fn find_member(ty: &Ty, name: &Token) -> Option<(Option<usize>, Type)> {
     let body = ty.record_body()?;
     let index = *body.by_name.get(&name.sym)?;
-    let member = &body.members[index];
-    match member.name {
-        Some(_) => Some((Some(index), member.ty.clone())),
-        None => Some((None, find_member(&member.ty.ty, name)?.1)),
-    }
+    Some((
+        body.members[index].name.map(|_| index),
+        ty.member(name.sym)?.1,
+    ))
 }
 
 /// The lanes that a member such as `xy`, `s0f` or `odd` names. A half of three lanes may name a fourth.

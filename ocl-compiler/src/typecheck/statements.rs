@@ -234,6 +234,7 @@ impl Checker<'_> {
                 self.attributes([attributes], &mut Attributed::default())
             }
             Prefix::Pragma(pragma) => self.loop_pragma(*pragma, Some(body)),
+            Prefix::Macro(_) => {}
         }
     }
 
@@ -246,10 +247,9 @@ impl Checker<'_> {
 
     fn give_back(&mut self, at: &Token, value: Option<ExprId>) {
         let result = self.function.result.clone().unwrap_or(Ty::UNKNOWN);
-        match (
-            value.map(|value| (self.value(value), &self.tree[value].at)),
-            &result,
-        ) {
+        let typed = value.map(|value| (self.value(value), &self.tree[value].at));
+        value.inspect(|&value| self.converts(value, &result));
+        match (typed, &result) {
             (None, Ty::Void | Ty::Unknown(_)) => {}
             (None, _) => drop(self.invalid(at, format!("this function must return a `{result}`"))),
             (Some((value, _)), Ty::Void) if matches!(value.ty, Ty::Void | Ty::Unknown(_)) => {}

@@ -9,11 +9,12 @@ use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
 use crate::contract::{Binary, Calc};
 use crate::text::Token;
-use crate::tree::{Builtin, Integral, Signature, Ty};
+use crate::tree::{Builtin, ExprId, Integral, Signature, Ty};
 
 impl Executor<'_, '_> {
     pub fn builtin(
         &mut self,
+        call: ExprId,
         builtin: Builtin,
         form: &Signature,
         mut args: Vec<Value>,
@@ -27,9 +28,9 @@ impl Executor<'_, '_> {
             | Builtin::Load(_)
             | Builtin::Store(_)
             | Builtin::Atomic => {
-                return self.through_pointer(builtin, args, at);
+                return self.through_pointer(call, builtin, args, at);
             }
-            Builtin::Image(function) => return self.image(function, args, at),
+            Builtin::Image(function) => return self.image(call, function, args, at),
             _ => {}
         }
         // No function has a form for `bool`, which is promoted, or else becomes a vector of -1.
@@ -48,15 +49,30 @@ impl Executor<'_, '_> {
         let deps = self.deps_of(&args);
         let (to, lanes) = form.result.ty.as_number().unwrap_or((Scalar::Int, 1));
         let ty = match (builtin, &types[..]) {
-            (Builtin::Barrier, _) => {
-                // All items must give it the same flags.
-                let deps = self.both(self.state.control, deps);
-                self.demand(DemandKind::Barrier, at, deps);
-                Ty::Void
+            (Builtin::Barrier | Builtin::Collective, _) => {
+                // All items must give a barrier the same flags.
+                let flags = if form.result.ty == Ty::Void {
+                    deps
+                } else {
+                    Dependencies::NONE
+                };
+                let deciding = self.both(self.state.control, flags);
+                self.demand(DemandKind::Barrier, deciding);
+                return Ok(self.any_value(form.result.ty.clone(), Dependencies::DATA));
+            }
+            (Builtin::SubGroup, _) => {
+                return Ok(self.any_value(form.result.ty.clone(), Dependencies::DATA));
             }
             (Builtin::Fence, _) => Ty::Void,
             (Builtin::Integer(function), _) if !is_float(to) => {
-                return self.integral(function, form, args, at);
+                let result = self.integral(function, form, args, at)?;
+                if matches!(
+                    function,
+                    Integral::Clamp | Integral::Mul24 | Integral::Mad24
+                ) {
+                    self.operated(call, &result);
+                }
+                return Ok(result);
             }
             (Builtin::Integer(_) | Builtin::Math, _) => form.result.ty.clone(),
             (Builtin::Select, [first, second, _])
@@ -70,9 +86,7 @@ impl Executor<'_, '_> {
             }
             (Builtin::Convert { saturate }, &[(from, count)]) if count == lanes => {
                 let mut value = args.remove(0);
-                if !saturate {
-                    self.doubt_narrowing(&mut value, to, at);
-                } else if !is_float(from) && !is_float(to) {
+                if saturate && !is_float(from) && !is_float(to) {
                     for lane in &mut value.lanes {
                         let int = self.int(lane.clone(), from);
                         *lane = Lane::integer(self.saturate(int.0, range_of(to)), int.1);

@@ -126,7 +126,7 @@ impl Executor<'_, '_> {
                 self.distance(&a.lanes[0], &b.lanes[0], at)
             }
             (Ty::Pointer(_), _) | (_, Ty::Pointer(_)) => {
-                return Ok(self.compare_with_null(op, &a.lanes[0], &b.lanes[0], at));
+                return Ok(self.compare_with_null(op, &a.lanes[0], &b.lanes[0]));
             }
             _ => match common_type(&a.ty, &b.ty, at)? {
                 (_, 2..) => return Err(mismatch(at)),
@@ -145,16 +145,16 @@ impl Executor<'_, '_> {
             },
         };
         Ok(match op {
-            Binary::Ge => self.split(excess, Ask::NotNegative, deps, at),
-            Binary::Gt => self.split(excess - 1, Ask::NotNegative, deps, at),
-            Binary::Le => self.split(-excess, Ask::NotNegative, deps, at),
-            Binary::Lt => self.split(-excess - 1, Ask::NotNegative, deps, at),
-            Binary::Eq => self.split(excess, Ask::Zero, deps, at),
-            _ => self.split(excess, Ask::NotZero, deps, at),
+            Binary::Ge => self.split(excess, Ask::NotNegative, deps),
+            Binary::Gt => self.split(excess - 1, Ask::NotNegative, deps),
+            Binary::Le => self.split(-excess, Ask::NotNegative, deps),
+            Binary::Lt => self.split(-excess - 1, Ask::NotNegative, deps),
+            Binary::Eq => self.split(excess, Ask::Zero, deps),
+            _ => self.split(excess, Ask::NotZero, deps),
         })
     }
 
-    fn compare_with_null(&mut self, op: Binary, a: &Lane, b: &Lane, at: Token) -> Sides {
+    fn compare_with_null(&mut self, op: Binary, a: &Lane, b: &Lane) -> Sides {
         let deps = self.both(a.deps, b.deps);
         let other = if is_null(a) { b } else { a };
         let presence = match &other.known {
@@ -181,10 +181,10 @@ impl Executor<'_, '_> {
         } else {
             Ask::NotZero
         };
-        self.split(presence.unwrap_or(Poly::UNKNOWN), ask, deps, at)
+        self.split(presence.unwrap_or(Poly::UNKNOWN), ask, deps)
     }
 
-    fn split(&mut self, poly: Poly, ask: Ask, deps: Dependencies, at: Token) -> Sides {
+    fn split(&mut self, poly: Poly, ask: Ask, deps: Dependencies) -> Sides {
         let before = (self.state.path, self.state.control);
         if !self.state.is_live {
             return Sides {
@@ -200,7 +200,7 @@ impl Executor<'_, '_> {
             Ask::Zero => self.assume(before.0, &poly, Ask::NotZero, deps, 0),
         };
         let (Some(yes), Some(no)) = (yes, no) else {
-            self.demand(DemandKind::Decided, at, deps);
+            self.demand(DemandKind::Decided, deps);
             let sides = Sides {
                 yes: self.take_state(),
                 no: State::DEAD,

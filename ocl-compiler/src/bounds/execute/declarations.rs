@@ -20,6 +20,10 @@ impl Executor<'_, '_> {
     pub fn declare(&mut self, variable: &Variable) -> Outcome<ObjectId> {
         let (object, at) = (self.create(variable), variable.at);
         let Some(plan) = self.typing.initializations.get(&variable.id) else {
+            if variable.space == Space::Private {
+                let cells = self.zeroed(&variable.ty, true);
+                self.set_cells(object, cells);
+            }
             return Ok(object);
         };
         if plan.is_irregular {
@@ -59,16 +63,10 @@ impl Executor<'_, '_> {
                     Some(Initializer::List(..))
                 ),
             );
-            if variable.ty.is_uneven() {
-                self.clear(&mut cells, 0, &variable.ty, variable.at)?;
-            }
             for ((offset, ty, fill), mut values) in plan.steps.iter().zip(given) {
                 self.work(at, 1)?;
                 let value = match fill {
-                    Fill::Choose => {
-                        self.clear(&mut cells, *offset, ty, at)?;
-                        continue;
-                    }
+                    Fill::Choose => continue,
                     Fill::Value(_) => self.convert(values.remove(0), ty, at)?,
                     Fill::Lanes(_) => self.vector(ty, values, at)?,
                 };
@@ -173,23 +171,6 @@ impl Executor<'_, '_> {
             ));
         }
         cells
-    }
-
-    /// Sets bytes as an initializer that leaves them out does. Of a union, compilers set one member.
-    fn clear(&mut self, cells: &mut Cells, offset: usize, ty: &Ty, at: Token) -> Outcome<()> {
-        self.work(at, 1 + cells.0.len() / 16)?;
-        let deps = match ty.record_body() {
-            Some(body) if ty.is_uneven() && !ty.is_union() => {
-                let mut members = body.members.iter();
-                return members.try_for_each(|member| {
-                    self.clear(cells, offset + member.offset, &member.ty.ty, at)
-                });
-            }
-            _ if ty.is_uneven() => self.uninitialised(&"the rest of a union".into(), at),
-            _ => Dependencies::NONE,
-        };
-        cells.put(self.cell(offset, Part::Bytes(ty.size()), Lane::unknown(deps)));
-        Ok(())
     }
 
     fn put(&mut self, cells: &mut Cells, offset: usize, value: Value) {

@@ -3,14 +3,16 @@
 use super::conditions::is_null;
 use super::operators::{common_type, escape, mismatch};
 use super::state::State;
-use super::value::{Known, Modes, ObjectId, Pointer, Value};
+use super::value::{Known, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
-use crate::bounds::coverage::uncovered;
 use crate::bounds::symbols::{Dependencies, Poly};
-use crate::contract::Binary;
+use crate::contract::{Binary, Unary};
+use crate::flow::uncovered;
 use crate::text::{Problem, Token};
-use crate::tree::{Assumptions, Constant, DeclarationId, Link, Meaning, Operand, Space};
-use crate::tree::{ExprId, ExprKind, Ty};
+use crate::tree::{
+    Assumptions, Builtin, Constant, DeclarationId, ExprId, ExprKind, Link, Meaning, Modes, Operand,
+    Space, Ty,
+};
 
 impl Executor<'_, '_> {
     pub fn evaluate(&mut self, expr: ExprId) -> Outcome<Value> {
@@ -26,14 +28,12 @@ impl Executor<'_, '_> {
             (ExprKind::Literal | ExprKind::Name, _) => self.constant(id),
             (ExprKind::Measure(operand), _) => self.measure(id, *operand),
             (ExprKind::Plus(operand), _) => self.promoted(*operand, at),
-            (ExprKind::Unary(op, operand), _) => self
-                .evaluate(*operand)
-                .and_then(|value| self.unary(*op, value, at)),
+            (ExprKind::Unary(op, operand), _) => self.prefixed(id, *op, *operand),
             (ExprKind::Binary(..), _) => {
                 let (first, links) = self.tree.chain(id);
                 self.chain(first, &links)
             }
-            (ExprKind::Assign(op, target, source), _) => self.assign(*op, *target, *source, at),
+            (ExprKind::Assign(op, target, source), _) => self.assign(id, *op, *target, *source),
             (
                 ExprKind::Step {
                     op,
@@ -41,7 +41,7 @@ impl Executor<'_, '_> {
                     is_postfix,
                 },
                 _,
-            ) => self.step(*op, *target, *is_postfix, at),
+            ) => self.step(id, *op, *target, *is_postfix),
             (ExprKind::Select(test, Some(yes), no), _) => self.conditional([*test, *yes, *no], at),
             (ExprKind::Comma(all), _) => all
                 .iter()
@@ -55,9 +55,12 @@ impl Executor<'_, '_> {
             (ExprKind::Call(_, args), Meaning::Function(name)) => self
                 .operands(args)
                 .and_then(|args| self.call(*name, args, at)),
+            (ExprKind::Call(_, args), Meaning::Builtin(Builtin::Printf | Builtin::Hint, _)) => {
+                self.ignored(id, args)
+            }
             (ExprKind::Call(_, args), Meaning::Builtin(builtin, form)) => self
                 .operands(args)
-                .and_then(|args| self.builtin(*builtin, form, args, at)),
+                .and_then(|args| self.builtin(id, *builtin, form, args, at)),
             _ => Err(uncovered(&at, "this expression")),
         };
         self.depth -= 1;
@@ -102,6 +105,28 @@ impl Executor<'_, '_> {
                 "the size of this may depend on the device",
             )),
         }
+    }
+
+    /// A call that touches no memory. The condition of `__builtin_assume` is not even evaluated.
+    fn ignored(&mut self, call: ExprId, args: &[ExprId]) -> Outcome<Value> {
+        let is_evaluated = |arg: &ExprId| {
+            !matches!(
+                self.tree[self.tree.without_parens(*arg)].kind,
+                ExprKind::Strings(_)
+            )
+        };
+        let args: Vec<_> = args.iter().copied().filter(is_evaluated).collect();
+        if self.definitions.program.text(&self.tree[call].at) != "__builtin_assume" {
+            self.operands(&args)?;
+        }
+        Ok(self.any_value(self.typing[call].ty.clone(), Dependencies::DATA))
+    }
+
+    fn prefixed(&mut self, id: ExprId, op: Unary, operand: ExprId) -> Outcome<Value> {
+        let value = self.evaluate(operand)?;
+        let result = self.unary(op, value, self.tree[id].at)?;
+        self.operated(id, &result);
+        Ok(result)
     }
 
     fn promoted(&mut self, operand: ExprId, at: Token) -> Outcome<Value> {
@@ -173,10 +198,10 @@ impl Executor<'_, '_> {
         let start = self.touches.len();
         let mut value = self.evaluate(first)?;
         for &Link {
+            id,
             op,
             at,
             right: operand,
-            ..
         } in rest
         {
             value = if matches!(op, Binary::And | Binary::Or)
@@ -185,7 +210,14 @@ impl Executor<'_, '_> {
                 self.logical(op, value, operand, at)?
             } else {
                 let second = self.evaluate_beside(start, operand)?;
-                self.binary(op, value, second, at)?
+                let result = self.binary(op, value, second, at)?;
+                if matches!(
+                    op,
+                    Binary::Add | Binary::Sub | Binary::Mul | Binary::Div | Binary::Rem
+                ) {
+                    self.operated(id, &result);
+                }
+                result
             };
         }
         Ok(value)
@@ -199,17 +231,18 @@ impl Executor<'_, '_> {
 
     fn assign(
         &mut self,
+        id: ExprId,
         op: Option<Binary>,
         target: ExprId,
         source: ExprId,
-        at: Token,
     ) -> Outcome<Value> {
-        let start = self.touches.len();
+        let (start, at) = (self.touches.len(), self.tree[id].at);
         let place = self.place(target)?;
         let old = op.map(|_| self.load(&place)).transpose()?;
         let mut value = self.evaluate_beside(start, source)?;
         if let (Some(op), Some(old)) = (op, old) {
             value = self.binary(op, old, value, at)?;
+            self.operated(id, &value);
         }
         let value = self.convert(value, &place.value_type(), at)?;
         let middle = self.touches.len();
@@ -218,8 +251,8 @@ impl Executor<'_, '_> {
         Ok(value)
     }
 
-    fn step(&mut self, op: Binary, target: ExprId, gives_old: bool, at: Token) -> Outcome<Value> {
-        let start = self.touches.len();
+    fn step(&mut self, id: ExprId, op: Binary, target: ExprId, gives_old: bool) -> Outcome<Value> {
+        let (start, at) = (self.touches.len(), self.tree[id].at);
         let place = self.place(target)?;
         let old = self.load(&place)?;
         let new = self.binary(
@@ -228,6 +261,7 @@ impl Executor<'_, '_> {
             Value::integer(Ty::INT, Poly::int(1), Dependencies::NONE),
             at,
         )?;
+        self.operated(id, &new);
         let new = self.convert(new, &old.ty, at)?;
         let middle = self.touches.len();
         self.store(&place, &new)?;

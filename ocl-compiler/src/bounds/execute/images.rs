@@ -8,11 +8,12 @@ use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
 use crate::contract::{Property, Step, Use};
 use crate::text::{Problem, Token};
-use crate::tree::{ImageFunction, Ty};
+use crate::tree::{ExprId, ImageFunction, Ty};
 use crate::{ImageShape, Scalar};
 
 /// An image argument of a built-in function.
 struct Image {
+    call: ExprId,
     param: usize,
     /// How many coordinates it takes, with that of the layer.
     axes: usize,
@@ -22,6 +23,7 @@ struct Image {
 impl Executor<'_, '_> {
     pub fn image(
         &mut self,
+        call: ExprId,
         function: ImageFunction,
         args: Vec<Value>,
         at: Token,
@@ -54,6 +56,7 @@ impl Executor<'_, '_> {
             ImageShape::Image3d => (3, false),
         };
         let image = Image {
+            call,
             param,
             axes,
             deps: lanes[0].deps,
@@ -151,7 +154,7 @@ impl Executor<'_, '_> {
             let obligation = self.oblige(claim, at, operands);
             deps = self.both(deps, obligation);
         }
-        self.demand(DemandKind::Access(name, usage), at, deps);
+        self.demand(DemandKind::Access(image.call), deps);
         Ok(())
     }
 }

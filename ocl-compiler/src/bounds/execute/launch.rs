@@ -31,7 +31,7 @@ impl Executor<'_, '_> {
             align: Poly::ZERO,
             element: 1,
         };
-        let home = self.shared_home(None);
+        let home = self.shared_home();
         self.add_object(nowhere, Space::Generic, home, None);
         for axis in 0..3 {
             let [offset, global, local, groups] = [
@@ -83,7 +83,9 @@ impl Executor<'_, '_> {
                 }
                 return value;
             }
-            Role::Integer(..) | Role::Value(_) => return self.unknown_argument(ty),
+            Role::Integer(..) | Role::Value(_) => {
+                return self.any_value(ty.clone(), Dependencies::UNSEEN);
+            }
             Role::Buffer { element, .. } | Role::Local(element) => {
                 let [bytes, align] = [Property::Bytes, Property::Alignment].map(|property| {
                     self.symbols
@@ -104,7 +106,7 @@ impl Executor<'_, '_> {
                 };
                 let is_read_only =
                     is_const || matches!(param.role, Role::Buffer { written: false, .. });
-                let home = self.shared_home(None);
+                let home = self.shared_home();
                 let space = match param.role {
                     Role::Buffer { constant: true, .. } => Space::Constant,
                     Role::Buffer { .. } => Space::Global,
@@ -126,14 +128,6 @@ impl Executor<'_, '_> {
             )),
         };
         Value::single(ty.clone(), known, Dependencies::NONE)
-    }
-
-    fn unknown_argument(&mut self, ty: &Ty) -> Value {
-        let mut value = self.any_value(ty.clone(), Dependencies::NONE);
-        for (lane, (_, part)) in value.lanes.iter_mut().zip(ty.parts()) {
-            *lane = self.reread(part, Dependencies::UNSEEN, self.last_at);
-        }
-        value
     }
 
     /// A number that is 0 exactly if a pointer to the start of the object is null.

@@ -12,9 +12,9 @@ use crate::bounds::parts::Part;
 use crate::bounds::symbols::{
     Atom, Carried, Dependencies, Interval, Loop, Path, Pattern, Poly, Term, Test,
 };
-use crate::contract::Calc;
+use crate::contract::{Binary, Calc};
 use crate::text::Token;
-use crate::tree::{DeclaratorId, ExprId, StatementId};
+use crate::tree::{DeclaratorId, ExprId, StatementId, Ty};
 
 /// How many rounds of one loop are run one by one, where that is asked for.
 const MAX_UNROLLED: usize = 32;
@@ -124,10 +124,19 @@ impl Executor<'_, '_> {
     }
 
     fn test(&mut self, looped: &Looped) -> Outcome<State> {
-        let Some(test) = looped.test else {
-            return Ok(State::DEAD);
+        let mut sides = None;
+        if self.left_early.contains(&looped.body) {
+            let is_sound = self.any_value(Ty::INT, Dependencies::DATA);
+            sides = Some(self.split_on(is_sound, looped.at)?);
+        }
+        let sides = match (sides, looped.test) {
+            (None, None) => return Ok(State::DEAD),
+            (Some(sides), None) => sides,
+            (None, Some(test)) => self.branch(test)?,
+            (Some(first), Some(test)) => {
+                self.connect(Binary::And, first, |executor| executor.branch(test))?
+            }
         };
-        let sides = self.branch(test)?;
         self.state = sides.yes;
         Ok(sides.no)
     }
@@ -148,7 +157,7 @@ impl Executor<'_, '_> {
             let rounds = self.symbols.fresh(Term::Opaque, ROUNDS);
             let heads = self.generalise(&changes, rounds);
             self.state.control = self.symbols.graph.open(entry.control);
-            let start = self.fork();
+            let (start, first) = (self.fork(), self.obligations.all.len());
             let mut end = self.round(looped)?;
             if self.find_changes(&start, &mut changes) {
                 self.obligations.demands.truncate(demands);
@@ -159,8 +168,14 @@ impl Executor<'_, '_> {
             }
             if self.state.is_live {
                 self.symbols.graph.add_to(start.control, self.state.control);
-                let strides = self.close(heads, rounds, start.path, looped.at);
+                let strides = self.close(heads, rounds, (start.path, first), looped.at);
                 if self.exits.breaks.len() == breaks {
+                    if self.exits.returns.len() == returns
+                        && self.symbols.paths.parent(end.path) == start.path
+                        && end.path != start.path
+                    {
+                        self.obligations.loop_exits.push(end.path);
+                    }
                     self.count_rounds(&mut end, start.path, rounds, &strides);
                 }
             }
@@ -305,10 +320,10 @@ impl Executor<'_, '_> {
         &mut self,
         heads: Vec<Head>,
         rounds: Atom,
-        start: Path,
+        (start, first): (Path, usize),
         at: Token,
     ) -> Vec<(Atom, Poly, Dependencies)> {
-        let again = self.state.path;
+        let (again, obligations) = (self.state.path, first..self.obligations.all.len());
         let steering = self.symbols.graph.steering(self.state.control);
         let dependencies = self.both(steering, self.symbols.paths.support(again));
         let (mut variables, mut strides) = (Vec::new(), Vec::new());
@@ -356,6 +371,7 @@ impl Executor<'_, '_> {
                 start,
                 again,
                 variables,
+                obligations,
             }),
         );
         strides

@@ -12,14 +12,13 @@ mod loops;
 mod objects;
 mod operators;
 mod order;
-mod padding;
 mod places;
-mod stack;
 mod state;
 mod statements;
 mod transfers;
 mod value;
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use self::state::State;
@@ -31,21 +30,24 @@ use super::symbols::{Dependencies, Map, Poly, Symbols, WORK_LIMIT};
 use crate::bounds::parts::Part;
 use crate::contract::Contract;
 use crate::text::{Problem, Token};
-use crate::tree::Ty;
-use crate::tree::{DeclaratorId, StatementId, Tree, Typing};
+use crate::tree::{DeclaratorId, ExprId, StatementId, Tree, Ty, Typing};
 
 /// How deep statements, expressions and calls may nest in all.
 const MAX_DEPTH: usize = 160;
 
+/// A problem ends the execution, and the kernel then gets a test for every access. Only one that is
+/// [unmodelled](crate::text::Verdict) keeps it from being bound.
 type Outcome<T> = Result<T, Problem>;
 
 /// The obligations of a kernel whose name is at `at`. With `unrolls`, short loops are run round by round.
+/// An item may leave the loops with the bodies in `left_early` at any test.
 pub fn execute(
     definitions: &mut Definitions<'_>,
     contract: &Contract,
     at: Token,
     symbols: &mut Symbols,
     unrolls: bool,
+    left_early: &HashSet<StatementId>,
 ) -> Outcome<Obligations> {
     let kernel = definitions.function(at.sym, at)?;
     let mut executor = Executor {
@@ -55,6 +57,7 @@ pub fn execute(
         contract,
         symbols,
         unrolls,
+        left_early,
         obligations: Obligations::default(),
         state: State {
             is_live: true,
@@ -83,13 +86,11 @@ pub fn execute(
         executor.bind(param, value);
     }
     executor.execute(kernel.body.block)?;
-    executor.limit_private_memory(at)?;
     executor.work(at, 0)?;
     Ok(executor.obligations)
 }
 
-/// The refusal of a kernel that takes too long.
-pub fn too_much_work(at: Token) -> Problem {
+fn too_much_work(at: Token) -> Problem {
     Problem::at(
         &at,
         format!("the analysis stops here, at its limit of {WORK_LIMIT} steps for one kernel"),
@@ -103,6 +104,7 @@ struct Executor<'a, 'p> {
     contract: &'a Contract,
     symbols: &'a mut Symbols,
     unrolls: bool,
+    left_early: &'a HashSet<StatementId>,
     obligations: Obligations,
     state: State,
     exits: Exits,
@@ -179,6 +181,7 @@ impl Executor<'_, '_> {
             path,
             at,
             operands,
+            is_alternative: false,
         });
         self.symbols.graph.obligation(
             self.obligations.all.len() - 1,
@@ -186,9 +189,19 @@ impl Executor<'_, '_> {
         )
     }
 
-    fn demand(&mut self, kind: DemandKind, at: Token, deps: Dependencies) {
-        if self.state.is_live && deps != Dependencies::NONE {
-            self.obligations.demands.push(Demand { kind, at, deps });
+    fn demand(&mut self, kind: DemandKind, deps: Dependencies) {
+        if self.state.is_live
+            && (deps != Dependencies::NONE || matches!(kind, DemandKind::Operation(_)))
+        {
+            self.obligations.demands.push(Demand { kind, deps });
+        }
+    }
+
+    /// Notes what the result of an operation on integers rests on.
+    fn operated(&mut self, id: ExprId, result: &Value) {
+        if result.ty.has_integer_lanes() {
+            let deps = self.deps_of(std::slice::from_ref(result));
+            self.demand(DemandKind::Operation(id), deps);
         }
     }
 

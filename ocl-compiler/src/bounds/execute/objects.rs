@@ -7,12 +7,11 @@ use super::cells::Cells;
 use super::value::{Known, Lane, ObjectId};
 use super::{Executor, Outcome};
 use crate::bounds::definitions::Variable;
-use crate::bounds::obligation::{Claim, DemandKind, Extent};
+use crate::bounds::obligation::Extent;
 use crate::bounds::parts::Part;
-use crate::bounds::symbols::{Dependencies, Interval, Path, Poly};
+use crate::bounds::symbols::{Dependencies, Interval, Path, Poly, Term};
 use crate::text::{Problem, Token};
-use crate::tree::Ty;
-use crate::tree::{DeclaratorId, Space};
+use crate::tree::{DeclaratorId, Space, Ty};
 
 pub struct Object {
     pub extent: Rc<Extent>,
@@ -31,8 +30,6 @@ pub enum Home {
         stored: Option<Dependencies>,
         /// The same for all stores, later ones too.
         ever: Dependencies,
-        /// The variable, if the kernel itself must fill it.
-        declared: Option<Token>,
     },
     /// A position in [`State::variables`](super::state::State).
     Private {
@@ -40,8 +37,6 @@ pub enum Home {
         variable: DeclaratorId,
         /// Whether a pointer to it was cast, after which compilers may reorder its uses.
         is_punned: bool,
-        /// The stamp that its bytes have until they are first written.
-        unset: usize,
     },
     /// A constant at file scope.
     Table(Rc<Cells>),
@@ -65,15 +60,14 @@ impl Executor<'_, '_> {
         ObjectId(self.objects.len() - 1)
     }
 
-    pub fn shared_home(&mut self, declared: Option<Token>) -> Home {
+    pub fn shared_home(&mut self) -> Home {
         Home::Shared {
             stored: None,
             ever: self.symbols.graph.open(Dependencies::DATA),
-            declared,
         }
     }
 
-    /// Starts the lifetime of a variable, with no value.
+    /// Starts the lifetime of a variable, with any value.
     pub fn create(&mut self, variable: &Variable) -> ObjectId {
         let size = variable.ty.size();
         let extent = Extent {
@@ -83,15 +77,14 @@ impl Executor<'_, '_> {
             element: variable.ty.element().size().max(1),
         };
 
-        let lane = Lane::unknown(self.uninitialised(&variable.name, variable.at));
+        let lane = Lane::unknown(Dependencies::NONE);
         let cell = self.cell(0, Part::Bytes(size), lane);
         let home = match variable.space {
-            Space::Local => self.shared_home(Some(variable.at)),
+            Space::Local => self.shared_home(),
             _ => Home::Private {
                 slot: self.state.variables.len(),
                 variable: variable.id,
                 is_punned: false,
-                unset: cell.stamp,
             },
         };
         let object = self.add_object(
@@ -108,12 +101,6 @@ impl Executor<'_, '_> {
         }
         self.bindings.insert(variable.id, object);
         object
-    }
-
-    pub fn uninitialised(&mut self, name: &Rc<str>, at: Token) -> Dependencies {
-        let obligation = self.oblige(Claim::Initialised(name.clone()), at, Dependencies::NONE);
-        // Each item may find another value there, and so run another number of a loop's rounds.
-        self.both(obligation, Dependencies::ITEM)
     }
 
     /// Whether the object is a private variable whose lifetime is over.
@@ -148,41 +135,29 @@ impl Executor<'_, '_> {
         at: Token,
     ) -> Outcome<Vec<Lane>> {
         let (cells, is_punned) = match self.objects[object.0].home {
-            Home::Shared {
-                stored,
-                ever,
-                declared,
-            } => {
-                let mut deps = if self.loop_depth > 0 {
+            Home::Shared { stored, ever } => {
+                let deps = if self.loop_depth > 0 {
                     ever
                 } else {
                     self.both(stored.unwrap_or(Dependencies::NONE), Dependencies::DATA)
                 };
-                if let (None, Some(declared)) = (stored, declared) {
-                    deps =
-                        self.uninitialised(&self.objects[object.0].extent.name.clone(), declared);
-                }
-                return Ok(parts
-                    .iter()
-                    .map(|&(_, part)| self.reread(part, deps, at))
-                    .collect());
+                let term = if self.objects[object.0].space == Space::Local {
+                    Term::Opaque
+                } else {
+                    Term::Loaded
+                };
+                let lanes = parts.iter().map(|(_, part)| Lane {
+                    known: part.range().map_or(Known::Nothing, |range| {
+                        Known::Integer(Poly::atom(self.symbols.fresh(term.clone(), range)))
+                    }),
+                    deps,
+                });
+                return Ok(lanes.collect());
             }
             Home::Private {
-                slot,
-                is_punned,
-                unset,
-                ..
+                slot, is_punned, ..
             } => {
                 self.touch(object, span(offset, parts), false);
-                // An optimiser may take code that uses a scalar with no value to be unreachable, and drop the guard before it.
-                if let ([(_, part)], [cell]) = (
-                    parts,
-                    &self.state.variables[self.slot(object, slot, at)?].1.0[..],
-                ) && cell.stamp == unset
-                    && cell.part.size() == part.size()
-                {
-                    self.demand(DemandKind::Unset, at, cell.lane.deps);
-                }
                 (
                     self.state.variables[self.slot(object, slot, at)?].1.clone(),
                     is_punned,
@@ -226,7 +201,25 @@ impl Executor<'_, '_> {
                             known: self.one_of(values, part),
                             deps,
                         },
-                        _ => self.reread(part, deps, at),
+                        _ => {
+                            // Each item may find other bytes in padding.
+                            let is_padded = self.objects[object.0]
+                                .ty
+                                .as_ref()
+                                .is_some_and(Ty::is_padded);
+                            let deps = self.both(
+                                deps,
+                                if is_padded {
+                                    Dependencies::ITEM
+                                } else {
+                                    Dependencies::NONE
+                                },
+                            );
+                            Lane {
+                                known: self.any(part),
+                                deps,
+                            }
+                        }
                     }
                 }
             });
@@ -265,18 +258,6 @@ impl Executor<'_, '_> {
                 )
             },
         )
-    }
-
-    /// A part read from bytes that may hold anything.
-    pub fn reread(&mut self, part: Part, mut deps: Dependencies, at: Token) -> Lane {
-        if part == Part::Bool {
-            let obligation = self.oblige(Claim::PlainBool, at, deps);
-            deps = self.both(deps, obligation);
-        }
-        Lane {
-            known: self.any(part),
-            deps,
-        }
     }
 
     /// Notes that the objects may now be used as other types than their own.

@@ -84,7 +84,6 @@ impl Executor<'_, '_> {
                 if value.ty == Ty::Bool && lanes > 1 {
                     return Ok(self.any_value(to.clone(), deps));
                 }
-                self.doubt_narrowing(&mut value, scalar, at);
                 let lane = self.convert_lanes(value, scalar, at).remove(0);
                 return Ok(Value {
                     ty: to.clone(),
@@ -95,17 +94,6 @@ impl Executor<'_, '_> {
         };
         (value.ty, value.lanes) = (to.clone(), vec![Lane { known, deps }]);
         Ok(value)
-    }
-
-    /// Marks a value that is about to be converted without saturation, if it is a float that may not fit.
-    pub fn doubt_narrowing(&mut self, value: &mut Value, to: Scalar, at: Token) {
-        let from_float = value.ty.as_number().is_some_and(|(from, _)| is_float(from));
-        if from_float && !is_float(to) && to.size() < 4 {
-            let obligation = self.oblige(Claim::NarrowFloat, at, Dependencies::NONE);
-            for lane in &mut value.lanes {
-                lane.deps = self.both(lane.deps, obligation);
-            }
-        }
     }
 
     /// Each lane of a number, converted. A float may become any integer.

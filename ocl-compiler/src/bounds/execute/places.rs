@@ -1,6 +1,6 @@
 //! Expressions that name memory, and the obligations of reading and writing there.
 
-use super::padding::View;
+use super::objects::Home;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
 use crate::bounds::obligation::{Claim, DemandKind};
@@ -8,8 +8,7 @@ use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Use};
 use crate::text::{Problem, Token};
-use crate::tree::{DeclaratorId, Meaning, Qualifiers, Storage};
-use crate::tree::{ExprId, ExprKind, Ty};
+use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Qualifiers, Space, Storage, Ty};
 
 /// Memory of a known type.
 pub struct Place {
@@ -28,7 +27,8 @@ pub struct Place {
     pub is_temporary: bool,
     /// The lanes that are meant, if `ty` is a vector and only some are.
     swizzle: Option<Vec<u8>>,
-    pub view: View,
+    /// The expression that uses it.
+    site: ExprId,
 }
 
 impl Place {
@@ -42,7 +42,7 @@ impl Place {
             aligned: None,
             subscripts: Vec::new(),
             is_variable: true,
-            view: View::Declared,
+            site: ExprId(usize::MAX),
             is_temporary: false,
             swizzle: None,
         }
@@ -59,7 +59,7 @@ impl Place {
             .map(|pointer| (pointer.offset.clone(), align));
         let deps = address.deps;
         Self {
-            view: View::Pointee(ty.element().clone()),
+            site: ExprId(usize::MAX),
             ty,
             at,
             pointer,
@@ -70,6 +70,10 @@ impl Place {
             is_temporary: false,
             swizzle: None,
         }
+    }
+
+    pub fn used_by(self, site: ExprId) -> Self {
+        Self { site, ..self }
     }
 
     /// The type of what is read or written.
@@ -118,7 +122,7 @@ impl Executor<'_, '_> {
             _ => self.evaluate(id).map(|value| self.temporary(value, at)),
         };
         self.depth -= 1;
-        place
+        place.map(|place| place.used_by(id))
     }
 
     fn variable(&mut self, id: DeclaratorId, at: Token) -> Outcome<Place> {
@@ -183,15 +187,11 @@ impl Executor<'_, '_> {
         })
     }
 
-    fn member(&mut self, mut whole: Place, meaning: &Meaning, at: Token) -> Outcome<Place> {
+    fn member(&mut self, whole: Place, meaning: &Meaning, at: Token) -> Outcome<Place> {
         match (meaning, whole.ty.record_body()) {
             (&Meaning::Member(Some(index)), Some(body)) if index < body.members.len() => {
                 if let Some(pointer) = whole.pointer.as_ref().filter(|_| whole.ty.is_union()) {
                     self.pun(&pointer.targets);
-                    self.symbols.spend(body.members.len() / 32);
-                    if body.members.iter().any(|member| member.ty.ty.is_padded()) {
-                        whole.view = View::Overlaid;
-                    }
                 }
                 let (offset, ty) = (body.members[index].offset, &body.members[index].ty.ty);
                 self.has_packed_access |=
@@ -257,7 +257,7 @@ impl Executor<'_, '_> {
         if !self.state.is_live {
             return Ok(self.any_value(place.value_type(), Dependencies::NONE));
         }
-        let (pointer, offset) = self.access(place, place.ty.size(), Use::Read)?;
+        let (pointer, offset, deps) = self.access(place, place.ty.size(), Use::Read)?;
         let parts = selected_parts(place);
         let mut lanes = self.load_from(pointer.targets[0], offset, &parts, place.at)?;
         for &other in &pointer.targets[1..] {
@@ -269,11 +269,8 @@ impl Executor<'_, '_> {
                 };
             }
         }
-        for &target in pointer.targets.iter() {
-            self.doubt_padding(place, target, offset, &parts, &mut lanes);
-        }
         for (lane, part) in lanes.iter_mut().zip(&parts) {
-            lane.deps = self.both(lane.deps, place.deps);
+            lane.deps = self.both(lane.deps, deps);
             if matches!(lane.known, Known::Nothing) {
                 lane.known = self.any(part.1);
             }
@@ -289,26 +286,29 @@ impl Executor<'_, '_> {
         if !self.state.is_live {
             return Ok(());
         }
-        let (pointer, offset) = self.access(place, place.ty.size(), Use::Write)?;
+        let (pointer, offset, deps) = self.access(place, place.ty.size(), Use::Write)?;
+        if offset.is_some() && self.objects[pointer.targets[0].0].space == Space::Private {
+            self.demand(DemandKind::Decided, deps);
+        }
         let mut lanes = value.lanes.clone();
         for lane in &mut lanes {
             lane.deps = self.both(lane.deps, place.deps);
         }
         for &target in pointer.targets.iter() {
             self.store_to(target, offset, &selected_parts(place), &lanes, place.at)?;
-            self.spill_padding(place, target);
         }
         Ok(())
     }
 
     /// Demands that `size` bytes at a place can be used. Returns where it is, and its offset if
-    /// that is a constant in a single variable.
+    /// that is a constant in a single variable. A failed check goes elsewhere, so it also returns
+    /// what a value that is known to be there rests on.
     fn access<'p>(
         &mut self,
         place: &'p Place,
         size: usize,
         usage: Use,
-    ) -> Outcome<(&'p Pointer, Option<usize>)> {
+    ) -> Outcome<(&'p Pointer, Option<usize>, Dependencies)> {
         let at = place.at;
         let Some(pointer) = &place.pointer else {
             return Err(
@@ -332,16 +332,21 @@ impl Executor<'_, '_> {
                 "this names a lane that the vector does not have",
             ));
         }
-        let mut exact = None;
+        let (mut exact, mut followed) = (None, place.deps);
         for &target in pointer.targets.iter() {
             let object = &self.objects[target.0];
             let memory = object.extent.clone();
             if let (Use::Write, Some(reason)) = (usage, object.read_only) {
-                return Err(Problem::at(
-                    &at,
-                    format!("this writes `{}`, but {reason}", memory.name),
-                ));
+                let problem =
+                    Problem::at(&at, format!("this writes `{}`, but {reason}", memory.name));
+                return Err(if pointer.targets.len() == 1 {
+                    problem.unmodelled()
+                } else {
+                    problem
+                });
             }
+            let is_followed =
+                !matches!(object.home, Home::Shared { .. }) || target == ObjectId::NULL;
             let mut claims = Vec::new();
             match (pointer.offset.as_int(), memory.bytes.as_int()) {
                 (Some(offset), Some(bytes)) if offset >= 0 && offset <= bytes - size as i128 => {
@@ -374,14 +379,20 @@ impl Executor<'_, '_> {
             }
             let mut deps = place.deps;
             for claim in claims {
+                let is_alternative =
+                    pointer.targets.len() > 1 && !matches!(claim, Claim::NotNull(_));
                 let obligation = self.oblige(claim, at, place.deps);
                 deps = self.both(deps, obligation);
+                if let Some(last) = self.obligations.all.last_mut() {
+                    last.is_alternative = is_alternative;
+                }
             }
-            if deps != Dependencies::NONE {
-                self.demand(DemandKind::Access(memory.name.clone(), usage), at, deps);
+            self.demand(DemandKind::Access(place.site), deps);
+            if is_followed {
+                followed = self.both(followed, deps);
             }
         }
-        Ok((pointer, exact))
+        Ok((pointer, exact, followed))
     }
 }
 

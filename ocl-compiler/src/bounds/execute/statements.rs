@@ -4,10 +4,10 @@ use super::loops::Looped;
 use super::state::State;
 use super::value::{Known, ObjectId, Value};
 use super::{Executor, Outcome};
-use crate::bounds::coverage::uncovered;
 use crate::bounds::definitions::Function;
 use crate::bounds::symbols::{Dependencies, Path};
 use crate::contract::Binary;
+use crate::flow::uncovered;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
     self, Branch, DeclarationId, LoopForm, Prefix, StatementId, StatementKind, Storage,
@@ -276,9 +276,6 @@ impl Executor<'_, '_> {
 
     /// Runs a function's body in place of the call.
     pub fn call(&mut self, name: Symbol, args: Vec<Value>, at: Token) -> Outcome<Value> {
-        if self.calls.iter().any(|call| call.sym == name) {
-            return Err(Problem::at(&at, "this call is recursive"));
-        }
         let function = &*self.definitions.function(name, at)?;
         if args.len() != function.params.len() {
             return Err(Problem::at(
@@ -304,7 +301,7 @@ impl Executor<'_, '_> {
         let outer = std::mem::replace(&mut self.exits, Exits::new(function.result.clone()));
         self.calls.push(Token { sym: name, ..at });
         self.execute(function.body.block)?;
-        self.fall_off(function, at)?;
+        self.fall_off(function)?;
         self.calls.pop();
         let returns = std::mem::replace(&mut self.exits, outer).returns;
         let has_one_end = returns.len() == 1;
@@ -348,12 +345,11 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// A function that ends without `return` gives a value that nothing may depend on.
-    fn fall_off(&mut self, function: &Function<'_>, at: Token) -> Outcome<()> {
+    /// A function that ends without `return` gives a value all the same.
+    fn fall_off(&mut self, function: &Function<'_>) -> Outcome<()> {
         if self.state.is_live && function.result != Ty::Void {
-            let deps = self.uninitialised(&"the function's result".into(), at);
             let (value, state) = (
-                self.any_value(function.result.clone(), deps),
+                self.any_value(function.result.clone(), Dependencies::NONE),
                 self.take_state(),
             );
             self.exits.returns.push((state, value));

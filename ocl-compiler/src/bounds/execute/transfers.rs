@@ -9,13 +9,14 @@ use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::symbols::Dependencies;
 use crate::text::Token;
-use crate::tree::{Builtin, Transfer, Ty, Type};
+use crate::tree::{Builtin, ExprId, Transfer, Ty, Type};
 
 impl Executor<'_, '_> {
     /// A pointer must have exactly the type that the other arguments call for: compilers accept
     /// others with a warning, and then use as many bytes as the form that they chose.
     pub fn through_pointer(
         &mut self,
+        call: ExprId,
         builtin: Builtin,
         mut args: Vec<Value>,
         at: Token,
@@ -38,7 +39,8 @@ impl Executor<'_, '_> {
         let pointer = args.remove(position);
         let types: Option<Vec<_>> = args.iter().map(|arg| arg.ty.as_number()).collect();
         let pointee = Ty::Number(scalar, lanes);
-        let target = Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at);
+        let target =
+            Place::behind(&pointer.lanes[0], pointee.clone(), pointee.align(), at).used_by(call);
         let deps = self.deps_of(&args);
         let types = types.ok_or(mismatch(at))?;
         let is_wide = self.definitions.program.text(&at).starts_with("atom_");
@@ -68,7 +70,7 @@ impl Executor<'_, '_> {
             (Builtin::Load(transfer), [_])
                 if lanes == 1 && (scalar == Scalar::Half || !transfer.of_halves) =>
             {
-                let run = self.run_of(transfer, &pointer, args.remove(0), scalar, at)?;
+                let run = self.run_of(transfer, &pointer, args.remove(0), scalar, at)?.used_by(call);
                 let mut lanes = self.load_whole(&run)?.lanes;
                 lanes.truncate(transfer.lanes as usize);
                 Ok(Value {
@@ -92,7 +94,7 @@ impl Executor<'_, '_> {
                             given
                         } =>
             {
-                let run = self.run_of(transfer, &pointer, args.remove(1), scalar, at)?;
+                let run = self.run_of(transfer, &pointer, args.remove(1), scalar, at)?.used_by(call);
                 let value = match transfer.of_halves {
                     true => self.any_value(run.ty.clone(), deps),
                     false => {

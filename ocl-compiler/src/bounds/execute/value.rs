@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::bounds::symbols::{Dependencies, Poly};
-use crate::tree::Ty;
+use crate::tree::{Modes, Ty};
 
 /// The value of an expression.
 #[derive(Clone)]
@@ -117,41 +117,5 @@ impl Value {
 
     pub fn void() -> Self {
         Self::single(Ty::Void, Known::Nothing, Dependencies::NONE)
-    }
-}
-
-/// The constants that a sampler is made of, as a set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Modes(u8);
-
-impl Modes {
-    const NAMES: [&str; 9] = [
-        "CLK_ADDRESS_CLAMP",
-        "CLK_ADDRESS_CLAMP_TO_EDGE",
-        "CLK_ADDRESS_REPEAT",
-        "CLK_ADDRESS_MIRRORED_REPEAT",
-        "CLK_ADDRESS_NONE",
-        "CLK_NORMALIZED_COORDS_TRUE",
-        "CLK_NORMALIZED_COORDS_FALSE",
-        "CLK_FILTER_LINEAR",
-        "CLK_FILTER_NEAREST",
-    ];
-
-    pub fn named(name: &str) -> Option<Self> {
-        let index = Self::NAMES.iter().position(|known| *known == name)?;
-        Some(Self(1u8.checked_shl(index as u32).unwrap_or(0)))
-    }
-
-    pub fn with(self, other: Self) -> Self {
-        Self(self.0 | other.0)
-    }
-
-    /// What [`Facts`](crate::contract::Facts) would say of such a sampler.
-    pub fn confinement(self) -> i128 {
-        match (self.0 & 0b1_1111, self.0 >> 5 & 0b11) {
-            (0b0001 | 0b0010, _) => 2,
-            (0b0100 | 0b1000, 0b01) => 1,
-            _ => 0,
-        }
     }
 }

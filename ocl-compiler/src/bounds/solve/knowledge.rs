@@ -97,7 +97,7 @@ impl Solver<'_> {
                 _ if self.invalidated[deps.index()].is_some() => Test::Other,
                 _ => test.clone(),
             };
-            if test != Test::Other
+            if !matches!(test, Test::Other | Test::Passed)
                 && self.depth < super::MAX_DEPTH
                 && self
                     .symbols
@@ -122,7 +122,7 @@ impl Solver<'_> {
             Test::NotNegative(poly) => vec![poly],
             Test::NotZero(poly) => self.away_from_zero(&poly, before),
             Test::Either(a, b) => self.common_to(a, b, before),
-            Test::Other => Vec::new(),
+            Test::Other | Test::Passed => Vec::new(),
         };
         let mut done = 0;
         while done < pending.len().min(MAX_CONSEQUENCES) && self.symbols.spend(4) {

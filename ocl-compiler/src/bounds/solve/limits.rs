@@ -32,7 +32,7 @@ impl Limits {
 impl Solver<'_> {
     pub(super) fn limits(&mut self, atom: Atom, path: Path) -> Rc<Limits> {
         let path = match self.symbols.term(atom) {
-            Term::Opaque | Term::Id { .. } | Term::Choice(_) => Path::START,
+            Term::Opaque | Term::Loaded | Term::Id { .. } | Term::Choice(_) => Path::START,
             _ => path,
         };
         if let Some(known) = self.answers.limits.get(&(path, atom)) {
@@ -40,7 +40,7 @@ impl Solver<'_> {
         }
         let own = Poly::atom(atom);
         let limits = Rc::new(match self.symbols.term(atom).clone() {
-            Term::Opaque | Term::Choice(_) => Limits::new(Limits::NONE, Vec::new()),
+            Term::Opaque | Term::Loaded | Term::Choice(_) => Limits::new(Limits::NONE, Vec::new()),
             Term::Id { first, last, parts } => {
                 let inequalities =
                     parts.map_or(Vec::new(), |parts| vec![&own - &parts, parts - own]);

@@ -234,6 +234,7 @@ fn a_loop_counter_stays_between_its_start_and_its_limit() {
         symbols.define(
             rounds,
             Term::Rounds(Loop {
+                obligations: 0..0,
                 start: Path::START,
                 again,
                 variables: vec![counter],

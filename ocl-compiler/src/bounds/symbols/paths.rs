@@ -22,6 +22,8 @@ pub enum Test {
     Either(Path, Path),
     /// Nothing about integers.
     Other,
+    /// Nothing at all: every item passes it.
+    Passed,
 }
 
 struct Node {
@@ -169,7 +171,7 @@ impl Paths {
     pub fn vouch(&mut self, path: Path, deps: Dependencies, graph: &mut DependencyGraph) -> Path {
         let used = graph.optional(deps);
         let support = graph.both(self.support(path), used);
-        self.push(path, Test::Other, deps, support)
+        self.push(path, Test::Passed, deps, support)
     }
 
     /// As [`graft`](Self::graft), where a proof under the result depends on the support of both.
@@ -179,7 +181,7 @@ impl Paths {
             return path;
         }
         let support = graph.both(self.support(path), self.support(other));
-        self.push(path, Test::Other, Dependencies::NONE, support)
+        self.push(path, Test::Passed, Dependencies::NONE, support)
     }
 
     /// The conjunction of two path conditions. The caller's proof must depend on the support of `other`.

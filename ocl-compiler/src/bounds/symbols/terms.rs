@@ -8,6 +8,8 @@ use crate::contract::Calc;
 pub enum Term {
     /// Any value in its range.
     Opaque,
+    /// The same, where a buffer holds it.
+    Loaded,
     /// An id: from `first` to `last`, and equal to `parts` if it is made of other ids.
     Id {
         first: Poly,
@@ -33,6 +35,8 @@ pub struct Loop {
     pub start: Path,
     pub again: Path,
     pub variables: Vec<Atom>,
+    /// The indices of the obligations that arise within it.
+    pub obligations: std::ops::Range<usize>,
 }
 
 /// How a variable goes from one round of a loop to the next.
@@ -106,7 +110,11 @@ impl Symbols {
     /// Says what an opaque atom stands for.
     pub fn define(&mut self, atom: Atom, term: Term) {
         let ties = match &term {
-            Term::Opaque | Term::Rounds(_) | Term::Carried(_) | Term::Id { parts: None, .. } => 0,
+            Term::Opaque
+            | Term::Loaded
+            | Term::Rounds(_)
+            | Term::Carried(_)
+            | Term::Id { parts: None, .. } => 0,
             Term::Id {
                 parts: Some(poly), ..
             }

@@ -9,7 +9,10 @@ use crate::contract::{Calc, Subject};
 use crate::text::Token;
 
 /// What becomes a [`Check`](crate::contract::Check).
+#[derive(Clone)]
 pub struct Condition {
+    /// The index of its obligation.
+    pub obligation: usize,
     pub reach: Poly,
     pub range: [Poly; 2],
     pub limits: [Poly; 2],
@@ -22,7 +25,7 @@ const ZEROS: [Poly; 2] = [Poly::ZERO, Poly::ZERO];
 
 impl Condition {
     /// The condition under which an obligation holds, or none if it always does.
-    pub fn of(obligation: &Obligation, solver: &mut Solver<'_>) -> Option<Self> {
+    pub fn of(index: usize, obligation: &Obligation, solver: &mut Solver<'_>) -> Option<Self> {
         let path = obligation.path;
         let up_to = |most: Poly| [Poly::ZERO, most];
         let ends = |range: Interval| [range.low, range.high].map(Poly::int);
@@ -46,15 +49,12 @@ impl Condition {
                     memory.name.clone(),
                 )
             }
-            Claim::Subscript { name, index, len } => {
-                let name = format!("a subscript of an array within `{name}`").into();
-                (
-                    span(index, 0),
-                    up_to(Poly::int(*len as i128 - 1)),
-                    Subject::Value,
-                    name,
-                )
-            }
+            Claim::Subscript { name, index, len } => (
+                span(index, 0),
+                up_to(Poly::int(*len as i128 - 1)),
+                Subject::Subscript,
+                name.clone(),
+            ),
             Claim::Aligned {
                 memory,
                 offset,
@@ -127,17 +127,6 @@ impl Condition {
                 Subject::Fault,
                 "divide by zero".into(),
             ),
-            Claim::Initialised(_) | Claim::PlainBool | Claim::NarrowFloat | Claim::NoPadding => {
-                let range = up_to(Poly::int(1));
-                return Some(Self {
-                    reach: Poly::ZERO,
-                    range,
-                    limits: ZEROS,
-                    subject: Subject::Fault,
-                    name: "".into(),
-                    at: obligation.at,
-                });
-            }
         };
         let never_negative = |poly: Poly| solver.symbols.range(&poly).low >= 0;
         if never_negative(&range[0] - &limits[0]) && never_negative(&limits[1] - &range[1]) {
@@ -150,6 +139,7 @@ impl Condition {
             solver.reach(path)
         };
         (solver.symbols.range(&reach).high >= 0).then_some(Self {
+            obligation: index,
             reach,
             range,
             limits,

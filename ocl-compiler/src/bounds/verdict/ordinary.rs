@@ -1,9 +1,9 @@
 //! Whether any ordinary launch meets a condition, judged by trying a fixed set of small ones.
 //!
-//! This decides only between refusing at compile time and checking at each launch, so a wrong
-//! answer costs reach and never safety.
+//! This decides only between a test on the device and a check at each launch, so a wrong
+//! answer costs time and never safety.
 
-use super::Condition;
+use super::condition::Condition;
 use crate::bounds::symbols::Symbols;
 use crate::contract::{Contract, Facts, NdRange, RangeTest, Role};
 

@@ -1,23 +1,18 @@
 //! The table of a kernel: its conditions without repeats, and only the steps that they need.
 
-use super::Condition;
+use super::condition::Condition;
 use crate::bounds::symbols::{Poly, Symbols};
-use crate::contract::{Bounds, Check, RangeTest, Slot, Step, Subject};
+use crate::contract::{Bounds, Check, RangeTest, Slot, Step};
 use crate::text::Sources;
 
 /// How many of the latest conditions a new one is compared with.
 const COMPARED: usize = 64;
 
-/// Gives nothing if the limit of work is reached.
-pub fn build(
-    mut conditions: Vec<Condition>,
+/// The conditions that no other covers, or nothing if the limit of work is reached.
+pub fn without_repeats(
+    conditions: Vec<Condition>,
     symbols: &mut Symbols,
-    sources: &Sources,
-) -> Option<Bounds> {
-    // A wrong length is the likeliest cause, so it is the first to be reported.
-    conditions.sort_by_key(|condition| {
-        !matches!(condition.subject, Subject::Memory(..) | Subject::Pixels(..))
-    });
+) -> Option<Vec<Condition>> {
     let mut kept: Vec<Condition> = Vec::new();
     for condition in conditions {
         if !symbols.spend(kept.len().min(COMPARED) / 4) {
@@ -38,6 +33,10 @@ pub fn build(
             None => kept.push(condition),
         }
     }
+    Some(kept)
+}
+
+pub fn build(kept: &[Condition], symbols: &mut Symbols, sources: &Sources) -> Bounds {
     let slots: Vec<[Slot; 5]> = kept
         .iter()
         .map(|kept| kept.numbers().map(|number| symbols.formulas.slot(number)))
@@ -49,10 +48,11 @@ pub fn build(
         name: condition.name.to_string().into(),
         at: sources.location(condition.at.origin).into(),
     });
-    Some(Bounds {
+    Bounds {
         steps: steps.into(),
         checks: checks.collect(),
-    })
+        ..Bounds::default()
+    }
 }
 
 /// Whether every launch that meets `ours` meets `theirs`.

@@ -1,0 +1,95 @@
+//! The format of a `printf` against its arguments. A CPU's driver believes it, and may take a number for an address.
+
+use crate::program::Program;
+use crate::text::{Problem, Token};
+use crate::tree::{ExprId, ExprKind, Ty};
+
+/// Refuses a call whose format is not known, or does not suit what follows it.
+pub(super) fn check_format(
+    program: &Program,
+    at: &Token,
+    arguments: &[ExprId],
+) -> Result<(), Problem> {
+    let tree = &program.tree;
+    let literal = |id: ExprId| match &tree[tree.without_parens(id)].kind {
+        ExprKind::Strings(tokens) => Some(
+            tokens
+                .iter()
+                .map(|token| program.text(token).trim_matches('"'))
+                .collect::<String>(),
+        ),
+        _ => None,
+    };
+    let mut rest = arguments.iter().copied();
+    let format = rest.next().and_then(literal);
+    // These escapes could spell a `%`.
+    let is_plain = |format: &String| {
+        ["\\x25", "\\x0", "\\45", "\\045", "\\%", "\\u", "\\U"]
+            .iter()
+            .all(|escape| !format.contains(escape))
+    };
+    let format = format
+        .filter(is_plain)
+        .ok_or_else(|| Problem::at(at, "the format of this `printf` is not a plain string"))?;
+    let mut text = format.as_str();
+    while let Some((_, after)) = text.split_once('%') {
+        let body = after.trim_start_matches(|c: char| "-+ #.".contains(c) || c.is_ascii_digit());
+        let (lanes, body) = match body.strip_prefix('v') {
+            Some(count) => {
+                let body = count.trim_start_matches(|c: char| c.is_ascii_digit());
+                (count[..count.len() - body.len()].parse().unwrap_or(0), body)
+            }
+            None => (1, body),
+        };
+        let end = body.trim_start_matches(['h', 'l']);
+        let (length, conversion) = (&body[..body.len() - end.len()], end.chars().next());
+        text = &end[conversion.map_or(0, char::len_utf8)..];
+        if after.starts_with('%') {
+            continue;
+        }
+        let written = &after[..after.len() - text.len()];
+        let Some(argument) = rest.next() else {
+            return Err(Problem::at(
+                at,
+                format!("this `printf` has no argument for `%{written}`"),
+            ));
+        };
+        let size = [("hh", 1), ("h", 2), ("hl", 4), ("l", 8)]
+            .into_iter()
+            .find(|(known, _)| *known == length)
+            .map(|(_, size)| size);
+        let ty = &program.typing[argument].ty;
+        let suits = match (conversion, ty.as_number()) {
+            (Some('s'), _) => literal(argument).is_some() && lanes == 1,
+            (Some(conversion), Some((scalar, count))) if count == lanes => {
+                let kinds = if scalar.is_float() {
+                    "fFeEgGaA"
+                } else {
+                    "diouxXc"
+                };
+                // Drivers pass every scalar in a slot of its own, whatever its width.
+                kinds.contains(conversion)
+                    && (lanes == 1 || size.is_none_or(|size| size == scalar.size()))
+            }
+            _ => false,
+        };
+        if !suits {
+            let what = if matches!(ty, Ty::Pointer(_)) && conversion == Some('s') {
+                "a string that is no literal".into()
+            } else {
+                format!("`{ty}`")
+            };
+            return Err(Problem::at(
+                &tree[argument].at,
+                format!("`%{written}` cannot print {what}"),
+            ));
+        }
+    }
+    match rest.find(|&extra| program.typing[extra].ty.as_number().is_none()) {
+        Some(extra) => Err(Problem::at(
+            &tree[extra].at,
+            "the format has no place for this",
+        )),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,50 @@
+//! The variable or the pointer that an expression's memory belongs to.
+
+use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, Meaning, Tree, Typing};
+
+/// The struct, array or vector that an expression names a part of, with no pointer between.
+pub(crate) fn whole_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprId> {
+    match tree[id].kind {
+        ExprKind::Paren(whole)
+        | ExprKind::Member {
+            whole,
+            is_arrow: false,
+            ..
+        } => Some(whole),
+        ExprKind::Index(whole, _) => {
+            let ty = &typing.exprs.get(whole.0)?.ty;
+            (ty.is_array() || ty.is_vector()).then_some(whole)
+        }
+        _ => None,
+    }
+}
+
+/// The variable that an expression is, or names a part of.
+pub(crate) fn root_variable(tree: &Tree, typing: &Typing, mut id: ExprId) -> Option<DeclaratorId> {
+    while let Some(whole) = whole_of(tree, typing, id) {
+        id = whole;
+    }
+    match typing.exprs.get(id.0)?.meaning {
+        Meaning::Variable(variable) => Some(variable),
+        _ => None,
+    }
+}
+
+/// The places whose address a node takes, by `&` or by using an array as a pointer.
+pub(crate) fn addressed_by(tree: &Tree, typing: &Typing, code: Code) -> Vec<ExprId> {
+    let whole = match code {
+        Code::Expr(id) => match tree[id].kind {
+            ExprKind::AddressOf(place) => return vec![place],
+            _ => whole_of(tree, typing, id),
+        },
+        _ => None,
+    };
+    let arrays = tree
+        .children(code)
+        .into_iter()
+        .filter_map(|child| match child {
+            Code::Expr(id) if Some(id) != whole && typing[id].ty.is_array() => Some(id),
+            _ => None,
+        });
+    arrays.collect()
+}

@@ -1,0 +1,159 @@
+//! The private memory of an item. A CPU's driver keeps that of a whole group on one thread's stack.
+//!
+//! It is counted from the tree, since a compiler makes room even for code that no item reaches.
+
+use std::collections::HashMap;
+
+use crate::program::Program;
+use crate::text::{Symbol, Token};
+use crate::tree::{
+    DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space, StatementKind, Storage, Ty,
+};
+
+/// Calls deeper than this are not followed. A checked kernel has none.
+const MAX_DEPTH: usize = 200;
+
+/// Some values: their bytes in all, and the size and place of the largest.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    pub(crate) bytes: u64,
+    pub(crate) largest: Option<(usize, Token)>,
+}
+
+impl Room {
+    fn of(size: usize, at: Token) -> Self {
+        Self {
+            bytes: size as u64,
+            largest: Some((size, at)),
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        let both = self.largest.into_iter().chain(other.largest);
+        self.largest = both.max_by_key(|(size, at)| (*size, at.origin));
+        self.bytes = self.bytes.saturating_add(other.bytes);
+    }
+}
+
+/// What one call of a function needs.
+#[derive(Clone, Copy, Default)]
+struct Frame {
+    /// Arrays and structs, and all that the functions which it calls need.
+    memory: Room,
+    /// Scalars and vectors, which count only if it may pause.
+    registers: Room,
+    /// Whether a driver may turn to another item within it: at a barrier, or in a loop.
+    may_pause: bool,
+}
+
+impl Frame {
+    fn variable(&mut self, variable: &Declared) {
+        let ty = &variable.ty.ty;
+        let stride = ty.size().next_multiple_of(variable.align());
+        let room = Room::of(stride, variable.at);
+        match ty {
+            _ if variable.storage != Storage::Block || variable.space() != Space::Private => {}
+            Ty::Array(..) | Ty::Record(_) => self.memory.add(room),
+            _ if stride > ty.size() => self.memory.add(room),
+            _ => self.registers.add(room),
+        }
+    }
+
+    fn call(&mut self, callee: Self) {
+        self.memory.add(callee.memory);
+        if callee.may_pause {
+            self.memory.add(callee.registers);
+            self.may_pause = true;
+        }
+    }
+}
+
+/// The frames of a program's functions, each worked out once.
+pub(crate) struct Stack<'a> {
+    program: &'a Program,
+    frames: HashMap<Symbol, Frame>,
+}
+
+impl<'a> Stack<'a> {
+    pub(crate) fn new(program: &'a Program) -> Self {
+        Self {
+            program,
+            frames: HashMap::new(),
+        }
+    }
+
+    /// What one item of a kernel needs, as far as the tree has its code.
+    pub(crate) fn of(&mut self, kernel: Symbol) -> Room {
+        let mut whole = Frame::default();
+        whole.call(self.frame(kernel, 0));
+        whole.memory
+    }
+
+    fn frame(&mut self, name: Symbol, depth: usize) -> Frame {
+        if let Some(frame) = self.frames.get(&name) {
+            return *frame;
+        }
+        self.frames.insert(name, Frame::default());
+        let (program, mut frame) = (self.program, Frame::default());
+        let (tree, typing) = (&program.tree, &program.typing);
+        for function in program
+            .outline
+            .definitions(name)
+            .filter(|_| depth < MAX_DEPTH)
+        {
+            let ItemKind::Function(head, Some(body)) = &tree[function.item].kind else {
+                continue;
+            };
+            let params = tree[tree.sole(*head)]
+                .parameters()
+                .into_iter()
+                .flat_map(|parameters| &parameters.list);
+            let variables = params
+                .map(|&param| tree.sole(param))
+                .chain(body.declarators.clone().map(DeclaratorId));
+            variables
+                .filter_map(|id| typing.declared(id))
+                .for_each(|variable| frame.variable(variable));
+            let mut statements = tree.statements[body.statements.clone()].iter();
+            frame.may_pause |= statements
+                .any(|each| matches!(each.kind, StatementKind::Loop(_) | StatementKind::Goto(_)));
+            body.exprs
+                .clone()
+                .for_each(|id| self.expression(ExprId(id), &mut frame, depth));
+        }
+        self.frames.insert(name, frame);
+        frame
+    }
+
+    fn expression(&mut self, id: ExprId, frame: &mut Frame, depth: usize) {
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
+        // A struct that no variable holds.
+        let mut count_temporary = |value: ExprId| {
+            if let ty @ Ty::Record(_) = &typing[value].ty {
+                frame.memory.add(Room::of(ty.size(), tree[value].at));
+            }
+        };
+        match (&tree[id].kind, &typing[id].meaning) {
+            (ExprKind::Call(_, arguments), Meaning::Function(callee)) => {
+                arguments
+                    .iter()
+                    .chain([&id])
+                    .for_each(|&value| count_temporary(value));
+                frame.call(self.frame(*callee, depth + 1));
+            }
+            (ExprKind::Call(..), Meaning::Builtin(builtin, _)) => {
+                frame.may_pause |= builtin.is_collective()
+            }
+            (ExprKind::Select(..) | ExprKind::Block(_), _) => count_temporary(id),
+            (&ExprKind::Member { whole, .. }, _)
+                if matches!(
+                    tree[tree.without_parens(whole)].kind,
+                    ExprKind::Assign(..) | ExprKind::Comma(_) | ExprKind::Cast(..)
+                ) =>
+            {
+                count_temporary(whole);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! Addresses that are taken, values that may hold padding, and calls that lead to a barrier.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::places::{addressed_by, root_variable, whole_of};
+use crate::contract::Binary;
+use crate::program::Program;
+use crate::text::Symbol;
+use crate::tree::{
+    Builtin, Code, DeclaratorId, ExprId, ExprKind, ItemId, ItemKind, Meaning, Member, Space, Ty,
+};
+
+/// What some items of a program do.
+#[derive(Clone, Default)]
+pub(crate) struct Uses {
+    /// The variables that a pointer may point into.
+    pub(crate) addressed: HashSet<DeclaratorId>,
+    /// The values that may be made of padding, and the pointers through which such a one may be read.
+    pub(crate) may_expose_padding: HashSet<ExprId>,
+    /// The greatest alignment that a cast or a built-in function asks of a pointer.
+    pub(crate) cast_alignment: usize,
+    pub(crate) has_collectives: bool,
+    /// The functions that lead to a barrier or its kin.
+    collective: HashSet<Symbol>,
+}
+
+impl Uses {
+    pub(crate) fn new(program: &Program, items: &BTreeSet<ItemId>) -> Self {
+        let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
+        let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
+        let mut inner = HashSet::new();
+        for &item in items {
+            let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
+                continue;
+            };
+            for code in tree.within(Code::Statement(body.block)) {
+                for place in addressed_by(tree, typing, code) {
+                    this.addressed.extend(root_variable(tree, typing, place));
+                    let pointer = match code {
+                        Code::Expr(id) if matches!(tree[id].kind, ExprKind::AddressOf(_)) => id,
+                        _ => place,
+                    };
+                    members.push((pointer, place));
+                }
+                let Code::Expr(id) = code else { continue };
+                if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
+                {
+                    has_own.insert(item);
+                }
+                inner.extend(whole_of(tree, typing, id));
+                if !inner.contains(&id) && records_around(program, id).any(is_padded_union) {
+                    this.may_expose_padding.insert(id);
+                }
+                moved.extend(moved_pointee(program, id).map(Ty::to_string));
+                this.note_cast(program, id);
+            }
+        }
+        for (pointer, place) in members {
+            let is_moved = || {
+                typing[pointer]
+                    .ty
+                    .pointee()
+                    .is_some_and(|pointee| moved.contains(&pointee.ty.to_string()))
+            };
+            let is_global = typing[place]
+                .place
+                .is_some_and(|place| place.space == Some(Space::Global));
+            if records_around(program, place)
+                .any(|ty| is_padded_union(ty) || (ty.is_padded() && !is_global && is_moved()))
+            {
+                this.may_expose_padding.insert(pointer);
+            }
+        }
+        this.has_collectives = !has_own.is_empty();
+        if this.has_collectives {
+            let reaches = typing.gather(
+                |item| has_own.contains(&item),
+                |all, more| *more && !std::mem::replace(all, true),
+            );
+            let functions = program.outline.functions.iter();
+            this.collective = functions
+                .filter(|each| reaches[each.item.0])
+                .map(|each| each.name.sym)
+                .collect();
+        }
+        this
+    }
+
+    fn note_cast(&mut self, program: &Program, id: ExprId) {
+        let typed = &program.typing[id];
+        if let Meaning::Builtin(Builtin::Load(transfer) | Builtin::Store(transfer), _) =
+            typed.meaning
+        {
+            self.cast_alignment = self
+                .cast_alignment
+                .max(if transfer.aligned { 32 } else { 8 });
+        }
+        if let Some((Ty::Pointer(to), from)) =
+            program.typing.conversions.get(&id).zip(typed.ty.pointee())
+            && from.ty.element() != to.ty.element()
+        {
+            self.cast_alignment = self.cast_alignment.max(to.ty.align());
+            if from.ty.is_padded() || to.ty.is_padded() {
+                self.may_expose_padding.insert(id);
+            }
+        }
+    }
+
+    /// Whether all items of a group must make a call together.
+    pub(crate) fn is_collective(&self, call: &Meaning) -> bool {
+        match call {
+            Meaning::Builtin(builtin, _) => builtin.is_collective(),
+            Meaning::Function(name) => self.collective.contains(name),
+            _ => false,
+        }
+    }
+}
+
+/// Whether it is such a union, or has one among its nameless members.
+fn is_padded_union(ty: &Ty) -> bool {
+    let hides_one = |member: &Member| member.name.is_none() && is_padded_union(&member.ty.ty);
+    ty.is_padded()
+        && (ty.is_union()
+            || ty
+                .record_body()
+                .is_some_and(|body| body.members.iter().any(hides_one)))
+}
+
+/// The structs and unions that an expression names a part of.
+fn records_around(program: &Program, id: ExprId) -> impl Iterator<Item = &Ty> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let chain = std::iter::successors(Some(id), |&id| whole_of(tree, typing, id));
+    chain.filter_map(|id| match tree[id].kind {
+        ExprKind::Member { whole, .. } => {
+            let ty = &typing[whole].ty;
+            let is_member = matches!(typing[id].meaning, Meaning::Member(_));
+            is_member.then(|| ty.pointee().map_or(ty, |pointee| &pointee.ty))
+        }
+        _ => None,
+    })
+}
+
+/// The pointee of a pointer that an expression moves.
+fn moved_pointee(program: &Program, id: ExprId) -> Option<&Ty> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let pointer = match (&tree[id].kind, &typing[id].meaning) {
+        (
+            ExprKind::Binary(Binary::Add | Binary::Sub, ..)
+            | ExprKind::Assign(Some(_), ..)
+            | ExprKind::Step { .. },
+            _,
+        ) => id,
+        (ExprKind::Index(..), _) if whole_of(tree, typing, id).is_none() => {
+            return Some(&typing[id].ty);
+        }
+        (ExprKind::Call(_, arguments), Meaning::Builtin(Builtin::Load(_), _)) => {
+            *arguments.last()?
+        }
+        _ => return None,
+    };
+    typing[pointer].ty.pointee().map(|pointee| &pointee.ty)
+}

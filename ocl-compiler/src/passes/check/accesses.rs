@@ -1,0 +1,465 @@
+//! Expressions that name memory: their addresses, and the tests of their uses.
+
+use super::instrumenter::Argument::{Code, Text};
+use super::instrumenter::{Access, Instrumenter, Outcome};
+use super::library::{self, STATE};
+use super::type_names::{is_replaced, space_of};
+use crate::contract::{DeviceChecks, SiteKind, Use};
+use crate::flow::{uncovered, whole_of};
+use crate::text::{Problem, Token};
+use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Space, StatementId, Storage, Ty, Type};
+
+/// A pointer of the copies.
+#[derive(Clone, Copy)]
+pub(super) struct Pointer {
+    pub(super) value: ExprId,
+    pub(super) space: Space,
+    /// The alignment that a compiler takes it to have.
+    pub(super) align: usize,
+}
+
+impl<'p> Instrumenter<'_, 'p> {
+    /// Where an expression points, once an array has become a pointer.
+    pub(super) fn pointee(&self, id: ExprId) -> Option<(Space, &'p Type)> {
+        let typed = &self.draft.typing[id];
+        let pointee = typed.ty.pointee()?;
+        match typed.ty.is_array() {
+            true => Some((
+                typed
+                    .place
+                    .and_then(|place| place.space)
+                    .unwrap_or(Space::Private),
+                pointee,
+            )),
+            false => Some((space_of(pointee), pointee)),
+        }
+    }
+
+    pub(super) fn pointer(&mut self, id: ExprId) -> Outcome<Pointer> {
+        let at = self.draft.tree[id].at;
+        let (space, pointee) = self
+            .pointee(id)
+            .ok_or_else(|| uncovered(&at, "this as a pointer"))?;
+        let align = pointee.align.unwrap_or(usize::MAX).min(pointee.ty.align());
+        self.lower(id)?;
+        Ok(Pointer {
+            value: id,
+            space,
+            align,
+        })
+    }
+
+    pub(super) fn size(&mut self, ty: &Ty, at: &Token) -> Outcome<String> {
+        match ty.contents().has_pointer {
+            true => Ok(format!("sizeof({})", self.type_name(ty, at)?)),
+            false => Ok(ty.size().to_string()),
+        }
+    }
+
+    pub(super) fn moved(&mut self, pointer: Pointer, count: ExprId, size: &str) -> Pointer {
+        let (function, near) = (
+            library::moved(&mut self.checks.support, pointer.space),
+            self.draft.tree[count].at,
+        );
+        Pointer {
+            value: self.call(
+                &function,
+                &[Code(pointer.value), Code(count), Text(&size)],
+                &near,
+            ),
+            ..pointer
+        }
+    }
+
+    /// Has an expression that names memory name it by way of its tests.
+    pub(super) fn place(&mut self, id: ExprId, access: Access) -> Outcome<()> {
+        let (tree, typing) = (&self.checks.program.tree, self.draft.typing);
+        let root = std::iter::successors(Some(id), |&id| whole_of(tree, typing, id))
+            .last()
+            .unwrap_or(id);
+        let is_indirect = matches!(
+            tree[root].kind,
+            ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Member { .. }
+        );
+        let is_lanes = matches!(typing[id].meaning, Meaning::Lanes(_));
+        let is_volatile = typing[id].place.is_some_and(|place| place.is_volatile);
+        self.draft.tree[id].kind = match tree[id].kind {
+            ExprKind::Paren(inner) => return self.place(inner, access),
+            ExprKind::Member {
+                whole,
+                name,
+                is_arrow: true,
+            } if is_lanes => {
+                let (pointer, ty) = (
+                    self.pointer(whole)?,
+                    self.pointee(whole).map_or(&Ty::Void, |to| &to.1.ty),
+                );
+                let whole = self.typed_address(pointer, ty, is_volatile, access)?;
+                ExprKind::Member {
+                    whole: self.draft.deref(whole, &name),
+                    name,
+                    is_arrow: false,
+                }
+            }
+            _ if is_indirect && !is_lanes => {
+                let pointer = self.address(id, Some(access))?;
+                let address = self.typed_address(pointer, &typing[id].ty, is_volatile, access)?;
+                self.draft.tree[id].at = self.draft.token("*", &access.at);
+                ExprKind::Deref(address)
+            }
+            ExprKind::Member { whole, .. } => return self.place(whole, access),
+            ExprKind::Index(whole, index) => {
+                self.place(whole, access)?;
+                ExprKind::Index(whole, self.subscript(whole, index, Some(access))?)
+            }
+            ExprKind::Name => return self.refuse_shared_pointers(id),
+            _ => return self.lower(id),
+        };
+        Ok(())
+    }
+
+    /// Only private variables have the pointers of the copies.
+    fn refuse_shared_pointers(&self, id: ExprId) -> Outcome<()> {
+        let typed = &self.draft.typing[id];
+        match typed.place.and_then(|place| place.space) {
+            Some(Space::Global | Space::Constant | Space::Local)
+                if typed.ty.contents().has_pointer =>
+            {
+                Err(shared_pointer(&self.draft.tree[id].at))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// An index into an array or a vector, with its test if the access has one.
+    fn subscript(
+        &mut self,
+        whole: ExprId,
+        index: ExprId,
+        access: Option<Access>,
+    ) -> Outcome<ExprId> {
+        let (program, typing) = (self.checks.program, self.draft.typing);
+        let len = match typing[whole].ty {
+            Ty::Array(_, len) => len,
+            Ty::Number(_, lanes) => lanes.into(),
+            _ => {
+                return Err(uncovered(
+                    &program.tree[whole].at,
+                    "an array without a length",
+                ));
+            }
+        };
+        let is_inside = typing[index]
+            .as_integer()
+            .is_some_and(|(index, _)| (0..len as i128).contains(&index.value));
+        let index = self.value(index)?;
+        let Some(access) = access.filter(|access| access.is_tested && !is_inside) else {
+            return Ok(index);
+        };
+        let mut parts =
+            std::iter::successors(Some(whole), |&id| whole_of(&program.tree, typing, id));
+        let name = parts.find_map(|id| match &program.tree[id].kind {
+            ExprKind::Name => Some(program.text(&program.tree[id].at)),
+            ExprKind::Member { name, .. } => Some(program.text(name)),
+            _ => None,
+        });
+        let site = self.site(
+            access,
+            SiteKind::Subscript {
+                name: name.unwrap_or("an array").to_owned().into(),
+                len,
+            },
+        )?;
+        let function = library::subscript(&mut self.checks.support);
+        Ok(self.call(
+            &function,
+            &[Text(&STATE), Code(index), Text(&len), Text(&site)],
+            &access.at,
+        ))
+    }
+
+    /// The pointer to what an expression names. The subscripts on the way are tested if it is for an access.
+    pub(super) fn address(&mut self, id: ExprId, access: Option<Access>) -> Outcome<Pointer> {
+        let (tree, typing) = (&self.checks.program.tree, self.draft.typing);
+        let at = &tree[id].at;
+        self.refuse_shared_pointers(id)?;
+        match (&tree[id].kind, &typing[id].meaning) {
+            (&ExprKind::Paren(inner), _) => self.address(inner, access),
+            (ExprKind::Name, &Meaning::Variable(variable)) => {
+                self.address_of_variable(variable, at)
+            }
+            (&ExprKind::Deref(pointer), _) => self.pointer(pointer),
+            (&ExprKind::Index(a, b), _) => {
+                let (pointer, index) = match whole_of(tree, typing, id) {
+                    Some(whole) => (
+                        self.address(whole, access)?,
+                        self.subscript(whole, b, access)?,
+                    ),
+                    None if self.pointee(a).is_some() => (self.pointer(a)?, self.value(b)?),
+                    None => (self.pointer(b)?, self.value(a)?),
+                };
+                let (size, align) = (
+                    self.size(&typing[id].ty, at)?,
+                    pointer
+                        .align
+                        .min(1 << typing[id].ty.size().trailing_zeros().min(16)),
+                );
+                Ok(self.moved(Pointer { align, ..pointer }, index, &size))
+            }
+            (
+                &ExprKind::Member {
+                    whole,
+                    name,
+                    is_arrow,
+                },
+                Meaning::Member(_),
+            ) => {
+                let pointer = if is_arrow {
+                    self.pointer(whole)?
+                } else {
+                    self.address(whole, access)?
+                };
+                let record = typing[whole]
+                    .ty
+                    .pointee()
+                    .map_or(&typing[whole].ty, |pointee| &pointee.ty);
+                self.address_of_member(pointer, record, &name)
+            }
+            _ => Err(uncovered(
+                at,
+                "the address of something that is no variable",
+            )),
+        }
+    }
+
+    /// The alignment that the copies give a variable, so that casts of its address find what they ask for.
+    pub(super) fn alignment(&self, variable: DeclaratorId) -> usize {
+        let Some(declared) = self.draft.typing.declared(variable) else {
+            return 1;
+        };
+        let is_param = self
+            .checks
+            .program
+            .outline
+            .function_at(self.draft.tree[variable].name_at)
+            .is_some_and(|function| {
+                self.checks.program.outline.functions[function]
+                    .list
+                    .contains(&self.draft.tree[variable].name_at)
+            });
+        match &declared.ty.ty {
+            ty if is_param || is_replaced(ty) => ty.align(),
+            _ if declared.storage == Storage::File => declared.align(),
+            ty => declared.align().max(
+                self.checks
+                    .uses
+                    .cast_alignment
+                    .min(1 << ty.size().max(1).ilog2()),
+            ),
+        }
+    }
+
+    fn address_of_variable(&mut self, variable: DeclaratorId, at: &Token) -> Outcome<Pointer> {
+        let declared = self
+            .draft
+            .typing
+            .declared(variable)
+            .filter(|own| !matches!(own.ty.ty, Ty::OpenArray(_) | Ty::Unknown(_)));
+        let declared = declared.ok_or_else(|| uncovered(at, "the type of this"))?;
+        let (space, is_writable) = (declared.space(), !declared.ty.qualifiers.is_read_only());
+        let (number, skew) = (
+            self.variable(at, &declared.ty.ty, is_writable)?,
+            self.alignment(variable).min(128),
+        );
+        let (name, function) = (
+            self.checks.program.text(at),
+            library::point(&mut self.checks.support, space),
+        );
+        let text = format!(
+            "{function}(({}unsigned char *)&{name}, sizeof({name}), {skew}, {number}, {}, 1)",
+            space.qualifier(),
+            u8::from(is_writable)
+        );
+        Ok(Pointer {
+            value: self.draft.name(text, at),
+            space,
+            align: declared.align(),
+        })
+    }
+
+    fn address_of_member(
+        &mut self,
+        pointer: Pointer,
+        record: &Ty,
+        name: &Token,
+    ) -> Outcome<Pointer> {
+        let (offset, member) = record
+            .member(name.sym)
+            .ok_or_else(|| uncovered(name, "this member"))?;
+        if !record.contents().has_pointer {
+            let (align, one) = (
+                pointer.align.min(1 << offset.trailing_zeros().min(16)),
+                self.draft.name(1, name),
+            );
+            let pointer = Pointer { align, ..pointer };
+            return Ok(if offset == 0 {
+                pointer
+            } else {
+                self.moved(pointer, one, &offset.to_string())
+            });
+        }
+        if !matches!(pointer.space, Space::Private | Space::Generic) {
+            return Err(shared_pointer(name));
+        }
+        let (whole, size, align) = (
+            self.type_name(record, name)?,
+            self.size(&member.ty, name)?,
+            member.ty.align(),
+        );
+        let (number, text) = (
+            self.variable(name, &member.ty, true)?,
+            self.checks.program.text(name),
+        );
+        let rest = format!(
+            "sizeof({whole}), __builtin_offsetof({whole}, {text}), {size}, {align}, {number}"
+        );
+        let function = library::member(&mut self.checks.support, pointer.space);
+        Ok(Pointer {
+            value: self.call(&function, &[Code(pointer.value), Text(&rest)], name),
+            space: pointer.space,
+            align,
+        })
+    }
+
+    /// The driver's own kind of pointer for an access to a value of this type.
+    fn typed_address(
+        &mut self,
+        pointer: Pointer,
+        ty: &Ty,
+        is_volatile: bool,
+        access: Access,
+    ) -> Outcome<ExprId> {
+        let (at, align) = (&access.at, pointer.align.min(ty.align()));
+        let name = match ty {
+            // A compiler sees through a cast where it knows both addresses, which a test would keep it from.
+            Ty::Number(..) | Ty::Bool => self
+                .checks
+                .support
+                .need(format!("ocl_ext_{ty}_by_{align}"), |_| {
+                    format!("typedef {ty} __attribute__((may_alias, aligned({align}))) $;")
+                }),
+            Ty::Void => ty.to_string(),
+            _ if align < ty.align() && !is_replaced(ty) => {
+                return Err(uncovered(at, "the copy of a struct within a packed one"));
+            }
+            _ => self.type_name(ty, at)?,
+        };
+        let address = self.raw_address(Pointer { align, ..pointer }, ty, access)?;
+        let volatile = if is_volatile { "volatile " } else { "" };
+        Ok(self.draft.cast(
+            &format!("{}{volatile}{name} *", pointer.space.qualifier()),
+            address,
+            at,
+        ))
+    }
+
+    /// The address of the bytes for an access to a value of this type.
+    pub(super) fn raw_address(
+        &mut self,
+        mut pointer: Pointer,
+        ty: &Ty,
+        access: Access,
+    ) -> Outcome<ExprId> {
+        let (space, at) = (pointer.space, &access.at);
+        if !access.is_tested {
+            let function = library::address(&mut self.checks.support, space);
+            return Ok(self.call(&function, &[Code(pointer.value)], at));
+        }
+        let (size, mut align) = (self.size(ty, at)?, pointer.align.min(128));
+        if ty.contents().has_pointer {
+            let function = library::at_element(&mut self.checks.support, space);
+            (pointer.value, align) = (
+                self.call(&function, &[Code(pointer.value), Text(&size)], at),
+                1,
+            );
+        }
+        let sink = self.sink(space, ty, align, at)?;
+        let site = self.site(
+            access,
+            SiteKind::Memory {
+                size: ty.size(),
+                align,
+            },
+        )?;
+        let rest = format!(
+            "{size}, {align}, {}, {site}, {sink}",
+            u8::from(access.usage == Use::Write)
+        );
+        let function = library::tested(&mut self.checks.support, space);
+        Ok(self.call(
+            &function,
+            &[Text(&STATE), Code(pointer.value), Text(&rest)],
+            at,
+        ))
+    }
+
+    fn private_sink(&mut self, unit: String, count: usize) -> String {
+        let name = format!("ocl_ext_sink_{count}_{unit}");
+        self.sinks.insert(format!("{unit} {name}[{count}] = {{}}"));
+        name
+    }
+
+    /// Declares the private sinks, once the function's block has been rewritten.
+    pub(super) fn declare_sinks(&mut self, block: StatementId) {
+        let near = self.draft.tree[block].at;
+        let sinks = self.sinks.iter().map(|sink| self.draft.line(sink, &near)).collect();
+        self.draft.prepend(block, sinks);
+    }
+
+    /// Where an access goes whose own memory is too small for it, or is none.
+    pub(super) fn sink(
+        &mut self,
+        space: Space,
+        ty: &Ty,
+        align: usize,
+        at: &Token,
+    ) -> Outcome<String> {
+        if ty.size() > DeviceChecks::SINK_BYTES {
+            let what = format!(
+                "one access of more than {} bytes that is not proved",
+                DeviceChecks::SINK_BYTES
+            );
+            return Err(uncovered(at, &what));
+        }
+        let (unit, count) = (library::aligned_type(align), ty.size().div_ceil(align));
+        let array = match space {
+            Space::Global => return Ok(format!("{STATE}->global_sink")),
+            Space::Local => {
+                let (size, greatest) = self.checks.local_sink;
+                self.checks.local_sink = (size.max(ty.size()), greatest.max(align));
+                return Ok(format!("{STATE}->local_sink"));
+            }
+            Space::Constant => self
+                .checks
+                .support
+                .need(format!("ocl_ext_{count}_{unit}"), |_| {
+                    format!("__constant {unit} $[{count}] = {{}};")
+                }),
+            // Each type with pointers has its own, so that no other bytes are taken for them.
+            _ if ty.contents().has_pointer => {
+                let ty = self.type_name(ty, at)?;
+                self.private_sink(ty, 1)
+            }
+            _ => self.private_sink(unit, count),
+        };
+        Ok(format!("({}unsigned char *){array}", space.qualifier()))
+    }
+}
+
+pub(super) fn shared_pointer(at: &Token) -> Problem {
+    Problem::at(
+        at,
+        "this memory holds pointers, and is not private, so they could point anywhere",
+    )
+    .note("keep indices in it instead")
+}

@@ -1,0 +1,227 @@
+//! The OpenCL C that the copies call.
+
+use crate::contract::DeviceChecks;
+use crate::passes::support::Support;
+use crate::rounding::SIZES;
+use crate::tree::Space;
+
+/// The pointer to an item's state, which every copy has.
+pub(super) const STATE: &str = "ocl_ext";
+
+/// In a function whose barriers are converged: 0 while an item works, and else where it starts again.
+pub(super) const SKIP: &str = "ocl_ext_skip";
+
+/// What an item carries through the copies. `code` is 0 until a check has failed.
+pub(super) fn state(support: &mut Support) -> String {
+    support.need("ocl_ext_state", |_| {
+        format!(
+            "typedef struct {{ {SIZES} size; __global uchar *global_sink; __local uchar *local_sink; \
+             __local volatile uint *ballot; ulong offset; uint code, votes; }} $;"
+        )
+    })
+}
+
+pub(super) fn state_parameter(support: &mut Support) -> String {
+    format!("__private {} *{STATE}", state(support))
+}
+
+/// A pointer: `offset` bytes into the `size` bytes at `base`. Zeros make the null pointer.
+///
+/// A power of two divides `base` if it divides `skew`. `home` is the address space, for a pointer that
+/// has been generic. A region of a matrix has `rows` of `width` bytes in each of its `slices`.
+pub(super) fn pointer(support: &mut Support, space: Space) -> String {
+    support.need(format!("ocl_ext_{space}"), |support| {
+        let region = match support.has(REGION) {
+            true => format!(" {REGION} region;"),
+            false => String::new(),
+        };
+        let s = space.qualifier();
+        format!("typedef struct {{ {s}uchar *base; ulong offset, size; uint skew, name, home, is_writable, is_set;{region} }} $;")
+    })
+}
+
+const REGION: &str = "ocl_ext_region";
+
+/// Has pointers carry the region of their matrix. It must come before any is used.
+pub(super) fn watch_regions(support: &mut Support) {
+    support.need(REGION, |_| {
+        "typedef struct { ulong start, slice_step, step, slices, rows, width; } $;".into()
+    });
+}
+
+/// A function of pointers to one address space. In its definition `P` is their type and `S` that space.
+fn on_pointers(support: &mut Support, name: &str, space: Space, definition: &str) -> String {
+    support.function(format!("ocl_ext_{name}_{space}"), |support| {
+        let (p, state) = (pointer(support, space), state_parameter(support));
+        definition
+            .replace("P ", &format!("{p} "))
+            .replace("S ", space.qualifier())
+            .replace("STATE", &state)
+    })
+}
+
+pub(super) fn null(support: &mut Support, space: Space) -> String {
+    on_pointers(support, "null", space, "P $(void) { P p = {}; return p; }")
+}
+
+pub(super) fn point(support: &mut Support, space: Space) -> String {
+    let definition = format!(
+        "P $(S uchar *base, ulong size, uint skew, uint name, uint is_writable, uint is_set) {{ \
+         P p = {{base, 0, size, skew, name, {}, is_writable, is_set}}; return p; }}",
+        space as u8
+    );
+    on_pointers(support, "point", space, &definition)
+}
+
+pub(super) fn moved(support: &mut Support, space: Space) -> String {
+    on_pointers(
+        support,
+        "moved",
+        space,
+        "P $(P p, ulong count, ulong size) { p.offset += count * size; return p; }",
+    )
+}
+
+/// `+=` and its kin.
+pub(super) fn advance(support: &mut Support, space: Space) -> String {
+    let definition = "P $(P *p, ulong count, ulong size, bool gives_old) { P old = *p; p->offset += count * size; return gives_old ? old : *p; }";
+    on_pointers(support, "advance", space, definition)
+}
+
+/// The same pointer, or one to no memory unless it is at a whole element, whose pointers could else be forged.
+pub(super) fn at_element(support: &mut Support, space: Space) -> String {
+    on_pointers(
+        support,
+        "at_element",
+        space,
+        "P $(P p, ulong size) { p.size = p.offset % size == 0 ? p.size : 0; return p; }",
+    )
+}
+
+/// The pointer to a member of a struct that has pointers, from which no other member can be reached.
+pub(super) fn member(support: &mut Support, space: Space) -> String {
+    let definition = "P $(P p, ulong whole, ulong start, ulong size, uint skew, uint name) { \
+        bool ok = (p.size >= whole) & (p.offset <= p.size - whole) & (p.offset % whole == 0); \
+        p.base += ok ? p.offset + start : 0; p.offset = 0; p.size = ok ? size : 0; p.skew = skew; p.name = p.is_set ? name : 0; return p; }";
+    on_pointers(support, "member", space, definition)
+}
+
+/// The address, with no test.
+pub(super) fn address(support: &mut Support, space: Space) -> String {
+    on_pointers(
+        support,
+        "address",
+        space,
+        "S uchar *$(P p) { return p.base + p.offset; }",
+    )
+}
+
+pub(super) fn number(support: &mut Support, space: Space) -> String {
+    on_pointers(
+        support,
+        "number",
+        space,
+        "ulong $(P p) { return (ulong)p.base + p.offset; }",
+    )
+}
+
+/// How many bytes the first lies after the second.
+pub(super) fn distance(support: &mut Support, space: Space) -> String {
+    let definition = "long $(P a, P b) { return (long)((a.base == b.base ? 0 : (ulong)a.base - (ulong)b.base) + a.offset - b.offset); }";
+    on_pointers(support, "distance", space, definition)
+}
+
+/// The conversion to or from a generic pointer. One that came from another space has no memory.
+pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> String {
+    let size = match to {
+        Space::Generic => "q.size".into(),
+        _ => format!(
+            "q.home == {} || q.home == {} ? q.size : 0",
+            to as u8,
+            Space::Generic as u8
+        ),
+    };
+    let definition = format!(
+        "P $({} q) {{ P p = {{(S uchar *)q.base, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set{}}}; return p; }}",
+        pointer(support, from),
+        if support.has(REGION) {
+            ", q.region"
+        } else {
+            ""
+        },
+    );
+    on_pointers(support, &format!("{from}_as"), to, &definition)
+}
+
+/// Keeps the first fault.
+pub(super) fn note(support: &mut Support) -> String {
+    support.function("ocl_ext_note", |support| {
+        format!(
+            "void $({}, bool ok, uint site, uint name, ulong offset) {{ bool is_first = !ok & ({STATE}->code == 0); \
+             {STATE}->offset = is_first ? offset : {STATE}->offset; {STATE}->code = is_first ? site << 16 | name : {STATE}->code; }}",
+            state_parameter(support)
+        )
+    })
+}
+
+/// The address for an access. What does not depend on the offset is kept apart, for a loop to work out once.
+pub(super) fn tested(support: &mut Support, space: Space) -> String {
+    let note = note(support);
+    let region = match support.has(REGION) && matches!(space, Space::Global | Space::Generic) {
+        true => format!(
+            "if (writes & ok & (p.region.step != 0)) {{ ulong at = p.offset - p.region.start, rest = at % p.region.slice_step; \
+             {note}({STATE}, at / p.region.slice_step < p.region.slices && rest / p.region.step < p.region.rows \
+             && rest % p.region.step + size <= p.region.width, site, p.name, p.offset); }} "
+        ),
+        false => String::new(),
+    };
+    let definition = format!(
+        "S uchar *$(STATE, P p, ulong size, uint align, bool writes, uint site, S uchar *sink) {{ \
+         bool fits = (p.size >= size) & ((p.skew & (align - 1)) == 0) & (!writes | (p.is_writable != 0)); \
+         ulong end = fits ? p.size - size + 1 : 0; bool ok = (p.offset < end) & ((p.offset & (align - 1)) == 0); \
+         {note}({STATE}, ok, site, p.name, p.offset); {region}return (fits ? p.base : sink) + (ok ? p.offset : 0); }}"
+    );
+    on_pointers(support, "tested", space, &definition)
+}
+
+pub(super) fn subscript(support: &mut Support) -> String {
+    support.function("ocl_ext_subscript", |support| {
+        let (state, note) = (state_parameter(support), note(support));
+        format!("ulong $({state}, ulong i, ulong len, uint site) {{ {note}({STATE}, i < len, site, 0, i); return i < len ? i : 0; }}")
+    })
+}
+
+/// A type with this alignment and size.
+pub(super) fn aligned_type(align: usize) -> String {
+    match align {
+        0..=8 => crate::Scalar::integer(align.max(1), false).name().into(),
+        _ => format!("ulong{}", align.min(128) / 8),
+    }
+}
+
+/// Whether any item of the group says yes. Two cells take turns, so one barrier does.
+pub(super) fn vote(support: &mut Support) -> String {
+    support.function("ocl_ext_vote", |support| {
+        format!(
+            "bool $({}, bool yes) {{ uint k = ++{STATE}->votes; if (yes) {STATE}->ballot[k & 1] = k; \
+             barrier(CLK_LOCAL_MEM_FENCE); return {STATE}->ballot[k & 1] == k; }}",
+            state_parameter(support)
+        )
+    })
+}
+
+/// Writes an item's fault to the launch's record, unless another item has. `launch` has its stamp and its place.
+pub(super) fn report(support: &mut Support) -> String {
+    support.function("ocl_ext_report", |support| {
+        format!(
+            "void $({}, ulong launch) {{ if ({STATE}->code == 0) return; \
+             __global ulong *record = (__global ulong *)({STATE}->global_sink + {} + (uint)launch * {}); uint stamp = launch >> 32; \
+             if (atomic_xchg((__global volatile uint *)record, stamp) == stamp) return; \
+             record[1] = {STATE}->code; record[2] = {STATE}->offset; \
+             for (uint axis = 0; axis < 3; axis++) record[3 + axis] = get_global_id(axis); }}",
+            state_parameter(support),
+            DeviceChecks::SINK_BYTES,
+            DeviceChecks::RECORD_BYTES,
+        )
+    })
+}

@@ -1,0 +1,182 @@
+//! The walk over statements: variables with the types of the copies, and loops that a fault ends.
+
+use super::accesses::shared_pointer;
+use super::instrumenter::{Instrumenter, Outcome};
+use super::library::STATE;
+use super::type_names::is_replaced;
+use crate::contract::Binary;
+use crate::flow::uncovered;
+use crate::tree::{
+    Arguments, Attribute, Attributes, Declaration, DeclarationId, DeclaratorId, ExprKind,
+    Initializer, Layer, Node, Space, Specifier, StatementId, StatementKind, Storage,
+};
+
+impl Instrumenter<'_, '_> {
+    pub(super) fn statement(&mut self, id: StatementId) -> Outcome<()> {
+        let (mut kind, at) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
+        let mut test = None;
+        match &mut kind {
+            StatementKind::Declare(declaration) => self.declaration(*declaration)?,
+            StatementKind::Block(statements, _) => {
+                *statements = statements
+                    .iter()
+                    .flat_map(|&each| self.apart(each))
+                    .collect()
+            }
+            StatementKind::Loop(looped) => test = looped.test,
+            _ => {}
+        }
+        let are_tests = matches!(kind, StatementKind::If(..));
+        let (values, statements) = kind.parts_mut();
+        for value in values {
+            *value = if are_tests || test == Some(*value) {
+                self.truth(*value)?
+            } else {
+                self.value(*value)?
+            };
+        }
+        statements
+            .into_iter()
+            .try_for_each(|statement| self.statement(*statement))?;
+
+        // An item that has failed a check goes on with wrong data, which must not keep it in a loop.
+        match &mut kind {
+            StatementKind::Loop(looped)
+                if self.checks.variation.data_loops.contains(&looped.body) =>
+            {
+                let is_sound = self.draft.name(format!("!{STATE}->code"), &at);
+                looped.test = Some(looped.test.map_or(is_sound, |test| {
+                    self.draft.binary(Binary::And, is_sound, test, &at)
+                }));
+            }
+            StatementKind::Goto(_) => {
+                let (is_sound, jump) = (
+                    self.draft.name(format!("!{STATE}->code"), &at),
+                    self.draft.tree[id].clone().add_to(&mut self.draft.tree),
+                );
+                let jump = self.draft.when(is_sound, jump, &at);
+                let block = self.draft.block(vec![jump], &at);
+                self.draft.tree[id] = self.draft.tree[block].clone();
+                return Ok(());
+            }
+            _ => {}
+        }
+        self.draft.tree[id].kind = kind;
+        Ok(())
+    }
+
+    fn has_new_type(&self, variable: DeclaratorId) -> bool {
+        self.draft
+            .typing
+            .declared(variable)
+            .is_some_and(|own| own.storage != Storage::None && is_replaced(&own.ty.ty))
+    }
+
+    /// A statement, or one for each variable that it declares if some get another type.
+    fn apart(&mut self, id: StatementId) -> Vec<StatementId> {
+        let (&StatementKind::Declare(declaration), at) =
+            (&self.draft.tree[id].kind, self.draft.tree[id].at)
+        else {
+            return vec![id];
+        };
+        let whole = self.draft.tree[declaration].clone();
+        if !whole
+            .declarators
+            .iter()
+            .any(|&variable| self.has_new_type(variable))
+        {
+            return vec![id];
+        }
+        let single = |&variable: &DeclaratorId| {
+            let own = Declaration {
+                declarators: vec![variable],
+                ..whole.clone()
+            }
+            .add_to(&mut self.draft.tree);
+            self.draft.statement("", &at, StatementKind::Declare(own))
+        };
+        whole.declarators.iter().map(single).collect()
+    }
+
+    pub(super) fn declaration(&mut self, id: DeclarationId) -> Outcome<()> {
+        let (variables, mut shared) = (self.draft.tree[id].declarators.clone(), None);
+        for &variable in &variables {
+            let Some(declared) = self
+                .draft
+                .typing
+                .declared(variable)
+                .filter(|own| own.storage != Storage::None)
+            else {
+                continue;
+            };
+            let (at, is_private) = (
+                &declared.at,
+                declared.storage == Storage::Block && declared.space() == Space::Private,
+            );
+            if is_private {
+                self.initializer(variable)?;
+            }
+            if !self.has_new_type(variable) {
+                self.raise_alignment(variable);
+                continue;
+            }
+            if !is_private {
+                return Err(shared_pointer(at));
+            }
+            let (base, lengths) = self.type_parts(&declared.ty.ty, at)?;
+            if *shared.get_or_insert_with(|| base.clone()) != base
+                || !variables.iter().all(|&other| self.has_new_type(other))
+            {
+                return Err(uncovered(
+                    at,
+                    "a pointer and another type in the first clause of one loop",
+                ));
+            }
+            let name = self.draft.tree[variable]
+                .name
+                .map_or("", |name| self.checks.program.text(&name));
+            let (name, zero) = (
+                self.draft.token(&[name, &lengths].concat(), at),
+                self.zero_initializer(&declared.ty.ty),
+            );
+            let zero = Initializer::Single(self.draft.name(zero, at));
+            self.draft.tree[id].specifiers = vec![Specifier::Named(self.draft.token(&base, at))];
+            let declarator = &mut self.draft.tree[variable];
+            (declarator.name, declarator.layers) = (Some(name), vec![Layer::default()]);
+            declarator.initializer.get_or_insert(zero);
+        }
+        Ok(())
+    }
+
+    fn initializer(&mut self, variable: DeclaratorId) -> Outcome<()> {
+        let mut initializer = self.draft.tree[variable].initializer.clone();
+        for value in initializer.iter_mut().flat_map(Initializer::values_mut) {
+            let fills_array = matches!(self.draft.tree[*value].kind, ExprKind::Strings(_))
+                && !self.draft.typing.conversions.contains_key(value);
+            if !fills_array {
+                *value = self.value(*value)?;
+            }
+        }
+        self.draft.tree[variable].initializer = initializer;
+        Ok(())
+    }
+
+    fn raise_alignment(&mut self, variable: DeclaratorId) {
+        let Some(declared) = self.draft.typing.declared(variable) else {
+            return;
+        };
+        let (align, at) = (self.alignment(variable), &declared.at);
+        if self.checks.uses.addressed.contains(&variable) && align > declared.align() {
+            let (name, value) = (self.draft.token("aligned", at), self.draft.name(align, at));
+            let list = vec![Attribute {
+                name,
+                arguments: Arguments::Values(vec![value]),
+            }];
+            let attributes = Attributes {
+                at: self.draft.token("__attribute__", at),
+                list,
+            };
+            self.draft.tree[variable].layers[0].after.push(attributes);
+        }
+    }
+}

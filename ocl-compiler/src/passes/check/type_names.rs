@@ -1,0 +1,123 @@
+//! Types as the copies write them, with a struct in the place of each pointer.
+
+use std::collections::HashMap;
+
+use super::library;
+use crate::flow::uncovered;
+use crate::passes::support::Support;
+use crate::program::Program;
+use crate::text::{Problem, Symbol, Token};
+use crate::tree::{Record, Space, Ty, Type, Word};
+
+/// Whether the copies have another type in the place of this one.
+pub(super) fn is_replaced(ty: &Ty) -> bool {
+    ty.contents().has_pointer || *ty.element() == Ty::Opaque("event_t")
+}
+
+pub(super) fn space_of(pointee: &Type) -> Space {
+    pointee.qualifiers.space.unwrap_or(Space::Generic)
+}
+
+pub(super) struct TypeNames {
+    /// By its number, a name that means a struct or a union wherever that can be used.
+    records: HashMap<usize, String>,
+}
+
+impl TypeNames {
+    pub(super) fn new(program: &Program) -> Self {
+        let (tree, typing) = (&program.tree, &program.typing);
+        let (mut declarations, mut tags) = (
+            HashMap::<Symbol, usize>::new(),
+            HashMap::<&str, usize>::new(),
+        );
+        let typedefs = tree
+            .declarations
+            .iter()
+            .filter(|each| each.says(Word::Typedef));
+        let typedefs: Vec<_> = typedefs
+            .flat_map(|each| &each.declarators)
+            .filter_map(|&id| typing.declared(id))
+            .collect();
+        typedefs
+            .iter()
+            .for_each(|each| *declarations.entry(each.at.sym).or_default() += 1);
+        let tagged = || {
+            typing
+                .records
+                .0
+                .iter()
+                .filter_map(|record| Some((record, record.tag.as_deref()?)))
+        };
+        tagged().for_each(|(_, tag)| *tags.entry(tag).or_default() += 1);
+        let mut records = HashMap::new();
+        for declared in typedefs.iter().filter(|each| {
+            declarations[&each.at.sym] == 1 && each.ty.qualifiers == Default::default()
+        }) {
+            if let Ty::Record(record) = &declared.ty.ty {
+                records
+                    .entry(record.id)
+                    .or_insert_with(|| program.text(&declared.at).into());
+            }
+        }
+        let unique = tagged().filter(|(_, tag)| tags[tag] == 1);
+        records
+            .extend(unique.map(|(record, tag)| (record.id, format!("{} {tag}", record.keyword))));
+        Self { records }
+    }
+
+    /// What stands before a name of this type, and after it.
+    pub(super) fn parts(
+        &self,
+        program: &Program,
+        support: &mut Support,
+        ty: &Ty,
+        at: &Token,
+    ) -> Result<(String, String), Problem> {
+        let base = match ty {
+            Ty::Array(element, len) => {
+                let (base, lengths) = self.parts(program, support, &element.ty, at)?;
+                return Ok((base, format!("[{len}]{lengths}")));
+            }
+            Ty::Pointer(pointee) => library::pointer(support, space_of(pointee)),
+            Ty::Record(record) if is_replaced(ty) => {
+                self.replacement(program, support, record, at)?
+            }
+            Ty::Record(record) => self.records.get(&record.id).cloned().ok_or_else(|| {
+                uncovered(
+                    at,
+                    &format!("this use of `{ty}`, which has no name of its own"),
+                )
+            })?,
+            // The copies make no asynchronous copy, so an event says nothing.
+            Ty::Opaque("event_t") => "char".into(),
+            Ty::Void | Ty::Bool | Ty::Number(..) | Ty::Image(..) | Ty::Sampler => ty.to_string(),
+            _ => return Err(uncovered(at, &format!("the type `{ty}`"))),
+        };
+        Ok((base, String::new()))
+    }
+
+    fn replacement(
+        &self,
+        program: &Program,
+        support: &mut Support,
+        record: &Record,
+        at: &Token,
+    ) -> Result<String, Problem> {
+        let name = format!("ocl_ext_struct{}", record.id);
+        if support.has(&name) {
+            return Ok(name);
+        }
+        let mut members = String::new();
+        for member in &record.defined(at)?.members {
+            let Some(own) = member.name.filter(|_| record.keyword == "struct") else {
+                return Err(uncovered(
+                    at,
+                    "a union or a nameless member beside a pointer",
+                ));
+            };
+            let (base, lengths) = self.parts(program, support, &member.ty.ty, at)?;
+            members += &format!("{base} {}{lengths}; ", program.symbols.text(own));
+        }
+        Ok(support.need(name, |_| format!("typedef struct {{ {members}}} $;")))
+    }
+}

@@ -1,0 +1,210 @@
+//! Signed integers wrap, a division never traps, and a float becomes the nearest integer that fits.
+
+use super::definer::Definer;
+use crate::Scalar;
+use crate::contract::{Binary, Unary};
+use crate::number::holds;
+use crate::tree::{ExprId, ExprKind, Link, Ty};
+
+/// A type of numbers: that of its lanes, and how many they are.
+pub(super) type Number = (Scalar, u8);
+
+pub(super) fn name((scalar, lanes): Number) -> String {
+    Ty::Number(scalar, lanes).to_string()
+}
+
+pub(super) fn unsigned((scalar, lanes): Number) -> Number {
+    (Scalar::integer(scalar.size(), false), lanes)
+}
+
+pub(super) fn is_signed_integer((scalar, _): Number) -> bool {
+    scalar.is_signed() && !scalar.is_float()
+}
+
+/// What gives the bits of a value in parentheses another type of integers.
+pub(super) fn recast(to: Number) -> String {
+    match to {
+        (_, 1) => format!("({})", name(to)),
+        _ => format!("as_{}", name(to)),
+    }
+}
+
+impl Definer<'_, '_> {
+    pub(super) fn number(&self, id: ExprId) -> Option<Number> {
+        self.ty(id)?.as_number()
+    }
+
+    fn integer(&self, id: ExprId) -> Option<i128> {
+        Some(self.draft.typed(id)?.as_integer()?.0.value)
+    }
+
+    /// An integer as another type of its size, or a scalar as any.
+    pub(super) fn recast(&mut self, value: ExprId, is_vector: bool, to: Number) -> ExprId {
+        let near = self.draft.tree[value].at;
+        if !is_vector {
+            return self.draft.cast(&name(to), value, &near);
+        }
+        // These are macros, which would take a comma in braces for their own.
+        let value = self.draft.expr("(", &near, ExprKind::Paren(value));
+        self.draft.call(&recast(to), vec![value], &near)
+    }
+
+    pub(super) fn chain(&mut self, id: ExprId) -> ExprId {
+        let (first, links) = self.draft.tree.chain(id);
+        let (mut left, mut written) = (self.value(first), first);
+        // The signed type that `left` stands for, while it is worked out as unsigned.
+        let mut wrapped: Option<Number> = None;
+        for link in links {
+            let ty = self.number(link.id);
+            let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
+            let wraps = ty.filter(|&ty| {
+                is_ring && (wrapped == Some(ty) || self.may_overflow(written, &link, ty))
+            });
+            let mut right = self.value(link.right);
+            if wraps != wrapped {
+                left = wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty));
+                let is_vector = self.ty(written).is_some_and(Ty::is_vector);
+                left = wraps.map_or(left, |ty| self.recast(left, is_vector, unsigned(ty)));
+            }
+            if let Some(ty) = wraps.filter(|_| self.ty(link.right).is_some_and(Ty::is_vector)) {
+                right = self.recast(right, true, unsigned(ty));
+            }
+            self.draft.tree[link.id].kind = ExprKind::Binary(link.op, left, right);
+            left = match ty {
+                Some(ty) if self.may_trap(link.id, link.op, link.right, ty) => {
+                    self.divided(link.op, [left, right], ty)
+                }
+                _ => link.id,
+            };
+            (wrapped, written) = (wraps, link.id);
+        }
+        wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty))
+    }
+
+    fn may_overflow(&self, left: ExprId, link: &Link, ty: Number) -> bool {
+        let exact = || {
+            link.op
+                .apply(self.integer(left)?, self.integer(link.right)?)
+                .ok()
+        };
+        is_signed_integer(ty)
+            && !self.plain.contains(&link.id)
+            && !exact().is_some_and(|value| holds(ty.0, value))
+    }
+
+    /// Whether an operation is a division of integers whose divisor may be 0 or -1.
+    pub(super) fn may_trap(&self, id: ExprId, op: Binary, divisor: ExprId, ty: Number) -> bool {
+        matches!(op, Binary::Div | Binary::Rem)
+            && !ty.0.is_float()
+            && !self.is_constant
+            && !self.plain.contains(&id)
+            && matches!(self.integer(divisor), None | Some(0 | -1))
+    }
+
+    /// A divisor of 0 counts as 1. That of -1 is set apart by itself, so that a loop's work on a fixed one is done once.
+    pub(super) fn divided(&mut self, op: Binary, operands: [ExprId; 2], ty: Number) -> ExprId {
+        let (t, word) = (
+            name(ty),
+            if op == Binary::Div {
+                "divide"
+            } else {
+                "remainder"
+            },
+        );
+        let function = self.support.function(format!("ocl_ext_{word}_{t}"), |_| {
+            let is_odd = match is_signed_integer(ty) {
+                true => format!("(b == ({t})0) | (b == ({t})-1)"),
+                false => format!("b == ({t})0"),
+            };
+            let result = match op {
+                Binary::Div if is_signed_integer(ty) => {
+                    format!(
+                        "b == ({t})-1 ? {}(-{}(a)) : q",
+                        recast(ty),
+                        recast(unsigned(ty))
+                    )
+                }
+                _ => "q".into(),
+            };
+            let op = crate::passes::draft::spelling(op);
+            format!(
+                "{t} $({t} a, {t} b) {{ {t} q = a {op} ({is_odd} ? ({t})1 : b); return {result}; }}"
+            )
+        });
+        let near = self.draft.tree[operands[1]].at;
+        self.draft.call(&function, operands.into(), &near)
+    }
+
+    pub(super) fn negation(&mut self, id: ExprId, operand: ExprId) -> ExprId {
+        let is_safe = |ty: &Number| {
+            self.plain.contains(&id)
+                || self
+                    .integer(operand)
+                    .is_some_and(|value| holds(ty.0, -value))
+        };
+        let wraps = self
+            .number(id)
+            .filter(|ty| is_signed_integer(*ty) && !is_safe(ty));
+        let value = self.value(operand);
+        let value = wraps.map_or(value, |ty| self.recast(value, ty.1 > 1, unsigned(ty)));
+        self.draft.tree[id].kind = ExprKind::Unary(Unary::Neg, value);
+        wraps.map_or(id, |ty| self.recast(id, ty.1 > 1, ty))
+    }
+
+    /// Floats as integers, towards zero. One that does not fit gives the nearest that does, and NaN gives 0.
+    pub(super) fn truncated(&mut self, value: ExprId, from: Number, to: Scalar) -> ExprId {
+        let function = match from {
+            (_, 1) if self.is_constant => self.truncation_macro(to),
+            _ => self.truncation(from, to),
+        };
+        let near = self.draft.tree[value].at;
+        self.draft.call(&function, vec![value], &near)
+    }
+
+    /// Its limits are powers of two, which every type of floats holds exactly.
+    fn truncation_macro(&mut self, to: Scalar) -> String {
+        let (t, (least, most)) = (to.name(), to.range().unwrap_or_default());
+        self.support.need(format!("OCL_EXT_TO_{t}"), |_| {
+            let below = match least {
+                0 => format!("(x) > 0 ? ({t})(x) : ({t})0"),
+                _ => {
+                    format!("(x) >= {least}.0f ? ({t})(x) : (x) < 0 ? ({t})(-{most}L - 1) : ({t})0")
+                }
+            };
+            format!(
+                "#define $(x) (({t})((x) >= {}.0f ? ({t}){most}UL : {below}))",
+                most + 1
+            )
+        })
+    }
+
+    pub(super) fn truncation(&mut self, (from, lanes): Number, to: Scalar) -> String {
+        let (t, is_double) = (name((to, lanes)), from == Scalar::Double);
+        let f = name((if is_double { from } else { Scalar::Float }, lanes));
+        let function = format!("ocl_ext_{f}_to_{t}");
+        if lanes > 1 {
+            let each = self.truncation((from, 1), to);
+            let lanes: Vec<_> = (0..lanes)
+                .map(|lane| format!("{each}(x.s{lane:x})"))
+                .collect();
+            return self.support.function(function, |_| {
+                format!("{t} $({f} x) {{ return ({t})({}); }}", lanes.join(", "))
+            });
+        }
+        let general = self.truncation_macro(to);
+        self.support.function(function, |support| {
+            // On a device without `double`, such a literal is a `float`.
+            let wide = "#ifdef cl_khr_fp64\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\ntypedef double $;\n#else\ntypedef float $;\n#endif";
+            let ty = if is_double { support.need("ocl_ext_double", |_| wide.into()) } else { f };
+            let mut body = format!("return {general}(x);");
+            // NVIDIA's own instruction does all of it. It gives 0 for NaN only at this width.
+            if to.size() == 4 && !is_double {
+                let sign = if to.is_signed() { 's' } else { 'u' };
+                body = format!(
+                    "\n#ifdef __NV_CL_C_VERSION\n{t} y; __asm__(\"cvt.rzi.{sign}32.f32 %0, %1;\" : \"=r\"(y) : \"f\"(x)); return y;\n#else\n{body}\n#endif\n"
+                );
+            }
+            format!("{t} $({ty} x) {{ {body} }}")
+        })
+    }
+}

@@ -1,0 +1,187 @@
+//! Assignments that compute, such as `x /= y` and `x++`.
+
+use super::arithmetic::{Number, is_signed_integer, name, unsigned};
+use super::definer::Definer;
+use crate::contract::Binary;
+use crate::passes::draft::spelling;
+use crate::text::Token;
+use crate::tree::{Builtin, Code, ExprId, ExprKind, Meaning, StatementId, Ty};
+
+impl Definer<'_, '_> {
+    pub(super) fn assignment(
+        &mut self,
+        id: ExprId,
+        op: Option<Binary>,
+        target: ExprId,
+        source: ExprId,
+    ) -> ExprId {
+        let (place, mut value) = (self.place(target), self.value(source));
+        let types = self.ty(id).zip(self.ty(source));
+        if let Some((op, (own, ty))) =
+            op.zip(types.and_then(|(own, other)| Some((own, own.common(other)?))))
+        {
+            let is_ring = matches!(op, Binary::Add | Binary::Sub | Binary::Mul);
+            let wraps = is_ring && is_signed_integer(ty) && !self.plain.contains(&id);
+            let truncates = ty.0.is_float() && own.has_integer_lanes();
+            if truncates
+                || (wraps && ty.1 > 1)
+                || self.may_trap(id, op, source, ty)
+                || self.is_bool_in_memory(self.draft.tree.without_parens(place))
+            {
+                let (setup, near) = (self.settle(place), self.draft.tree[id].at);
+                let is_vector = self.ty(source).is_some_and(Ty::is_vector);
+                let old = self.loaded(self.draft.tree.without_parens(place));
+                let new = self.computed(op, (old, own), (value, is_vector), ty, &near);
+                let store = self.draft.assign(place, new, &near);
+                return if setup.is_empty() {
+                    store
+                } else {
+                    self.draft.after(setup, store, &near)
+                };
+            }
+            if wraps {
+                value = self.recast(value, false, unsigned(ty));
+            }
+        }
+        self.draft.tree[id].kind = ExprKind::Assign(op, place, value);
+        id
+    }
+
+    pub(super) fn step(
+        &mut self,
+        id: ExprId,
+        op: Binary,
+        target: ExprId,
+        is_postfix: bool,
+    ) -> ExprId {
+        let (place, near) = (self.place(target), self.draft.tree[id].at);
+        self.draft.tree[id].kind = ExprKind::Step {
+            op,
+            target: place,
+            is_postfix,
+        };
+        let Some((own, ty)) = self
+            .ty(id)
+            .and_then(|own| Some((own, own.common(&Ty::INT)?)))
+        else {
+            return id;
+        };
+        let wraps =
+            is_signed_integer(ty) && *own == Ty::Number(ty.0, ty.1) && !self.plain.contains(&id);
+        if wraps && ty.1 == 1 {
+            let one = self
+                .draft
+                .name(if ty.0.size() == 8 { "1UL" } else { "1U" }, &near);
+            let new = self.draft.expr(
+                &[spelling(op), "="].concat(),
+                &near,
+                ExprKind::Assign(Some(op), place, one),
+            );
+            if !is_postfix {
+                return new;
+            }
+            let back = if op == Binary::Add {
+                Binary::Sub
+            } else {
+                Binary::Add
+            };
+            let old = self.draft.binary(back, new, one, &near);
+            return self.draft.cast(&name(ty), old, &near);
+        }
+        let place = self.draft.tree.without_parens(place);
+        if !wraps && !self.is_bool_in_memory(place) {
+            return id;
+        }
+        let (mut setup, old) = (self.settle(place), self.loaded(place));
+        let (declaration, old) = self.draft.temporary(&own.to_string(), old, &near);
+        let one = self.draft.name(format!("({})1", ty.0.name()), &near);
+        let new = self.computed(op, (old, own), (one, false), ty, &near);
+        let store = self.draft.assign(place, new, &near);
+        setup.push(declaration);
+        if is_postfix {
+            setup.push(self.draft.evaluate(store, &near));
+        }
+        self.draft
+            .after(setup, if is_postfix { old } else { store }, &near)
+    }
+
+    /// `old op other`, worked out in `ty`, for a target of the type `own`.
+    fn computed(
+        &mut self,
+        op: Binary,
+        (old, own): (ExprId, &Ty),
+        (other, is_vector): (ExprId, bool),
+        ty: Number,
+        near: &Token,
+    ) -> ExprId {
+        let result = match op {
+            Binary::Div | Binary::Rem if !ty.0.is_float() => self.divided(op, [old, other], ty),
+            Binary::Add | Binary::Sub | Binary::Mul if is_signed_integer(ty) => {
+                let (a, b) = (
+                    self.recast(old, ty.1 > 1, unsigned(ty)),
+                    self.recast(other, is_vector, unsigned(ty)),
+                );
+                let result = self.draft.binary(op, a, b, near);
+                self.recast(result, ty.1 > 1, ty)
+            }
+            _ => self.draft.binary(op, old, other, near),
+        };
+        match *own {
+            Ty::Number(to, _) if ty.0.is_float() && !to.is_float() => {
+                self.truncated(result, ty, to)
+            }
+            _ => result,
+        }
+    }
+
+    /// Lets a place be named twice: gives each index and pointer in it a variable, if any of them has an effect.
+    fn settle(&mut self, place: ExprId) -> Vec<StatementId> {
+        let has_effect = |id: ExprId| match (
+            &self.draft.tree[id].kind,
+            self.draft.typed(id).map(|typed| &typed.meaning),
+        ) {
+            (_, Some(Meaning::Builtin(Builtin::Id(_) | Builtin::Size(_), _))) => false,
+            (kind, _) => matches!(
+                kind,
+                ExprKind::Assign(..)
+                    | ExprKind::Step { .. }
+                    | ExprKind::Call(..)
+                    | ExprKind::Block(_)
+                    | ExprKind::Compound(_)
+            ),
+        };
+        let (mut setup, mut next) = (Vec::new(), Some(place));
+        if !self
+            .draft
+            .tree
+            .exprs_within(Code::Expr(place))
+            .any(has_effect)
+        {
+            return setup;
+        }
+        while let Some(id) = next.take() {
+            let (mut kind, near) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
+            let goes_on = match kind {
+                ExprKind::Paren(_)
+                | ExprKind::Member {
+                    is_arrow: false, ..
+                } => true,
+                ExprKind::Index(base, _) => self
+                    .ty(base)
+                    .is_some_and(|ty| ty.is_array() || ty.is_vector()),
+                _ => false,
+            };
+            for (position, operand) in kind.operands_mut().into_iter().enumerate() {
+                if position == 0 && goes_on {
+                    next = Some(*operand);
+                } else {
+                    let (declaration, name) = self.draft.temporary("__auto_type", *operand, &near);
+                    setup.push(declaration);
+                    *operand = name;
+                }
+            }
+            self.draft.tree[id].kind = kind;
+        }
+        setup
+    }
+}

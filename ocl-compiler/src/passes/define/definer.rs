@@ -1,0 +1,24 @@
+//! The state of the pass.
+
+use std::collections::HashSet;
+
+use crate::flow::Uses;
+use crate::passes::draft::Draft;
+use crate::passes::support::Support;
+use crate::tree::{ExprId, Ty};
+
+pub(crate) struct Definer<'a, 'p> {
+    pub(crate) draft: &'a mut Draft<'p>,
+    pub(crate) support: &'a mut Support,
+    pub(crate) uses: &'a Uses,
+    /// The operations that the proof shows to be defined as they are.
+    pub(crate) plain: &'a HashSet<ExprId>,
+    /// Whether the expression at hand must stay a constant.
+    pub(crate) is_constant: bool,
+}
+
+impl<'p> Definer<'_, 'p> {
+    pub(super) fn ty(&self, id: ExprId) -> Option<&'p Ty> {
+        self.draft.typed(id).map(|typed| &typed.ty)
+    }
+}

@@ -1,0 +1,205 @@
+//! The walk over expressions, and the loads of values that compilers make assumptions about.
+
+use super::definer::Definer;
+use crate::contract::{Binary, Unary};
+use crate::tree::{Constant, ExprId, ExprKind, Meaning, Space, Ty};
+
+impl Definer<'_, '_> {
+    /// What stands for an expression whose value is used.
+    pub(super) fn value(&mut self, id: ExprId) -> ExprId {
+        let mut new = self.unconverted(id);
+        if self.uses.may_expose_padding.contains(&id) && !self.is_constant {
+            new = self.through_volatile(new);
+        }
+        match (self.ty(id), self.draft.typing.conversions.get(&id)) {
+            (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
+                self.truncated(new, (from, lanes), to)
+            }
+            _ => new,
+        }
+    }
+
+    fn unconverted(&mut self, id: ExprId) -> ExprId {
+        match self.draft.tree[id].kind {
+            ExprKind::Literal => id,
+            ExprKind::Name | ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Member { .. } => {
+                self.place(id);
+                self.loaded(id)
+            }
+            ExprKind::Binary(..) => self.chain(id),
+            ExprKind::Unary(Unary::Neg, operand) => self.negation(id, operand),
+            ExprKind::Step {
+                op,
+                target,
+                is_postfix,
+            } => self.step(id, op, target, is_postfix),
+            ExprKind::Assign(op, target, source) => self.assignment(id, op, target, source),
+            ExprKind::AddressOf(operand) => {
+                self.draft.tree[id].kind = ExprKind::AddressOf(self.place(operand));
+                id
+            }
+            ExprKind::Compound(ty) => {
+                self.initializer(self.draft.tree.sole(ty));
+                id
+            }
+            ExprKind::Block(block) => {
+                self.statement(block);
+                id
+            }
+            ExprKind::Call(..) => {
+                self.operands(id);
+                self.builtin(id).unwrap_or(id)
+            }
+            _ => {
+                self.operands(id);
+                id
+            }
+        }
+    }
+
+    fn operands(&mut self, id: ExprId) {
+        let mut kind = std::mem::replace(&mut self.draft.tree[id].kind, ExprKind::Literal);
+        for operand in kind.operands_mut() {
+            *operand = self.value(*operand);
+        }
+        self.draft.tree[id].kind = kind;
+    }
+
+    /// What stands for an expression that may name memory, and still does.
+    pub(super) fn place(&mut self, id: ExprId) -> ExprId {
+        let is_whole = |ty: &Ty| ty.is_array() || ty.is_vector();
+        self.draft.tree[id].kind = match self.draft.tree[id].kind {
+            ExprKind::Name => return id,
+            ExprKind::Paren(inner) => ExprKind::Paren(self.place(inner)),
+            ExprKind::Member {
+                whole,
+                name,
+                is_arrow: false,
+            } => ExprKind::Member {
+                whole: self.place(whole),
+                name,
+                is_arrow: false,
+            },
+            ExprKind::Index(base, index) if self.ty(base).is_some_and(is_whole) => {
+                ExprKind::Index(self.place(base), self.value(index))
+            }
+            ExprKind::Index(..) | ExprKind::Member { .. } | ExprKind::Deref(_) => {
+                self.operands(id);
+                return id;
+            }
+            _ => return self.value(id),
+        };
+        id
+    }
+
+    /// Whether a place is a `bool` whose byte may have been written as another type.
+    pub(super) fn is_bool_in_memory(&self, id: ExprId) -> bool {
+        self.draft
+            .typed(id)
+            .is_some_and(|typed| match typed.meaning {
+                _ if typed.ty != Ty::Bool || self.is_constant => false,
+                Meaning::Variable(variable) => {
+                    typed.constant == Constant::No && self.uses.addressed.contains(&variable)
+                }
+                Meaning::Macro => false,
+                _ => true,
+            })
+    }
+
+    /// The value at a place that has been through [`place`](Self::place).
+    pub(super) fn loaded(&mut self, id: ExprId) -> ExprId {
+        let Some(typed) = self.draft.typed(id) else {
+            return id;
+        };
+        if self.is_bool_in_memory(id) {
+            return self.any_byte_as_bool(id, typed.place.and_then(|place| place.space));
+        }
+        // `.hi` and `.odd` of three lanes name a fourth.
+        if let (
+            Meaning::Lanes(lanes),
+            &ExprKind::Member {
+                whole,
+                name,
+                is_arrow,
+            },
+        ) = (&typed.meaning, &self.draft.tree[id].kind)
+            && lanes.contains(&3)
+            && let Some(&Ty::Number(scalar, 3)) = self
+                .ty(whole)
+                .map(|ty| ty.pointee().map_or(ty, |pointee| &pointee.ty))
+        {
+            let whole = if is_arrow {
+                self.draft.deref(whole, &name)
+            } else {
+                whole
+            };
+            let whole = self.with_fourth_lane(whole, scalar);
+            return self.draft.expr(
+                "",
+                &name,
+                ExprKind::Member {
+                    whole,
+                    name,
+                    is_arrow: false,
+                },
+            );
+        }
+        id
+    }
+
+    pub(super) fn with_fourth_lane(&mut self, value: ExprId, scalar: crate::Scalar) -> ExprId {
+        let near = self.draft.tree[value].at;
+        let ty = self
+            .draft
+            .declaration(&Ty::Number(scalar, 4).to_string(), "", None, &near);
+        let zero = self.draft.name("0", &near);
+        self.draft
+            .expr("(", &near, ExprKind::Vector(ty, vec![value, zero]))
+    }
+
+    /// A `bool` that is a member of a value, and so lies in no `space`, is first given a variable.
+    fn any_byte_as_bool(&mut self, place: ExprId, space: Option<Space>) -> ExprId {
+        let (near, mut setup) = (self.draft.tree[place].at, Vec::new());
+        let mut root = place;
+        while space.is_none() {
+            let mut kind = self.draft.tree[root].kind.clone();
+            let Some(inner) = kind.operands_mut().into_iter().next() else {
+                break;
+            };
+            root = *inner;
+            if !matches!(
+                self.draft.tree[root].kind,
+                ExprKind::Member { .. } | ExprKind::Paren(_)
+            ) {
+                let value = self.draft.relocate(root);
+                let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
+                self.draft.replace(root, name);
+                setup.push(declaration);
+                break;
+            }
+        }
+        let space = space.unwrap_or(Space::Private).qualifier();
+        let address = self.draft.address_of(place, &near);
+        let address = self
+            .draft
+            .cast(&format!("{space}const unsigned char *"), address, &near);
+        let (byte, zero) = (
+            self.draft.deref(address, &near),
+            self.draft.name("0", &near),
+        );
+        let truth = self.draft.binary(Binary::Ne, byte, zero, &near);
+        let truth = self.draft.cast("bool", truth, &near);
+        if setup.is_empty() {
+            truth
+        } else {
+            self.draft.after(setup, truth, &near)
+        }
+    }
+
+    /// The same value, of which the optimiser knows nothing. Padding then holds some fixed bytes.
+    fn through_volatile(&mut self, value: ExprId) -> ExprId {
+        let near = self.draft.tree[value].at;
+        let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);
+        self.draft.after(vec![declaration], name, &near)
+    }
+}

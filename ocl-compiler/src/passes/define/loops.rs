@@ -1,0 +1,106 @@
+//! Loops that an optimiser must leave as they are.
+
+use std::collections::HashSet;
+
+use super::definer::Definer;
+use crate::flow::root_variable;
+use crate::preprocess::escape;
+use crate::rounding::IS_CPU;
+use crate::tree::{
+    Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix, StatementId,
+    StatementKind,
+};
+
+impl Definer<'_, '_> {
+    /// Keeps a CPU's driver from unrolling a loop that has a barrier, since it keeps the values of every
+    /// round, for all items, on one stack. Returns the statement that is still to be rewritten.
+    pub(super) fn keep_rolled(
+        &mut self,
+        id: StatementId,
+        earlier: &mut Vec<StatementId>,
+    ) -> StatementId {
+        let (mut prefixes, looped) = match &self.draft.tree[id].kind {
+            StatementKind::Prefixed(prefixes, inner) => (prefixes.clone(), *inner),
+            _ => (Vec::new(), id),
+        };
+        if !matches!(self.draft.tree[looped].kind, StatementKind::Loop(_))
+            || !self
+                .draft
+                .has_collective(self.uses, Code::Statement(looped))
+        {
+            return id;
+        }
+        let mut advice: Vec<PragmaId> = Vec::new();
+        while let Some(last) = earlier.pop_if(|last| self.draft.is_pragma(*last, true)) {
+            if let StatementKind::Pragma(pragma) = self.draft.tree[last].kind {
+                advice.insert(0, pragma);
+            }
+        }
+        prefixes.retain(|prefix| match prefix {
+            Prefix::Pragma(pragma) if self.draft.tree[*pragma].kind == PragmaKind::Loop => {
+                advice.push(*pragma);
+                false
+            }
+            _ => !matches!(prefix, Prefix::Attributes(_)),
+        });
+        let rolled = self.support.need("OCL_EXT_ROLLED", |_| {
+            format!("#if {IS_CPU}\n#define $(advice) _Pragma(\"nounroll\")\n#else\n#define $(advice) advice\n#endif")
+        });
+        let advice = advice
+            .iter()
+            .map(|&pragma| format!("_Pragma(\"{}\")", escape(&self.draft.tree[pragma].text)));
+        let (text, near) = (
+            format!("{rolled}({})", advice.collect::<String>()),
+            self.draft.tree[looped].at,
+        );
+        prefixes.push(Prefix::Macro(self.draft.token(&text, &near)));
+        let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
+        self.draft.tree[id].kind = StatementKind::Prefixed(prefixes, looped);
+        looped
+    }
+
+    /// Gives an effect to a loop that changes no variable of its test. Without one, a compiler may
+    /// take it to end, and run what follows with the test still true.
+    pub(super) fn keep_if_endless(&mut self, looped: &mut Loop) {
+        let (draft, tree) = (&*self.draft, &self.draft.tree);
+        let Some(test) = looped.test.filter(|&test| {
+            draft
+                .typed(test)
+                .is_none_or(|typed| typed.constant == Constant::No)
+        }) else {
+            return;
+        };
+        let tested: HashSet<_> = tree
+            .exprs_within(Code::Expr(test))
+            .filter_map(|id| match draft.typed(id)?.meaning {
+                Meaning::Variable(variable) => Some(variable),
+                _ => None,
+            })
+            .collect();
+        let parts = looped
+            .step
+            .map(Code::Expr)
+            .into_iter()
+            .chain([Code::Expr(test), Code::Statement(looped.body)]);
+        let changes = |id: ExprId| match tree[id].kind {
+            ExprKind::Assign(_, target, _)
+            | ExprKind::Step { target, .. }
+            | ExprKind::AddressOf(target) => root_variable(tree, draft.typing, target)
+                .is_some_and(|variable| tested.contains(&variable)),
+            _ => false,
+        };
+        if !tested.is_empty() && !parts.flat_map(|part| tree.exprs_within(part)).any(changes) {
+            let (tick, near) = (
+                self.support.function("ocl_ext_tick", |_| {
+                    "void $(void) { volatile int tick = 0; (void)tick; }".into()
+                }),
+                tree[test].at,
+            );
+            let tick = self.draft.call(&tick, Vec::new(), &near);
+            looped.test = Some(
+                self.draft
+                    .expr("", &near, ExprKind::Comma(vec![tick, test])),
+            );
+        }
+    }
+}

@@ -1,0 +1,14 @@
+//! Gives a meaning to what C leaves undefined. An optimiser takes such code to be unreachable, and
+//! deletes the tests that lead to it, which are those that the proof rests on.
+
+mod arithmetic;
+mod assignments;
+mod definer;
+mod expressions;
+mod functions;
+mod loops;
+mod options;
+mod statements;
+
+pub(crate) use definer::Definer;
+pub(crate) use options::without_finite_math;

@@ -1,0 +1,178 @@
+//! Variables start as zero, and functions return a value.
+
+use super::definer::Definer;
+use crate::tree::{
+    Code, Constant, Declaration, DeclarationId, DeclaratorId, ExprKind, Initializer, ItemId,
+    ItemKind, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
+};
+
+impl Definer<'_, '_> {
+    /// Rewrites one item.
+    pub(crate) fn item(&mut self, item: ItemId) {
+        match self.draft.tree[item].kind.clone() {
+            ItemKind::Declaration(declaration) => self.declaration(declaration),
+            ItemKind::Function(head, Some(body)) => {
+                self.statement(body.block);
+                self.end_with_return(head, body.block);
+            }
+            _ => {}
+        }
+    }
+
+    pub(super) fn statement(&mut self, id: StatementId) {
+        self.advised(id, &mut Vec::new());
+    }
+
+    /// Rewrites a statement that follows `earlier` in its block, whose last ones may be advice on it.
+    fn advised(&mut self, id: StatementId, earlier: &mut Vec<StatementId>) {
+        let id = self.keep_rolled(id, earlier);
+        let mut kind = std::mem::replace(&mut self.draft.tree[id].kind, StatementKind::Empty);
+        match &mut kind {
+            StatementKind::Declare(declaration) => self.declaration(*declaration),
+            StatementKind::Block(statements, _) => {
+                for inner in std::mem::take(statements) {
+                    self.advised(inner, statements);
+                    statements.push(inner);
+                    self.keep_local_memory(inner, statements);
+                }
+            }
+            kind => {
+                if let StatementKind::Loop(looped) = kind {
+                    self.keep_if_endless(looped);
+                }
+                let (values, statements) = kind.parts_mut();
+                values
+                    .into_iter()
+                    .for_each(|value| *value = self.value(*value));
+                statements
+                    .into_iter()
+                    .for_each(|statement| self.statement(*statement));
+            }
+        }
+        self.draft.tree[id].kind = kind;
+    }
+
+    fn declaration(&mut self, declaration: DeclarationId) {
+        let is_atomic = self
+            .draft
+            .text(&self.draft.tree[declaration].at)
+            .starts_with("atomic_");
+        for id in self.draft.tree[declaration].declarators.clone() {
+            let Some(declared) = self.draft.typing.declared(id) else {
+                self.initializer(id);
+                continue;
+            };
+            let is_private =
+                declared.storage == Storage::Block && declared.space() == Space::Private;
+            if self.draft.tree[id].initializer.is_some() {
+                // A `const` may stand where C wants a constant.
+                let is_folded = match self.draft.tree[id].initializer {
+                    Some(Initializer::Single(value)) => {
+                        declared.ty.qualifiers.is_const
+                            && self
+                                .draft
+                                .typed(value)
+                                .is_some_and(|typed| typed.constant != Constant::No)
+                    }
+                    _ => false,
+                };
+                let is_constant = !is_private || (is_folded && self.is_harmless(id));
+                let outer = std::mem::replace(&mut self.is_constant, is_constant);
+                self.initializer(id);
+                self.is_constant = outer;
+            } else if is_private && !is_atomic {
+                self.draft.tree[id].initializer = Some(match declared.ty.ty {
+                    Ty::Array(..) | Ty::Record(_) => {
+                        Initializer::List(self.draft.token("{", &declared.at), Vec::new())
+                    }
+                    _ => Initializer::Single(self.draft.name("0", &declared.at)),
+                });
+            }
+        }
+    }
+
+    /// Whether an initializer loads nothing and divides no integers, so that it can stay a constant.
+    fn is_harmless(&self, variable: DeclaratorId) -> bool {
+        let tree = &self.draft.tree;
+        tree.exprs_within(Code::Variable(variable))
+            .all(|id| match tree[id].kind {
+                ExprKind::Binary(op, _, right) => self
+                    .number(id)
+                    .is_none_or(|ty| !self.may_trap(id, op, right, ty)),
+                ExprKind::Index(..) | ExprKind::Member { .. } | ExprKind::Deref(_) => false,
+                _ => true,
+            })
+    }
+
+    pub(super) fn initializer(&mut self, id: DeclaratorId) {
+        let mut initializer = self.draft.tree[id].initializer.take();
+        for value in initializer.iter_mut().flat_map(Initializer::values_mut) {
+            *value = self.value(*value);
+        }
+        self.draft.tree[id].initializer = initializer;
+    }
+
+    /// A compiler reads `local` memory as undefined where it sees no store, unless it sees a volatile use.
+    fn keep_local_memory(&mut self, id: StatementId, statements: &mut Vec<StatementId>) {
+        let StatementKind::Declare(declaration) = self.draft.tree[id].kind else {
+            return;
+        };
+        for variable in self.draft.tree[declaration].declarators.clone() {
+            let declared = self.draft.typing.declared(variable);
+            if let Some(declared) =
+                declared.filter(|own| own.storage == Storage::Block && own.space() == Space::Local)
+            {
+                let keep = self.support.function("ocl_ext_keep", |_| {
+                    "void $(__local const volatile uchar *p) { if (get_global_offset(0) == ~(size_t)0) (void)*p; }".into()
+                });
+                let text = format!(
+                    "{keep}((__local const volatile uchar *)&{})",
+                    self.draft.text(&declared.at)
+                );
+                statements.push(self.draft.line(&text, &declared.at));
+            }
+        }
+    }
+
+    fn end_with_return(&mut self, head: DeclarationId, block: StatementId) {
+        let declared = self.draft.typing.declared(self.draft.tree.sole(head));
+        let (Some(Ty::Function(signature)), StatementKind::Block(statements, end)) =
+            (declared.map(|own| &own.ty.ty), &self.draft.tree[block].kind)
+        else {
+            return;
+        };
+        let returns =
+            |&last: &StatementId| matches!(self.draft.tree[last].kind, StatementKind::Return(_));
+        if signature.result.ty == Ty::Void || statements.last().is_some_and(returns) {
+            return;
+        }
+        let (near, mut zero) = (*end, None);
+        if let Ty::Record(_) = signature.result.ty {
+            let mut specifiers = self.draft.tree[head].specifiers.clone();
+            specifiers.retain(|specifier| {
+                !matches!(specifier, Specifier::Word(..) | Specifier::Attributes(_))
+            });
+            for specifier in &mut specifiers {
+                if let Specifier::Tagged(tagged) = specifier {
+                    tagged.body = None;
+                }
+            }
+            let empty = self.draft.declaration("", "", None, &near);
+            let own = self.draft.tree.sole(empty);
+            self.draft.tree[own].initializer =
+                Some(Initializer::List(self.draft.token("{", &near), Vec::new()));
+            let ty = Declaration {
+                specifiers,
+                ..self.draft.tree[empty].clone()
+            }
+            .add_to(&mut self.draft.tree);
+            zero = Some(self.draft.expr("(", &near, ExprKind::Compound(ty)));
+        }
+        let zero = zero.unwrap_or_else(|| self.draft.name("0", &near));
+        let last = self
+            .draft
+            .statement("return", &near, StatementKind::Return(Some(zero)));
+        self.draft
+            .edit_block(block, |_, statements| statements.push(last));
+    }
+}

@@ -1,0 +1,182 @@
+//! The verdict on each kernel of a checked program, and the text that follows from them.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::admission::{Admission, Rejection};
+use super::rewrite::{Candidate, Rewritten, rewrite};
+use crate::bounds::Prover;
+use crate::device::Inquiry;
+use crate::flow::{Stack, Uses, Variation};
+use crate::parse::Function;
+use crate::program::Program;
+use crate::text::Problems;
+use crate::tree::ItemId;
+use crate::{Kernel, Refusal, Testing};
+
+/// A kernel that the driver is to build.
+pub(crate) struct Bound<'a> {
+    pub(crate) kernel: Kernel,
+    pub(crate) function: &'a Function,
+    pub(crate) is_checked: bool,
+}
+
+pub(crate) struct Judged<'a> {
+    /// The kernels that can be bound, the checked ones with their bounds and their tests.
+    pub(crate) kept: Vec<Bound<'a>>,
+    pub(crate) refusals: Vec<Refusal>,
+    pub(crate) rewritten: Rewritten<'a>,
+}
+
+pub(crate) fn judge<'a>(
+    program: &'a Program,
+    mut bound: Vec<Bound<'a>>,
+    (options, testing): (&str, Testing),
+    inquiry: &mut Inquiry,
+    problems: &mut Problems,
+) -> Judged<'a> {
+    let unchecked = bound
+        .iter()
+        .filter(|each| !each.is_checked)
+        .map(|each| each.function.name.sym);
+    let mut admission = Admission::new(program, options, &program.reach_by_tokens(unchecked));
+    let (mut prover, mut stack) = (
+        Prover::new(program, testing != Testing::Unproved),
+        Stack::new(program),
+    );
+    let (mut candidates, mut rejections) = (Vec::new(), Vec::new());
+    for (index, each) in bound.iter().enumerate().filter(|(_, each)| each.is_checked) {
+        let (name, contract) = (each.function.name, &each.kernel.contract);
+        let reached = program.typing.reach([name.sym], |_| Vec::new());
+        let proof = admission
+            .admit(each.function, &reached, contract.private_bytes, inquiry)
+            .and_then(|()| {
+                prover
+                    .prove(contract, name, &HashSet::new())
+                    .map_err(|problem| Rejection::Kernel(vec![problem]))
+            });
+        match proof {
+            Ok(proof) => candidates.push(Candidate {
+                index,
+                function: each.function,
+                contract,
+                reached,
+                proof,
+            }),
+            Err(rejection) => rejections.push((index, rejection)),
+        }
+    }
+
+    if testing != Testing::Unproved {
+        candidates
+            .iter_mut()
+            .for_each(|each| (each.proof.doubts, each.proof.operations) = (None, Vec::new()));
+    }
+    let reached_by = |wanted: &dyn Fn(&Candidate<'_>) -> bool| -> BTreeSet<ItemId> {
+        candidates
+            .iter()
+            .filter(|each| wanted(each))
+            .flat_map(|each| &each.reached)
+            .copied()
+            .collect()
+    };
+    let uses = Uses::new(program, &reached_by(&|_| true));
+    let variation = Variation::new(program, &uses, &reached_by(&|each| each.needs_copy()));
+    // A fault ends these loops early, which the accesses after them must allow for.
+    for each in &mut candidates {
+        let has_one = || {
+            each.statements(program)
+                .any(|body| variation.data_loops.contains(&body))
+        };
+        if each
+            .proof
+            .doubts
+            .as_ref()
+            .is_some_and(|doubts| !doubts.is_empty())
+            && has_one()
+        {
+            each.proof = prover
+                .prove(each.contract, each.function.name, &variation.data_loops)
+                .unwrap_or_default();
+        }
+    }
+    let (rewritten, outcomes) = rewrite(
+        program,
+        &candidates,
+        &uses,
+        variation,
+        testing == Testing::AllAndRegions,
+    );
+
+    let proofs: Vec<_> = candidates
+        .into_iter()
+        .map(|each| (each.index, each.proof))
+        .collect();
+    for ((index, mut proof), outcome) in proofs.into_iter().zip(outcomes) {
+        let (name, kernel) = (bound[index].function.name.sym, &mut bound[index].kernel);
+        let largest = stack
+            .of(name)
+            .largest
+            .map(|(_, at)| program.sources.location(at.origin));
+        proof.bounds.largest_private = largest.unwrap_or_default().into();
+        (kernel.contract.bounds, kernel.witnesses) = (Some(proof.bounds), proof.witnesses);
+        match outcome {
+            Ok(checks) => kernel.contract.checks = checks,
+            Err(found) => rejections.push((index, Rejection::Kernel(found))),
+        }
+    }
+    rejections.sort_by_key(|(index, _)| *index);
+    let rejected: HashSet<usize> = rejections.iter().map(|(index, _)| *index).collect();
+    let refusals = rejections.into_iter().map(|(index, rejection)| {
+        refuse(
+            program,
+            &bound[index].kernel.contract.name,
+            rejection,
+            problems,
+        )
+    });
+    let refusals = refusals.collect();
+    let kept = bound
+        .into_iter()
+        .enumerate()
+        .filter(|(index, _)| !rejected.contains(index));
+    Judged {
+        kept: kept.map(|(_, each)| each).collect(),
+        refusals,
+        rewritten,
+    }
+}
+
+fn refuse(program: &Program, name: &str, rejection: Rejection, problems: &mut Problems) -> Refusal {
+    let (found, advice) = match rejection {
+        Rejection::Mistake(problem) => (vec![problem], None),
+        Rejection::Kernel(found) => {
+            let how =
+                format!("add `unsafe = [\"{name}\"]` to the binding, or mark all of it `unsafe`");
+            (
+                found,
+                Some(format!("or take the responsibility for `{name}`: {how}")),
+            )
+        }
+        Rejection::Program(problem) => (
+            vec![problem],
+            Some(
+                "so no kernel can be checked; mark the binding `unsafe` to take the responsibility"
+                    .into(),
+            ),
+        ),
+    };
+    let reasons: Vec<_> = found
+        .iter()
+        .map(|problem| problem.summary(&program.sources))
+        .collect();
+    if let Some(advice) = &advice {
+        found
+            .into_iter()
+            .for_each(|problem| problems.push(problem.note(advice)));
+    }
+    Refusal {
+        kernel: name.into(),
+        reason: reasons.join("; "),
+        is_mistake: advice.is_none(),
+    }
+}

@@ -1,0 +1,191 @@
+//! Runs the passes that the proofs of a program's kernels call for.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use crate::bounds::Proof;
+use crate::contract::{Contract, DeviceChecks};
+use crate::flow::{Uses, Variation};
+use crate::parse::Function;
+use crate::passes::{Checks, Definer, Doubts, Draft, Instrumenter, Support};
+use crate::program::Program;
+use crate::text::Problem;
+use crate::tree::{Body, ExprId, ItemId, ItemKind, Meaning, StatementId};
+
+/// A kernel with its proof.
+pub(super) struct Candidate<'a> {
+    /// Its place among the kernels that are bound.
+    pub(super) index: usize,
+    pub(super) function: &'a Function,
+    pub(super) contract: &'a Contract,
+    pub(super) reached: BTreeSet<ItemId>,
+    pub(super) proof: Proof,
+}
+
+impl Candidate<'_> {
+    /// Whether it is safe only as the check pass rewrites it.
+    pub(super) fn needs_copy(&self) -> bool {
+        !self.proof.is_uniform
+            || self
+                .proof
+                .doubts
+                .as_ref()
+                .is_none_or(|doubts| !doubts.is_empty())
+    }
+
+    fn bodies<'p>(&self, program: &'p Program) -> impl Iterator<Item = (ItemId, &'p Body)> {
+        self.reached
+            .iter()
+            .filter_map(|&item| match &program.tree[item].kind {
+                ItemKind::Function(_, Some(body)) => Some((item, body)),
+                _ => None,
+            })
+    }
+
+    pub(super) fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {
+        self.bodies(program)
+            .flat_map(|(_, body)| body.statements.clone().map(StatementId))
+    }
+
+    /// The functions that it calls, at any depth.
+    fn callees(&self, program: &Program) -> BTreeSet<ItemId> {
+        let calls = self
+            .bodies(program)
+            .flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
+        let names = calls.filter_map(|typed| match typed.meaning {
+            Meaning::Function(name) => Some(name),
+            _ => None,
+        });
+        names
+            .flat_map(|name| program.outline.definitions(name))
+            .map(|function| function.item)
+            .collect()
+    }
+}
+
+/// The trees that the driver's text is printed from.
+pub(crate) struct Rewritten<'a> {
+    /// The program with every operation defined, and what that calls.
+    pub(crate) defined: Draft<'a>,
+    pub(crate) support: Support,
+    /// The copies that have tests, each draft with its items, and what they call.
+    pub(crate) copies: Vec<(Draft<'a>, BTreeSet<ItemId>)>,
+    pub(crate) copies_support: Support,
+}
+
+/// For one kernel: its tests if it has a copy, or why it cannot have the one that it needs.
+pub(super) type Outcome = Result<Option<DeviceChecks>, Vec<Problem>>;
+
+pub(super) fn rewrite<'a>(
+    program: &'a Program,
+    kernels: &[Candidate<'_>],
+    uses: &Uses,
+    variation: Variation,
+    watches_regions: bool,
+) -> (Rewritten<'a>, Vec<Outcome>) {
+    let (mut outcomes, mut copies, mut copies_support) = (
+        vec![Ok(None); kernels.len()],
+        Vec::new(),
+        Support::default(),
+    );
+    let copied = || {
+        kernels
+            .iter()
+            .enumerate()
+            .filter(|(_, each)| each.needs_copy())
+    };
+    if copied().next().is_some() {
+        let mut doubts = Doubts::default();
+        for (_, each) in copied() {
+            match &each.proof.doubts {
+                Some(accesses) => doubts.accesses.extend(accesses),
+                None => doubts.items.extend(&each.reached),
+            }
+        }
+        let mut checks = Checks::new(program, uses.clone(), variation, doubts, watches_regions);
+        let [mut functions, mut entries] = [(); 2].map(|()| (Draft::new(program), BTreeSet::new()));
+        let mut known = HashMap::new();
+        for (place, each) in copied() {
+            let callees = each.callees(program);
+            let mut problems: Vec<Problem> = (callees.iter())
+                .filter_map(|&item| {
+                    known
+                        .entry(item)
+                        .or_insert_with(|| {
+                            Instrumenter::new(&mut checks, &mut functions.0, item).function()
+                        })
+                        .clone()
+                        .err()
+                })
+                .collect();
+            problems.extend(
+                Instrumenter::new(&mut checks, &mut entries.0, each.function.item)
+                    .entry(each.contract)
+                    .err(),
+            );
+            outcomes[place] = if problems.is_empty() {
+                functions.1.extend(callees);
+                entries.1.insert(each.function.item);
+                Ok(Some(checks.of(each.reached.iter().copied())))
+            } else {
+                Err(problems)
+            };
+        }
+        (copies, copies_support) = (vec![functions, entries], checks.support);
+    }
+
+    let (plain, mut support, mut defined) = (
+        plain_operations(program, kernels),
+        Support::default(),
+        Draft::new(program),
+    );
+    let kept = kernels
+        .iter()
+        .zip(&outcomes)
+        .filter(|(_, outcome)| outcome.is_ok());
+    let reached: BTreeSet<ItemId> = kept.flat_map(|(each, _)| &each.reached).copied().collect();
+    for (draft, items) in copies
+        .iter_mut()
+        .map(|(draft, items)| (draft, &*items))
+        .chain([(&mut defined, &reached)])
+    {
+        let mut definer = Definer {
+            draft,
+            support: &mut support,
+            uses,
+            plain: &plain,
+            is_constant: false,
+        };
+        items.iter().for_each(|&item| definer.item(item));
+    }
+    (
+        Rewritten {
+            defined,
+            support,
+            copies,
+            copies_support,
+        },
+        outcomes,
+    )
+}
+
+/// The operations that every kernel which may carry them out has proved to be defined.
+fn plain_operations(program: &Program, kernels: &[Candidate<'_>]) -> HashSet<ExprId> {
+    let operations = || kernels.iter().flat_map(|each| &each.proof.operations);
+    let mut plain: HashSet<ExprId> = operations().map(|(id, _)| *id).collect();
+    let unproved: HashMap<ItemId, &Body> = kernels
+        .iter()
+        .filter(|each| each.proof.doubts.is_none())
+        .flat_map(|each| each.bodies(program))
+        .collect();
+    let open = operations()
+        .filter(|(_, is_defined)| !is_defined)
+        .map(|(id, _)| *id);
+    for id in open.chain(
+        unproved
+            .values()
+            .flat_map(|body| body.exprs.clone().map(ExprId)),
+    ) {
+        plain.remove(&id);
+    }
+    plain
+}
