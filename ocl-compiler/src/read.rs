@@ -24,7 +24,10 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
     let is_wanted = |name: &str| only.as_ref().is_none_or(|only| only.contains(name));
     let text = Preprocessor::run(input, files);
     let files = text.library.list();
-    let bodies = Bodies::From { is_wanted: &is_wanted, reads_tables: settings.checked };
+    let bodies = Bodies::From {
+        is_wanted: &is_wanted,
+        reads_tables: settings.checked,
+    };
     let Front {
         program,
         selection,

@@ -48,7 +48,7 @@ pub use arguments::{
 };
 pub use device::{Device, Event, EventFuture, Queue};
 pub use driver::{
-    Addressing, ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, Filter,
+    Addressing, ChannelOrder, ChannelType, DeviceInfo, DeviceKind, Error, ErrorKind, Fault, Filter,
     ImageFormat, Result,
 };
 pub use launch::{Call, Handle, Kernel, Launch, LocalSize, TypedKernel};

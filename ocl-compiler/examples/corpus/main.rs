@@ -46,7 +46,9 @@ fn main() -> ExitCode {
         .filter_map(|count| count.parse().ok())
         .collect();
     let is_well = match (arguments.split_first(), &numbers[..]) {
-        (Some((flag, rest)), _) if flag == "--types" => each_file(rest, |options, path| compare_tree(options, path, true)),
+        (Some((flag, rest)), _) if flag == "--types" => {
+            each_file(rest, |options, path| compare_tree(options, path, true))
+        }
         (Some((flag, rest)), _) if flag == "--safety" => {
             let mut verdicts = Verdicts::default();
             let is_well = each_file(rest, |options, path| verdicts.add(options, path));
@@ -57,7 +59,9 @@ fn main() -> ExitCode {
             compare_corpus(root, hashcat_files, mutants)
         }
         _ => {
-            eprintln!("usage: corpus FOLDER HASHCAT_FILES MUTANTS | (--types | --safety) [OPTION]... FILE...");
+            eprintln!(
+                "usage: corpus FOLDER HASHCAT_FILES MUTANTS | (--types | --safety) [OPTION]... FILE..."
+            );
             false
         }
     };
@@ -69,7 +73,10 @@ fn main() -> ExitCode {
 }
 
 /// Tries those of the files that clang accepts.
-fn each_file(arguments: &[String], mut attempt: impl FnMut(&[String], &str) -> Result<(), String>) -> bool {
+fn each_file(
+    arguments: &[String],
+    mut attempt: impl FnMut(&[String], &str) -> Result<(), String>,
+) -> bool {
     let (options, paths): (Vec<_>, Vec<_>) = arguments
         .iter()
         .cloned()

@@ -26,17 +26,35 @@ impl Verdicts {
         input.settings.testing = Testing::AllAndRegions;
         let general = read(&input, &Disk::default());
         for refusal in &general.refusals {
-            let needs = if usual.broken.contains(&refusal.kernel) { "needs `unsafe`" } else { "cannot have every test" };
-            println!("{path}: `{}` {needs}: {:.300}", refusal.kernel, refusal.reason);
+            let needs = if usual.broken.contains(&refusal.kernel) {
+                "needs `unsafe`"
+            } else {
+                "cannot have every test"
+            };
+            println!(
+                "{path}: `{}` {needs}: {:.300}",
+                refusal.kernel, refusal.reason
+            );
         }
-        let checks = usual.kernels.iter().filter_map(|kernel| kernel.contract.checks.as_ref());
-        let checked = checks.filter(|checks| DeviceChecks::can_fail(checks)).count();
+        let checks = usual
+            .kernels
+            .iter()
+            .filter_map(|kernel| kernel.contract.checks.as_ref());
+        let checked = checks
+            .filter(|checks| DeviceChecks::can_fail(checks))
+            .count();
         self.proved += usual.kernels.len() - checked;
         self.checked += checked;
         self.refused += usual.broken.len();
         self.uncovered += usual.kernels.len().saturating_sub(general.kernels.len());
-        let for_driver: Vec<String> = options.iter().filter(|option| option.starts_with("-cl-")).cloned().collect();
-        [usual, general].iter().try_for_each(|unit| clang::check(&for_driver, "-", &unit.driver.text()).map(drop))
+        let for_driver: Vec<String> = options
+            .iter()
+            .filter(|option| option.starts_with("-cl-"))
+            .cloned()
+            .collect();
+        [usual, general]
+            .iter()
+            .try_for_each(|unit| clang::check(&for_driver, "-", &unit.driver.text()).map(drop))
     }
 
     /// Whether at least so many in a hundred bind.
@@ -47,7 +65,15 @@ impl Verdicts {
 
 impl fmt::Display for Verdicts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { proved, checked, refused, uncovered } = self;
-        write!(f, "{proved} kernels are proved, {checked} are checked on the device, and {refused} need `unsafe`; {uncovered} that bind cannot have every test")
+        let Self {
+            proved,
+            checked,
+            refused,
+            uncovered,
+        } = self;
+        write!(
+            f,
+            "{proved} kernels are proved, {checked} are checked on the device, and {refused} need `unsafe`; {uncovered} that bind cannot have every test"
+        )
     }
 }

@@ -2,12 +2,12 @@
 
 use super::lower::{Steps, Value};
 use super::{Refusal, Subject};
-use crate::contract::{Binary, Expr, Param, Property, Role, Step, WorkSize};
+use crate::contract::{Binary, Contract, Expr, Param, Property, Role, Step, WorkSize};
 use crate::expression::{self, Action};
 use crate::number::Integer;
 use crate::text::{Problem, Sources, Token, spell};
 use crate::typecheck::Constants;
-use crate::{ImageShape, ParamType};
+use crate::{ImageShape, ParamType, Type};
 
 const FUNCTIONS: [&str; 11] = [
     "len",
@@ -29,13 +29,15 @@ enum Operand {
     Value(Value),
     /// A parameter that is no integer, which only a function or a lane can use.
     Param(usize, Token),
+    /// A struct or a vector within a struct: the index of its first integer, and the length of its path.
+    Part(usize, usize, Token),
 }
 
 /// Builds one expression.
 pub(super) struct Compiler<'c, 'a> {
     reader: &'c mut Constants<'a>,
     subject: &'c Subject<'c>,
-    params: &'c [Param],
+    contract: &'c Contract,
     steps: Steps,
     stack: Vec<Operand>,
 }
@@ -44,12 +46,12 @@ impl<'c, 'a> Compiler<'c, 'a> {
     pub(super) fn new(
         reader: &'c mut Constants<'a>,
         subject: &'c Subject<'c>,
-        params: &'c [Param],
+        contract: &'c Contract,
     ) -> Self {
         Self {
             reader,
             subject,
-            params,
+            contract,
             steps: Steps::default(),
             stack: Vec::new(),
         }
@@ -95,7 +97,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
             Action::Value(integer) => Value::int(integer.value),
             Action::Name if self.subject.names.iter().any(|name| name == text) => {
                 let index = self.subject.find(&token, symbols)?;
-                if !matches!(self.params[index].role, Role::Integer(_, 1)) {
+                if !matches!(self.contract.params[index].role, Role::Integer(_, 1)) {
                     self.stack.push(Operand::Param(index, token));
                     return Ok(());
                 }
@@ -108,7 +110,13 @@ impl<'c, 'a> Compiler<'c, 'a> {
                 }
                 None => return Err(self.subject.unknown(&token, text, "unknown name").into()),
             },
-            Action::Member => self.lane(&token, text)?,
+            Action::Member => match self.member(&token, text)? {
+                Some(operand) => {
+                    self.stack.push(operand);
+                    return Ok(());
+                }
+                None => self.lane(&token, text)?,
+            },
             Action::Call(count) => self.call(&token, text, count)?,
             // Expressions do not overflow, so only a constant has anything to lose to a cast.
             Action::Cast(ty) => match self.value()? {
@@ -139,6 +147,13 @@ impl<'c, 'a> Compiler<'c, 'a> {
         let (index, token) = match self.stack.pop() {
             Some(Operand::Param(index, token)) => (index, token),
             Some(Operand::Value(value)) => return Ok(value),
+            Some(Operand::Part(first, len, token)) => {
+                let name = self.contract.input(first).0;
+                return Err(
+                    Problem::at(&token, format!("`{}` is not an integer", &name[..len]))
+                        .note(format!("`{name}` is one")),
+                );
+            }
             None => return Ok(Value::int(0)),
         };
         let Param {
@@ -146,7 +161,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
             declaration,
             role,
             ..
-        } = &self.params[index];
+        } = &self.contract.params[index];
         let problem = Problem::at(&token, format!("`{declaration}` is not an integer"));
         Err(problem.note(match role {
             Role::Buffer { .. } | Role::Local(_) => {
@@ -158,13 +173,36 @@ impl<'c, 'a> Compiler<'c, 'a> {
         }))
     }
 
+    /// Takes the top operand, if it is a struct or a part of one, and gives its member.
+    fn member(&mut self, token: &Token, text: &str) -> Result<Option<Operand>, Problem> {
+        let whole = match self.stack.last() {
+            Some(&Operand::Param(index, _))
+                if matches!(
+                    self.contract.params[index].ty,
+                    ParamType::Value(Type::Record(_))
+                ) =>
+            {
+                &*self.contract.params[index].name
+            }
+            Some(&Operand::Part(first, len, _)) => &self.contract.input(first).0[..len],
+            _ => return Ok(None),
+        };
+        let path = format!("{whole}.{text}");
+        let index = find_member(self.contract, &path, token)?;
+        self.stack.pop();
+        Ok(Some(match self.contract.input(index).0 == path {
+            true => Operand::Value(self.steps.push(Step::Param(index, Property::VALUE))),
+            false => Operand::Part(index, path.len(), *token),
+        }))
+    }
+
     fn lane(&mut self, token: &Token, text: &str) -> Result<Value, Problem> {
         let lane = ["x", "y", "z", "w", "s0", "s1", "s2", "s3"]
             .iter()
             .position(|lane| *lane == text)
             .map(|lane| lane % 4);
         if let Some(Operand::Param(index, _)) = self.stack.pop()
-            && let Role::Integer(_, lanes) = self.params[index].role
+            && let Role::Integer(_, lanes) = self.contract.params[index].role
         {
             return match lane.filter(|&lane| lane < lanes.into()) {
                 Some(lane) => Ok(self.steps.push(Step::Param(index, Property::Lane(lane)))),
@@ -172,7 +210,7 @@ impl<'c, 'a> Compiler<'c, 'a> {
                     token,
                     format!(
                         "`.{text}` is not one of the first four lanes of `{}`",
-                        self.params[index].declaration
+                        self.contract.params[index].declaration
                     ),
                 )),
             };
@@ -241,6 +279,29 @@ impl<'c, 'a> Compiler<'c, 'a> {
         };
         Some(self.steps.push(Step::Param(index, property)))
     }
+}
+
+/// The index of the member with this path, or of the first within it.
+pub(super) fn find_member(contract: &Contract, path: &str, at: &Token) -> Result<usize, Problem> {
+    let names = || contract.members.iter().map(|member| &*member.name);
+    let is_it = |name: &str| {
+        name.strip_prefix(path)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+    };
+    let found = names()
+        .position(is_it)
+        .map(|member| contract.params.len() + member);
+    found.ok_or_else(|| {
+        let otherwise = || {
+            "annotations can use the first 64 integers of a struct, outside its unions and arrays"
+                .into()
+        };
+        Problem::at(
+            at,
+            format!("`{path}` is not an integer that annotations can use"),
+        )
+        .suggest(path, names(), otherwise)
+    })
 }
 
 fn extent_argument(function: &str) -> &'static str {

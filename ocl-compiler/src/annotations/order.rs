@@ -1,14 +1,14 @@
 //! The order in which a launch can work out computed parameters.
 
-use crate::contract::{Computed, Expr, Param};
+use crate::contract::{Computed, Contract, Expr};
 use crate::text::{Problem, Token};
 
 /// Puts each after those that it uses, and those that use work sizes last.
 pub(super) fn sort(
     mut pending: Vec<(Computed, Token)>,
-    params: &[Param],
+    contract: &Contract,
 ) -> Result<Vec<Computed>, Problem> {
-    let mut waiting = vec![false; params.len()];
+    let mut waiting = vec![false; contract.input_count()];
     pending
         .iter()
         .for_each(|(computed, _)| waiting[computed.param] = true);
@@ -18,7 +18,7 @@ pub(super) fn sort(
             .iter()
             .position(|(computed, _)| !computed.value.params().any(|param| waiting[param]))
         else {
-            return Err(cycle(&pending, params));
+            return Err(cycle(&pending, contract));
         };
         let (mut computed, _) = pending.remove(ready);
         computed.late = is_late(&computed.value, &sorted);
@@ -40,7 +40,7 @@ pub(super) fn is_late(expr: &Expr, computed: &[Computed]) -> bool {
 }
 
 /// Every one of `pending` waits for another, so following them leads round a cycle.
-fn cycle(pending: &[(Computed, Token)], params: &[Param]) -> Problem {
+fn cycle(pending: &[(Computed, Token)], contract: &Contract) -> Problem {
     let (mut path, mut at) = (Vec::new(), 0);
     while !path.contains(&at) {
         path.push(at);
@@ -53,7 +53,7 @@ fn cycle(pending: &[(Computed, Token)], params: &[Param]) -> Problem {
     }
     let round = path.iter().skip_while(|&&step| step != at).chain([&at]);
     let names: Vec<&str> = round
-        .map(|&step| &*params[pending[step].0.param].name)
+        .map(|&step| contract.input(pending[step].0.param).0)
         .collect();
     Problem::at(
         &pending[at].1,

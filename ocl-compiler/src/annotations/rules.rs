@@ -1,6 +1,6 @@
 //! The forms of annotation, and the contradictions between them.
 
-use super::expression::Compiler;
+use super::expression::{Compiler, find_member};
 use super::line::KEYWORDS;
 use super::{Refusal, Subject, order};
 use crate::contract::{Computed, Contract, Expr, MatrixParams, Role, Rounding, Supply};
@@ -42,6 +42,9 @@ impl<'a> Rules<'a> {
         let assigns = reader.cursor.is_at(Symbol::ASSIGN);
         let is_param = self.subject.names.iter().any(|name| name == word);
         match KEYWORDS.into_iter().find(|keyword| *keyword == word) {
+            _ if is_param && reader.cursor.is_at(Symbol::DOT) => {
+                self.compute_member(&first, reader)?
+            }
             Some(keyword) if !(assigns && is_param) => self.keyword(keyword, &first, reader)?,
             _ if word == "len" && reader.cursor.eat(Symbol::OPEN_PAREN) => {
                 let (index, name) = self.parameter(reader)?;
@@ -157,7 +160,7 @@ impl<'a> Rules<'a> {
     }
 
     fn expression(&self, reader: &mut Constants<'_>) -> Result<Expr, Refusal> {
-        Compiler::new(reader, self.subject, &self.contract.params).read(self.sources)
+        Compiler::new(reader, self.subject, &self.contract).read(self.sources)
     }
 
     fn unsuited(&self, index: usize, name: &Token, rule: &str) -> Problem {
@@ -227,6 +230,35 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// `p.n = …`, after its `p`.
+    fn compute_member(&mut self, first: &Token, reader: &mut Constants<'_>) -> Result<(), Refusal> {
+        let symbols = reader.cursor.symbols;
+        let (mut path, mut last) = (
+            self.subject.names[self.subject.find(first, symbols)?].clone(),
+            *first,
+        );
+        while reader.cursor.eat(Symbol::DOT) {
+            last = reader.cursor.expect_name("a member")?;
+            path.extend([".", symbols.text(last.sym)]);
+        }
+        let index = find_member(&self.contract, &path, &last)?;
+        if self.contract.input(index).0 != path {
+            return Err(Problem::at(
+                &last,
+                format!("only an integer can be computed, and `{path}` is none"),
+            )
+            .into());
+        }
+        if self
+            .computed
+            .iter()
+            .any(|(computed, _)| computed.param == index)
+        {
+            return Err(Problem::at(&last, format!("`{path}` is already computed")).into());
+        }
+        self.compute(index, &last, reader)
+    }
+
     fn compute(
         &mut self,
         param: usize,
@@ -236,9 +268,8 @@ impl<'a> Rules<'a> {
         reader.cursor.expect(Symbol::ASSIGN)?;
         let first = reader.cursor.peek();
         let value = self.expression(reader)?;
-        let declared = &self.contract.params[param];
         let fits = |number| {
-            if let Role::Integer(scalar, _) = declared.role {
+            if let Role::Integer(scalar, _) = self.contract.input(param).1 {
                 holds(scalar, number)
             } else {
                 number >= 0
@@ -247,11 +278,16 @@ impl<'a> Rules<'a> {
         if let Some(number) = value.constant().filter(|&number| !fits(number)) {
             return Err(Problem::at(
                 &first,
-                format!("{number} does not fit `{}`", declared.declaration),
+                format!(
+                    "{number} does not fit `{}`",
+                    self.contract.declaration(param)
+                ),
             )
             .into());
         }
-        self.claim(param, name, "computed", Supply::Computed)?;
+        if param < self.contract.params.len() {
+            self.claim(param, name, "computed", Supply::Computed)?;
+        }
         self.computed.push((
             Computed {
                 param,
@@ -396,7 +432,7 @@ impl<'a> Rules<'a> {
     }
 
     pub(super) fn finish(mut self) -> Result<Contract, Problem> {
-        let computed = order::sort(self.computed, &self.contract.params)?;
+        let computed = order::sort(self.computed, &self.contract)?;
         if let Some((keyword, size, first)) = self
             .sizes
             .iter()

@@ -14,7 +14,7 @@ use super::facts::{Property, WorkSize};
 use super::kernel::{Computed, Contract, MatrixParams, Rounding};
 use super::list::{List, Text};
 use super::operator::Fault;
-use super::param::{Param, ParamType, Role, Supply};
+use super::param::{Member, Param, ParamType, Role, Supply};
 use super::step::{Calc, Operation, Step};
 use crate::types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
@@ -323,11 +323,12 @@ macro_rules! enums {
 }
 
 structs! {
-    Contract { name, params, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds, checks }
+    Contract { name, params, members, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds, checks }
     DeviceChecks { sites, variables, watches_regions }
     Site { file, line, usage, kind }
     Variable { name, bytes, element, is_writable }
     Param { name, declaration, ty, role, supply }
+    Member { name, param, offset, scalar }
     Computed { param, value, late }
     MatrixParams { pointer, parts }
     Expr { text, steps }

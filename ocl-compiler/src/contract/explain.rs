@@ -7,7 +7,7 @@ use super::evaluator::{Evaluator, Violation};
 use super::expr::Expr;
 use super::facts::{Property, WorkSize};
 use super::kernel::Contract;
-use super::param::{Param, Role};
+use super::param::Role;
 use super::step::{Calc, Step};
 
 impl Evaluator {
@@ -40,7 +40,7 @@ impl Evaluator {
             Violation::Requires(index) => (&contract.requires[index], None),
             Violation::Computed(index) => {
                 let computed = &contract.computed[index];
-                let declaration = &contract.params[computed.param].declaration;
+                let declaration = contract.declaration(computed.param);
                 (
                     &computed.value,
                     Some(format!("does not fit `{declaration}`")),
@@ -83,7 +83,7 @@ fn inputs(contract: &Contract, expr: &Expr, values: &[i128], lead: &str) -> Stri
     let mut text = String::new();
     for (slot, step) in expr.steps.iter().enumerate() {
         let name = match *step {
-            Step::Param(index, property) => property_name(&contract.params[index], property),
+            Step::Param(index, property) => property_name(contract.input(index), property),
             Step::Work(size, axis) => work_size_name(size, axis),
             _ => continue,
         };
@@ -95,9 +95,8 @@ fn inputs(contract: &Contract, expr: &Expr, values: &[i128], lead: &str) -> Stri
     text
 }
 
-fn property_name(param: &Param, property: Property) -> String {
-    let name = &param.name;
-    match (property, param.role) {
+fn property_name((name, role): (&str, Role), property: Property) -> String {
+    match (property, role) {
         (_, Role::Integer(_, 1)) => name.to_string(),
         (Property::Lane(lane), _) => format!("{name}.{}", ["x", "y", "z", "w"][lane]),
         (Property::Extent(axis), _) => format!("{}({name})", ["width", "height", "depth"][axis]),

@@ -6,7 +6,7 @@ use super::bounds::Bounds;
 use super::checks::DeviceChecks;
 use super::expr::Expr;
 use super::list::{List, Text};
-use super::param::Param;
+use super::param::{Member, Param, Role};
 
 /// What a guard kernel's name has before the name of the kernel that it guards.
 pub const GUARD_PREFIX: &str = "ocl_ext_guard_";
@@ -23,6 +23,8 @@ pub struct Contract {
     pub name: Text,
     /// Its parameters.
     pub params: List<Param>,
+    /// The integers within those that are structs, in order.
+    pub members: List<Member>,
     /// What happens to a size that needs rounding.
     pub rounding: Rounding,
     /// How many axes its guard tests, unless the program is built with [`FULL_GUARDS`].
@@ -58,6 +60,7 @@ impl Contract {
     pub const PLAIN: Self = Self {
         name: Cow::Borrowed(""),
         params: Cow::Borrowed(&[]),
+        members: Cow::Borrowed(&[]),
         rounding: Rounding::Guarded,
         guarded_axes: 3,
         required_local: None,
@@ -72,6 +75,42 @@ impl Contract {
         bounds: None,
         checks: None,
     };
+
+    /// How many parameters and members it has.
+    pub(crate) fn input_count(&self) -> usize {
+        self.params.len() + self.members.len()
+    }
+
+    /// The name and the role of a parameter or a member.
+    pub fn input(&self, index: usize) -> (&str, Role) {
+        match index.checked_sub(self.params.len()) {
+            Some(member) => (
+                &self.members[member].name,
+                Role::Integer(self.members[member].scalar, 1),
+            ),
+            None => (&self.params[index].name, self.params[index].role),
+        }
+    }
+
+    /// The same with its type, as a message quotes it.
+    pub(crate) fn declaration(&self, index: usize) -> String {
+        match index
+            .checked_sub(self.params.len())
+            .map(|member| &self.members[member])
+        {
+            Some(member) => format!("{} {}", member.scalar.name(), member.name),
+            None => self.params[index].declaration.to_string(),
+        }
+    }
+
+    /// The members of a parameter, each with its index.
+    pub fn members_of(&self, param: usize) -> impl Iterator<Item = (usize, &Member)> {
+        let first = self.members.partition_point(|member| member.param < param);
+        let own = self.members[first..]
+            .iter()
+            .take_while(move |member| member.param == param);
+        (self.params.len() + first..).zip(own)
+    }
 
     /// Its head in OpenCL C, with the types resolved.
     pub fn signature(&self) -> String {
@@ -119,7 +158,7 @@ pub type LocalShape = List<Option<Expr>>;
 /// `//@ n = …` for an integer, or `//@ len(p) = …` for a `local` pointer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Computed {
-    /// The parameter's index.
+    /// The index of the parameter or the [member](Member).
     pub param: usize,
     /// Its value or length.
     pub value: Expr,

@@ -65,7 +65,7 @@ pub(super) struct Table {
 
 /// The table, and its values before any launch.
 pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
-    let cells = Facts::CELLS * contract.params.len();
+    let cells = Facts::CELLS * contract.input_count();
     let bounds = contract.bounds.as_ref();
     let room = cells + bounds.map_or(0, |bounds| bounds.steps.len()) + 8;
     let mut linker = Linker {
@@ -78,7 +78,7 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
         .map(|cell| linker.push(0, param(cell / Facts::CELLS)))
         .collect();
     for (index, computed) in contract.computed.iter().enumerate() {
-        linker.compute(index, computed, contract.params[computed.param].role);
+        linker.compute(index, computed, contract.input(computed.param).1);
     }
     for size in &*contract.global {
         let slot = linker.shaping(&size.steps);

@@ -34,7 +34,7 @@ pub use kernel::{
 };
 pub use list::{List, Text};
 pub use operator::{Binary, Fault, Unary};
-pub use param::{Param, ParamType, Role, Supply};
+pub use param::{Member, Param, ParamType, Role, Supply};
 pub use question::Question;
 pub(crate) use step::{Calc, Operation, Slot, Step};
 pub use witness::{Overrun, Witnesses};

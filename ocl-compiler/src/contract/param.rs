@@ -83,3 +83,17 @@ pub enum ParamType {
     /// A `sampler_t`.
     Sampler,
 }
+
+/// An integer within a struct that is passed by value. Rules name it as they do a parameter, by an
+/// index that comes after those of the parameters.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// Its path, such as `p.size.x`.
+    pub name: Text,
+    /// The index of its parameter.
+    pub param: usize,
+    /// Where it starts in that.
+    pub offset: usize,
+    /// Its type.
+    pub scalar: Scalar,
+}

@@ -68,9 +68,15 @@ impl<'a> Binder<'a> {
             (effects.double, "cl_khr_fp64"),
             (effects.half, "cl_khr_fp16"),
         ];
+        let described: Vec<_> = described.collect();
+        let members = described
+            .iter()
+            .enumerate()
+            .flat_map(|(index, param)| signature::members(index, param));
         let plain = Contract {
             name: name.to_owned().into(),
-            params: described.collect(),
+            members: members.collect(),
+            params: described.into(),
             rounding: if effects.group.is_some() {
                 Rounding::Grouped
             } else {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::export::{Exporter, Site};
-use crate::contract::{Param, Role, Supply};
+use crate::contract::{Member, Param, Role, Supply};
 use crate::text::Problem;
 use crate::tree::{self, Alias, Assumptions, Space, Ty};
 use crate::{AddressSpace, ParamType, Type};
@@ -194,4 +194,66 @@ pub(super) fn describe(name: &str, ty: &ParamType) -> Param {
         role,
         supply: Supply::Caller,
     }
+}
+
+/// The most integers of one parameter that rules can use, and the longest array whose elements count.
+const MAX_MEMBERS: usize = 64;
+const MAX_ARRAY: usize = 16;
+
+/// The integers within a parameter, if it is a struct.
+pub(super) fn members(index: usize, param: &Param) -> Vec<Member> {
+    let (mut found, mut pending) = (Vec::new(), Vec::new());
+    if let ParamType::Value(ty @ Type::Record(_)) = &param.ty {
+        pending.push((param.name.to_string(), 0, ty.clone()));
+    }
+    // A struct may hold any number of others that hold no integer.
+    for _ in 0..16 * MAX_MEMBERS {
+        let Some((name, offset, ty)) = pending.pop().filter(|_| found.len() < MAX_MEMBERS) else {
+            break;
+        };
+        match ty {
+            Type::Scalar(scalar) if !scalar.is_float() => found.push(Member {
+                name: name.into(),
+                param: index,
+                offset,
+                scalar,
+            }),
+            Type::Enum(item) => pending.push((name, offset, Type::Scalar(item.repr))),
+            Type::Vector(scalar, lanes) => {
+                let named = ["x", "y", "z", "w"]
+                    .into_iter()
+                    .take(lanes.into())
+                    .enumerate()
+                    .rev();
+                pending.extend(named.map(|(lane, own)| {
+                    (
+                        format!("{name}.{own}"),
+                        offset + lane * scalar.size(),
+                        Type::Scalar(scalar),
+                    )
+                }));
+            }
+            Type::Array(element, len @ ..=MAX_ARRAY) => {
+                pending.extend((0..len).rev().map(|at| {
+                    (
+                        format!("{name}[{at}]"),
+                        offset + at * element.size(),
+                        (*element).clone(),
+                    )
+                }));
+            }
+            Type::Record(record) if !record.is_union => {
+                let fields = record.fields.iter().take(4 * MAX_MEMBERS).rev();
+                pending.extend(fields.map(|field| {
+                    (
+                        format!("{name}.{}", field.name),
+                        offset + field.offset,
+                        field.ty.clone(),
+                    )
+                }));
+            }
+            _ => {}
+        }
+    }
+    found
 }

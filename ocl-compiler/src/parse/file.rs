@@ -21,7 +21,10 @@ use crate::tree::{
 pub(crate) enum Bodies<'a> {
     /// Those of the kernels with these names, and of the functions that they name in turn.
     /// With them come the initializers in braces at file scope, if `reads_tables`.
-    From { is_wanted: &'a dyn Fn(&str) -> bool, reads_tables: bool },
+    From {
+        is_wanted: &'a dyn Fn(&str) -> bool,
+        reads_tables: bool,
+    },
     All,
 }
 
@@ -36,7 +39,13 @@ pub(crate) fn parse(
     let mut file = File {
         parser: Parser::new(Cursor::new(tokens, symbols, end), &|_| None),
         outline: Outline::default(),
-        reads_tables: !matches!(bodies, Bodies::From { reads_tables: false, .. }),
+        reads_tables: !matches!(
+            bodies,
+            Bodies::From {
+                reads_tables: false,
+                ..
+            }
+        ),
         declared: 0,
     };
     file.parser.tree.pragmas = pragmas(traces, tokens, symbols);
@@ -216,7 +225,9 @@ impl File<'_> {
         let (outline, parser) = (&self.outline, &mut self.parser);
         let names = outline.functions.iter().map(|function| function.name);
         let wanted = names.filter(|name| match bodies {
-            Bodies::From { is_wanted, .. } => outline.is_kernel(name.sym) && is_wanted(parser.text(name)),
+            Bodies::From { is_wanted, .. } => {
+                outline.is_kernel(name.sym) && is_wanted(parser.text(name))
+            }
             Bodies::All => true,
         });
         let mut pending: Vec<Symbol> = wanted.map(|name| name.sym).collect();

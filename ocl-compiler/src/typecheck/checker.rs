@@ -174,7 +174,7 @@ impl<'a> Checker<'a> {
             }
         }
         for pragma in &tree.pragmas[item.pragmas.clone()] {
-            if matches!(pragma.kind, PragmaKind::Potent | PragmaKind::Unknown) {
+            if pragma.kind == PragmaKind::Potent {
                 self.unmodelled(&pragma.at, &format!("`#pragma {}`", pragma.text));
             }
         }

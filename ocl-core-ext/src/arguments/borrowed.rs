@@ -43,6 +43,15 @@ impl<'a> Arg<'a> {
         Self::bytes(bytes_of(std::slice::from_ref(value)))
     }
 
+    /// Looks at the bytes of a value. Any other argument has none.
+    pub(super) fn with_bytes<T>(self, look: impl FnOnce(&[u8]) -> T) -> T {
+        match self {
+            Self::Word(word, len) => look(&word.to_ne_bytes()[..len]),
+            Self::Value(bytes) => look(bytes),
+            _ => look(&[]),
+        }
+    }
+
     #[inline]
     pub(super) fn bytes(bytes: &'a [u8]) -> Self {
         let mut word = [0; 8];

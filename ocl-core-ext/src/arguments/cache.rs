@@ -28,7 +28,10 @@ enum Reading {
         unused: u8,
         is_signed: bool,
     },
+    /// It is a vector of integers, or a struct that has some.
     Lanes,
+    /// It is a struct with a member that is computed.
+    Patched,
 }
 
 /// What is known of one parameter's argument.
@@ -54,7 +57,13 @@ pub(crate) struct ArgumentCache {
 
 impl ArgumentCache {
     pub fn new(contract: &Contract) -> Self {
-        let unset = |param: &Param| CachedArg {
+        let is_computed = |(index, _)| {
+            contract
+                .computed
+                .iter()
+                .any(|computed| computed.param == index)
+        };
+        let unset = |(index, param): (usize, &Param)| CachedArg {
             stamp: NO_STAMP,
             set_in: 0,
             reading: match param.role {
@@ -63,11 +72,13 @@ impl ArgumentCache {
                     is_signed: scalar.range().is_some_and(|(least, _)| least < 0),
                 },
                 Role::Integer(..) => Reading::Lanes,
+                _ if contract.members_of(index).any(is_computed) => Reading::Patched,
+                _ if contract.members_of(index).next().is_some() => Reading::Lanes,
                 _ => Reading::Nothing,
             },
         };
         Self {
-            args: contract.params.iter().map(unset).collect(),
+            args: contract.params.iter().enumerate().map(unset).collect(),
             all_set_in: 0,
             is_exposed: false,
             releases: 0,
@@ -100,7 +111,9 @@ impl ArgumentCache {
             // The commonest arguments are settled here, and the rest out of line.
             match *arg {
                 Arg::Word(word, _) if cached.stamp[0] == word && cached.stamp[1] == 0 => continue,
-                Arg::Word(word, _) if cached.reading != Reading::Lanes => {
+                Arg::Word(word, _)
+                    if !matches!(cached.reading, Reading::Lanes | Reading::Patched) =>
+                {
                     cached.stamp = [word, 0];
                     if let Reading::Integer { unused, is_signed } = cached.reading {
                         let high = word << (unused * u8::from(cfg!(target_endian = "little")));
@@ -173,6 +186,9 @@ impl ArgumentCache {
             // SAFETY: the caller's promise, and each pointer is to as many bytes as is said.
             unsafe {
                 match arg {
+                    _ if cached.reading == Reading::Patched => {
+                        set_patched(kernel, contract, index, args, evaluator)?
+                    }
                     Arg::Word(word, len) => kernel.set(index, *len, ptr::from_ref(word).cast())?,
                     Arg::Buffer(region) => set_object(kernel, index, region.raw().as_ptr())?,
                     _ => set_any(kernel, index, &contract.params[index], args, evaluator)?,
@@ -220,6 +236,7 @@ impl CachedArg {
             // It may be another in the next plan.
             Arg::Supplied if param.supply == Supply::Computed => return Ok(true),
             Arg::Supplied => return Err(missing(contract, index)),
+            _ if self.reading == Reading::Patched => NO_STAMP,
             Arg::Word(word, _) => [word, 0],
             Arg::Buffer(region) => buffer_stamp(region),
             // At run time the same parameter may get a plain value, whose stamp ends in 0.
@@ -230,6 +247,16 @@ impl CachedArg {
             return Ok(false);
         }
         evaluator.set(index, &facts::of(contract, param, arg, queue)?);
+        for (input, member) in contract.members_of(index) {
+            let facts = arg.with_bytes(|bytes| {
+                facts::integers(
+                    member.scalar,
+                    1,
+                    bytes.get(member.offset..).unwrap_or_default(),
+                )
+            });
+            evaluator.set(input, &facts);
+        }
         self.stamp = stamp;
         Ok(true)
     }
@@ -258,6 +285,45 @@ fn buffer_stamp(region: &Region) -> Stamp {
 unsafe fn set_object(kernel: &driver::Kernel, index: usize, object: *mut c_void) -> Result<()> {
     // SAFETY: the caller's promise, and the pointer is to the handle's bytes.
     unsafe { kernel.set(index, size_of_val(&object), (&raw const object).cast()) }
+}
+
+/// Sets a struct, with its members as `evaluator` has them.
+///
+/// # Safety
+/// As for [`set_any`].
+#[inline(never)]
+unsafe fn set_patched(
+    kernel: &driver::Kernel,
+    contract: &Contract,
+    index: usize,
+    args: LaunchArgs<'_>,
+    evaluator: &Evaluator,
+) -> Result<()> {
+    let (mut small, mut large) = ([0; 256], Vec::new());
+    let bytes = args.get(index).with_bytes(|given| {
+        let own = small.get_mut(..given.len()).unwrap_or_else(|| {
+            large.resize(given.len(), 0);
+            &mut large
+        });
+        own.copy_from_slice(given);
+        own
+    });
+    for (input, member) in contract.members_of(index) {
+        let (word, size) = (
+            (evaluator.property(input, Property::VALUE) as u64).to_ne_bytes(),
+            member.scalar.size(),
+        );
+        let value = if cfg!(target_endian = "big") {
+            &word[8 - size..]
+        } else {
+            &word[..size]
+        };
+        if let Some(place) = bytes.get_mut(member.offset..member.offset + size) {
+            place.copy_from_slice(value);
+        }
+    }
+    // SAFETY: the caller's promise, and the pointer is to as many bytes as the argument has.
+    unsafe { kernel.set(index, bytes.len(), bytes.as_ptr().cast()) }
 }
 
 /// Sets an argument of any kind. An integer that is computed or part of a matrix has its value in `evaluator`.

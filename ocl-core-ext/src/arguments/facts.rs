@@ -114,7 +114,7 @@ pub(super) fn matrix_part(
 }
 
 #[inline]
-fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Facts {
+pub(super) fn integers(scalar: Scalar, lanes: u8, bytes: &[u8]) -> Facts {
     #[inline]
     fn read<T: bytemuck::Pod + Into<i128>>(lanes: u8, bytes: &[u8]) -> Facts {
         let mut values = [0; 4];

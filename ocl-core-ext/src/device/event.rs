@@ -1,11 +1,14 @@
 //! The end of a command: waited for, awaited, or timed.
 
 use std::pin::Pin;
+use std::sync::Arc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
+use super::faults::Covered;
 use super::lanes::Need;
 use super::queue::Queue;
+use super::records::Record;
 use crate::driver::{self, Completion, Result, Subscription};
 
 /// A command that was enqueued. It can be waited for, timed, and awaited under any executor.
@@ -29,6 +32,9 @@ pub struct Event {
     number: u64,
     /// Whether this is a marker in place of a command with nothing to do, which drivers do not all time.
     empty: bool,
+    /// The launches before it whose faults a wait returns, and its own record if it has one.
+    covered: Covered,
+    own: Option<Arc<Record>>,
 }
 
 impl Event {
@@ -38,11 +44,36 @@ impl Event {
             queue: queue.clone(),
             number: queue.number_event(),
             empty: false,
+            covered: queue.faults().covered(),
+            own: None,
         }
+    }
+
+    /// That of a launch. One that has a record ends when that has been copied.
+    pub(crate) fn of_launch(
+        raw: driver::Event,
+        queue: &Queue,
+        own: Option<Arc<Record>>,
+    ) -> Result<Self> {
+        if own.is_some() {
+            queue.collect_faults()?;
+        }
+        Ok(Self {
+            own,
+            ..Self::new(raw, queue)
+        })
+    }
+
+    fn end(&self) -> &driver::Event {
+        self.own
+            .as_ref()
+            .and_then(|own| own.end())
+            .unwrap_or(&self.raw)
     }
 
     /// The event of a command with nothing to do, which ends with those before it.
     pub(crate) fn empty(queue: &Queue) -> Result<Self> {
+        queue.collect_faults()?;
         Ok(Self {
             empty: true,
             ..Self::new(queue.lane(Need::Nothing)?.marker()?, queue)
@@ -50,9 +81,21 @@ impl Event {
     }
 
     /// Waits for the command, and returns its error if it failed.
+    ///
+    /// That of a launch is its [fault](crate::Error::fault), if it has one. Otherwise it is the fault of an
+    /// earlier launch that no call has returned.
     pub fn wait(&self) -> Result<()> {
+        self.wait_without_faults()?;
+        self.queue.take_faults(self.covered, self.own.as_deref())
+    }
+
+    /// Waits for the command, and leaves all faults to a later call.
+    pub(crate) fn wait_without_faults(&self) -> Result<()> {
         self.raw.wait()?;
-        self.raw.end_overdue();
+        if self.own.is_some() {
+            self.end().wait()?;
+        }
+        self.end().end_overdue();
         Ok(())
     }
 
@@ -64,7 +107,7 @@ impl Event {
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
         let context = self.queue.context().id();
         if !self.is_complete()? {
-            if !Completion::of(&self.raw)?.wait(timeout, context) {
+            if !Completion::of(self.end())?.wait(timeout, context) {
                 return Ok(false);
             }
             self.wait()?;
@@ -77,7 +120,7 @@ impl Event {
     pub fn is_complete(&self) -> Result<bool> {
         self.queue.flush_through(self.number)?;
         // A status is no point of synchronisation. A wait is, and returns at once here.
-        Ok(self.raw.is_complete()? && self.wait().map(|()| true)?)
+        Ok(self.end().is_complete()? && self.wait().map(|()| true)?)
     }
 
     /// Waits for the command, and returns the time that the device spent on it.
@@ -95,7 +138,11 @@ impl Event {
             return Ok(());
         }
         self.queue.flush_through(self.number)?;
-        queue.lane(Need::Nothing)?.wait_for(&self.raw)
+        queue.lane(Need::Nothing)?.wait_for(self.end())?;
+        if self.queue.faults().is_active() {
+            queue.faults().inherit(self.queue.faults(), self.covered);
+        }
+        Ok(())
     }
 }
 
@@ -128,7 +175,7 @@ impl Future for EventFuture {
         }
         let subscription = match self.subscription.take() {
             Some(subscription) => subscription,
-            None => Subscription::new(&self.event.raw)?,
+            None => Subscription::new(self.event.end())?,
         };
         match self.subscription.insert(subscription).set(context.waker()) {
             true => Poll::Pending,

@@ -86,9 +86,12 @@ extern "C" fn finish_all() {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
         // The threads that these wait for are held back.
         queues.iter().for_each(|queue| queue.forget_transfers());
-        for queue in queues.iter().map(|lanes| lanes.latest()) {
+        for lanes in &queues {
+            let queue = lanes.latest();
             if queue.context().id().answers_at_exit(since) {
+                let _ = lanes.faults.collect(queue);
                 let _ = queue.finish();
+                lanes.faults.print();
             }
         }
     };

@@ -8,6 +8,7 @@ use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
+use super::faults::FaultLog;
 use crate::driver::{self, Result, UserEvent, lock};
 
 /// So many commands that are not timed pay for the way back to the plain lane, and forth again. On
@@ -37,6 +38,8 @@ pub(super) struct Lanes {
     /// The commands since the last that was timed. Threads that race may lose a count.
     untimed: AtomicU32,
     blocking: Mutex<BlockingTransfers>,
+    /// It lives as long as the commands that write to it may run.
+    pub faults: FaultLog,
 }
 
 /// The transfers that block in the driver and began while the lane could change. There is no telling
@@ -72,6 +75,7 @@ impl Lanes {
             change: RwLock::new(()),
             untimed: AtomicU32::new(0),
             blocking: Mutex::default(),
+            faults: FaultLog::default(),
         }
     }
 

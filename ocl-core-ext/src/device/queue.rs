@@ -7,7 +7,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use super::context::Context;
 use super::discovery::Device;
 use super::exit;
+use super::faults::{Covered, FaultLog};
 use super::lanes::{Lane, Lanes, Need};
+use super::records::{Launched, Record};
 use crate::driver::{self, Error, ErrorKind, Quirk, Result};
 
 /// An in-order queue of commands for one device. Clones are the same queue.
@@ -119,8 +121,60 @@ impl Queue {
     }
 
     /// Waits for the commands that are enqueued so far, and not for those that other threads add meanwhile.
+    ///
+    /// It returns the [fault](Error::fault) of any of them that no earlier call has returned.
     pub fn finish(&self) -> Result<()> {
-        self.latest().finish()
+        self.finish_with(None)
+    }
+
+    /// As [`finish`](Self::finish), for a launch that has this record and so must get its own fault.
+    #[inline]
+    pub(crate) fn finish_with(&self, own: Option<&Record>) -> Result<()> {
+        self.waiting(own, || self.latest().finish())
+    }
+
+    /// Runs something that waits for the commands so far, and returns their faults.
+    #[inline]
+    pub(crate) fn waiting(
+        &self,
+        own: Option<&Record>,
+        wait: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let covered = self.collect_faults()?;
+        wait()?;
+        self.take_faults(covered, own)
+    }
+
+    /// Has the faults of the launches so far known by the end of the next command.
+    #[inline]
+    pub(crate) fn collect_faults(&self) -> Result<Covered> {
+        if self.faults().is_active() {
+            self.faults().collect(&*self.lane(Need::Nothing)?)?;
+        }
+        Ok(self.faults().covered())
+    }
+
+    #[inline]
+    pub(super) fn take_faults(&self, covered: Covered, own: Option<&Record>) -> Result<()> {
+        match self.faults().is_active() || own.is_some() {
+            true => self.faults().take(covered, own),
+            false => Ok(()),
+        }
+    }
+
+    /// Gives a launch on `lane`, which is this queue's, a record for its fault. `enqueue` gets its kernel's last two arguments.
+    pub(crate) fn record(
+        &self,
+        lane: &driver::Queue,
+        launched: Launched,
+        enqueue: impl FnOnce(&driver::Mem, &[u64]) -> Result<()>,
+    ) -> Result<Option<Arc<Record>>> {
+        self.faults().launch(lane, launched, enqueue)
+    }
+
+    #[inline]
+    pub(super) fn faults(&self) -> &FaultLog {
+        &self.0.lanes.faults
     }
 
     /// Drops this clone in a call that must not wait, also if it is the last.
@@ -211,6 +265,10 @@ impl Drop for QueueState {
     fn drop(&mut self) {
         if driver::process::admit().is_err() {
             return;
+        }
+        // The faults that no call has returned are printed as their records go.
+        if self.lanes.faults.is_active() {
+            let _ = self.lanes.faults.collect(self.lanes.latest());
         }
         // A driver's threads can crash a process that ends while they work. No one is left to take an error.
         if self.waits_when_dropped && self.context.raw.id().answers() {

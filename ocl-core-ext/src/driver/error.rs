@@ -5,6 +5,8 @@ use std::fmt;
 
 use ocl::ffi;
 
+use super::fault::Fault;
+
 /// The result of every call that can fail.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -26,6 +28,7 @@ struct Details {
     kind: ErrorKind,
     status: Option<i32>,
     message: String,
+    fault: Option<Fault>,
 }
 
 /// The kinds of [`Error`] that a program can tell apart; see there for an example.
@@ -40,7 +43,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// A program does not compile, or not to the signature that was bound.
     Build,
-    /// An argument, a size or a range is wrong. Nothing was enqueued.
+    /// An argument, a size or a range is wrong. Nothing was enqueued, unless the error has a
+    /// [`fault`](Error::fault) that names an item.
     InvalidArgument,
     /// A file could not be read or written, or is damaged.
     Io,
@@ -57,6 +61,23 @@ impl Error {
     /// The driver's status code, if the driver reported the error.
     pub fn status(&self) -> Option<i32> {
         self.0.status
+    }
+
+    /// The access, if a checked kernel left its memory or was refused because it would.
+    pub fn fault(&self) -> Option<&Fault> {
+        self.0.fault.as_ref()
+    }
+
+    pub(crate) fn of_fault(fault: Fault) -> Self {
+        let mut error = Self::invalid(&fault.finding.message);
+        error.0.fault = Some(fault);
+        error
+    }
+
+    /// Adds a line to its message.
+    pub(crate) fn and(mut self, more: impl fmt::Display) -> Self {
+        self.0.message = format!("{}\n{more}", self.0.message);
+        self
     }
 
     /// Whether the driver reported it, and not one of the library's checks.
@@ -80,6 +101,7 @@ impl Error {
             kind,
             status: None,
             message: message.to_string(),
+            fault: None,
         }))
     }
 

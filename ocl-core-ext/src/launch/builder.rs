@@ -4,9 +4,10 @@ use std::cell::Cell;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::dispatch::{Details, Dispatch, Submitted};
+use super::dispatch::{Details, Dispatch};
 use super::instance::Instance;
 use super::request::{Axes, Global, HasRank, LocalChoice, LocalSize, Request, Sizes, WaitList};
+use super::submit::Submitted;
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};
 use crate::profile::Profile;
@@ -238,13 +239,29 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
 
     #[inline]
     fn start(&self, global: Global, local: LocalChoice, sync: bool) -> Result<()> {
-        self.enqueue(global, local, false, None)?;
-        if sync { self.queue.finish() } else { Ok(()) }
+        let record = self.enqueue(global, local, false, None)?.record;
+        if sync {
+            self.queue.finish_with(record.as_deref())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A launch whose event is waited for, and so must cover the faults before it.
+    fn timed(
+        &self,
+        global: Global,
+        local: LocalChoice,
+        details: Option<&Cell<Details>>,
+    ) -> Result<Submitted> {
+        self.queue.collect_faults()?;
+        self.enqueue(global, local, true, details)
     }
 
     fn event(&self, global: Global, local: LocalChoice) -> Result<Event> {
-        match self.enqueue(global, local, true, None)?.0 {
-            Some(raw) => Ok(Event::new(raw, self.queue)),
+        let Submitted { event, record } = self.timed(global, local, None)?;
+        match event {
+            Some(raw) => Event::of_launch(raw, self.queue, record),
             None => Event::empty(self.queue),
         }
     }
@@ -254,13 +271,13 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         self.queue.require_timing()?;
         let time = || {
             let details = Cell::default();
-            let event = self.enqueue(global, local, true, Some(&details))?.0;
+            let Submitted { event, record } = self.timed(global, local, Some(&details))?;
             let (raw, range) = event.zip(details.get().range).ok_or_else(|| {
                 Error::invalid(format_args!(
                     "`{name}` has a global size of 0, so there is nothing to profile"
                 ))
             })?;
-            let time = Event::new(raw, self.queue).duration()?;
+            let time = Event::of_launch(raw, self.queue, record)?.duration()?;
             Ok::<_, Error>((time, range, details.get().is_searching))
         };
         let (_, mut range, mut searching) = time()?;

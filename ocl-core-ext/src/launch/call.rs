@@ -3,8 +3,9 @@
 use ocl_core_ext_compiler::contract::Supply;
 
 use super::builder::{Annotated, Arguments, Launch};
-use super::dispatch::{Dispatch, Submitted};
+use super::dispatch::Dispatch;
 use super::instance::Instance;
+use super::submit::Submitted;
 use crate::arguments::{Arg, Argument, OwnedArg, ParamKey};
 use crate::device::lock;
 use crate::driver::{Error, Result};

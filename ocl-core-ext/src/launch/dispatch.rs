@@ -5,10 +5,11 @@ use std::cell::Cell;
 use super::instance::Instance;
 use super::request::{LocalChoice, Request, Sizes};
 use super::state::LaunchState;
+use super::submit::Submitted;
 use super::validate::validate;
 use crate::arguments::{Arg, StaticArgs};
 use crate::device::lock;
-use crate::driver::{self, Range, Result};
+use crate::driver::{Range, Result};
 use crate::tuning::Proposal;
 
 /// A launch that lacks only its arguments.
@@ -17,9 +18,6 @@ pub struct Dispatch<'a> {
     pub(super) request: Request<'a>,
     pub(super) details: Option<&'a Cell<Details>>,
 }
-
-/// The event of a launch that has items, if one was wanted.
-pub struct Submitted(pub(super) Option<driver::Event>);
 
 /// What only a measurement wants to know of a launch.
 #[derive(Clone, Copy, Default)]
@@ -56,11 +54,11 @@ impl Dispatch<'_> {
             });
         }
         match prepared.submit() {
-            Ok(event) => {
+            Ok(submitted) => {
                 if let Some(proposal) = proposal {
-                    proposal.launched(event.as_ref());
+                    proposal.launched(submitted.event.as_ref());
                 }
-                Ok(Submitted(event))
+                Ok(submitted)
             }
             // Only the driver's own errors leave it certain that nothing was enqueued.
             Err(error)
@@ -101,11 +99,11 @@ impl Dispatch<'_> {
                 ..details.get()
             });
         }
-        let event = prepared.submit()?;
+        let submitted = prepared.submit()?;
         // Had this one failed too, the size would not have been the cause.
         if let Some(proposal) = proposal {
             proposal.refused();
         }
-        Ok(Submitted(event))
+        Ok(submitted)
     }
 }

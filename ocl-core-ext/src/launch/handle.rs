@@ -59,6 +59,47 @@ pub unsafe trait TypedKernel: Sized {
 
     #[doc(hidden)]
     fn wrap(handle: Handle<Self>) -> Self;
+
+    /// Builds the kernel with further options, such as `-D TILE=32`. It is checked, whatever the binding.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Buffer, Device, Queue, Result, TypedKernel, kernels};
+    ///
+    /// kernels!(mod m, define(N = 1), source = "kernel void set(global int *x) { x[get_global_id(0)] = N; }");
+    ///
+    /// fn main() -> Result<()> {
+    ///     let queue = Queue::new(&Device::best()?)?;
+    ///     let mut x = Buffer::<i32>::zeros(&queue, 2)?;
+    ///     m::Set::variant(&queue, "-D N=7")?.args(&mut x).run(1, [2], None, true)?;
+    ///     assert_eq!(x.to_vec()?, [7, 7]);
+    ///     Ok(())
+    /// }
+    /// ```
+    ///
+    /// It fails if the kernel then has another signature or needs `unsafe`. Its static arguments start unset.
+    fn variant(queue: &Queue, options: &str) -> Result<Self> {
+        bind(
+            queue,
+            Some(Variant {
+                source: None,
+                options,
+                is_checked: true,
+            }),
+        )
+    }
+
+    /// As [`variant`](Self::variant), from the bound files as they are on disk now.
+    fn reload(queue: &Queue) -> Result<Self> {
+        let source = Some(&Self::table().0.source_on_disk()?);
+        bind(
+            queue,
+            Some(Variant {
+                source,
+                options: "",
+                is_checked: true,
+            }),
+        )
+    }
 }
 
 /// The type at one place in a generic kernel's signature, where that is none of its type parameters.
@@ -78,7 +119,14 @@ pub fn new<K: TypedKernel>(queue: &Queue) -> Result<K> {
 /// With them it stays in bounds as [`TypedKernel`] asks.
 pub unsafe fn with_options<K: TypedKernel>(queue: &Queue, options: &str) -> Result<K> {
     let source = None;
-    bind(queue, Some(Variant { source, options }))
+    bind(
+        queue,
+        Some(Variant {
+            source,
+            options,
+            is_checked: false,
+        }),
+    )
 }
 
 /// Builds a typed kernel from another source.
@@ -91,7 +139,14 @@ pub unsafe fn with_source<K: TypedKernel>(
     options: &str,
 ) -> Result<K> {
     let source = Some(source);
-    bind(queue, Some(Variant { source, options }))
+    bind(
+        queue,
+        Some(Variant {
+            source,
+            options,
+            is_checked: false,
+        }),
+    )
 }
 
 /// The source of a typed kernel.

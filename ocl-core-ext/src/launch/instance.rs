@@ -1,5 +1,7 @@
 //! What the clones of a kernel share: its rules, the driver's objects, and its state.
 
+use std::collections::BTreeSet;
+use std::io::Write;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
@@ -8,12 +10,12 @@ use super::state::LaunchState;
 use super::workarounds::Workarounds;
 use crate::arguments::Signature;
 use crate::device::{Queue, lock};
-use crate::driver::{self, Result};
+use crate::driver::{self, Error, Result};
 use crate::profile::{Label, Recorder};
-use crate::program::{Built, EntryPoint, Handles, Job, ProgramTable};
+use crate::program::{Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable};
 
 pub(super) struct Instance {
-    pub contract: Contract,
+    pub contract: Arc<Contract>,
     pub handles: Handles,
     pub workarounds: Option<Workarounds>,
     pub label: Label,
@@ -21,7 +23,10 @@ pub(super) struct Instance {
     pub state: Mutex<LaunchState>,
     pub built: Arc<Built>,
     pub queue: Queue,
+    /// Whether every launch goes to the general entry.
+    pub is_sanitised: bool,
     full_guard: OnceLock<driver::Kernel>,
+    general: OnceLock<Result<General>>,
     table: Option<&'static ProgramTable>,
     signature: OnceLock<Signature>,
 }
@@ -33,7 +38,7 @@ impl Instance {
         contract: Contract,
         table: Option<&'static ProgramTable>,
     ) -> Result<Self> {
-        Ok(Self {
+        let mut this = Self {
             handles: built.handles(queue.device(), &contract)?,
             workarounds: Workarounds::of(&contract, queue.device().info()),
             label: Label::Kernel((*contract.name).into()),
@@ -42,10 +47,39 @@ impl Instance {
             queue: queue.clone(),
             full_guard: OnceLock::new(),
             signature: OnceLock::new(),
-            contract,
+            is_sanitised: false,
+            general: OnceLock::new(),
+            contract: Arc::new(contract),
             built,
             table,
-        })
+        };
+        this.is_sanitised = *CHECKS_ALL && this.sanitise();
+        Ok(this)
+    }
+
+    /// Builds the general entry, or says once why there is none.
+    #[cold]
+    fn sanitise(&self) -> bool {
+        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let Err(why) = self.entry(EntryPoint::General) else {
+            return true;
+        };
+        let line = format!(
+            "ocl-core-ext: OCL_CHECK cannot cover `{}`: {why}\n",
+            self.contract.name
+        );
+        if lock(&SAID).insert(line.clone()) {
+            let _ = std::io::stderr().write_all(line.as_bytes());
+        }
+        false
+    }
+
+    /// The form of the kernel that tests every access, which is read when it is first wanted.
+    pub fn general(&self) -> Result<&General> {
+        let general = self
+            .general
+            .get_or_init(|| General::read(&self.built, &self.queue, &self.contract));
+        general.as_ref().map_err(Error::clone)
     }
 
     /// The driver's kernel for an entry point.
@@ -54,6 +88,7 @@ impl Instance {
         match (entry, &self.handles.guard) {
             (EntryPoint::Guard, Some(guard)) => Ok(guard),
             (EntryPoint::FullGuard, _) => self.full_guard(),
+            (EntryPoint::General, _) => self.general()?.kernel(&self.queue),
             _ => Ok(&self.handles.plain),
         }
     }

@@ -16,7 +16,8 @@ mod workarounds;
 
 pub use builder::{Annotated, Arguments, Launch};
 pub use call::Call;
-pub use dispatch::{Dispatch, Submitted};
+pub use dispatch::Dispatch;
 pub use handle::{Handle, TypedKernel};
 pub use kernel::Kernel;
 pub use request::LocalSize;
+pub use submit::Submitted;

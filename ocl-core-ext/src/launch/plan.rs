@@ -1,5 +1,7 @@
 //! The range and the entry point that the driver gets for a launch.
 
+use ocl_core_ext_compiler::contract::{Contract, NdRange};
+
 use crate::driver::Range;
 use crate::program::EntryPoint;
 
@@ -25,11 +27,36 @@ impl Plan {
         entry: EntryPoint::Plain,
     };
 
-    /// The last argument of the guard that it goes to.
+    /// The range as its kernel sees it.
+    pub fn seen(&self, contract: &Contract) -> NdRange {
+        let Range {
+            rank,
+            offset,
+            global,
+            local,
+        } = self.range;
+        NdRange {
+            rank,
+            offset,
+            global: if contract.rounding.is_grouped() {
+                global
+            } else {
+                self.asked
+            },
+            local,
+        }
+    }
+
+    /// The sizes for the guard that it goes to.
     #[inline(always)]
-    pub fn guard_argument(&self) -> [u64; 4] {
+    pub fn guard_argument(&self, contract: &Contract) -> [u64; 4] {
+        let sizes = if contract.rounding.is_grouped() {
+            &self.range.global
+        } else {
+            &self.asked
+        };
         let lane = |axis: usize| {
-            let (size, offset) = (self.asked[axis] as u64, self.range.offset[axis] as u64);
+            let (size, offset) = (sizes[axis] as u64, self.range.offset[axis] as u64);
             match self.entry {
                 EntryPoint::Guard => (offset + size) << 32 | size,
                 _ => size,

@@ -18,19 +18,33 @@ pub(super) struct Planner<'a> {
     pub device: &'a DeviceInfo,
     pub limits: &'a Limits,
     pub evaluator: &'a mut Evaluator,
+    pub doubt: Doubt,
+}
+
+/// What has become of the bounds of a checked kernel in the plans so far.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    None,
+    /// One was refused for its bounds alone.
+    Raised,
+    /// A plan that fails them is taken all the same, and goes to the general entry.
+    Waived,
 }
 
 impl Planner<'_> {
     /// Whether the plan that was checked last, for these same sizes, passes with the present arguments.
     #[inline(always)]
-    pub fn still_holds(&mut self, sizes: &Sizes) -> bool {
+    pub fn still_holds(&mut self, sizes: &Sizes, plan: &Plan) -> bool {
         if self.evaluator.may_reshape() {
             return false;
         }
         // The size that is chosen for a kernel that can tell must not depend on earlier launches.
         let keeps_size =
             matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
-        !self.evaluator.is_due() || (keeps_size && self.evaluator.check_again().is_ok())
+        !self.evaluator.is_due()
+            || (keeps_size
+                && plan.entry != EntryPoint::General
+                && self.evaluator.check_again().is_ok())
     }
 
     /// Computes the parameters that need no work size, and writes the range asked for.
@@ -313,7 +327,9 @@ impl Planner<'_> {
             return Err(self.misfit(&plan.range, Misfit::Exact));
         }
         plan.asked = global;
-        plan.entry = match is_rounded && contract.rounding == Rounding::Guarded {
+        plan.entry = match (is_rounded && contract.rounding == Rounding::Guarded)
+            || contract.checks.is_some()
+        {
             false => EntryPoint::Plain,
             true if is_within_guard => EntryPoint::Guard,
             true => EntryPoint::FullGuard,
@@ -322,14 +338,14 @@ impl Planner<'_> {
         if contract.rounding.is_grouped() {
             plan.range.global = rounded;
         }
-        self.check_rules(&plan.range)?;
+        self.check_rules(&plan.range, &mut plan.entry)?;
         plan.range.global = rounded;
         Ok(())
     }
 
     /// Checks every rule that depends on the sizes, as the kernel will see them.
     #[inline(always)]
-    fn check_rules(&mut self, seen: &Range) -> Result<()> {
+    fn check_rules(&mut self, seen: &Range, entry: &mut EntryPoint) -> Result<()> {
         let Range {
             rank,
             offset,
@@ -342,7 +358,9 @@ impl Planner<'_> {
             global,
             local,
         });
-        verdict.map_err(|violation| self.violated(violation))?;
+        if let Err(violation) = verdict {
+            *entry = self.waive(violation)?;
+        }
         let needed = (self.evaluator.local_bytes()).saturating_add(self.limits.local_memory.into());
         let (device, available) = (&self.device.name, self.device.local_memory);
         if needed > available.into() {
@@ -351,6 +369,19 @@ impl Planner<'_> {
             )));
         }
         Ok(())
+    }
+
+    #[cold]
+    fn waive(&mut self, violation: Violation) -> Result<EntryPoint> {
+        match (violation, self.doubt) {
+            (Violation::Bounds(_), Doubt::Waived) => {
+                self.evaluator.waive();
+                return Ok(EntryPoint::General);
+            }
+            (Violation::Bounds(_), _) => self.doubt = Doubt::Raised,
+            _ => {}
+        }
+        Err(self.violated(violation))
     }
 
     #[cold]

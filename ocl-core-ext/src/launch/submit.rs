@@ -1,11 +1,14 @@
 //! A launch that has passed every check, and sending it to the driver.
 
-use ocl_core_ext_compiler::contract::{Evaluator, Property, Role};
+use std::sync::Arc;
+
+use ocl_core_ext_compiler::contract::{DeviceChecks, Evaluator, Property, Role};
 
 use super::instance::Instance;
 use super::plan::Plan;
 use super::request::Request;
-use crate::arguments::{ArgumentCache, LaunchArgs};
+use crate::arguments::{Arg, ArgumentCache, LaunchArgs};
+use crate::device::{Launched, Record};
 use crate::driver::{self, Error, ErrorKind, Result};
 use crate::memory::{self, Receipt};
 use crate::profile::Work;
@@ -28,16 +31,25 @@ pub(super) struct Prepared<'a> {
     pub is_profiled: bool,
 }
 
+/// What is left of a launch that has items.
+#[derive(Default)]
+pub struct Submitted {
+    /// Its event, if it is timed.
+    pub(super) event: Option<driver::Event>,
+    /// Where its fault would be, if it has tests on the device.
+    pub(super) record: Option<Arc<Record>>,
+}
+
 impl Prepared<'_> {
-    /// Sets the arguments and enqueues. Returns the event of a timed launch that has items.
+    /// Sets the arguments and enqueues.
     #[inline(always)]
-    pub fn submit(self) -> Result<Option<driver::Event>> {
+    pub fn submit(self) -> Result<Submitted> {
         let (kernel, queue, args) = (self.kernel, self.request.queue, self.args);
         if !self.request.after.is_empty() {
             (self.request.after.iter()).try_for_each(|event| event.hold_back(queue))?;
         }
         let Some(plan) = self.plan else {
-            return Ok(None);
+            return Ok(Submitted::default());
         };
         let raw = kernel.entry(plan.entry)?;
         // SAFETY: the cache is borrowed from the kernel's state, so no other thread uses the kernel,
@@ -45,7 +57,8 @@ impl Prepared<'_> {
         unsafe {
             (self.cache).set(&kernel.contract, (plan.entry, raw), args, self.evaluator)?;
             if plan.entry != EntryPoint::Plain {
-                (self.cache).set_guard_sizes((plan.entry, raw), &plan.guard_argument())?;
+                (self.cache)
+                    .set_guard_sizes((plan.entry, raw), &plan.guard_argument(&kernel.contract))?;
             }
         }
         let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
@@ -57,11 +70,28 @@ impl Prepared<'_> {
             bytes: 0,
         };
         let receipt = Receipt::timed_if(self.is_timed);
+        let mut record = None;
         let event = memory::submit(queue, args.regions(), work, receipt, |lane, event| {
-            // SAFETY: every argument is set and still borrowed, and the plan passed the kernel's
-            // rules, within which its bounds are proved or vouched for.
-            unsafe { raw.enqueue(lane, &plan.range, event) }
-                .map_err(|error| explain(error, kernel, plan, self.evaluator))
+            // SAFETY: every argument is set and still borrowed. The plan passed the kernel's rules, within
+            // which each access is proved, vouched for, or has a test and the true lengths for that.
+            let mut enqueue = || {
+                unsafe { raw.enqueue(lane, &plan.range, event) }
+                    .map_err(|error| explain(error, kernel, plan, self.evaluator))
+            };
+            if kernel.contract.checks.is_none() && plan.entry != EntryPoint::General {
+                return enqueue();
+            }
+            let launched = launched(kernel, plan, args, self.evaluator)?;
+            record = queue.record(lane, launched, |faults, words| {
+                let (first, faults) = (kernel.contract.params.len() + 1, faults.as_ptr());
+                // SAFETY: no other thread uses the kernel, whose last two parameters are a buffer and a struct of so many words.
+                unsafe {
+                    raw.set(first, size_of_val(&faults), (&raw const faults).cast())?;
+                    raw.set(first + 1, size_of_val(words), words.as_ptr().cast())?;
+                }
+                enqueue()
+            })?;
+            Ok(())
         })?;
         if let Some(workarounds) = &kernel.workarounds {
             workarounds.after_launch(queue, args);
@@ -76,8 +106,53 @@ impl Prepared<'_> {
             local = ?&plan.range.local[..plan.range.rank],
             "launch"
         );
-        Ok(event)
+        Ok(Submitted { event, record })
     }
+}
+
+/// What the tests on the device need to know of a launch.
+#[inline(never)]
+fn launched(
+    kernel: &Instance,
+    plan: &Plan,
+    args: LaunchArgs<'_>,
+    evaluator: &Evaluator,
+) -> Result<Launched> {
+    let contract = match plan.entry {
+        EntryPoint::General => &kernel.general()?.contract,
+        _ => &kernel.contract,
+    };
+    let watches_regions = contract
+        .checks
+        .as_ref()
+        .is_some_and(|checks| checks.watches_regions);
+    let mut words = Vec::with_capacity(contract.word_count(watches_regions));
+    words.push(0);
+    for (index, param) in contract.params.iter().enumerate() {
+        let property = match param.role {
+            Role::Buffer { .. } | Role::Local(_) => Property::Bytes,
+            Role::Sampler => Property::Confinement,
+            _ => continue,
+        };
+        words.push(evaluator.property(index, property) as u64);
+        if watches_regions
+            && contract
+                .matrices
+                .iter()
+                .any(|matrix| matrix.pointer == index)
+        {
+            let window = match args.get(index) {
+                Arg::Buffer(region) => region.window,
+                _ => [0; DeviceChecks::REGION_WORDS],
+            };
+            words.extend(window.map(|word| word as u64));
+        }
+    }
+    Ok(Launched {
+        contract: contract.clone(),
+        words,
+        rank: plan.range.rank,
+    })
 }
 
 /// Puts the likely cause before the driver's refusal.

@@ -4,12 +4,13 @@ use std::ptr;
 
 use super::instance::Instance;
 use super::plan::Plan;
-use super::planner::Planner;
-use super::request::{LocalChoice, Request, Sizes};
+use super::planner::{Doubt, Planner};
+use super::request::{LocalChoice, Request};
 use super::state::LaunchState;
 use super::submit::Prepared;
 use crate::arguments::{Arg, LaunchArgs};
-use crate::driver::{Error, Range, Result};
+use crate::driver::{Error, Fault, Range, Result};
+use crate::program::EntryPoint;
 use crate::tuning::{Proposal, Subject, Tuner};
 
 /// The launch, ready to be submitted. If it follows a proposal of the tuner that awaits an answer,
@@ -40,18 +41,42 @@ pub(super) unsafe fn validate<'a>(
         device: request.queue.device().info(),
         limits: &kernel.handles.limits,
         evaluator: &mut state.evaluator,
+        doubt: Doubt::None,
     };
     let (plan, mut has_items) = (&mut state.plan, true);
-    if state.planned_for.as_ref() != Some(sizes) || !planner.still_holds(sizes) {
+    if state.planned_for.as_ref() != Some(sizes) || !planner.still_holds(sizes, plan) {
         state.planned_for = None;
         planner.prepare(sizes, &mut plan.range)?;
         has_items = !plan.range.global.contains(&0);
         if !has_items {
             planner.check_empty(sizes, plan.range.rank)?;
-        } else if is_tuned(kernel, sizes) {
-            *proposal = tune(kernel, request, &mut planner, &mut state.tuner, plan)?;
         } else {
-            planner.plan(sizes, plan)?;
+            let asked = plan.range;
+            if let Err(refusal) = complete(
+                kernel,
+                request,
+                &mut planner,
+                &mut state.tuner,
+                plan,
+                proposal,
+            ) {
+                if planner.doubt != Doubt::Raised {
+                    return Err(refusal);
+                }
+                (plan.range, planner.doubt) = (asked, Doubt::Waived);
+                complete_in_doubt(
+                    kernel,
+                    request,
+                    &mut planner,
+                    &mut state.tuner,
+                    plan,
+                    proposal,
+                    refusal,
+                )?;
+            }
+            if kernel.is_sanitised {
+                plan.entry = EntryPoint::General;
+            }
         }
         if has_items && proposal.is_none() {
             state.planned_for = Some(*sizes);
@@ -73,9 +98,54 @@ pub(super) unsafe fn validate<'a>(
     })
 }
 
+/// Gives a prepared plan that has items its local size and its entry point.
 #[inline(always)]
-fn is_tuned(kernel: &Instance, sizes: &Sizes) -> bool {
-    sizes.local == LocalChoice::Tuned && kernel.contract.required_local.is_none()
+fn complete(
+    kernel: &Instance,
+    request: &Request<'_>,
+    planner: &mut Planner<'_>,
+    tuner: &mut Tuner,
+    plan: &mut Plan,
+    proposal: &mut Option<Proposal>,
+) -> Result<()> {
+    if request.sizes.local != LocalChoice::Tuned || kernel.contract.required_local.is_some() {
+        return planner.plan(&request.sizes, plan);
+    }
+    tune(kernel, request, planner, tuner, plan).map(|made| *proposal = made)
+}
+
+/// As [`complete`], for a launch that no size proves to be in bounds. It is refused if it certainly is not.
+#[cold]
+fn complete_in_doubt(
+    kernel: &Instance,
+    request: &Request<'_>,
+    planner: &mut Planner<'_>,
+    tuner: &mut Tuner,
+    plan: &mut Plan,
+    proposal: &mut Option<Proposal>,
+    refusal: Error,
+) -> Result<()> {
+    let (contract, asked) = (&kernel.contract, plan.range);
+    let general = kernel.general().map_err(|why| {
+        refusal.and(format_args!(
+            "This may be too strict, but it cannot be checked on the device: {why}"
+        ))
+    })?;
+    planner.plan(&request.sizes, plan)?;
+    if let Some(overrun) =
+        general
+            .witnesses
+            .search(contract, planner.evaluator, &plan.seen(contract))
+    {
+        let fault = overrun.finding.map(|finding| Fault {
+            kernel: contract.name.to_string(),
+            finding,
+            item: None,
+        });
+        return Err(fault.map_or_else(|| Error::invalid(overrun.message), Error::of_fault));
+    }
+    plan.range = asked;
+    complete(kernel, request, planner, tuner, plan, proposal)
 }
 
 /// Completes a prepared plan with the first of the tuner's sizes that passes the rules, or else with the usual one.

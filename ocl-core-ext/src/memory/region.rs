@@ -25,6 +25,8 @@ pub struct Region {
     bytes: usize,
     queue: Queue,
     is_clone: bool,
+    /// If a matrix has it: the start, slice step, step, slices, rows and width of that, in bytes where that applies.
+    pub(crate) window: [usize; 6],
 }
 
 #[derive(Debug)]
@@ -112,6 +114,7 @@ impl Region {
             bytes,
             queue: queue.clone(),
             is_clone: false,
+            window: [0; 6],
         }
     }
 

@@ -3,12 +3,12 @@
 use std::sync::{Arc, OnceLock};
 
 use ocl_core_ext_compiler::contract::{Contract, Param, Question, Role};
-use ocl_core_ext_compiler::{Input, Part, Settings, Unit};
+use ocl_core_ext_compiler::{Disk, Files, Input, Part, Settings, Unit};
 
 use super::built::{self, Built};
 use super::compile::Job;
 use super::memo::Memo;
-use super::source::{HeldFile, Source};
+use super::source::{HeldFile, Lookup, Source, UNNAMED};
 use super::{questions, report};
 use crate::device::Queue;
 use crate::driver::{DeviceId, Error, ErrorKind, Result};
@@ -16,6 +16,8 @@ use crate::driver::{DeviceId, Error, ErrorKind, Result};
 /// One program of a binding.
 #[derive(Debug)]
 pub struct ProgramTable {
+    /// The folder of the package that bound it, from which its paths start.
+    pub root: &'static str,
     /// The paths of its parts, in order.
     pub parts: &'static [&'static str],
     /// The parts and all that they include.
@@ -45,6 +47,8 @@ pub(crate) struct Variant<'a> {
     pub source: Option<&'a Source>,
     /// Options after the binding's.
     pub options: &'a str,
+    /// Whether it is checked, or else whoever asks for it vouches for it.
+    pub is_checked: bool,
 }
 
 impl ProgramTable {
@@ -58,6 +62,41 @@ impl ProgramTable {
         }
         source.held = self.files.to_vec();
         source
+    }
+
+    /// The bound files as they are on disk now, with what they include. Inline source stays as it is.
+    pub(crate) fn source_on_disk(&self) -> Result<Source> {
+        let inline = self.files.iter().filter(|(path, _)| path == UNNAMED);
+        let mut source = Source {
+            parts: Vec::new(),
+            held: inline.cloned().collect(),
+        };
+        let files = Lookup::new(
+            &source.held,
+            Some(Disk {
+                root: self.root.into(),
+            }),
+        );
+        for &path in self.parts {
+            let bytes = files.read(path).map_err(|error| {
+                Error::new(
+                    ErrorKind::Io,
+                    format_args!("cannot read {path} in {}: {error}", self.root),
+                )
+            })?;
+            source.parts.append(&mut Source::decode(path, &bytes).parts);
+        }
+        // Only the reading of the includes is wanted, which the lookup keeps.
+        let _ = ocl_core_ext_compiler::preprocess(
+            &Input {
+                parts: source.to_parts(),
+                ..self.input()
+            },
+            &files,
+        );
+        let from_disk = files.into_files_from_disk();
+        source.held.extend(from_disk);
+        Ok(source)
     }
 
     fn input(&self) -> Input {
@@ -121,8 +160,7 @@ impl ProgramTable {
         }
         input.settings.options += " ";
         input.settings.options += variant.options;
-        // Whoever asks for a variant vouches for it.
-        input.settings.checked = false;
+        (input.settings.checked, input.settings.unchecked) = (variant.is_checked, Vec::new());
         Built::read(queue, source, input, true, None)
     }
 }
@@ -139,14 +177,14 @@ impl KernelTable {
         queue: &Queue,
         variant: Option<Variant<'_>>,
     ) -> Result<(Arc<Built>, Contract)> {
-        type Change = Option<(Option<Source>, String)>;
+        type Change = Option<(Option<Source>, String, bool)>;
         let known = queue.cache::<Memo<(DeviceId, usize, Change), Arc<Built>>>();
 
         let (program, bound) = (self.0, self.contract());
         if variant.is_none() && program.questions.is_empty() {
             built::require_double(queue.device(), bound)?;
         }
-        let change = variant.map(|v| (v.source.cloned(), v.options.to_owned()));
+        let change = variant.map(|v| (v.source.cloned(), v.options.to_owned(), v.is_checked));
         let mut _hit = true;
         let built = known.get(
             (

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use ocl_core_ext_compiler::contract::{Contract, Question, Text};
-use ocl_core_ext_compiler::{Input, Settings, Unit};
+use ocl_core_ext_compiler::{Disk, Input, Settings, Unit};
 
 use super::compile::{Compiled, Job, Stored};
 use super::handles::Handles;
@@ -40,7 +40,7 @@ impl Built {
         saved: Option<Stored<'_>>,
     ) -> Result<Self> {
         let settings = input.settings.clone();
-        let files = Lookup::new(&source.held, use_disk);
+        let files = Lookup::new(&source.held, use_disk.then(Disk::default));
         let (unit, surprises) = questions::read_for(queue, input, &files)?;
         let from_disk = files.into_files_from_disk();
         let used_disk = !from_disk.is_empty();

@@ -15,17 +15,19 @@ pub(crate) enum EntryPoint {
     Guard,
     /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
     FullGuard,
+    /// The guard of a build that tests every access on the device.
+    General,
 }
 
 impl EntryPoint {
-    pub const COUNT: usize = 3;
+    pub const COUNT: usize = 4;
 }
 
 /// Clones are the same objects, with the same arguments.
 #[derive(Clone)]
 pub(crate) struct Handles {
     pub plain: driver::Kernel,
-    /// The appended kernel that holds back the items that rounding adds.
+    /// The appended kernel that holds back the items that rounding adds, and has the tests on the device.
     pub guard: Option<driver::Kernel>,
     pub limits: Limits,
 }
@@ -50,7 +52,7 @@ impl Handles {
             })
         };
         let plain = create(&contract.name)?;
-        let guarded = contract.rounding == Rounding::Guarded;
+        let guarded = contract.rounding == Rounding::Guarded || contract.checks.is_some();
         let guard = guarded
             .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
             .transpose()?;

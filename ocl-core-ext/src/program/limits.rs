@@ -40,7 +40,10 @@ impl Limits {
             },
             preferred_multiple: plain.preferred_multiple(id)?,
             // The answer would include the arguments that are set.
-            local_memory: plain.local_memory(id)?,
+            local_memory: guard
+                .filter(|_| contract.checks.is_some())
+                .unwrap_or(plain)
+                .local_memory(id)?,
         })
     }
 }

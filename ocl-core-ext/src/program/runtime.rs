@@ -15,6 +15,7 @@ use crate::driver::{Error, ErrorKind, Result};
 
 /// The first section of a saved program, which no entry of the cache has.
 const SAVED: &[u8] = b"program";
+const SAVED_CHECKED: &[u8] = b"checked program";
 
 /// A program built at run time. Its kernels are launched, rounded and checked as bound ones are.
 ///
@@ -40,6 +41,31 @@ pub struct Program {
 }
 
 impl Program {
+    /// Builds `source` for the queue's device, with its kernels checked as those of a binding without `unsafe` are.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Buffer, Device, Program, Queue, Source, args};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let source = Source::new("kernel void set(global int *x) { x[get_global_id(0)] = N; }");
+    /// let kernel = Program::build_checked(&queue, &source, "-D N=4")?.kernel("set")?;
+    ///
+    /// let mut x = Buffer::<i32>::zeros(&queue, 3)?;
+    /// assert!(args!(kernel, &mut x).run(1, [4], None, true).is_err());
+    /// args!(kernel, &mut x).run(1, [3], None, true)?;
+    /// assert_eq!(x.to_vec()?, [4; 3]);
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// A kernel that has a mistake or needs `unsafe` is an error of [`kernel`](Self::kernel), and leaves
+    /// the others usable. If no kernel is left, it is an error here.
+    pub fn build_checked(queue: &Queue, source: &Source, options: &str) -> Result<Self> {
+        Ok(Self {
+            builds: vec![read(queue, source.clone(), (options, true), None)?],
+            options: options.into(),
+        })
+    }
+
     /// Builds `source` for the queue's device. `-D` and `-I` in `options` work as for a C compiler.
     ///
     /// # Safety
@@ -60,7 +86,7 @@ impl Program {
         source: &Source,
         options: &str,
     ) -> Result<Self> {
-        let build = |queue| read(queue, source.clone(), options, None);
+        let build = |queue| read(queue, source.clone(), (options, false), None);
         let builds = queues.into_iter().map(build).collect::<Result<Vec<_>>>()?;
         if builds.is_empty() {
             return Err(Error::invalid(format_args!(
@@ -117,7 +143,11 @@ impl Program {
         let binary = compiled.raw.binary(queue.device().id())?;
         let part_count = (source.parts.len() as u64).to_le_bytes();
         let head = [
-            SAVED,
+            if built.settings.checked {
+                SAVED_CHECKED
+            } else {
+                SAVED
+            },
             &compiled.key,
             compiled.log.as_bytes(),
             &binary,
@@ -143,19 +173,19 @@ impl Program {
 
     /// Loads what [`to_binary`](Self::to_binary) returned. Damaged bytes never reach the driver.
     ///
-    /// On another device or driver the program is built again from the source inside.
+    /// On another device or driver the program is built again from the source inside. A checked program stays checked.
     ///
     /// # Safety
     /// As for [`build`](Self::build), and the bytes come from someone whose code you would run.
     pub unsafe fn from_binary(queue: &Queue, bytes: &[u8]) -> Result<Self> {
-        let (source, options, stored) = unpack(bytes).map_err(|damage| {
+        let (source, (options, is_checked), stored) = unpack(bytes).map_err(|damage| {
             Error::new(
                 ErrorKind::Io,
                 format_args!("the saved program does not open: {damage}"),
             )
         })?;
         Ok(Self {
-            builds: vec![read(queue, source, &options, Some(stored))?],
+            builds: vec![read(queue, source, (&options, is_checked), Some(stored))?],
             options,
         })
     }
@@ -193,11 +223,12 @@ impl Program {
 fn read(
     queue: &Queue,
     source: Source,
-    options: &str,
+    (options, checked): (&str, bool),
     saved: Option<Stored<'_>>,
 ) -> Result<(Queue, Arc<Built>)> {
     let settings = Settings {
         options: options.into(),
+        checked,
         ..Settings::default()
     };
     let input = Input {
@@ -208,9 +239,18 @@ fn read(
     Ok((queue.clone(), Arc::new(built)))
 }
 
-fn unpack(bytes: &[u8]) -> Result<(Source, String, Stored<'_>), Damage> {
+fn unpack(bytes: &[u8]) -> Result<(Source, (String, bool), Stored<'_>), Damage> {
     let sections = envelope::open(bytes)?;
-    let [SAVED, key, log, binary, options, part_count, ref rest @ ..] = sections[..] else {
+    let [
+        kind @ (SAVED | SAVED_CHECKED),
+        key,
+        log,
+        binary,
+        options,
+        part_count,
+        ref rest @ ..,
+    ] = sections[..]
+    else {
         return Err(Damage::Foreign);
     };
     let part_count = part_count
@@ -233,7 +273,11 @@ fn unpack(bytes: &[u8]) -> Result<(Source, String, Stored<'_>), Damage> {
             .map(|&[path, bytes]| (text(path).into(), bytes.to_vec().into()))
             .collect(),
     };
-    Ok((source, text(options), Stored { key, log, binary }))
+    Ok((
+        source,
+        (text(options), kind == SAVED_CHECKED),
+        Stored { key, log, binary },
+    ))
 }
 
 impl fmt::Debug for Program {

@@ -32,7 +32,7 @@ pub struct Source {
     pub(super) held: Vec<HeldFile>,
 }
 
-const UNNAMED: &str = "<source>";
+pub(super) const UNNAMED: &str = "<source>";
 
 impl Source {
     /// A source from text, named `<source>`.
@@ -190,10 +190,10 @@ pub(super) struct Lookup<'a> {
 }
 
 impl<'a> Lookup<'a> {
-    pub fn new(held: &'a [HeldFile], use_disk: bool) -> Self {
+    pub fn new(held: &'a [HeldFile], disk: Option<Disk>) -> Self {
         Self {
             held,
-            disk: use_disk.then(Disk::default),
+            disk,
             from_disk: RefCell::default(),
         }
     }

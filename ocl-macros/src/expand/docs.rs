@@ -75,7 +75,8 @@ pub fn kernel(kernel: &Kernel) -> String {
     rules.extend(contract.computed.iter().map(|c| {
         format!(
             "`{}` comes from `{}`.",
-            contract.params[c.param].name, c.value.text
+            contract.input(c.param).0,
+            c.value.text
         )
     }));
     rules.extend(

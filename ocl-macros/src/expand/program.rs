@@ -56,6 +56,7 @@ pub fn statics(checked: &Checked<'_>) -> TokenStream {
                 static #name: ::ocl_core_ext::__private::ProgramTable = {
                     use ::ocl_core_ext::__private::*;
                     ProgramTable {
+                        root: ::core::env!("CARGO_MANIFEST_DIR"),
                         parts: &[#(#parts),*],
                         files: __FILES,
                         settings: #settings,

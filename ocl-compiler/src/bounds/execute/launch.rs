@@ -6,13 +6,14 @@ use super::integers::range_of;
 use super::objects::Home;
 use super::operators::mismatch;
 
-use super::value::{Known, ObjectId, Pointer, Value};
+use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;
+use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Interval, Poly, Term};
-use crate::contract::{Bounds, Calc, Property, Role, Step, WorkSize};
+use crate::contract::{Bounds, Calc, Member, Property, Role, Step, WorkSize};
 use crate::text::{Problem, Token};
 use crate::tree::Space;
 use crate::tree::{Builtin, Id, Ty};
@@ -84,7 +85,20 @@ impl Executor<'_, '_> {
                 return value;
             }
             Role::Integer(..) | Role::Value(_) => {
-                return self.any_value(ty.clone(), Dependencies::UNSEEN);
+                let mut value = self.any_value(ty.clone(), Dependencies::UNSEEN);
+                for (lane, (offset, part)) in value.lanes.iter_mut().zip(ty.parts()) {
+                    let is_it = |(_, member): &(usize, &Member)| {
+                        member.offset == offset && part == Part::Integer(member.scalar)
+                    };
+                    if let Some((input, member)) = self.contract.members_of(index).find(is_it) {
+                        let known = self
+                            .symbols
+                            .formulas
+                            .input(Step::Param(input, Property::VALUE), range_of(member.scalar));
+                        *lane = Lane::integer(known, Dependencies::NONE);
+                    }
+                }
+                return value;
             }
             Role::Buffer { element, .. } | Role::Local(element) => {
                 let [bytes, align] = [Property::Bytes, Property::Alignment].map(|property| {

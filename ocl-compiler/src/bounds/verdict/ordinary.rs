@@ -118,7 +118,7 @@ impl<'a> Launches<'a> {
             value if is_generic => value.max(2),
             value => value,
         };
-        let args = contract.params.iter().map(|param| match param.role {
+        let args = (0..contract.input_count()).map(|index| match contract.input(index).1 {
             Role::Integer(scalar, _) => {
                 let (least, most) = scalar.range().unwrap_or_default();
                 let lanes = [(); 4].map(|()| integer(self).clamp(least, most));

@@ -412,7 +412,11 @@ impl<'p> Instrumenter<'_, 'p> {
     /// Declares the private sinks, once the function's block has been rewritten.
     pub(super) fn declare_sinks(&mut self, block: StatementId) {
         let near = self.draft.tree[block].at;
-        let sinks = self.sinks.iter().map(|sink| self.draft.line(sink, &near)).collect();
+        let sinks = self
+            .sinks
+            .iter()
+            .map(|sink| self.draft.line(sink, &near))
+            .collect();
         self.draft.prepend(block, sinks);
     }
 

@@ -7,8 +7,8 @@ use crate::flow::root_variable;
 use crate::preprocess::escape;
 use crate::rounding::IS_CPU;
 use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix, StatementId,
-    StatementKind,
+    Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix,
+    StatementId, StatementKind,
 };
 
 impl Definer<'_, '_> {

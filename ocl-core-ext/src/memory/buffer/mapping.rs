@@ -92,7 +92,8 @@ impl Mapped {
             bytes,
         };
         if bytes > 0 {
-            command::map(region, flags, offset, bytes, &mut mapped.start)?;
+            let map = || command::map(region, flags, offset, bytes, &mut mapped.start);
+            region.queue().waiting(None, map)?;
         }
         match mapped.start {
             Some(start) if !start.addr().get().is_multiple_of(alignment) => Err(Error::new(

@@ -43,6 +43,14 @@ pub struct Matrix<T, A = ReadWrite, H = Owned> {
     pub(crate) frame: Frame,
 }
 
+impl<T, A, H> Matrix<T, A, H> {
+    pub(super) fn framed(mut buffer: Buffer<T, A, H>, frame: Frame) -> Self {
+        let (Grid { start, row, slice }, [width, rows, slices]) = (frame.grid, frame.extent());
+        buffer.region.window = [start, slice.max(1), row.max(1), slices, rows, width];
+        Self { buffer, frame }
+    }
+}
+
 impl<T: Element> Matrix<T> {
     /// A matrix with a copy of `data`, which is all of its elements with nothing between the rows.
     pub fn from_slice(queue: &Queue, layout: impl Into<MatrixLayout>, data: &[T]) -> Result<Self> {
@@ -79,7 +87,7 @@ impl<T: Element, A, H> Matrix<T, A, H> {
         layout: impl Into<MatrixLayout>,
     ) -> Result<Self, Refused<Buffer<T, A, H>>> {
         match layout.into().frame(buffer.len(), size_of::<T>()) {
-            Ok(frame) => Ok(Self { buffer, frame }),
+            Ok(frame) => Ok(Self::framed(buffer, frame)),
             Err(error) => Err(Refused {
                 error,
                 data: buffer,

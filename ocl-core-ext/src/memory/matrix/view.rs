@@ -103,18 +103,12 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     fn lend<U: Element, G>(&self, frame: Frame) -> Matrix<U, A, G> {
-        Matrix {
-            buffer: Buffer::new(self.buffer.region.lend()),
-            frame,
-        }
+        Matrix::framed(Buffer::new(self.buffer.region.lend()), frame)
     }
 
     fn lend_to<G>(&self, queue: &Queue) -> Result<Matrix<T, A, G>> {
         let region = self.buffer.region.lend_to(queue, "the matrix")?;
-        Ok(Matrix {
-            buffer: Buffer::new(region),
-            frame: self.frame,
-        })
+        Ok(Matrix::framed(Buffer::new(region), self.frame))
     }
 
     fn region(

@@ -43,18 +43,23 @@ pub(in crate::memory) unsafe fn receive(region: &Region, span: Span, out: &mut [
     if let Span::Bytes { offset, len } = span
         && let Some(stage) = Stage::for_slice(region.queue(), &out[..len])
     {
-        return stage.download(region, offset, &mut out[..len]);
+        return region
+            .queue()
+            .waiting(None, || stage.download(region, offset, &mut out[..len]));
     }
     // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
-    unsafe {
-        exchange(
-            region,
-            span,
-            Host::Target(out.as_mut_ptr()),
-            Receipt::Blocking,
-        )
-    }
-    .map(drop)
+    let wait = || {
+        unsafe {
+            exchange(
+                region,
+                span,
+                Host::Target(out.as_mut_ptr()),
+                Receipt::Blocking,
+            )
+        }
+        .map(drop)
+    };
+    region.queue().waiting(None, wait)
 }
 
 /// Writes a span from `data`, and waits until `data` is no longer needed.
@@ -66,10 +71,15 @@ pub(in crate::memory) unsafe fn send(region: &Region, span: Span, data: &[u8]) -
     if let Span::Bytes { offset, len } = span
         && let Some(stage) = Stage::for_slice(region.queue(), &data[..len])
     {
-        return stage.upload(region, offset, &data[..len]);
+        return region
+            .queue()
+            .waiting(None, || stage.upload(region, offset, &data[..len]));
     }
     // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
-    unsafe { exchange(region, span, Host::Source(data.as_ptr()), Receipt::Blocking) }.map(drop)
+    let wait = || {
+        unsafe { exchange(region, span, Host::Source(data.as_ptr()), Receipt::Blocking) }.map(drop)
+    };
+    region.queue().waiting(None, wait)
 }
 
 /// Starts to move a span. After an error, nothing uses the host's memory.
@@ -78,11 +88,12 @@ pub(in crate::memory) unsafe fn send(region: &Region, span: Span, data: &[u8]) -
 /// The host's memory holds the span, and is left to the command until its event has ended.
 pub(in crate::memory) unsafe fn start(region: &Region, span: Span, host: Host) -> Result<Event> {
     let queue = region.queue();
+    queue.collect_faults()?;
     // SAFETY: the caller's promise.
     let started = unsafe { exchange(region, span, host, Receipt::Timed) }.and_then(|event| {
         queue.flush()?;
         event.map_or_else(|| Event::empty(queue), |raw| Ok(Event::new(raw, queue)))
     });
     // A part may have been enqueued before the driver failed.
-    started.inspect_err(|error| drop(error.is_from_driver().then(|| queue.finish())))
+    started.inspect_err(|error| drop(error.is_from_driver().then(|| queue.latest().finish())))
 }

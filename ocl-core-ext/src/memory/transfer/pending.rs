@@ -144,10 +144,11 @@ impl<D> Transfer<D> {
             .data
             .take()
             .ok_or_else(|| Error::invalid("this transfer has already given its memory back"));
-        // SAFETY: the command has ended, so the box is ours again.
-        outcome
-            .and(data)
-            .map(|data| *unsafe { Box::from_raw(data.as_ptr()) })
+        match outcome {
+            Err(error) if error.fault().is_none() => Err(error),
+            // SAFETY: the command has ended, so the box is ours again.
+            outcome => outcome.and(data.map(|data| *unsafe { Box::from_raw(data.as_ptr()) })),
+        }
     }
 }
 
@@ -164,7 +165,7 @@ impl<D> Future for Transfer<D> {
 impl<D> Drop for Transfer<D> {
     fn drop(&mut self) {
         if self.data.is_some() {
-            let outcome = self.event().wait();
+            let outcome = self.event().wait_without_faults();
             drop(self.finish(outcome));
         }
     }
