@@ -5,6 +5,7 @@ mod corners;
 mod generator;
 mod images;
 mod mutation;
+mod optimised;
 mod printed;
 mod private;
 mod ranges;

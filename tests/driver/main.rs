@@ -13,6 +13,7 @@ mod refusals;
 mod rig;
 mod rounding;
 mod settings;
+mod stack;
 mod statistics;
 mod structs;
 mod transfers;

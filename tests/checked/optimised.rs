@@ -1,0 +1,150 @@
+//! Random kernels, optimised and between canaries, against a reference that tests each access itself.
+//!
+//! `OPTIMISED_KERNELS` and `OPTIMISED_SEED` give a longer or another run.
+
+use fastrand::Rng;
+use ocl_core_ext::{Buffer, Element, Error, Kernel, Program, Queue, Result, Source};
+
+use crate::generator::{self, Launch, SUMS, setting};
+use crate::rig::{analyse, queue};
+
+const KERNELS_PER_PROGRAM: usize = 10;
+const LAUNCHES_PER_KERNEL: usize = 80;
+
+/// How many elements lie on either side of an argument.
+const MARGIN: usize = 1024;
+
+/// An argument between canaries.
+struct Guarded<T> {
+    whole: Buffer<T>,
+    before: Vec<T>,
+}
+
+impl<T: Element + From<u8> + PartialEq> Guarded<T> {
+    fn new(queue: &Queue, data: &[T]) -> Self {
+        let canaries = vec![T::from(0xa5); MARGIN];
+        let before = [&canaries, data, &canaries].concat();
+        Self { whole: Buffer::from_slice(queue, &before).unwrap(), before }
+    }
+
+    fn range(&self) -> std::ops::Range<usize> {
+        MARGIN..self.before.len() - MARGIN
+    }
+
+    /// What it holds, unless a canary has changed.
+    fn inside(&self) -> Option<Vec<T>> {
+        let (now, inside) = (self.whole.to_vec().unwrap(), self.range());
+        (now[..MARGIN] == self.before[..MARGIN] && now[inside.end..] == self.before[inside.end..]).then(|| now[inside].to_vec())
+    }
+}
+
+#[derive(Debug, Default)]
+struct Tally {
+    right: usize,
+    faulted: usize,
+    refused: usize,
+}
+
+/// Runs a launch, and returns the sums of its items. The reference also takes a kernel's number and its limits.
+fn run(kernel: &Kernel, launch: &Launch, data: &(Vec<i32>, Vec<u8>), has_scratch: bool, reference: Option<(usize, &mut Buffer<u64>)>) -> (Result<()>, Option<Vec<i32>>) {
+    let queue = kernel.queue();
+    let (mut out, mut sums) = (Guarded::new(queue, &vec![0; launch.lengths[0]]), Guarded::new(queue, &[0; SUMS]));
+    let (input, bytes) = (Guarded::new(queue, &data.0), Guarded::new(queue, &data.1));
+    let is_reference = reference.is_some();
+    let attempt = || {
+        let (out_range, sums_range) = (out.range(), sums.range());
+        let (mut out, mut sums) = (out.whole.slice_mut(out_range)?, sums.whole.slice_mut(sums_range)?);
+        let (input, bytes) = (input.whole.slice(input.range())?, bytes.whole.slice(bytes.range())?);
+        let mut call = kernel.call();
+        call.set("out", &mut out)?;
+        call.set("in", &input)?;
+        call.set("bytes", &bytes)?;
+        call.set("sums", &mut sums)?;
+        if let Some((which, limits)) = reference {
+            call.set("which", which as i32)?;
+            call.set("limits", limits)?;
+        }
+        launch.run(call, has_scratch)
+    };
+    let outcome = attempt();
+    let is_intact = is_reference || (out.inside().is_some() && input.inside().as_ref() == Some(&data.0) && bytes.inside().as_ref() == Some(&data.1));
+    (outcome, sums.inside().filter(|_| is_intact))
+}
+
+/// Two kernels that call the generated ones as functions: `alone`, and `grouped` for those that look at their group.
+fn reference(queue: &Queue, kernels: &[(String, bool)]) -> Program {
+    let mut text = kernels.iter().fold(generator::REFERENCE.to_owned(), |all, kernel| all + &kernel.0);
+    for (name, last, scratch) in [("alone", "", ""), ("grouped", ", local int *scratch", ", scratch")] {
+        text += &format!("kernel void {name}(int which, global ulong *limits, {}{last}) {{\n", generator::PARAMS);
+        for (index, _) in kernels.iter().enumerate().filter(|(_, kernel)| kernel.1 != last.is_empty()) {
+            text += &format!("if (which == {index}) k{index}(limits, out, in, bytes, sums, n, m, u, big{scratch});\n");
+        }
+        text += "}\n";
+    }
+    // SAFETY: its macros keep each access within its buffer or the margin after that.
+    unsafe { Program::build(queue, &Source::new(text), "-w -cl-opt-disable") }.unwrap()
+}
+
+/// Whether a refusal needs no bad access in the reference: one for what C leaves undefined, or for data that a guard admits.
+fn is_excused(refusal: &Error, source: &str) -> bool {
+    let reads_index = ["AT(in, in[AT", "]) & 15", "]) % ", "]) >> ", "]) & n", "AT(bytes, bytes[", "FLAG(", "AT(in, in[get_"];
+    refusal.fault().is_none() || reads_index.iter().any(|text| source.contains(text))
+}
+
+fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
+    let mut rng = Rng::with_seed(seed);
+    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(|index| generator::kernel(&format!("k{index}"), &mut rng)).collect();
+    let text = kernels.iter().fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
+    let (unit, reference) = (analyse(&text), reference(queue, &kernels));
+    assert!(unit.errors.is_empty(), "seed {seed}: {}", unit.errors[0]);
+    let program = Program::build_checked(queue, &Source::new(text), "-w").unwrap();
+    for (index, (source, is_grouped)) in kernels.iter().enumerate() {
+        let (contract, ours) = (&unit.kernels[index].contract, program.kernel(&format!("k{index}")).unwrap());
+        let theirs = reference.kernel(if *is_grouped { "grouped" } else { "alone" }).unwrap();
+        // A CPU's driver compiles a kernel again for each of these.
+        let (local, offset) = (if *is_grouped { [4, 2] } else { [3, 1] }, [1 + index % 3, index % 2]);
+        let offset = if seed.is_multiple_of(4) { offset } else { [0; 2] };
+        for _ in 0..LAUNCHES_PER_KERNEL {
+            let mut launch = Launch { local, offset, ..Launch::random(&mut rng) };
+            launch.lengths = [2048, 2048, 8192, 512];
+            match launch.is_accepted(contract) && rng.bool() {
+                true => launch.tighten(contract),
+                false => launch.lengths = launch.lengths.map(|most| rng.usize(1..most >> rng.u8(..7))),
+            }
+            let (data, [out, input, bytes, scratch]) = (launch.data(&mut rng), launch.lengths.map(|len| len as u64));
+            let mut limits = Buffer::from_slice(queue, &[4 * out, 4 * input, bytes, 4 * scratch, 0]).unwrap();
+            let (outcome, expected) = run(&theirs, &launch, &data, *is_grouped, Some((index, &mut limits)));
+            outcome.unwrap();
+            let overruns = limits.to_vec().unwrap()[4] != 0;
+
+            let (outcome, sums) = run(&ours, &launch, &data, *is_grouped, None);
+            let case = || format!("seed {seed}, {launch:?}, {outcome:?}, of\n{source}");
+            assert!(sums.is_some(), "a canary has changed: {}", case());
+            match &outcome {
+                Ok(()) => {
+                    assert!(!overruns, "no fault is reported: {}", case());
+                    assert!(sums == expected, "the results differ: {}", case());
+                    tally.right += 1;
+                }
+                Err(error) if error.fault().is_some_and(|fault| fault.item().is_some()) => {
+                    assert!(overruns, "a right launch has a fault: {}", case());
+                    tally.faulted += 1;
+                }
+                Err(error) => {
+                    assert!(error.status().is_none(), "the driver fails: {}", case());
+                    assert!(overruns || is_excused(error, source), "a right launch is refused: {}", case());
+                    tally.refused += 1;
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_launch_has_a_fault_if_it_overruns_and_else_the_results_of_the_reference() {
+    let (queue, mut tally, first) = (queue(), Tally::default(), setting("OPTIMISED_SEED", 0));
+    let programs = setting("OPTIMISED_KERNELS", 20).div_ceil(KERNELS_PER_PROGRAM as u64);
+    (first..first + programs).for_each(|seed| try_program(&queue, seed, &mut tally));
+    println!("on {}: {tally:?}", queue.device().name());
+    assert!(tally.right > tally.faulted / 4 && tally.faulted > 0 && tally.refused > 0, "{tally:?}");
+}
