@@ -21,17 +21,6 @@ const FOLDERS: [&str; 10] = [
     "launch",
 ];
 
-/// The folders whose own files import each other. What leaves such a folder is still checked.
-const KNOTS: [&str; 7] = [
-    "ocl-compiler/annotations",
-    "ocl-compiler/bounds/execute",
-    "ocl-compiler/bounds/solve",
-    "ocl-compiler/bounds/symbols",
-    "ocl-compiler/device",
-    "ocl-compiler/preprocess",
-    "ocl-compiler/tree",
-];
-
 /// A path from the crate's root.
 type Absolute = Vec<String>;
 type Graph = BTreeMap<String, BTreeSet<String>>;
@@ -200,14 +189,7 @@ fn crate_in(folder: &str) -> Graph {
 #[test]
 fn no_file_imports_one_that_leads_back_to_it() {
     for folder in ["ocl-core-ext", "ocl-macros", "ocl-compiler"] {
-        let mut graph = crate_in(folder);
-        for (file, imported) in &mut graph {
-            let path = Path::new(folder).join(file);
-            if let Some(knot) = KNOTS.iter().find(|knot| path.starts_with(knot)) {
-                imported.retain(|other| !Path::new(folder).join(other).starts_with(knot));
-            }
-        }
-        let cycles = cyclic(&graph);
+        let cycles = cyclic(&crate_in(folder));
         assert!(cycles.is_empty(), "in {folder}: {cycles:#?}");
     }
 }

@@ -1,7 +1,7 @@
 //! An annotation's expression, from its syntax to the steps that a launch evaluates.
 
 use super::lower::{Steps, Value};
-use super::{Refusal, Subject};
+use super::subject::{Refusal, Subject};
 use crate::contract::{Binary, Contract, Expr, Param, Property, Role, Step, WorkSize};
 use crate::expression::{self, Action};
 use crate::number::Integer;

@@ -2,7 +2,8 @@
 
 use super::expression::{Compiler, find_member};
 use super::line::KEYWORDS;
-use super::{Refusal, Subject, order};
+use super::order;
+use super::subject::{Refusal, Subject};
 use crate::contract::{Computed, Contract, Expr, MatrixParams, Role, Rounding, Supply};
 use crate::number::holds;
 use crate::text::{Problem, Sources, Symbol, Token};

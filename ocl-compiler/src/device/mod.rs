@@ -7,21 +7,11 @@ use std::collections::HashMap;
 
 pub use probe::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
 
+pub(crate) use self::predefined::Builtin;
 use crate::contract::Question;
 use crate::number::Integer;
 use crate::text::{Problem, Problems};
 use crate::{Scalar, Settings};
-
-/// One of the compiler's own macros.
-#[derive(Clone, Copy)]
-pub(crate) enum Builtin {
-    /// An integer that the standard fixes.
-    Fixed(Integer),
-    /// An integer that may be another on a real device.
-    Assumed(Integer),
-    /// Anything else.
-    Opaque,
-}
 
 /// The macros that the compiler is taken to have.
 #[derive(Clone, Default)]

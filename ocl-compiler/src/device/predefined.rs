@@ -1,8 +1,18 @@
 //! The default compiler: clang for OpenCL C 1.2 on a 64-bit device that has every extension.
 
-use super::Builtin;
 use crate::Scalar;
 use crate::number::Integer;
+
+/// One of the compiler's own macros.
+#[derive(Clone, Copy)]
+pub(crate) enum Builtin {
+    /// An integer that the standard fixes.
+    Fixed(Integer),
+    /// An integer that may be another on a real device.
+    Assumed(Integer),
+    /// Anything else.
+    Opaque,
+}
 
 const EXTENSIONS: &str = "cl_amd_media_ops cl_amd_media_ops2 cl_arm_integer_dot_product_accumulate_int16 \
     cl_arm_integer_dot_product_accumulate_int8 cl_arm_integer_dot_product_accumulate_saturate_int8 \

@@ -1,7 +1,7 @@
 //! The value of one condition, and the question that it leaves for the device.
 
-use super::expand::Mode;
-use super::{Line, Preprocessor};
+use super::Preprocessor;
+use super::position::{Line, Mode};
 use crate::Scalar;
 use crate::device::{Builtin, is_reserved};
 use crate::expression::{self, Cursor};

@@ -1,38 +1,10 @@
 //! `#if` and its kin: which branch this device takes, and which ones another device could.
 
+use super::Preprocessor;
 use super::condition::Outcome;
-use super::{Line, Preprocessor};
+use super::position::{Group, Line, State};
 use crate::device::is_reserved;
-use crate::text::{Kind, Problem, Symbol, Token};
-
-/// Who compiles the text at hand.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum State {
-    Active,
-    /// Some other device. It is read for its names, and its macros last until its end.
-    Elsewhere,
-    Dead,
-}
-
-/// One `#if`, up to its `#endif`.
-pub(super) struct Group {
-    opener: Token,
-    outer: State,
-    /// Whether a branch so far holds here.
-    taken: bool,
-    /// Whether a branch so far holds on every device.
-    settled: bool,
-    /// Whether a condition so far, or one around the group, depends on the device.
-    device: bool,
-    had_else: bool,
-    /// The macro table at the start of the branch.
-    macros: usize,
-    /// How many tokens and comments there were, and how much of the driver's text, at the `#if`.
-    before: (usize, usize, usize),
-    /// The macro that it tests, if it starts its file and is shaped like an include guard.
-    guard: Option<Symbol>,
-    pub(super) skipped_a_body: bool,
-}
+use crate::text::{Kind, Problem, Symbol};
 
 impl Preprocessor<'_> {
     pub(super) fn depends_on_device(&self) -> bool {

@@ -2,19 +2,9 @@
 
 use super::Preprocessor;
 use super::macros::Macro;
+use super::position::Mode;
 use crate::limits;
 use crate::text::{Kind, Problem, Symbol, Token};
-
-/// Where an expansion reads and writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Mode {
-    /// Arguments may go on in the file, and the result joins the program.
-    File,
-    /// The tokens are all there is.
-    List,
-    /// As `List`, but the operands of `defined` and `__has_include` stay as they are.
-    Condition,
-}
 
 /// The tokens still to scan, last first.
 type Pending = Vec<Token>;

@@ -2,38 +2,13 @@
 
 use std::rc::Rc;
 
-use super::conditional::State;
-use super::expand::{Mode, escape};
+use super::Preprocessor;
+use super::expand::escape;
 use super::library::{Header, too_large};
-use super::{Line, Preprocessor};
-use crate::text::lexer::{self, Comment};
+use super::position::{Frame, Line, Mode, State};
+use crate::text::lexer::{self};
 use crate::text::{Kind, Pos, Problem, Symbol, Token, decode};
 use crate::{Part, limits};
-
-/// One file that is being read.
-#[derive(Default)]
-pub(super) struct Frame {
-    pub(super) tokens: Rc<Vec<Token>>,
-    pub(super) next: usize,
-    /// Those not yet passed, last first.
-    comments: Vec<Comment>,
-    pub(super) next_comment_at: Pos,
-    /// Its place in the library, unless it came as text.
-    pub(super) file: Option<usize>,
-    path: Rc<str>,
-    /// How many groups were open when it was entered.
-    pub(super) outer_groups: usize,
-    /// How far the driver's text has it, if it belongs there.
-    copied: Option<Pos>,
-}
-
-impl Frame {
-    pub(super) fn take_comment_before(&mut self, at: Pos) -> Option<Comment> {
-        let comment = self.comments.pop_if(|comment| comment.start <= at);
-        self.next_comment_at = self.comments.last().map_or(Pos::MAX, |next| next.start);
-        comment
-    }
-}
 
 impl Preprocessor<'_> {
     pub(super) fn enter_prelude(&mut self, prelude: &str) -> bool {

@@ -1,17 +1,10 @@
 //! `#pragma` and `_Pragma`.
 
-use super::expand::Mode;
-use super::{Line, Preprocessor};
+use super::Preprocessor;
+use super::position::{Line, Mode};
+use super::traces::Pragma;
 use crate::number::Integer;
 use crate::text::{Kind, Problem, Symbol, Token, lexer, spell};
-
-/// A pragma that a copy of the code after it needs too.
-pub(crate) struct Pragma {
-    /// The token that it precedes.
-    pub(crate) index: usize,
-    /// What follows `#pragma`, with macros expanded where the compiler would.
-    pub(crate) tokens: Vec<Token>,
-}
 
 impl Preprocessor<'_> {
     pub(super) fn pragma(&mut self, line: &Line<'_>) {

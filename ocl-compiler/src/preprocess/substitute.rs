@@ -3,8 +3,9 @@
 use std::borrow::Cow;
 
 use super::Preprocessor;
-use super::expand::{Mode, escape};
+use super::expand::escape;
 use super::macros::{Macro, is};
+use super::position::Mode;
 use crate::limits;
 use crate::text::{Kind, Problem, Symbol, Token, lexer};
 

@@ -5,9 +5,10 @@ use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 
+use super::layout::{Assumptions, Layout};
 use crate::number::common;
 use crate::text::{Problem, Symbol, Token};
-use crate::{ImageAccess, ImageShape, Scalar, limits};
+use crate::{ImageAccess, ImageShape, Scalar};
 
 /// An address space.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -28,11 +29,6 @@ pub(crate) struct Qualifiers {
     pub(crate) is_volatile: bool,
     pub(crate) is_restrict: bool,
 }
-
-/// What a size or a value takes the device to be, as a set of the conditions in
-/// [`Typing::conditions`](super::Typing).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Assumptions(pub(crate) u128);
 
 /// A type with its qualifiers. Two are equal if their [`Ty`]s are.
 #[derive(Clone, Debug)]
@@ -89,15 +85,6 @@ pub(crate) struct Signature {
     pub(crate) is_variadic: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Layout {
-    pub(crate) size: usize,
-    pub(crate) align: usize,
-    pub(crate) assumptions: Assumptions,
-    /// How many arrays and records deep the type is.
-    pub(crate) depth: usize,
-}
-
 pub(crate) type Record = Tagged<RecordBody>;
 pub(crate) type Enum = Tagged<EnumBody>;
 
@@ -149,34 +136,6 @@ pub(crate) struct Contents {
     pub(crate) has_const: bool,
     /// Something that compilers treat as more than its size and alignment tell, or that has no size.
     pub(crate) has_oddity: bool,
-}
-
-impl Assumptions {
-    pub(crate) const BOOL: Self = Self(1);
-    pub(crate) const SIZE_T: Self = Self(2);
-    pub(crate) const GREATEST_ALIGNMENT: Self = Self(4);
-    pub(crate) const POINTERS: Self = Self(8);
-
-    /// The conditions of the four above.
-    pub(crate) const FIXED: [&str; 4] = [
-        "sizeof(bool) == 1",
-        "sizeof(size_t) == 8",
-        "sizeof(struct { char c __attribute__((aligned)); }) == 16",
-        "sizeof(__private char *) + sizeof(__local char *) + sizeof(__constant char *) == 24",
-    ];
-
-    /// Its members, given all conditions, as questions for the device.
-    pub(crate) fn of(self, conditions: &[String]) -> impl Iterator<Item = &str> {
-        let all = conditions.iter().enumerate();
-        all.filter(move |(index, _)| self.0 >> index & 1 != 0)
-            .map(|(_, condition)| condition.as_str())
-    }
-}
-
-impl std::ops::BitOrAssign for Assumptions {
-    fn bitor_assign(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
 }
 
 impl std::ops::BitOrAssign for Contents {
@@ -455,29 +414,6 @@ impl Ty {
             (a, b) => (a == b).then_some(a),
         }
     }
-}
-
-impl Layout {
-    pub(crate) fn within_limits(self, place: &Token) -> Result<Self, Problem> {
-        if self.size > limits::TYPE_BYTES {
-            let limit = limits::TYPE_BYTES;
-            let message = format!("this type is larger than the limit of {limit} bytes");
-            Err(Problem::at(place, message).unmodelled())
-        } else if self.depth > limits::NESTING {
-            Err(too_deep(place))
-        } else {
-            Ok(self)
-        }
-    }
-}
-
-pub(crate) fn too_deep(place: &Token) -> Problem {
-    let limit = limits::NESTING;
-    Problem::at(
-        place,
-        format!("this type nests deeper than the limit of {limit}"),
-    )
-    .unmodelled()
 }
 
 impl<T> Tagged<T> {

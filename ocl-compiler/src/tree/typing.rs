@@ -5,9 +5,10 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use super::builtin::Builtin;
-use super::reach::Effects;
+use super::effects::Effects;
+use super::layout::Assumptions;
 use super::syntax::{DeclaratorId, ExprId, ItemId};
-use super::types::{Assumptions, Qualifiers, Record, Signature, Space, Ty, Type};
+use super::types::{Qualifiers, Record, Signature, Space, Ty, Type};
 use crate::number::Integer;
 use crate::text::{Problem, Symbol, SymbolMap, Token};
 

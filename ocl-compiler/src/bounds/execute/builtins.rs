@@ -1,9 +1,9 @@
 //! The built-in functions that work on values alone.
 
+use super::executor::{Executor, Outcome};
 use super::integers::{Int, integer_type, is_float, is_signed, range_of};
 use super::operators::mismatch;
 use super::value::{Lane, Value};
-use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Poly};

@@ -1,10 +1,12 @@
 //! Tests: how a condition splits a state in two, and how the two give a value again.
 
+use super::executor::{Executor, Outcome};
 use super::integers::is_float;
+use super::merge::Meeting;
 use super::operators::{common_type, is_comparison, mismatch};
-use super::state::{Meeting, State};
-use super::value::{Known, Lane, ObjectId, Value};
-use super::{Executor, Outcome};
+use super::state::State;
+use super::value::is_null;
+use super::value::{Known, Lane, Value};
 use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly, Term, Test};
 use crate::contract::{Binary, Calc, Unary};
@@ -349,15 +351,5 @@ impl Executor<'_, '_> {
                 .collect(),
             ty: a.ty,
         }
-    }
-}
-
-pub fn is_null(lane: &Lane) -> bool {
-    match &lane.known {
-        Known::Integer(value) => *value == Poly::ZERO,
-        Known::Pointer(pointer) => {
-            *pointer.targets == [ObjectId::NULL] && pointer.offset == Poly::ZERO
-        }
-        _ => false,
     }
 }

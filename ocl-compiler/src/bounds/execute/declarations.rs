@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::cells::Cells;
-use super::objects::Home;
+use super::executor::{Executor, Outcome};
 use super::places::Place;
 use super::state::State;
+use super::storage::Home;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
-use super::{Executor, Outcome};
 use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;
 use crate::bounds::parts::Part;

@@ -1,10 +1,10 @@
 //! The value of an expression, and its effects.
 
-use super::conditions::is_null;
+use super::executor::{Executor, Outcome};
 use super::operators::{common_type, escape, mismatch};
 use super::state::State;
+use super::value::is_null;
 use super::value::{Known, ObjectId, Pointer, Value};
-use super::{Executor, Outcome};
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Unary};
 use crate::flow::uncovered;

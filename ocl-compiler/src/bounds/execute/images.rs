@@ -1,9 +1,9 @@
 //! The built-in functions on images.
 
+use super::executor::{Executor, Outcome};
 use super::integers::is_float;
 use super::operators::mismatch;
 use super::value::{Known, Lane, Value};
-use super::{Executor, Outcome};
 use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::symbols::{Dependencies, Interval, Poly};
 use crate::contract::{Property, Step, Use};

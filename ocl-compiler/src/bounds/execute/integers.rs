@@ -1,6 +1,6 @@
 //! C's arithmetic on one integer: wrapping, narrowing, and the obligations that keep it defined.
 
-use super::Executor;
+use super::executor::Executor;
 use super::value::{Known, Lane};
 use crate::Scalar;
 use crate::bounds::obligation::Claim;

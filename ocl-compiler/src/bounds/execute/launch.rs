@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::integers::range_of;
-use super::objects::Home;
 use super::operators::mismatch;
+use super::storage::Home;
 
+use super::executor::{Executor, Outcome};
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
-use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;

@@ -3,10 +3,10 @@
 use std::rc::Rc;
 
 use super::cells::Cell;
-use super::objects::Home;
+use super::executor::{Executor, Outcome};
 use super::state::State;
+use super::storage::{Change, Home};
 use super::value::{Known, Lane, ObjectId, Pointer};
-use super::{Executor, Outcome};
 use crate::bounds::obligation::Claim;
 use crate::bounds::parts::Part;
 use crate::bounds::symbols::{
@@ -32,21 +32,6 @@ pub struct Looped {
     pub tests_first: bool,
     pub body: StatementId,
     pub step: Option<ExprId>,
-}
-
-/// A cell that a loop was seen to change.
-#[derive(Clone)]
-pub struct Change {
-    variable: DeclaratorId,
-    offset: usize,
-    /// Whether it may hold another kind of value afterwards.
-    loses_form: bool,
-    /// Whether it is a pointer whose offset changes. Two that are swapped keep theirs.
-    moves: bool,
-    /// Whether it is a pointer that may turn null, or cease to be.
-    toggles: bool,
-    /// What it may come to point to.
-    targets: Vec<ObjectId>,
 }
 
 /// A cell at the start of a round.

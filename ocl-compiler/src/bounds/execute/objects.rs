@@ -4,43 +4,15 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::cells::Cells;
+use super::executor::{Executor, Outcome};
+use super::storage::{Home, Object};
 use super::value::{Known, Lane, ObjectId};
-use super::{Executor, Outcome};
 use crate::bounds::definitions::Variable;
 use crate::bounds::obligation::Extent;
 use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly, Term};
 use crate::text::{Problem, Token};
-use crate::tree::{DeclaratorId, Space, Ty};
-
-pub struct Object {
-    pub extent: Rc<Extent>,
-    pub space: Space,
-    pub home: Home,
-    /// Its type, unless it is a buffer.
-    pub ty: Option<Ty>,
-    /// Why it must not be written, if it must not.
-    pub read_only: Option<&'static str>,
-}
-
-pub enum Home {
-    /// Memory that other items can change, so that every load may give anything.
-    Shared {
-        /// What the values stored so far rest on, if there are any.
-        stored: Option<Dependencies>,
-        /// The same for all stores, later ones too.
-        ever: Dependencies,
-    },
-    /// A position in [`State::variables`](super::state::State).
-    Private {
-        slot: usize,
-        variable: DeclaratorId,
-        /// Whether a pointer to it was cast, after which compilers may reorder its uses.
-        is_punned: bool,
-    },
-    /// A constant at file scope.
-    Table(Rc<Cells>),
-}
+use crate::tree::{Space, Ty};
 
 impl Executor<'_, '_> {
     pub fn add_object(

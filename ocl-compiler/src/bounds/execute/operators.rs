@@ -1,9 +1,9 @@
 //! Conversions and operators on whole values: scalars, vectors and pointers.
 
-use super::conditions::is_null;
+use super::executor::{Executor, Outcome};
 use super::integers::{Int, integer_type, is_float, is_signed};
+use super::value::is_null;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
-use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::obligation::Claim;
 use crate::bounds::symbols::{Dependencies, Poly};

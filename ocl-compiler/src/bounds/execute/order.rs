@@ -2,18 +2,10 @@
 
 use std::ops::Range;
 
+use super::executor::{Executor, Outcome};
+use super::storage::Touch;
 use super::value::ObjectId;
-use super::{Executor, Outcome};
 use crate::text::{Problem, Token};
-
-/// A use of a private variable in the statement at hand.
-pub struct Touch {
-    object: ObjectId,
-    bytes: Range<usize>,
-    is_write: bool,
-    /// Whether a called function made it, which ends before the call's value is used.
-    in_call: bool,
-}
 
 impl Executor<'_, '_> {
     pub fn touch(&mut self, object: ObjectId, bytes: Range<usize>, is_write: bool) {

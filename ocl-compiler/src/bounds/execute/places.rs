@@ -1,8 +1,8 @@
 //! Expressions that name memory, and the obligations of reading and writing there.
 
-use super::objects::Home;
+use super::executor::{Executor, Outcome};
+use super::storage::Home;
 use super::value::{Known, Lane, ObjectId, Pointer, Value};
-use super::{Executor, Outcome};
 use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Poly};

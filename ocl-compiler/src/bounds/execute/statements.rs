@@ -1,9 +1,9 @@
 //! Statements and calls: where control goes.
 
+use super::executor::{Executor, Outcome};
 use super::loops::Looped;
-use super::state::State;
+use super::state::{Exits, State};
 use super::value::{Known, ObjectId, Value};
-use super::{Executor, Outcome};
 use crate::bounds::definitions::Function;
 use crate::bounds::symbols::{Dependencies, Path};
 use crate::contract::Binary;
@@ -13,30 +13,6 @@ use crate::tree::{
     self, Branch, DeclarationId, LoopForm, Prefix, StatementId, StatementKind, Storage,
 };
 use crate::tree::{ExprId, Ty};
-
-/// The states that have left the statement at hand for an enclosing one.
-pub struct Exits {
-    pub breaks: Vec<State>,
-    pub continues: Vec<State>,
-    pub returns: Vec<(State, Value)>,
-    /// The type that the function at hand returns.
-    result: Ty,
-}
-
-impl Exits {
-    pub fn new(result: Ty) -> Self {
-        Self {
-            breaks: Vec::new(),
-            continues: Vec::new(),
-            returns: Vec::new(),
-            result,
-        }
-    }
-
-    fn count(&self) -> usize {
-        self.breaks.len() + self.continues.len() + self.returns.len()
-    }
-}
 
 /// The start of a statement.
 pub struct Entrance {

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use super::executor::{Executor, Outcome};
 use super::operators::mismatch;
 use super::places::Place;
 use super::value::Value;
-use super::{Executor, Outcome};
 use crate::Scalar;
 use crate::bounds::symbols::Dependencies;
 use crate::text::Token;

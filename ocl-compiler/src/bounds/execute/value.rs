@@ -119,3 +119,13 @@ impl Value {
         Self::single(Ty::Void, Known::Nothing, Dependencies::NONE)
     }
 }
+
+pub fn is_null(lane: &Lane) -> bool {
+    match &lane.known {
+        Known::Integer(value) => *value == Poly::ZERO,
+        Known::Pointer(pointer) => {
+            *pointer.targets == [ObjectId::NULL] && pointer.offset == Poly::ZERO
+        }
+        _ => false,
+    }
+}

@@ -1,6 +1,6 @@
 //! Which powers of two divide a polynomial.
 
-use super::{MAX_DEPTH, Solver};
+use super::solver::{MAX_DEPTH, Solver};
 use crate::bounds::symbols::{Atom, Poly, Term};
 use crate::contract::Calc;
 

@@ -3,19 +3,11 @@
 use std::rc::Rc;
 
 use super::Solver;
-use super::limits::Limits;
+use super::answers::{Drift, Limits};
 use crate::bounds::symbols::{Atom, Carried, Loop, Path, Pattern, Poly, Term, Test};
 
 /// How many variables without a pattern may wait on one another's bounds.
 const MAX_UNSETTLED: usize = 2;
-
-/// What any one round can do to a variable that follows no pattern.
-pub(super) struct Drift {
-    /// The least and the most that it adds.
-    change: [Poly; 2],
-    /// The least and the greatest value that the variable ever has.
-    ends: [Poly; 2],
-}
 
 impl Solver<'_> {
     fn pattern<'c>(&self, carried: &'c Carried) -> Option<&'c Pattern> {

@@ -2,26 +2,13 @@
 
 use std::rc::Rc;
 
-use super::Solver;
+use super::answers::{Inequality, Knowledge};
+use super::solver::{MAX_DEPTH, Solver};
 use crate::bounds::symbols::{Atom, Interval, Path, Poly, Term, Test};
 use crate::contract::Calc;
 
 /// How many inequalities are drawn from one test. Leaving some out only widens the answers.
 const MAX_CONSEQUENCES: usize = 24;
-
-/// `varying + slack >= 0`, where the coefficients of `varying` have no common divisor.
-struct Inequality {
-    varying: Poly,
-    slack: Poly,
-}
-
-/// The consequences of a path condition.
-#[derive(Clone, Default)]
-pub(super) struct Knowledge {
-    inequalities: Vec<Rc<Inequality>>,
-    /// Fixed numbers, none of which is negative in a launch that takes the path.
-    conditions: Vec<Rc<Poly>>,
-}
 
 impl Knowledge {
     pub(super) fn inequalities_on(&self, atom: Atom) -> Vec<Poly> {
@@ -98,7 +85,7 @@ impl Solver<'_> {
                 _ => test.clone(),
             };
             if !matches!(test, Test::Other | Test::Passed)
-                && self.depth < super::MAX_DEPTH
+                && self.depth < MAX_DEPTH
                 && self
                     .symbols
                     .spend(1 + (knowledge.inequalities.len() + knowledge.conditions.len()) / 8)

@@ -3,18 +3,9 @@
 use std::rc::Rc;
 
 use super::Solver;
+use super::answers::Limits;
 use crate::bounds::symbols::{Atom, Interval, Path, Poly, Term};
 use crate::contract::Calc;
-
-/// The limits of one atom under one path.
-pub(super) struct Limits {
-    /// Its least and greatest value, as fixed numbers.
-    pub(super) ends: [Poly; 2],
-    /// Polynomials in it and earlier atoms that are not negative.
-    pub(super) inequalities: Vec<Poly>,
-    /// Whether the inequalities only restate a global id by group and local id.
-    pub(super) ties_ids: bool,
-}
 
 impl Limits {
     pub(super) const NONE: [Poly; 2] = [Poly::UNKNOWN, Poly::UNKNOWN];

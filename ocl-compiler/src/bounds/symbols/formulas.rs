@@ -1,6 +1,6 @@
 //! Numbers that the launch fixes, as steps that a launch can evaluate.
 
-use super::{Atom, Interval, Map, Poly};
+use super::{Atom, Interval, Map, Poly, range_over};
 use crate::contract::{Calc, Operation, Slot, Step};
 
 /// Every step made so far, each once. Polynomials that are passed in and out have only fixed atoms.
@@ -46,7 +46,7 @@ impl Formulas {
     }
 
     pub fn range(&self, poly: &Poly) -> Interval {
-        super::range_over(poly, &|atom| self.range_of(atom))
+        range_over(poly, &|atom| self.range_of(atom))
     }
 
     /// The step that evaluates `poly`.

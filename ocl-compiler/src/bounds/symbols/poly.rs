@@ -2,6 +2,8 @@
 
 use std::ops::{Add, Mul, Neg, Sub};
 
+use super::Interval;
+
 /// An unknown of a polynomial. Those that the launch fixes come before those that vary within it,
 /// and what defines a varying one mentions only earlier ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -370,6 +372,23 @@ impl Neg for &Poly {
     fn neg(self) -> Poly {
         -self.clone()
     }
+}
+
+/// The range of a polynomial, given those of its atoms.
+pub fn range_over(poly: &Poly, range_of: &dyn Fn(Atom) -> Interval) -> Interval {
+    let mut sum = if poly.is_unknown() {
+        Interval::ALL
+    } else {
+        Interval::point(0)
+    };
+    for &(monomial, coefficient) in poly.terms() {
+        let mut product = Interval::point(coefficient);
+        for atom in monomial {
+            product = product.times(range_of(atom));
+        }
+        sum = sum.plus(product);
+    }
+    sum
 }
 
 #[cfg(test)]
