@@ -1,6 +1,7 @@
 //! Bindings without `unsafe`: what they accept, what they refuse, and that what they accept is safe.
 
 mod bindings;
+mod canaries;
 mod corners;
 mod generator;
 mod images;

@@ -3,40 +3,14 @@
 //! `OPTIMISED_KERNELS` and `OPTIMISED_SEED` give a longer or another run.
 
 use fastrand::Rng;
-use ocl_core_ext::{Buffer, Element, Error, Kernel, Program, Queue, Result, Source};
+use ocl_core_ext::{Buffer, Error, Kernel, Program, Queue, Result, Source};
 
+use crate::canaries::Guarded;
 use crate::generator::{self, Launch, SUMS, setting};
 use crate::rig::{analyse, queue};
 
 const KERNELS_PER_PROGRAM: usize = 10;
 const LAUNCHES_PER_KERNEL: usize = 80;
-
-/// How many elements lie on either side of an argument.
-const MARGIN: usize = 1024;
-
-/// An argument between canaries.
-struct Guarded<T> {
-    whole: Buffer<T>,
-    before: Vec<T>,
-}
-
-impl<T: Element + From<u8> + PartialEq> Guarded<T> {
-    fn new(queue: &Queue, data: &[T]) -> Self {
-        let canaries = vec![T::from(0xa5); MARGIN];
-        let before = [&canaries, data, &canaries].concat();
-        Self { whole: Buffer::from_slice(queue, &before).unwrap(), before }
-    }
-
-    fn range(&self) -> std::ops::Range<usize> {
-        MARGIN..self.before.len() - MARGIN
-    }
-
-    /// What it holds, unless a canary has changed.
-    fn inside(&self) -> Option<Vec<T>> {
-        let (now, inside) = (self.whole.to_vec().unwrap(), self.range());
-        (now[..MARGIN] == self.before[..MARGIN] && now[inside.end..] == self.before[inside.end..]).then(|| now[inside].to_vec())
-    }
-}
 
 #[derive(Debug, Default)]
 struct Tally {
@@ -109,7 +83,7 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
             launch.lengths = [2048, 2048, 8192, 512];
             match launch.is_accepted(contract) && rng.bool() {
                 true => launch.tighten(contract),
-                false => launch.lengths = launch.lengths.map(|most| rng.usize(1..most >> rng.u8(..7))),
+                false => launch.lengths = launch.lengths.map(|most| most >> rng.u8(..7)).map(|most| rng.usize(1..most)),
             }
             let (data, [out, input, bytes, scratch]) = (launch.data(&mut rng), launch.lengths.map(|len| len as u64));
             let mut limits = Buffer::from_slice(queue, &[4 * out, 4 * input, bytes, 4 * scratch, 0]).unwrap();

@@ -4,7 +4,7 @@ use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
 use crate::text::Token;
-use crate::tree::{Builtin, ExprId, ExprKind, Integral, Meaning};
+use crate::tree::{Builtin, Constant, ExprId, ExprKind, Integral, Meaning};
 
 impl Definer<'_, '_> {
     /// What takes the place of a call whose arguments are already defined, if anything does.
@@ -46,6 +46,11 @@ impl Definer<'_, '_> {
                 if form.result.ty.as_number()?.1 != 3 {
                     arguments[0] = self.with_fourth_lane(arguments[0], scalar);
                 }
+            }
+            // A driver may branch on these, which would part the items of a group.
+            Builtin::Barrier if self.draft.typed(*arguments.first()?).is_none_or(|flags| flags.constant == Constant::No) => {
+                let both = self.draft.name("CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE", &near);
+                arguments[0] = self.draft.expr("", &near, ExprKind::Comma(vec![arguments[0], both]));
             }
             Builtin::Collective => {
                 for (axis, argument) in arguments.iter_mut().skip(1).enumerate() {
