@@ -113,7 +113,8 @@ impl<'s, 'a> Destination<'s, 'a> {
     }
 
     pub(super) fn raw_bytes(self, bytes: &'a [u8]) -> Result<usize> {
-        let given = format_args!("{} raw bytes", bytes.len());
+        let len = bytes.len();
+        let given = format_args!("{len} raw bytes");
         match (self.param().role, self.expected) {
             (Role::Integer(..) | Role::Value(_), Expected::Layout(layout)) => match layout.size {
                 size if size == bytes.len() => self.accept(Arg::bytes(bytes)),
