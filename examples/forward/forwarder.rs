@@ -44,10 +44,7 @@ impl Forwarder {
     }
 
     /// Adds destinations, all or none. No file is emptied until every route has been accepted.
-    ///
-    /// # Safety
-    /// No condition makes a pointer of its own and follows it.
-    pub unsafe fn add(&mut self, routes: &[Route]) -> Result<()> {
+    pub fn add(&mut self, routes: &[Route]) -> Result<()> {
         let all: Vec<_> = self.routes().chain(routes).collect();
         if all.len() > MOST_ROUTES {
             return Err(Error::TooMany {
@@ -55,8 +52,7 @@ impl Forwarder {
                 most: MOST_ROUTES,
             });
         }
-        // SAFETY: the caller's promise, now and for the earlier routes.
-        let kernel = unsafe { self.build(&all) }?;
+        let kernel = self.build(&all)?;
 
         let mut claims: Vec<(&Route, Claim)> = Vec::new();
         for route in routes {
@@ -90,8 +86,7 @@ impl Forwarder {
         let index = self.routes().position(|route| route.path == path);
         let index = index.ok_or_else(|| Error::NotSet(path.into()))?;
         let rest: Vec<_> = self.routes().filter(|route| route.path != path).collect();
-        // SAFETY: whoever added these routes vouched for them.
-        let kernel = unsafe { self.build(&rest) }?;
+        let kernel = self.build(&rest)?;
         self.install(kernel);
         close(self.destinations.remove(index))
     }
@@ -152,14 +147,11 @@ impl Forwarder {
         totals
     }
 
-    /// # Safety
-    /// As for [`marking::build`].
-    unsafe fn build(&self, routes: &[&Route]) -> Result<Option<Kernel>> {
+    fn build(&self, routes: &[&Route]) -> Result<Option<Kernel>> {
         if routes.is_empty() {
             return Ok(None);
         }
-        // SAFETY: the caller's promise.
-        let kernel = unsafe { marking::build(self.marks.queue(), self.header.datalink, routes) }?;
+        let kernel = marking::build(self.marks.queue(), self.header.datalink, routes)?;
         kernel.enable_profiling()?;
         Ok(Some(kernel))
     }

@@ -66,8 +66,7 @@ fn prepare(words: impl IntoIterator<Item = OsString>) -> Result<Option<(Capture,
     };
     let capture = Capture::open(&input)?;
     let mut forwarder = Forwarder::new(&Queue::new(&Device::best()?)?, &capture)?;
-    // SAFETY: the conditions are code of the user who runs this program, and their names need no pointer.
-    unsafe { forwarder.add(&routes) }?;
+    forwarder.add(&routes)?;
     Ok(Some((capture, forwarder)))
 }
 

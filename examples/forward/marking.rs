@@ -21,9 +21,8 @@ kernel void forward(global ulong *marks, global const uchar *bytes, global const
 
 /// Builds `forward(marks, bytes, places)`, or says where a condition is wrong.
 ///
-/// # Safety
-/// No condition makes a pointer of its own and follows it.
-pub unsafe fn build(queue: &Queue, link: DataLink, routes: &[&Route]) -> Result<Kernel> {
+/// The program is checked, so no condition can reach outside the three buffers.
+pub fn build(queue: &Queue, link: DataLink, routes: &[&Route]) -> Result<Kernel> {
     // The upper bits only say whether frames end in a checksum.
     let number = u32::from(link) & 0xffff;
     let mut source = Source::named("packet.cl", include_str!("packet.cl"));
@@ -56,10 +55,7 @@ pub unsafe fn build(queue: &Queue, link: DataLink, routes: &[&Route]) -> Result<
     }
     source.append("marks[get_global_id(0)] = mark_; }");
 
-    // SAFETY: the annotations keep `marks` and `places` in range, each place lies within `bytes`,
-    // and `packet.cl` checks each read against its place. The caller vouches for the conditions.
-    let program = unsafe { Program::build(queue, &source, &format!("-w -D LINK={number}")) };
-    program
+    Program::build_checked(queue, &source, &format!("-w -D LINK={number}"))
         .and_then(|program| program.kernel("forward"))
         .map_err(|error| blame(&error, routes).unwrap_or(error.into()))
 }
@@ -98,13 +94,16 @@ fn stray_text(condition: &str) -> Option<(usize, &'static str)> {
 /// Turns the first message of a failed build that lies in a condition into one that quotes it.
 fn blame(error: &ocl_core_ext::Error, routes: &[&Route]) -> Option<Error> {
     let log = (error.kind() == ErrorKind::Build).then(|| error.to_string())?;
-    let lines_before = [""].into_iter().chain(log.lines());
-    log.lines().zip(lines_before).find_map(|(line, before)| {
+    let mut heading = "";
+    log.lines().find_map(|line| {
+        if !line.contains(['│', '┌', '·']) {
+            heading = line;
+        }
         routes.iter().enumerate().find_map(|(bit, route)| {
             let (_, place) = line.split_once(&format!("{}:1:", part_name(bit)))?;
             let column: usize = place.split([':', ' ']).next()?.parse().ok()?;
-            // A driver gives the reason after the place, and the library on the line before it.
-            let why = place.split_once(": ").map_or(before, |(_, why)| why);
+            // A driver gives the reason after the place, and the library above the source that it quotes.
+            let why = place.split_once(": ").map_or(heading, |(_, why)| why);
             let why = why.trim_start_matches("error: ");
             Some(point_at(route, column.saturating_sub(1), why))
         })

@@ -15,11 +15,6 @@ fn open(scene: &Scene) -> Result<(Capture, Forwarder)> {
     Ok((capture, forwarder))
 }
 
-fn add(forwarder: &mut Forwarder, routes: &[Route]) -> Result<()> {
-    // SAFETY: no condition of these tests has a pointer.
-    unsafe { forwarder.add(routes) }
-}
-
 #[test]
 fn a_destination_gets_the_batches_between_its_adding_and_its_removal() -> Result<()> {
     let scene = Scene::new(&Format::of(ETHERNET).capture(1, 500));
@@ -27,9 +22,9 @@ fn a_destination_gets_the_batches_between_its_adding_and_its_removal() -> Result
     let batch = capture.next_batch()?.unwrap();
     let route = |name| Route::new(scene.path(name), Some(name));
 
-    add(&mut forwarder, &[route("udp")])?;
+    forwarder.add(&[route("udp")])?;
     forwarder.forward(batch)?;
-    add(&mut forwarder, &[route("tcp")])?;
+    forwarder.add(&[route("tcp")])?;
     forwarder.forward(batch)?;
     forwarder.remove(&scene.path("udp"))?;
     forwarder.forward(batch)?;
@@ -65,11 +60,8 @@ fn already_set_not_set_and_none_set_are_told_apart() -> Result<()> {
     assert!(matches!(forwarder.forward(batch), Err(Error::NoneSet)));
     assert!(matches!(forwarder.reset(), Err(Error::NoneSet)));
     assert!(forwarder.to_string().ends_with("no destination is set"));
-    add(&mut forwarder, &all)?;
-    assert!(matches!(
-        add(&mut forwarder, &all),
-        Err(Error::AlreadySet { .. })
-    ));
+    forwarder.add(&all)?;
+    assert!(matches!(forwarder.add(&all), Err(Error::AlreadySet { .. })));
     assert!(matches!(
         forwarder.remove(&scene.path("other")),
         Err(Error::NotSet(_))
@@ -90,7 +82,7 @@ fn a_failed_add_leaves_the_forwarder_and_its_files_as_they_were() -> Result<()> 
     let (mut capture, mut forwarder) = open(&scene)?;
     let batch = capture.next_batch()?.unwrap();
     let route = |name, condition| Route::new(scene.path(name), condition);
-    add(&mut forwarder, &[route("all", None)])?;
+    forwarder.add(&[route("all", None)])?;
     forwarder.forward(batch)?;
 
     let before = forwarder.to_string();
@@ -99,7 +91,7 @@ fn a_failed_add_leaves_the_forwarder_and_its_files_as_they_were() -> Result<()> 
         route("all", None),
         route("no/b", None),
     ] {
-        assert!(add(&mut forwarder, &[route("good", None), bad]).is_err());
+        assert!(forwarder.add(&[route("good", None), bad]).is_err());
         assert_eq!(forwarder.to_string(), before);
         assert_eq!(scene.names(), ["all", "in.pcap"]);
     }

@@ -83,12 +83,12 @@ fn a_condition_that_does_not_compile_is_quoted_with_a_caret_under_the_fault() {
     for (condition, column, why) in [
         ("udp && dst_prot == 53", 7, "dst_prot"),
         ("udp && port(53, 54)", 7, "takes 1 argument"),
-        ("udp &&", 6, "expected expression"),
-        ("udp and port 53", 4, "expected ')'"),
-        ("tcp &&\n dst_port = 80", 17, "not assignable"),
-        ("len = 60", 0, "assignment"),
-        ("dst_port % 2", 9, "invalid operands"),
-        ("src_ip == 10.0.0.1", 14, "invalid suffix"),
+        ("udp &&", 6, "expected an expression"),
+        ("udp and port 53", 4, "expected `)`"),
+        ("tcp &&\n dst_port = 80", 4, "cannot change"),
+        ("len = 60", 0, "cannot change"),
+        ("dst_port % 2", 9, "does not apply"),
+        ("src_ip == 10.0.0.1", 10, "not a number"),
         ("tcp[13] & 2", 3, "u8(l4 + 13)"),
         ("(udp || tcp", 0, "never closed"),
         ("1); mark_ = (2", 1, "closes nothing"),
@@ -135,6 +135,26 @@ fn a_read_at_any_offset_outside_the_packet_matches_nothing() {
     for (index, read) in reads.iter().enumerate() {
         assert_eq!(scene.read(&index.to_string()).len(), 24, "{read}");
     }
+}
+
+#[test]
+fn a_condition_that_leaves_the_buffers_is_an_error_and_forwards_nothing() {
+    let scene = scene();
+    for (condition, expected) in [
+        ("*(bytes + (1L << 40))", "read `bytes[1099511627776]`"),
+        ("*(marks - 1 - u8(0)) = 1", "`marks[-"),
+        ("(packet_.captured = -1) && u8(1L << 31)", "read `bytes["),
+    ] {
+        let (status, report) = scene.forward(&["@in.pcap", "--to", &format!("@b={condition}")]);
+        assert!(status == 1 && report.contains(expected), "{report}");
+        assert_eq!(scene.read("b").len(), 24, "{condition}");
+    }
+}
+
+#[test]
+fn a_condition_that_makes_a_pointer_of_a_number_is_refused() {
+    let words = ["@in.pcap", "--to", "@b=*(global int *)4096L"];
+    assert_refused(&scene(), &words, "made from an integer");
 }
 
 #[test]
