@@ -99,7 +99,8 @@ fn a_tiled_product_of_odd_sizes_needs_exactly_its_matrices() -> Result<()> {
     let matmul = blas::Matmul::new(&queue)?;
     matmul.args(&mut c, &a, &b, 5, 7, 6).launch()?;
     assert_eq!(c.to_vec()?, expected);
-    assert!(refusal(matmul.args(&mut c, &a, &b, 5, 7, 7).launch()).contains("`a[0..35]`"));
+    let message = refusal(matmul.args(&mut c, &a, &b, 5, 7, 7).launch());
+    assert!(message.contains("`a[0..35]`"), "{message}");
     let message = refusal(
         matmul
             .args(&mut c, &a, &b, 5, 7, 6)
@@ -228,23 +229,27 @@ kernels!(mod branches, source = "
     #if defined(cl_intel_subgroups) && defined(cl_amd_media_ops)
     kernel void longer(global int *a) { a[0] = 1; }
     kernel void unbounded(global int *a) { a[0] = 1; }
+    kernel void forged(global int *a) { a[0] = 1; }
     #else
     kernel void longer(global int *a) { a[3] = 1; }
-    kernel void unbounded(global int *a) { a[a[0]] = 1; }
+    kernel void unbounded(global int *a) { a[a[0] + 7] = 1; }
+    kernel void forged(global int *a) { *(global int *)(long)a[0] = 1; }
     #endif
 ");
 
 #[test]
-fn the_branch_that_the_device_takes_is_proved_or_refused_by_new() -> Result<()> {
+fn the_branch_that_the_device_takes_is_proved_tested_or_refused_by_new() -> Result<()> {
     let queue = queue();
     let (longer, mut a) = (
         branches::Longer::new(&queue)?,
         Buffer::<i32>::zeros(&queue, 3)?,
     );
     assert!(refusal(longer.args(&mut a).run_task(true)).contains("`a[3..4]`"));
-    let error = branches::Unbounded::new(&queue).unwrap_err().to_string();
+    let unbounded = branches::Unbounded::new(&queue)?;
+    assert!(refusal(unbounded.args(&mut a).run_task(true)).contains("wrote `a[7]`"));
+    let error = branches::Forged::new(&queue).unwrap_err().to_string();
     assert!(
-        error.contains("cannot prove that this write of `a` is in bounds"),
+        error.contains("made from an integer"),
         "{error}"
     );
     Ok(())

@@ -4,24 +4,20 @@ use ocl_core_ext::{Buffer, kernels};
 
 use ocl_core_ext_compiler::Settings;
 
-use crate::rig::{
+use crate::canaries::assert_faults;
+use crate::rig::{assert_tested, 
     analyse, analyse_with, arguments, assert_needs, assert_refused, check, contract_of, kernel,
     queue,
 };
 
 #[test]
-fn a_float_is_narrow_only_if_it_saturates_or_passes_through_an_int() {
-    assert_refused(
-        "a float converted",
-        &[
-            "a[(uchar)(in[x] * 0.5f)] = 1;",
-            "ushort i = in[x] * 0.5f; if (i < n) a[i] = 1;",
-            "uchar i = 0; i += in[x] * 0.5f; a[i & 255] = 1;",
-            "a[convert_uchar4((float4)(in[x])).y] = 1;",
-            "a[convert_char_rte(in[x] * 0.5f) + 128] = 1;",
-        ],
-    );
+fn a_float_becomes_an_integer_of_its_types_range() {
     assert_needs(&[
+        (256, "a[(uchar)(in[x] * 0.5f)] = 1;"),
+        (5, "ushort i = in[x] * 0.5f; if (i < n) a[i] = 1;"),
+        (256, "uchar i = 0; i += in[x] * 0.5f; a[i & 255] = 1;"),
+        (256, "a[convert_uchar4((float4)(in[x])).y] = 1;"),
+        (256, "a[convert_char_rte(in[x] * 0.5f) + 128] = 1;"),
         (256, "a[convert_uchar_sat(in[x] * 0.5f)] = 1;"),
         (256, "a[(uchar)(int)(in[x] * 0.5f)] = 1;"),
         (10, "a[x] = (uchar)(in[x] * 0.5f);"),
@@ -52,8 +48,7 @@ fn a_truth_that_may_be_undefined_says_nothing_of_the_tests_that_chose_it() {
 
 #[test]
 fn a_variable_behind_two_restrict_pointers_has_no_sure_value() {
-    assert_refused(
-        "in bounds",
+    assert_tested(
         &[
             "int f(int *restrict p, int *q) { *p = 1000; *q = 0; return *p; } § int i; a[f(&i, &i)] = 1;",
             "typedef int *restrict P; struct S { int *q; };
@@ -80,33 +75,26 @@ fn a_promise_within_a_parameters_brackets_is_refused() {
 
 #[test]
 fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_states() {
-    let reason = |before: &str, pointee: &str, body: &str| {
-        let unit = analyse(&format!(
-            "{before} kernel void k(local {pointee} *t) {{ {body} }}"
-        ));
-        unit.refusals
-            .first()
-            .map_or(String::new(), |refusal| refusal.reason.clone())
-    };
+    let analysed = |before: &str, pointee: &str, body: &str| analyse(&format!("{before} kernel void k(local {pointee} *t) {{ {body} }}"));
+    let is_tested = |before, pointee, body| analysed(before, pointee, body).kernels[0].contract.checks.is_some();
     let loose = "typedef int4 U __attribute__((aligned(4)));";
-    assert!(reason(loose, "U", "*(local int4 *)t = 1;").contains("divisible by 16"));
-    assert_eq!(reason(loose, "U", "*(local int *)t = 1;"), "");
+    assert!(is_tested(loose, "U", "*(local int4 *)t = 1;"));
+    assert!(!is_tested(loose, "U", "*(local int *)t = 1;"));
     let strict = "struct __attribute__((aligned(1024))) S { int i; };";
-    assert!(reason(strict, "struct S", "t->i = 1;").contains("divisible by 1024"));
-    assert!(reason("", "const int", "*(local int *)t = 1;").contains("it is `const`"));
+    assert!(is_tested(strict, "struct S", "t->i = 1;"));
+    assert!(analysed("", "const int", "*(local int *)t = 1;").refusals[0].reason.contains("it is `const`"));
 }
 
 /// Clang picks the forms that write 16 and 8 bytes, and only warns of the pointer.
 #[test]
-fn an_argument_cannot_pick_a_wider_form_than_the_pointer_has() {
-    assert_refused(
-        "operands of these types",
-        &[
-            "remquo(1.0f, (float4)(2), a);",
-            "atom_xchg((global float *)a, 1L);",
-            "volatile float c; sincos(M_PI * x, &c);",
-            "volatile float c; fract(ldexp((double)x, 1.0f), &c);",
-        ],
+fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_width() {
+    assert_faults(
+        "wrote `a[16]`",
+        &["remquo(1.0f, (float4)(2), a + 16);", "atom_xchg((global float *)a + 15, 1L);"],
+    );
+    assert_faults(
+        "wrote `c[1]`",
+        &["volatile float c; sincos(M_PI * x, &c);", "volatile float c; fract(ldexp((double)x, 1.0f), &c);"],
     );
     assert_needs(&[
         (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),
@@ -148,32 +136,18 @@ fn a_pointer_in_memory_keeps_its_address_space() {
 #[test]
 fn a_variable_whose_declaration_is_jumped_past_is_not_null() {
     assert_refused(
-        "jumps past",
+        "a jump passes",
         &["switch (1) { case 0:; int i; case 1: if (&i) a[1000] = 1; }"],
     );
 }
 
 #[test]
-fn items_cannot_disagree_on_a_barrier_by_its_flags_or_by_an_unset_count() {
-    assert_refused(
-        "only some items",
-        &[
-            "barrier(x ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE);",
-            "int end, seen = 0; if (n) end = m;
-            for (int i = 0; i < end; i++) seen = 1;
-            if (seen) barrier(CLK_LOCAL_MEM_FENCE);",
-        ],
-    );
-}
-
-#[test]
 fn a_variable_has_the_alignment_that_its_attribute_gives() {
-    assert_refused(
+    assert_faults(
         "divisible by 16",
         &[
             "int4 v __attribute__((aligned(1))) = 0; int4 *p = &v; *p = 1;",
             "constant int4 v __attribute__((aligned(1))) = 0; § a[0] = (*&v).x;",
-            "void f(int4 v __attribute__((aligned(1)))) { *&v = 1; } § f(0);",
             "typedef int4 U __attribute__((aligned(4))); § U v[2]; *(int4 *)v = 1;",
         ],
     );
@@ -219,8 +193,8 @@ fn constants_have_the_values_and_types_that_clang_gives() {
         (2, "enum { A = 0x80000000L, B = -A < 0 }; § a[B] = 1;"),
         (2, "a[sizeof(min((char4)(1), 1.0f).x)] = 1;"),
     ]);
-    assert_refused(
-        "in bounds",
+    assert_faults(
+        "wrote `a[-2]`",
         &["bool t = true; a[add_sat((int2)(-1), t).x] = 1;"],
     );
 }

@@ -1,7 +1,9 @@
 //! Bindings without `unsafe`: what they accept, what they refuse, and that what they accept is safe.
 
+mod barriers;
 mod bindings;
 mod canaries;
+mod conditions;
 mod corners;
 mod generator;
 mod images;
@@ -14,3 +16,5 @@ mod refusals;
 mod rig;
 mod sequences;
 mod soundness;
+mod tested;
+mod undefined;

@@ -65,9 +65,21 @@ fn is_excused(refusal: &Error, source: &str) -> bool {
     refusal.fault().is_none() || reads_index.iter().any(|text| source.contains(text))
 }
 
+/// Intel's runtime hangs in some loops that count down, also when C calls them; see docs/drivers.md.
+fn is_miscompiled(queue: &Queue, source: &str) -> bool {
+    let counts_down = |line: &str| line.contains("for (") && (line.contains("--") || line.contains("-="));
+    queue.device().info().platform.contains("Intel") && source.lines().any(counts_down)
+}
+
 fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
     let mut rng = Rng::with_seed(seed);
-    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(|index| generator::kernel(&format!("k{index}"), &mut rng)).collect();
+    let mut kernel = |index| loop {
+        let kernel = generator::kernel(&format!("k{index}"), &mut rng);
+        if !is_miscompiled(queue, &kernel.0) {
+            break kernel;
+        }
+    };
+    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(&mut kernel).collect();
     let text = kernels.iter().fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
     let (unit, reference) = (analyse(&text), reference(queue, &kernels));
     assert!(unit.errors.is_empty(), "seed {seed}: {}", unit.errors[0]);

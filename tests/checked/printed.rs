@@ -111,7 +111,7 @@ fn a_neighbours_pragma_or_name_affects_no_kernel() -> Result<()> {
         .args(&mut x)
         .run(1, [1], [2], true)?;
     assert_eq!(x.to_vec()?, [1.0, 0.0, 0.0, 5.0]);
-    assert_eq!(analyse(text).broken, ["other"]);
+    assert_eq!(analyse(text).errors, []);
     let calls_it = analyse(&kernel(
         "int work_group_twice(int v) { return 2 * v; } § a[work_group_twice(x)] = 0;",
     ));
@@ -169,13 +169,13 @@ fn checked_and_unsafe_kernels_that_share_functions_all_see_the_size_asked_for() 
 
 #[test]
 fn literals_keep_their_spelling_and_operators_stay_apart() {
-    let body = "float f = 0x1.fffffep+127f + 1.00000001e-45F; a[0] = n - -m + +n - --x & *in + 0xE + 1 + (int2)(n, m).y;";
+    let body = "float f = 0x1.fffffep+127f + 1.00000001e-45F; a[0] = u - -u + +n - --u & *in + 0xEu + 0xE + 1 + (int2)(n, m).y;";
     let unit = analyse(&kernel(body));
     assert_eq!(unit.errors, []);
     for piece in [
         "0x1.fffffep+127f",
         "1.00000001e-45F",
-        "n - -m + +n - --x & *in + 0xE +",
+        "u - -u + +n - --u & *in + 0xEu + 0xE +",
         "((int2)(n,",
     ] {
         assert!(

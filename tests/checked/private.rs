@@ -1,25 +1,21 @@
-//! Private memory: the bytes of it that have no value, and the stack that it takes.
+//! Private memory: the bytes of it that nothing sets, and the stack that it takes.
 
 use ocl_core_ext_compiler::contract::NdRange;
 
-use crate::rig::{arguments, assert_needs, assert_refused, contract_of, kernel, verdict};
+use crate::rig::{arguments, assert_needs, assert_refused, assert_tested, contract_of, kernel, verdict};
 
 #[test]
-fn an_initializer_sets_one_member_of_a_union_and_not_the_rest() {
-    assert_refused(
-        "the rest of a union",
-        &[
-            "union { char c; int i; } w = {1}; a[w.i & 7] = 1;",
-            "union { char c; int i; } w = {}; a[w.i & 7] = 1;",
-            "union { int i; char c; } w = {.c = 1}; a[w.i & 7] = 1;",
-            "union { char c; int i; } w[2] = {1, 2}; a[w[1].i & 7] = 1;",
-            "struct { int k; union { char c; int i; } u; } s = {1}; a[s.u.i & 7] = 1;",
-            "constant union { char c; int i; } W = {1}; § a[W.i & 7] = 1;",
-            "union U { char c; int i; }; § a[((union U){1}).i & 7] = 1;",
-        ],
-    );
-    assert_refused(
-        "cannot match",
+fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
+    assert_needs(&[
+        (8, "union { char c; int i; } w = {1}; a[w.i & 7] = 1;"),
+        (8, "union { char c; int i; } w = {}; a[w.i & 7] = 1;"),
+        (8, "union { int i; char c; } w = {.c = 1}; a[w.i & 7] = 1;"),
+        (8, "union { char c; int i; } w[2] = {1, 2}; a[w[1].i & 7] = 1;"),
+        (8, "struct { int k; union { char c; int i; } u; } s = {1}; a[s.u.i & 7] = 1;"),
+        (8, "constant union { char c; int i; } W = {1}; § a[W.i & 7] = 1;"),
+        (8, "union U { char c; int i; }; § a[((union U){1}).i & 7] = 1;"),
+    ]);
+    assert_tested(
         &["union { int i; char c; } w = {.i = 1, .c = 2}; a[w.i & 7] = 1;"],
     );
     assert_needs(&[
@@ -38,20 +34,15 @@ fn an_initializer_sets_one_member_of_a_union_and_not_the_rest() {
 }
 
 #[test]
-fn padding_has_no_value() {
-    assert_refused(
-        "may be padding",
-        &[
-            "int3 v = x; a[((int *)&v)[3] & 7] = 1;",
-            "struct { char c; int i; } s = {1, 2}; a[*(int *)&s & 7] = 1;",
-            "struct { int i; long l; } s = {1, 2}; int *p = &s.i; a[p[y] & 7] = 1;",
-            "struct { int i; long l; } s = {1, 2}; a[vload2(0, &s.i).y & 7] = 1;",
-            "union { int3 v; int t[4]; } w; w.t[3] = 0; w.v = 0; a[w.t[3] & 7] = 1;",
-            "int4 v = 0; *(int3 *)&v = 1; a[v.w & 7] = 1;",
-            "constant int3 T[2] = {(int3)(1), (int3)(2)}; § a[((constant int *)T)[3] & 7] = 1;",
-        ],
-    );
+fn padding_has_any_value() {
     assert_needs(&[
+        (8, "int3 v = x; a[((int *)&v)[3] & 7] = 1;"),
+        (8, "struct { char c; int i; } s = {1, 2}; a[*(int *)&s & 7] = 1;"),
+        (8, "struct { int i; long l; } s = {1, 2}; int *p = &s.i; a[p[y] & 7] = 1;"),
+        (8, "struct { int i; long l; } s = {1, 2}; a[vload2(0, &s.i).y & 7] = 1;"),
+        (8, "union { int3 v; int t[4]; } w; w.t[3] = 0; w.v = 0; a[w.t[3] & 7] = 1;"),
+        (8, "int4 v = 0; *(int3 *)&v = 1; a[v.w & 7] = 1;"),
+        (8, "constant int3 T[2] = {(int3)(1), (int3)(2)}; § a[((constant int *)T)[3] & 7] = 1;"),
         (8, "int3 v = x; a[((int *)&v)[2] & 7] = 1;"),
         (
             8,
@@ -100,7 +91,7 @@ fn structs_in_code_that_no_item_reaches_take_stack() {
         assert_refused("more than 1 MiB", &[&body]);
     }
     assert_refused(
-        "`goto`",
+        "more than 1 MiB",
         &[
             "void f(int i) { volatile int big[1 << 26]; goto set; set: big[i] = 1; } §
         if (get_global_id(0) >> 50) f(x);",

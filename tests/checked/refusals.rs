@@ -23,122 +23,15 @@ fn assert_refused(words: &str, bodies: &[&str]) {
 }
 
 #[test]
-fn an_index_from_memory_without_a_limit_on_both_sides() {
-    assert_refused(
-        "comes from memory, a float",
-        &[
-            "a[in[x]] = 0;",
-            "a[(uint)in[x]] = 0;",
-            "int i = in[x]; if (i < n) a[i] = 0;",
-            "a[in[x] % n] = 0;",
-            "a[(char)in[x]] = 0;",
-            "a[(int)(x * 0.5f)] = 0;",
-            "a[(long)in[x] * n] = 0;",
-            "a[atomic_inc(a)] = 0;",
-        ],
-    );
-}
-
-#[test]
-fn a_guard_on_one_load_says_nothing_of_the_next() {
-    assert_refused(
-        "comes from memory",
-        &[
-            "if (in[x] >= 0 && in[x] < n) a[in[x]] = 0;",
-            "a[0] = 1; a[a[0]] = 0;",
-            "local int i; i = 1; a[i] = 0;",
-        ],
-    );
-}
-
-#[test]
-fn a_range_that_no_ordinary_launch_fits() {
-    assert_refused(
-        "no ordinary launch",
-        &[
-            "a[-1] = 0;",
-            "a[x + 3000000000u] = 0;",
-            "int t[4]; t[4] = 0;",
-            "a[-x] = 0;",
-            "((global int *)0)[x] = 0;",
-        ],
-    );
-    assert_refused(
-        "divisible by 16",
-        &[
-            "*(global int4 *)(a + x) = 0;",
-            "*(global int4 *)(a + 1) = 0;",
-            "int t[4]; *(int4 *)t = 0;",
-        ],
-    );
-}
-
-#[test]
-fn signed_overflow_or_division_by_zero_that_an_index_depends_on() {
-    assert_refused(
-        "may overflow",
-        &[
-            "a[(in[x] + 1) & 3] = 0;",
-            "int i = in[x] * 4; if (i >= 0 && i < n) a[i] = 0;",
-            "a[in[x] + in[y] > 0] = 0;",
-            "int i = 0; while (in[0]) i++; a[i & 3] = 0;",
-            "a[0] = in[0] + 1; a[a[0] & 3] = 0;",
-            "int v = in[x]; if (v + 1 < v) a[-1] = 0;",
-        ],
-    );
-    assert_refused(
-        "may be 0",
-        &["a[(u / in[x]) & 3] = 0;", "a[u % (uchar)in[x]] = 0;"],
-    );
-}
-
-#[test]
-fn an_index_that_depends_on_an_uninitialised_variable() {
-    assert_refused(
-        "uninitialised",
-        &[
-            "int i; a[i & 3] = 0;",
-            "int i; if (x < n) i = x; a[i] = 0;",
-            "int t[4]; t[0] = 0; a[t[y] & 3] = 0;",
-            "int2 p; p.x = 0; a[p.y > 0] = 0;",
-            "float f; if (x) f = 1; a[(int)f & 255] = 0;",
-            "local int t[4]; a[t[0] & 3] = 0;",
-            "int f(int i) { if (i) return 1; } § a[f(x) & 1] = 0;",
-            "int i; if (i) return;",
-        ],
-    );
-    assert_refused("neither 0 nor 1", &["a[((global const bool *)in)[x]] = 0;"]);
-}
-
-#[test]
-fn a_barrier_that_only_some_items_reach() {
+fn a_barrier_that_cannot_be_made_to_wait_for_all() {
     assert_refused(
         "only some items",
         &[
-            "if (x < n) barrier(CLK_LOCAL_MEM_FENCE);",
-            "if (x >= n) return; barrier(CLK_LOCAL_MEM_FENCE);",
-            "for (int i = x; i < n; i++) barrier(CLK_LOCAL_MEM_FENCE);",
-            "for (int i = 0; i < n; i++) { barrier(CLK_LOCAL_MEM_FENCE); if (i == x) break; }",
-            "for (int i = 0; i < n; i++) { if (i == x) continue; barrier(CLK_LOCAL_MEM_FENCE); }",
-            "for (int i = 0; i < n; i++) if (i == x) return; barrier(CLK_LOCAL_MEM_FENCE);",
-            "int k = 0; for (int i = 0; i < x; i++) k = 1; if (k) barrier(CLK_LOCAL_MEM_FENCE);",
-            "float f = x ? 1.0f : 2.0f; if (f > 1.5f) barrier(CLK_LOCAL_MEM_FENCE);",
-            "if (in[0]) barrier(CLK_LOCAL_MEM_FENCE);",
             "int wait(void) { barrier(CLK_LOCAL_MEM_FENCE); return 1; } § x && wait();",
             "switch (x) { case 0: barrier(CLK_LOCAL_MEM_FENCE); }",
+            "again: barrier(CLK_LOCAL_MEM_FENCE); if (x-- > 0) goto again;",
         ],
     );
-}
-
-#[test]
-fn a_barrier_that_the_whole_group_reaches_or_misses_is_accepted() {
-    for body in [
-        "if (get_group_id(0) >= n) return; barrier(CLK_LOCAL_MEM_FENCE);",
-        "for (int i = x; i < n; i++) if (in[i]) break; barrier(CLK_LOCAL_MEM_FENCE);",
-        "void put(global int *p, int i) { if (i) return; *p = 0; } § put(a, x); barrier(CLK_LOCAL_MEM_FENCE);",
-    ] {
-        assert_eq!(analyse(&kernel(body)).errors, []);
-    }
 }
 
 #[test]
@@ -148,7 +41,6 @@ fn a_write_to_what_is_only_for_reading() {
         &[
             "((global int *)in)[x] = 0;",
             "atomic_inc((global int *)in);",
-            "vstore2((int2)(0), 0, (global int *)(x ? a : in));",
             "//@ in a § a[x] = 0;",
             "const int i = n; *(int *)&i = 0;",
         ],
@@ -156,64 +48,25 @@ fn a_write_to_what_is_only_for_reading() {
 }
 
 #[test]
-fn a_pointer_that_may_be_null() {
+fn pointers_that_could_point_anywhere() {
+    assert_refused("made from an integer", &["*(global int *)((size_t)a + 4) = 0;"]);
     assert_refused(
-        "may be null",
-        &[
-            "global int *p = x ? NULL : a; *p = 0;",
-            "global int *p = x ? NULL : a; if (!p) *p = 0;",
-            "global int *p = x ? NULL : a; p++; if (p) *p = 0;",
-            "global int *p = x ? NULL : a; for (int i = 0; i < n; i++) { if (p) *p = 0; p++; }",
-            "global int *p = a; for (int i = 0; i < n; i++) { *p = 0; p = NULL; }",
-            "global int *p = x ? NULL : a; if (p) for (int i = 0; i < n; i++) { *p = 0; p = y ? NULL : a; }",
-        ],
-    );
-    assert_refused(
-        "operands of these types",
-        &["global void *none = 0; *(global int *)((x ? none : a) + 1) = 0;"],
-    );
-}
-
-#[test]
-fn pointers_that_cannot_be_followed() {
-    assert_refused(
-        "cannot tell what this pointer",
-        &[
-            "*(global int *)((size_t)a + 4) = 0;",
-            "global int *t[2] = {a, a}; *t[x & 1] = 0;",
-        ],
-    );
-    assert_refused(
-        "escape",
+        "may outlast",
         &[
             "int *f(void) { int i = 0; return &i; } § a[*f()] = 0;",
             "int *p; { int i = 0; p = &i; } *p = 1;",
             "int *p; switch (1) { case 1: { int i = 0; p = &i; break; } } *p = 1;",
-            "int *local t[1]; t[0] = &x;",
-            "global int *p = a; *(long *)&p = 0; *p = 0;",
         ],
     );
-    let through_generic = kernel("*(local int *)(int *)a = 0;");
-    let options = "-cl-std=CL2.0".into();
-    let unit = analyse_with(
-        &through_generic,
-        Settings {
-            options,
-            ..Settings::default()
-        },
-    );
-    assert!(unit.refusals[0].reason.contains("another address space"));
+    assert_refused("is not private", &["int *local t[1]; t[0] = &x;"]);
+    assert_refused("escapes", &["global int *p = a; *(long *)&p = 0; *p = 0;"]);
 }
 
 #[test]
-fn a_variable_used_as_another_type_has_no_known_value() {
-    assert_refused(
-        "cannot prove",
-        &[
-            "int i = 0; *(char *)&i = 9; a[i] = 0;",
-            "union { int3 v; int t[4]; } both; both.t[3] = 0; both.v = 0; a[both.t[3]] = 0;",
-        ],
-    );
+fn each_place_that_needs_unsafe_is_named() {
+    let unit = analyse(&kernel("void f(void) { __asm__(\"nop\"); } §\nf();\n__asm__(\"nop\");\n__asm__(\"nop\");"));
+    let places: Vec<_> = unit.errors.iter().map(|error| ["k.cl:1:", "k.cl:6:", "k.cl:7:"].iter().position(|at| error.rendered.contains(at))).collect();
+    assert_eq!(places, [Some(0), Some(1), Some(2)]);
 }
 
 #[test]
@@ -226,15 +79,8 @@ fn what_is_not_modelled() {
     assert_refused(
         "does not model",
         &[
-            "goto end; end: return;",
             "__asm__(\"nop\");",
-            "prefetch(in, 100);",
-            "printf(\"%d\", x);",
-            "local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0);",
-            "x = ({ 1; });",
-            "vstore4((int4)(0), 0, (global char *)a);",
             "static int calls; calls++;",
-            "switch (x) { case 0: if (y) { case 1: return; } }",
             "void end(int *p) { p[9] = 0; } § int i __attribute__((cleanup(end))) = 0;",
             "__attribute__((pure)) int f(int *p) { return *p = 0; } § f(&x);",
             "#pragma clang attribute push (__attribute__((cold)), apply_to = function)\n§",
@@ -249,15 +95,7 @@ fn what_is_not_modelled() {
 }
 
 #[test]
-fn a_result_that_depends_on_the_order_of_evaluation() {
-    assert_refused(
-        "order that C leaves open",
-        &[
-            "a[x] = x++;",
-            "x = x++;",
-            "int f(int *p) { return *p = 0; } § a[f(&x) + x] = 0;",
-        ],
-    );
+fn a_variable_that_its_own_initializer_uses() {
     assert_refused(
         "its own initializer",
         &["int f(int *p) { return p[1] = 99; } § int t[2] = {f(t)}; a[t[1]] = 0;"],
@@ -307,7 +145,7 @@ fn an_array_as_long_as_a_pointer_needs_the_device_to_confirm_that_size() {
 
 #[test]
 fn the_branch_that_a_device_takes_is_the_one_that_is_checked() {
-    let source = kernel("#ifdef __NVPTX__\na[in[x]] = 0;\n#endif");
+    let source = kernel("#ifdef __NVPTX__\n__asm__(\"nop\");\n#endif");
     let answers = analyse(&source).questions;
     assert_eq!(analyse(&source).errors, []);
     let conditions: Vec<_> = answers
@@ -346,16 +184,12 @@ fn one_kernel_can_be_left_out_and_the_others_stay_checked() {
 }
 
 #[test]
-fn work_past_the_limit_is_refused() {
-    let doubling =
-        (1..40).map(|level| format!("void f{level}(void) {{ f{0}(); f{0}(); }}\n", level - 1));
-    assert_refused(
-        "at its limit of",
-        &[&format!(
-            "void f0(void) {{}}\n{} § f39();",
-            doubling.collect::<String>()
-        )],
-    );
+fn work_past_the_provers_limit_is_left_to_the_device() {
+    let doubling = (1..40).map(|level| format!("void f{level}(global int *a) {{ f{0}(a); f{0}(a); }}\n", level - 1));
+    let body = format!("void f0(global int *a) {{ a[1] = 0; }}\n{} § f39(a);", doubling.collect::<String>());
+    let unit = analyse(&kernel(&body));
+    assert_eq!(unit.errors, []);
+    assert!(unit.kernels[0].contract.checks.as_ref().unwrap().can_fail());
 }
 
 #[test]

@@ -120,3 +120,26 @@ pub fn assert_needs(cases: &[(i128, &str)]) {
         assert!(verdict(len - 1).is_err(), "{body}");
     }
 }
+
+/// Each body binds, with a test on the device.
+#[track_caller]
+pub fn assert_tested(bodies: &[&str]) {
+    for body in bodies {
+        assert!(contract_of(&kernel(body)).checks.is_some_and(|checks| checks.can_fail()), "{body}");
+    }
+}
+
+/// Asserts of each body that it binds, and that a launch with these scalars fails its proof in these words.
+#[track_caller]
+pub fn assert_launch_refused(cases: &[(&str, [i128; 3], &str)]) {
+    for &(body, scalars, words) in cases {
+        let verdict = check(&contract_of(&kernel(body)), &arguments(1000, scalars));
+        assert!(
+            verdict
+                .as_ref()
+                .is_err_and(|message| message.contains(words)),
+            "{body}: {verdict:?}"
+        );
+    }
+}
+

@@ -5,6 +5,7 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
+//! | `rounds` | the other loops that must end at a fault |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `stack` | how much private memory an item needs |
 //! | `coverage`, `jumps`, `formats` | what still needs `unsafe` |
@@ -14,6 +15,7 @@ mod formats;
 mod jumps;
 mod lifetimes;
 mod places;
+mod rounds;
 mod stack;
 mod uses;
 mod variation;

@@ -5,6 +5,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::places::{root_variable, whole_of};
+use super::rounds::may_overrun_for_ever;
 use super::uses::Uses;
 use crate::contract::Binary;
 use crate::program::Program;
@@ -41,17 +42,18 @@ enum Subject {
 pub(crate) struct Variation {
     /// The functions in which only some items of a group may reach a barrier or its kin.
     pub(crate) divergent: HashSet<Symbol>,
-    /// The bodies of the loops that a failed check could make endless.
+    /// The bodies of the loops that a failed check ends, since they could else be endless.
     pub(crate) data_loops: HashSet<StatementId>,
 }
 
 impl Variation {
-    pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Self {
+    pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>, is_tested: &dyn Fn(ExprId) -> bool) -> Self {
         let (levels, depths, controls, found) = Default::default();
         let (floor, exited) = Default::default();
         let mut walker = Walker {
             program,
             uses,
+            is_tested,
             levels,
             depths,
             controls,
@@ -87,6 +89,8 @@ struct Control {
 struct Walker<'a> {
     program: &'a Program,
     uses: &'a Uses,
+    /// Whether an expression is an access with a test on the device.
+    is_tested: &'a dyn Fn(ExprId) -> bool,
     levels: HashMap<Subject, Level>,
     /// How many controls were open where each variable was declared.
     depths: HashMap<DeclaratorId, usize>,
@@ -216,6 +220,9 @@ impl Walker<'_> {
             self.statement(first);
         }
         let rounds = Subject::Rounds(looped.body);
+        if !self.levels.contains_key(&rounds) && may_overrun_for_ever(self.program, self.uses, looped, self.is_tested) {
+            self.raise(rounds, Level::Data);
+        }
         self.under(self.level(rounds), Some((looped.body, true)), |walker| {
             let level = looped.test.map(|test| walker.value(test));
             walker.raise(rounds, level.unwrap_or_default());

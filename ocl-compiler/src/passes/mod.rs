@@ -12,7 +12,7 @@ mod draft;
 mod guard;
 mod support;
 
-pub(crate) use check::{Checks, Doubts, Instrumenter};
+pub(crate) use check::{Checks, Instrumenter};
 pub(crate) use define::{Definer, without_finite_math};
 pub(crate) use draft::Draft;
 pub(crate) use guard::guard;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::admission::{Admission, Rejection};
-use super::rewrite::{Candidate, Rewritten, rewrite};
+use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use crate::bounds::Prover;
 use crate::device::Inquiry;
 use crate::flow::{Stack, Uses, Variation};
@@ -80,7 +80,8 @@ pub(crate) fn judge<'a>(
             .collect()
     };
     let uses = Uses::new(program, &reached_by(&|_| true));
-    let variation = Variation::new(program, &uses, &reached_by(&|each| each.needs_copy()));
+    let doubts = doubts(program, &candidates);
+    let variation = Variation::new(program, &uses, &reached_by(&|each| each.needs_copy()), &|id| doubts.contains(&id));
     // A fault ends these loops early, which the accesses after them must allow for.
     for each in &mut candidates {
         let has_one = || {

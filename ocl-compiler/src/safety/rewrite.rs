@@ -6,7 +6,7 @@ use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
 use crate::flow::{Uses, Variation};
 use crate::parse::Function;
-use crate::passes::{Checks, Definer, Doubts, Draft, Instrumenter, Support};
+use crate::passes::{Checks, Definer, Draft, Instrumenter, Support};
 use crate::program::Program;
 use crate::text::Problem;
 use crate::tree::{Body, ExprId, ItemId, ItemKind, Meaning, StatementId};
@@ -94,13 +94,7 @@ pub(super) fn rewrite<'a>(
             .filter(|(_, each)| each.needs_copy())
     };
     if copied().next().is_some() {
-        let mut doubts = Doubts::default();
-        for (_, each) in copied() {
-            match &each.proof.doubts {
-                Some(accesses) => doubts.accesses.extend(accesses),
-                None => doubts.items.extend(&each.reached),
-            }
-        }
+        let doubts = doubts(program, kernels);
         let mut checks = Checks::new(program, uses.clone(), variation, doubts, watches_regions);
         let [mut functions, mut entries] = [(); 2].map(|()| (Draft::new(program), BTreeSet::new()));
         let mut known = HashMap::new();
@@ -188,4 +182,17 @@ fn plain_operations(program: &Program, kernels: &[Candidate<'_>]) -> HashSet<Exp
         plain.remove(&id);
     }
     plain
+}
+
+/// The accesses that some kernel has not proved. All expressions count in a kernel that has no proof.
+pub(super) fn doubts(program: &Program, kernels: &[Candidate<'_>]) -> HashSet<ExprId> {
+    let (mut accesses, mut unproved) = (HashSet::new(), HashMap::new());
+    for each in kernels {
+        match &each.proof.doubts {
+            Some(own) => accesses.extend(own),
+            None => unproved.extend(each.bodies(program)),
+        }
+    }
+    accesses.extend(unproved.values().flat_map(|body| body.exprs.clone().map(ExprId)));
+    accesses
 }

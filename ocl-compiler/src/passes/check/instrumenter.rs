@@ -16,20 +16,13 @@ use crate::tree::{
 
 pub(super) type Outcome<T> = Result<T, Problem>;
 
-/// The accesses that are not proved.
-#[derive(Default)]
-pub(crate) struct Doubts {
-    pub(crate) accesses: HashSet<ExprId>,
-    /// The functions in which none is.
-    pub(crate) items: HashSet<ItemId>,
-}
-
 /// What the copies of one program share.
 pub(crate) struct Checks<'p> {
     pub(super) program: &'p Program,
     pub(super) uses: Uses,
     pub(super) variation: Variation,
-    pub(super) doubts: Doubts,
+    /// The accesses that are not proved.
+    pub(super) doubts: HashSet<ExprId>,
     pub(super) names: TypeNames,
     /// The functions that idle items go through too, so that all reach each barrier.
     pub(super) converged: HashSet<Symbol>,
@@ -54,7 +47,7 @@ impl<'p> Checks<'p> {
         program: &'p Program,
         uses: Uses,
         variation: Variation,
-        doubts: Doubts,
+        doubts: HashSet<ExprId>,
         watches_regions: bool,
     ) -> Self {
         let (mut converged, mut pending) = (
@@ -153,8 +146,7 @@ impl<'a, 'p> Instrumenter<'a, 'p> {
         );
         Access {
             is_tested: is_copy
-                || doubts.items.contains(&self.item)
-                || doubts.accesses.contains(&id),
+                || doubts.contains(&id),
             usage,
             at: tree[id].at,
         }

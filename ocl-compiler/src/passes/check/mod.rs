@@ -17,4 +17,4 @@ mod library;
 mod statements;
 mod type_names;
 
-pub(crate) use instrumenter::{Checks, Doubts, Instrumenter};
+pub(crate) use instrumenter::{Checks, Instrumenter};

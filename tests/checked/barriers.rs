@@ -1,0 +1,53 @@
+//! Barriers that only some items of a group reach. Groups have 4 × 2 items, and there are 12 × 4.
+
+use crate::canaries::{assert_faults, assert_gives};
+use crate::rig::{contract_of, kernel};
+
+const WAIT: &str = "#define WAIT barrier(CLK_LOCAL_MEM_FENCE)\n";
+
+fn waiting(body: &str) -> String {
+    [WAIT, if body.contains('§') { "" } else { "§" }, body].concat()
+}
+
+#[test]
+fn each_item_computes_what_it_would_on_its_own() {
+    let cases: [(&[i32], _); 11] = [
+        (&[2, 2, 2, 2, 2, 1], "int k = 1; if (x < n) { WAIT; k++; } a[x] = k;"),
+        (&[1, 1, 1, 1, 1, 0], "if (x >= n) return; WAIT; a[x] = 1;"),
+        (&[5, 4, 3, 2, 1, 0], "int k = 0; for (int i = x; i < n; i++) { WAIT; k++; } a[x] = k;"),
+        (&[0, 1, 2, 3, 4, 5, 5], "int i = 0; for (; i < n; i++) { WAIT; if (i == x) break; } a[x] = i;"),
+        (&[4, 4, 4, 4, 4, 5], "int k = 0; for (int i = 0; i < n; i++) { if (i == x) continue; WAIT; k++; } a[x] = k;"),
+        (&[0, 0, 0, 0, 0, 1], "for (int i = 0; i < n; i++) if (i == x) return; WAIT; a[x] = 1;"),
+        (&[1, 1, 2, 3, 4], "int k = 0; do WAIT; while (++k < x); a[x] = k;"),
+        (&[1, 2, 3, 3], "int k; if (x == 0) { WAIT; k = 1; } else if (x == 1) k = 2; else { k = 3; WAIT; } a[x] = k;"),
+        (&[9, 2, 4, 6], "int f(int i) { if (!i) return 9; WAIT; return 2 * i; } § a[x] = f(x);"),
+        (&[1, 2, 1, 2], "int k = 1; if (~x & 1) goto end; WAIT; k = 2; end: a[x] = k;"),
+        (&[1, 1], "barrier(x ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); a[x] = 1;"),
+    ];
+    for (expected, body) in cases {
+        assert_gives(&[(expected, &waiting(body))]);
+    }
+}
+
+#[test]
+fn the_items_that_stay_still_talk_through_local_memory() {
+    let body = "local int t[2][4]; if (x >= 6) return; t[y & 1][x & 3] = x; WAIT; a[x] = t[y & 1][x & 3 ^ 1];";
+    assert_gives(&[(&[1, 0, 3, 2, 5, 4, 0], &waiting(body))]);
+}
+
+#[test]
+fn a_fault_in_a_loop_with_a_barrier_ends_it_for_all() {
+    assert_faults("read `in[1000]`", &[&waiting("for (int i = x || y ? 4 : 0; i >= 0; i = x || y ? -1 : in[i]) WAIT;")]);
+}
+
+#[test]
+fn a_barrier_that_the_whole_group_reaches_or_misses_needs_nothing() {
+    for body in [
+        "if (get_group_id(0) >= n) return; WAIT;",
+        "for (int i = x; i < n; i++) if (in[i]) break; WAIT;",
+        "void put(global int *p, int i) { if (i) return; *p = 0; } § put(a, x); WAIT;",
+        "int end, seen = 0; if (n) end = m; for (int i = 0; i < end; i++) seen = 1; if (seen) WAIT;",
+    ] {
+        assert_eq!(contract_of(&kernel(&waiting(body))).checks, None, "{body}");
+    }
+}

@@ -1,0 +1,137 @@
+//! Accesses that are tested on the device. `in` holds [`DATA`](crate::canaries::DATA), and both buffers have 16 elements.
+
+use crate::canaries::{assert_faults, assert_gives, launched};
+use crate::rig::assert_tested;
+
+#[test]
+fn an_index_from_memory_or_a_float() {
+    assert_faults(
+        "wrote `a[1000]` at <source>:4",
+        &[
+            "a[in[0]] = 1;",
+            "a[(uint)in[0]]++;",
+            "a[(long)in[0] * (n - 4)] = 1;",
+            "a[(int)(n * 200.0f)] = 1;",
+            "atomic_inc(a + in[0]);",
+            "int i = 0; *(short *)&i = in[0]; a[i] = 1;",
+            "local int i; i = in[0]; a[i] = 1;",
+        ],
+    );
+    assert_faults("wrote `a[-1000]`", &["int i = in[1]; if (i < n) a[i] = 1;"]);
+    assert_gives(&[
+        (&[1, 1, 0, 1], "if (in[x] >= 0 && in[x] < n) a[in[x]] = 1;"),
+        (&[30, 1, 1], "int i = atomic_inc(a); if (i < 2) a[i + 1] = 1;"),
+        (&[1, 1, 1, 1, 1, 0], "a[(int)(x * 0.5f)] = 1;"),
+    ]);
+}
+
+#[test]
+fn the_first_and_the_last_element_are_inside() {
+    assert_gives(&[(&[1000, 7], "a[0] = in[in[4]]; a[1] = in[in[11] - 1];")]);
+    assert_faults("read `in[16]` at <source>:4", &["a[0] = in[in[11]];"]);
+    assert_faults("read `in[-1]`", &["a[0] = in[in[7]];"]);
+}
+
+#[test]
+fn a_range_that_no_launch_fits() {
+    assert_faults("`a[-1", &["a[-1] = 0;"]);
+    assert_faults("`a[30000000", &["a[x + 3000000000u] = 0;"]);
+    assert_faults("`t[4", &["int t[4]; t[4] = 0;"]);
+    assert_faults("divisible by 16", &["*(global int4 *)(a + x) = 0;", "*(global int4 *)(a + 1) = 0;"]);
+}
+
+#[test]
+fn private_local_and_constant_memory() {
+    assert_faults(
+        "`t[16]` at <source>:",
+        &[
+            "int t[16]; t[in[11]] = 1; a[0] = t[x];",
+            "local int t[16]; t[in[11]] = 1; a[0] = t[x];",
+            "constant int t[16] = {1}; § a[0] = t[in[11]];",
+            "struct { int t[16], after; } s; s.t[in[11]] = 1; a[0] = s.after;",
+            "void set(int *p) { *p = 1; } § int t[16]; set(t + in[11]); a[0] = t[x];",
+            "void set(local int *p) { *p = 1; } § local int t[16]; set(&t[in[11]]); a[0] = t[x];",
+        ],
+    );
+    assert_gives(&[(&[4], "int t[4] = {1, 2, 3, 4}; *(int4 *)t += in[4]; a[0] = t[in[9]];")]);
+}
+
+#[test]
+fn pointers_that_are_moved_cast_chosen_and_kept() {
+    assert_faults(
+        "wrote `a[16]`",
+        &[
+            "global int *p = a; p += in[11]; *p = 1;",
+            "((global char *)a)[4 * in[11]] = 1;",
+            "((global int4 *)a)[in[9] + 1] = 1;",
+            "global int *t[2] = {a, a + in[11]}; *t[x & 1] = 1;",
+            "global int *at(global int *p, int i) { return p + i; } § *at(a, in[11]) = 1;",
+            "struct S { global int *p; }; void set(struct S *s) { *s->p = 1; } § struct S s = {a + in[11]}; set(&s);",
+            "vstore4((int4)(1), 0, a + in[11] - 3);",
+            "vstore3((int3)(1), in[9] + 2, a);",
+            "vstore_half(1.0f, 2 * in[11], (global half *)a);",
+            "frexp(1.0f, a + in[11]);",
+        ],
+    );
+    assert_faults("is `const`", &["vstore2((int2)(0), 0, (global int *)(x ? a : in));"]);
+    assert_gives(&[
+        (&[0, 0, 0, 1], "global int *p = a + in[0]; p -= 997; *p = 1;"),
+        (&[3, 1, 0], "global int *p = a + in[9]; a[in[4]] = p - a; a[1] = p > a; a[2] = p == a;"),
+    ]);
+}
+
+#[test]
+fn a_null_pointer() {
+    assert_faults(
+        "`NULL[",
+        &[
+            "((global int *)0)[x] = 0;",
+            "global int *p = x ? NULL : a; *p = 0;",
+            "global int *p = x ? NULL : a; if (!p) *p = 0;",
+            "global int *p = a; for (int i = 0; i < n; i++) { *p = 0; p = NULL; }",
+            "global int *p = x ? NULL : a; if (p) for (int i = 0; i < n; i++) { *p = 0; p = y ? NULL : a; }",
+        ],
+    );
+    assert_gives(&[(&[0, 1, 0], "global int *p = x ? NULL : a; p++; if (p) *p = 1;")]);
+}
+
+#[test]
+fn a_fault_ends_a_loop_that_would_go_on_for_ever() {
+    assert_faults(
+        "`a",
+        &[
+            "for (uint i = n; i >= 0; i--) a[i] = 1;",
+            "for (size_t i = 0; i < in[7]; i++) a[i] = 1;",
+            "for (size_t i = 0; i != n + 2; i += 2) a[i ^ in[4]] = 1;",
+            "void set(global int *p) { *p = 1; } § for (global int *p = a + in[4];; p++) set(p);",
+            "int i = 0; while (a[i] == 0) i++;",
+            "int i = in[4]; again: a[i++] = 1; goto again;",
+        ],
+    );
+}
+
+#[test]
+fn jumps_copies_and_statements_in_expressions() {
+    assert_gives(&[
+        (&[3, 3], "int i = 0; again: if (++i < m) goto again; a[x] = i;"),
+        (&[2, 2], "prefetch(in, 1 << 30); a[x] = ({ int i = 1; i + 1; });"),
+        (&[1, 0, 0], "switch (x) { case 0: if (n) { case 3: a[x] = 1; } }"),
+        (&[1000, -1000], "local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0); wait_group_events(1, &e); a[x] = t[x & 3];"),
+        (&[5, 0, 5, 0], "local int t[2]; t[0] = t[1] = n; barrier(CLK_LOCAL_MEM_FENCE);
+            event_t e = async_work_group_strided_copy(a, t, 2, 2, 0); wait_group_events(1, &e);"),
+    ]);
+    assert_faults("wrote `t[", &["local int t[4]; event_t e = async_work_group_copy(t, in, n, 0); wait_group_events(1, &e);"]);
+    assert_faults("read `in[16]`", &["local int t[8]; event_t e = async_work_group_copy(t, in + 12, n, 0); wait_group_events(1, &e);"]);
+    assert_faults("read `in[1000]`", &[r#"if (x + y == 0) printf("%s%d\n", "", in[in[0]]);"#]);
+}
+
+#[test]
+fn what_depends_on_the_order_of_evaluation_is_tested() {
+    assert_tested(&["a[x] = x++;", "int f(int *p) { return *p = 0; } § a[f(&x) + x] = 0;"]);
+}
+
+#[test]
+fn an_access_that_is_too_small_for_its_memory_goes_elsewhere() {
+    let error = launched("", "char c = 0; *(int16 *)(&c + in[4]) = 1; a[0] = c;").unwrap_err();
+    assert!(error.to_string().contains("`c` has 1 element"), "{error}");
+}
