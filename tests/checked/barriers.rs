@@ -12,17 +12,73 @@ fn waiting(body: &str) -> String {
 #[test]
 fn each_item_computes_what_it_would_on_its_own() {
     let cases: [(&[i32], _); 11] = [
-        (&[2, 2, 2, 2, 2, 1], "int k = 1; if (x < n) { WAIT; k++; } a[x] = k;"),
+        (
+            &[2, 2, 2, 2, 2, 1],
+            "int k = 1; if (x < n) { WAIT; k++; } a[x] = k;",
+        ),
         (&[1, 1, 1, 1, 1, 0], "if (x >= n) return; WAIT; a[x] = 1;"),
-        (&[5, 4, 3, 2, 1, 0], "int k = 0; for (int i = x; i < n; i++) { WAIT; k++; } a[x] = k;"),
-        (&[0, 1, 2, 3, 4, 5, 5], "int i = 0; for (; i < n; i++) { WAIT; if (i == x) break; } a[x] = i;"),
-        (&[4, 4, 4, 4, 4, 5], "int k = 0; for (int i = 0; i < n; i++) { if (i == x) continue; WAIT; k++; } a[x] = k;"),
-        (&[0, 0, 0, 0, 0, 1], "for (int i = 0; i < n; i++) if (i == x) return; WAIT; a[x] = 1;"),
-        (&[1, 1, 2, 3, 4], "int k = 0; do WAIT; while (++k < x); a[x] = k;"),
-        (&[1, 2, 3, 3], "int k; if (x == 0) { WAIT; k = 1; } else if (x == 1) k = 2; else { k = 3; WAIT; } a[x] = k;"),
-        (&[9, 2, 4, 6], "int f(int i) { if (!i) return 9; WAIT; return 2 * i; } § a[x] = f(x);"),
-        (&[1, 2, 1, 2], "int k = 1; if (~x & 1) goto end; WAIT; k = 2; end: a[x] = k;"),
-        (&[1, 1], "barrier(x ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); a[x] = 1;"),
+        (
+            &[5, 4, 3, 2, 1, 0],
+            "int k = 0; for (int i = x; i < n; i++) { WAIT; k++; } a[x] = k;",
+        ),
+        (
+            &[0, 1, 2, 3, 4, 5, 5],
+            "int i = 0; for (; i < n; i++) { WAIT; if (i == x) break; } a[x] = i;",
+        ),
+        (
+            &[4, 4, 4, 4, 4, 5],
+            "int k = 0; for (int i = 0; i < n; i++) { if (i == x) continue; WAIT; k++; } a[x] = k;",
+        ),
+        (
+            &[0, 0, 0, 0, 0, 1],
+            "for (int i = 0; i < n; i++) if (i == x) return; WAIT; a[x] = 1;",
+        ),
+        (
+            &[1, 1, 2, 3, 4],
+            "int k = 0; do WAIT; while (++k < x); a[x] = k;",
+        ),
+        (
+            &[1, 2, 3, 3],
+            "int k; if (x == 0) { WAIT; k = 1; } else if (x == 1) k = 2; else { k = 3; WAIT; } a[x] = k;",
+        ),
+        (
+            &[9, 2, 4, 6],
+            "int f(int i) { if (!i) return 9; WAIT; return 2 * i; } § a[x] = f(x);",
+        ),
+        (
+            &[1, 2, 1, 2],
+            "int k = 1; if (~x & 1) goto end; WAIT; k = 2; end: a[x] = k;",
+        ),
+        (
+            &[1, 1],
+            "barrier(x ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE); a[x] = 1;",
+        ),
+    ];
+    for (expected, body) in cases {
+        assert_gives(&[(expected, &waiting(body))]);
+    }
+}
+
+/// PoCL gives the last item's results to all, when C calls these.
+#[test]
+fn each_item_keeps_its_own_result_of_a_loop() {
+    let cases: [(&[i32], _); 4] = [
+        (
+            &[0, 1, 2, 2, 2, 3],
+            "int i = 0; while (i * i < x) i++; WAIT; a[x] = i;",
+        ),
+        (
+            &[1, 1, 2, 4, 4, 8],
+            "int f(int v) { int i = 1; while (i < v) i *= 2; return i; } § int i = f(x); WAIT; a[x] = i;",
+        ),
+        (
+            &[1, 1, 1, 1, 1, 0],
+            "int i; _Pragma(\"unroll 2\") for (i = 0; i < n && i != x; i++); WAIT; a[x] = i < n;",
+        ),
+        (
+            &[0, 0, 0, 0, 0, 1],
+            "int s = 0; for (int i = 0; i < n; i++) if (i == x) { s = 1; break; } WAIT; if (!s) a[x] = 1;",
+        ),
     ];
     for (expected, body) in cases {
         assert_gives(&[(expected, &waiting(body))]);
@@ -37,7 +93,12 @@ fn the_items_that_stay_still_talk_through_local_memory() {
 
 #[test]
 fn a_fault_in_a_loop_with_a_barrier_ends_it_for_all() {
-    assert_faults("read `in[1000]`", &[&waiting("for (int i = x || y ? 4 : 0; i >= 0; i = x || y ? -1 : in[i]) WAIT;")]);
+    assert_faults(
+        "read `in[1000]`",
+        &[&waiting(
+            "for (int i = x || y ? 4 : 0; i >= 0; i = x || y ? -1 : in[i]) WAIT;",
+        )],
+    );
 }
 
 #[test]

@@ -100,7 +100,7 @@ fn a_tiled_product_of_odd_sizes_needs_exactly_its_matrices() -> Result<()> {
     matmul.args(&mut c, &a, &b, 5, 7, 6).launch()?;
     assert_eq!(c.to_vec()?, expected);
     let message = refusal(matmul.args(&mut c, &a, &b, 5, 7, 7).launch());
-    assert!(message.contains("`a[0..35]`"), "{message}");
+    assert!(message.contains("`b[0..49]`"), "{message}");
     let message = refusal(
         matmul
             .args(&mut c, &a, &b, 5, 7, 6)
@@ -248,10 +248,7 @@ fn the_branch_that_the_device_takes_is_proved_tested_or_refused_by_new() -> Resu
     let unbounded = branches::Unbounded::new(&queue)?;
     assert!(refusal(unbounded.args(&mut a).run_task(true)).contains("wrote `a[7]`"));
     let error = branches::Forged::new(&queue).unwrap_err().to_string();
-    assert!(
-        error.contains("made from an integer"),
-        "{error}"
-    );
+    assert!(error.contains("made from an integer"), "{error}");
     Ok(())
 }
 

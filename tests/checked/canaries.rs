@@ -17,7 +17,10 @@ impl<T: Element + Copy + From<u8> + PartialEq> Guarded<T> {
     pub fn new(queue: &Queue, data: &[T]) -> Self {
         let canaries = vec![T::from(0xa5); MARGIN];
         let before = [&canaries, data, &canaries].concat();
-        Self { whole: Buffer::from_slice(queue, &before).unwrap(), before }
+        Self {
+            whole: Buffer::from_slice(queue, &before).unwrap(),
+            before,
+        }
     }
 
     pub fn range(&self) -> std::ops::Range<usize> {
@@ -27,19 +30,40 @@ impl<T: Element + Copy + From<u8> + PartialEq> Guarded<T> {
     /// What it holds, unless a canary has changed.
     pub fn inside(&self) -> Option<Vec<T>> {
         let (now, inside) = (self.whole.to_vec().unwrap(), self.range());
-        (now[..MARGIN] == self.before[..MARGIN] && now[inside.end..] == self.before[inside.end..]).then(|| now[inside].to_vec())
+        (now[..MARGIN] == self.before[..MARGIN] && now[inside.end..] == self.before[inside.end..])
+            .then(|| now[inside].to_vec())
     }
 }
 
 /// What `in` holds in [`launched`].
-pub const DATA: [i32; 16] = [1000, -1000, i32::MAX, i32::MIN, 0, 1, 255, -1, 50000, 3, 2, 16, 7, 7, 7, 7];
+pub const DATA: [i32; 16] = [
+    1000,
+    -1000,
+    i32::MAX,
+    i32::MIN,
+    0,
+    1,
+    255,
+    -1,
+    50000,
+    3,
+    2,
+    16,
+    7,
+    7,
+    7,
+    7,
+];
 
 /// Runs a [`kernel`] on 10 × 3 items in groups of 4 × 2, with `n`, `m` and `u` as 5, 3 and 7. Returns the 16 elements of `a`, which start as 0.
 #[track_caller]
 pub fn launched(options: &str, body: &str) -> Result<Vec<i32>> {
     let queue = queue();
-    let program = Program::build_checked(&queue, &Source::new(kernel(body)), &format!("-w {options}"));
-    let k = program.and_then(|program| program.kernel("k")).unwrap_or_else(|error| panic!("{body}\n{error}"));
+    let program =
+        Program::build_checked(&queue, &Source::new(kernel(body)), &format!("-w {options}"));
+    let k = program
+        .and_then(|program| program.kernel("k"))
+        .unwrap_or_else(|error| panic!("{body}\n{error}"));
     let (mut a, input) = (Guarded::new(&queue, &[0; 16]), Guarded::new(&queue, &DATA));
     let range = a.range();
     let (mut written, read) = (a.whole.slice_mut(range.clone())?, input.whole.slice(range)?);
@@ -52,7 +76,9 @@ pub fn launched(options: &str, body: &str) -> Result<Vec<i32>> {
     let outcome = call.run(2, [10, 3], [4, 2], true);
     drop(written);
     assert_eq!(input.inside().as_deref(), Some(&DATA[..]), "{body}");
-    let inside = a.inside().unwrap_or_else(|| panic!("a canary has changed: {body}"));
+    let inside = a
+        .inside()
+        .unwrap_or_else(|| panic!("a canary has changed: {body}"));
     outcome.map(|()| inside)
 }
 
@@ -61,7 +87,9 @@ pub fn launched(options: &str, body: &str) -> Result<Vec<i32>> {
 pub fn assert_faults(words: &str, bodies: &[&str]) {
     for body in bodies {
         let outcome = launched("", body);
-        let is_right = outcome.as_ref().is_err_and(|error| error.status().is_none() && error.to_string().contains(words));
+        let is_right = outcome
+            .as_ref()
+            .is_err_and(|error| error.status().is_none() && error.to_string().contains(words));
         assert!(is_right, "{body}\n{outcome:?}");
     }
 }

@@ -5,9 +5,9 @@ use ocl_core_ext::{Buffer, kernels};
 use ocl_core_ext_compiler::Settings;
 
 use crate::canaries::assert_faults;
-use crate::rig::{assert_tested, 
-    analyse, analyse_with, arguments, assert_needs, assert_refused, check, contract_of, kernel,
-    queue,
+use crate::rig::{
+    analyse, analyse_with, arguments, assert_needs, assert_refused, assert_tested, check,
+    contract_of, kernel, queue,
 };
 
 #[test]
@@ -48,14 +48,12 @@ fn a_truth_that_may_be_undefined_says_nothing_of_the_tests_that_chose_it() {
 
 #[test]
 fn a_variable_behind_two_restrict_pointers_has_no_sure_value() {
-    assert_tested(
-        &[
-            "int f(int *restrict p, int *q) { *p = 1000; *q = 0; return *p; } § int i; a[f(&i, &i)] = 1;",
-            "typedef int *restrict P; struct S { int *q; };
+    assert_tested(&[
+        "int f(int *restrict p, int *q) { *p = 1000; *q = 0; return *p; } § int i; a[f(&i, &i)] = 1;",
+        "typedef int *restrict P; struct S { int *q; };
             int f(P p, struct S s) { *p = 1000; *s.q = 0; return *p; } §
             int i; struct S s = {&i}; a[f(&i, s)] = 1;",
-        ],
-    );
+    ]);
     assert_needs(&[(
         8,
         "void f(int *restrict p, int *restrict q) { *p = 3; *q = 4; } § int i, j; f(&i, &j); a[i + j] = 1;",
@@ -75,14 +73,27 @@ fn a_promise_within_a_parameters_brackets_is_refused() {
 
 #[test]
 fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_states() {
-    let analysed = |before: &str, pointee: &str, body: &str| analyse(&format!("{before} kernel void k(local {pointee} *t) {{ {body} }}"));
-    let is_tested = |before, pointee, body| analysed(before, pointee, body).kernels[0].contract.checks.is_some();
+    let analysed = |before: &str, pointee: &str, body: &str| {
+        analyse(&format!(
+            "{before} kernel void k(local {pointee} *t) {{ {body} }}"
+        ))
+    };
+    let is_tested = |before, pointee, body| {
+        analysed(before, pointee, body).kernels[0]
+            .contract
+            .checks
+            .is_some()
+    };
     let loose = "typedef int4 U __attribute__((aligned(4)));";
     assert!(is_tested(loose, "U", "*(local int4 *)t = 1;"));
     assert!(!is_tested(loose, "U", "*(local int *)t = 1;"));
     let strict = "struct __attribute__((aligned(1024))) S { int i; };";
     assert!(is_tested(strict, "struct S", "t->i = 1;"));
-    assert!(analysed("", "const int", "*(local int *)t = 1;").refusals[0].reason.contains("it is `const`"));
+    assert!(
+        analysed("", "const int", "*(local int *)t = 1;").refusals[0]
+            .reason
+            .contains("it is `const`")
+    );
 }
 
 /// Clang picks the forms that write 16 and 8 bytes, and only warns of the pointer.
@@ -90,11 +101,17 @@ fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_sta
 fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_width() {
     assert_faults(
         "wrote `a[16]`",
-        &["remquo(1.0f, (float4)(2), a + 16);", "atom_xchg((global float *)a + 15, 1L);"],
+        &[
+            "remquo(1.0f, (float4)(2), a + 16);",
+            "atom_xchg((global float *)a + 15, 1L);",
+        ],
     );
     assert_faults(
         "wrote `c[1]`",
-        &["volatile float c; sincos(M_PI * x, &c);", "volatile float c; fract(ldexp((double)x, 1.0f), &c);"],
+        &[
+            "volatile float c; sincos(M_PI * x, &c);",
+            "volatile float c; fract(ldexp((double)x, 1.0f), &c);",
+        ],
     );
     assert_needs(&[
         (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),

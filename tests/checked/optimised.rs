@@ -20,15 +20,30 @@ struct Tally {
 }
 
 /// Runs a launch, and returns the sums of its items. The reference also takes a kernel's number and its limits.
-fn run(kernel: &Kernel, launch: &Launch, data: &(Vec<i32>, Vec<u8>), has_scratch: bool, reference: Option<(usize, &mut Buffer<u64>)>) -> (Result<()>, Option<Vec<i32>>) {
+fn run(
+    kernel: &Kernel,
+    launch: &Launch,
+    data: &(Vec<i32>, Vec<u8>),
+    has_scratch: bool,
+    reference: Option<(usize, &mut Buffer<u64>)>,
+) -> (Result<()>, Option<Vec<i32>>) {
     let queue = kernel.queue();
-    let (mut out, mut sums) = (Guarded::new(queue, &vec![0; launch.lengths[0]]), Guarded::new(queue, &[0; SUMS]));
+    let (mut out, mut sums) = (
+        Guarded::new(queue, &vec![0; launch.lengths[0]]),
+        Guarded::new(queue, &[0; SUMS]),
+    );
     let (input, bytes) = (Guarded::new(queue, &data.0), Guarded::new(queue, &data.1));
     let is_reference = reference.is_some();
     let attempt = || {
         let (out_range, sums_range) = (out.range(), sums.range());
-        let (mut out, mut sums) = (out.whole.slice_mut(out_range)?, sums.whole.slice_mut(sums_range)?);
-        let (input, bytes) = (input.whole.slice(input.range())?, bytes.whole.slice(bytes.range())?);
+        let (mut out, mut sums) = (
+            out.whole.slice_mut(out_range)?,
+            sums.whole.slice_mut(sums_range)?,
+        );
+        let (input, bytes) = (
+            input.whole.slice(input.range())?,
+            bytes.whole.slice(bytes.range())?,
+        );
         let mut call = kernel.call();
         call.set("out", &mut out)?;
         call.set("in", &input)?;
@@ -41,17 +56,36 @@ fn run(kernel: &Kernel, launch: &Launch, data: &(Vec<i32>, Vec<u8>), has_scratch
         launch.run(call, has_scratch)
     };
     let outcome = attempt();
-    let is_intact = is_reference || (out.inside().is_some() && input.inside().as_ref() == Some(&data.0) && bytes.inside().as_ref() == Some(&data.1));
+    let is_intact = is_reference
+        || (out.inside().is_some()
+            && input.inside().as_ref() == Some(&data.0)
+            && bytes.inside().as_ref() == Some(&data.1));
     (outcome, sums.inside().filter(|_| is_intact))
 }
 
 /// Two kernels that call the generated ones as functions: `alone`, and `grouped` for those that look at their group.
 fn reference(queue: &Queue, kernels: &[(String, bool)]) -> Program {
-    let mut text = kernels.iter().fold(generator::REFERENCE.to_owned(), |all, kernel| all + &kernel.0);
-    for (name, last, scratch) in [("alone", "", ""), ("grouped", ", local int *scratch", ", scratch")] {
-        text += &format!("kernel void {name}(int which, global ulong *limits, {}{last}) {{\n", generator::PARAMS);
-        for (index, _) in kernels.iter().enumerate().filter(|(_, kernel)| kernel.1 != last.is_empty()) {
-            text += &format!("if (which == {index}) k{index}(limits, out, in, bytes, sums, n, m, u, big{scratch});\n");
+    let mut text = kernels
+        .iter()
+        .fold(generator::REFERENCE.to_owned(), |all, kernel| {
+            all + &kernel.0
+        });
+    for (name, last, scratch) in [
+        ("alone", "", ""),
+        ("grouped", ", local int *scratch", ", scratch"),
+    ] {
+        text += &format!(
+            "kernel void {name}(int which, global ulong *limits, {}{last}) {{\n",
+            generator::PARAMS
+        );
+        for (index, _) in kernels
+            .iter()
+            .enumerate()
+            .filter(|(_, kernel)| kernel.1 != last.is_empty())
+        {
+            text += &format!(
+                "if (which == {index}) k{index}(limits, out, in, bytes, sums, n, m, u, big{scratch});\n"
+            );
         }
         text += "}\n";
     }
@@ -61,13 +95,23 @@ fn reference(queue: &Queue, kernels: &[(String, bool)]) -> Program {
 
 /// Whether a refusal needs no bad access in the reference: one for what C leaves undefined, or for data that a guard admits.
 fn is_excused(refusal: &Error, source: &str) -> bool {
-    let reads_index = ["AT(in, in[AT", "]) & 15", "]) % ", "]) >> ", "]) & n", "AT(bytes, bytes[", "FLAG(", "AT(in, in[get_"];
+    let reads_index = [
+        "AT(in, in[AT",
+        "]) & 15",
+        "]) % ",
+        "]) >> ",
+        "]) & n",
+        "AT(bytes, bytes[",
+        "FLAG(",
+        "AT(in, in[get_",
+    ];
     refusal.fault().is_none() || reads_index.iter().any(|text| source.contains(text))
 }
 
 /// Intel's runtime hangs in some loops that count down, also when C calls them; see docs/drivers.md.
 fn is_miscompiled(queue: &Queue, source: &str) -> bool {
-    let counts_down = |line: &str| line.contains("for (") && (line.contains("--") || line.contains("-="));
+    let counts_down =
+        |line: &str| line.contains("for (") && (line.contains("--") || line.contains("-="));
     queue.device().info().platform.contains("Intel") && source.lines().any(counts_down)
 }
 
@@ -80,26 +124,57 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
         }
     };
     let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(&mut kernel).collect();
-    let text = kernels.iter().fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
+    let text = kernels
+        .iter()
+        .fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
     let (unit, reference) = (analyse(&text), reference(queue, &kernels));
     assert!(unit.errors.is_empty(), "seed {seed}: {}", unit.errors[0]);
     let program = Program::build_checked(queue, &Source::new(text), "-w").unwrap();
     for (index, (source, is_grouped)) in kernels.iter().enumerate() {
-        let (contract, ours) = (&unit.kernels[index].contract, program.kernel(&format!("k{index}")).unwrap());
-        let theirs = reference.kernel(if *is_grouped { "grouped" } else { "alone" }).unwrap();
+        let (contract, ours) = (
+            &unit.kernels[index].contract,
+            program.kernel(&format!("k{index}")).unwrap(),
+        );
+        let theirs = reference
+            .kernel(if *is_grouped { "grouped" } else { "alone" })
+            .unwrap();
         // A CPU's driver compiles a kernel again for each of these.
-        let (local, offset) = (if *is_grouped { [4, 2] } else { [3, 1] }, [1 + index % 3, index % 2]);
-        let offset = if seed.is_multiple_of(4) { offset } else { [0; 2] };
+        let (local, offset) = (
+            if *is_grouped { [4, 2] } else { [3, 1] },
+            [1 + index % 3, index % 2],
+        );
+        let offset = if seed.is_multiple_of(4) {
+            offset
+        } else {
+            [0; 2]
+        };
         for _ in 0..LAUNCHES_PER_KERNEL {
-            let mut launch = Launch { local, offset, ..Launch::random(&mut rng) };
+            let mut launch = Launch {
+                local,
+                offset,
+                ..Launch::random(&mut rng)
+            };
             launch.lengths = [2048, 2048, 8192, 512];
             match launch.is_accepted(contract) && rng.bool() {
                 true => launch.tighten(contract),
-                false => launch.lengths = launch.lengths.map(|most| most >> rng.u8(..7)).map(|most| rng.usize(1..most)),
+                false => {
+                    launch.lengths = launch
+                        .lengths
+                        .map(|most| most >> rng.u8(..7))
+                        .map(|most| rng.usize(1..most))
+                }
             }
-            let (data, [out, input, bytes, scratch]) = (launch.data(&mut rng), launch.lengths.map(|len| len as u64));
-            let mut limits = Buffer::from_slice(queue, &[4 * out, 4 * input, bytes, 4 * scratch, 0]).unwrap();
-            let (outcome, expected) = run(&theirs, &launch, &data, *is_grouped, Some((index, &mut limits)));
+            let (data, [out, input, bytes, scratch]) =
+                (launch.data(&mut rng), launch.lengths.map(|len| len as u64));
+            let mut limits =
+                Buffer::from_slice(queue, &[4 * out, 4 * input, bytes, 4 * scratch, 0]).unwrap();
+            let (outcome, expected) = run(
+                &theirs,
+                &launch,
+                &data,
+                *is_grouped,
+                Some((index, &mut limits)),
+            );
             outcome.unwrap();
             let overruns = limits.to_vec().unwrap()[4] != 0;
 
@@ -118,7 +193,11 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
                 }
                 Err(error) => {
                     assert!(error.status().is_none(), "the driver fails: {}", case());
-                    assert!(overruns || is_excused(error, source), "a right launch is refused: {}", case());
+                    assert!(
+                        overruns || is_excused(error, source),
+                        "a right launch is refused: {}",
+                        case()
+                    );
                     tally.refused += 1;
                 }
             }
@@ -132,5 +211,8 @@ fn a_launch_has_a_fault_if_it_overruns_and_else_the_results_of_the_reference() {
     let programs = setting("OPTIMISED_KERNELS", 20).div_ceil(KERNELS_PER_PROGRAM as u64);
     (first..first + programs).for_each(|seed| try_program(&queue, seed, &mut tally));
     println!("on {}: {tally:?}", queue.device().name());
-    assert!(tally.right > tally.faulted / 4 && tally.faulted > 0 && tally.refused > 0, "{tally:?}");
+    assert!(
+        tally.right > tally.faulted / 4 && tally.faulted > 0 && tally.refused > 0,
+        "{tally:?}"
+    );
 }

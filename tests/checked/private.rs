@@ -2,7 +2,9 @@
 
 use ocl_core_ext_compiler::contract::NdRange;
 
-use crate::rig::{arguments, assert_needs, assert_refused, assert_tested, contract_of, kernel, verdict};
+use crate::rig::{
+    arguments, assert_needs, assert_refused, assert_tested, contract_of, kernel, verdict,
+};
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -10,14 +12,24 @@ fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
         (8, "union { char c; int i; } w = {1}; a[w.i & 7] = 1;"),
         (8, "union { char c; int i; } w = {}; a[w.i & 7] = 1;"),
         (8, "union { int i; char c; } w = {.c = 1}; a[w.i & 7] = 1;"),
-        (8, "union { char c; int i; } w[2] = {1, 2}; a[w[1].i & 7] = 1;"),
-        (8, "struct { int k; union { char c; int i; } u; } s = {1}; a[s.u.i & 7] = 1;"),
-        (8, "constant union { char c; int i; } W = {1}; § a[W.i & 7] = 1;"),
-        (8, "union U { char c; int i; }; § a[((union U){1}).i & 7] = 1;"),
+        (
+            8,
+            "union { char c; int i; } w[2] = {1, 2}; a[w[1].i & 7] = 1;",
+        ),
+        (
+            8,
+            "struct { int k; union { char c; int i; } u; } s = {1}; a[s.u.i & 7] = 1;",
+        ),
+        (
+            8,
+            "constant union { char c; int i; } W = {1}; § a[W.i & 7] = 1;",
+        ),
+        (
+            8,
+            "union U { char c; int i; }; § a[((union U){1}).i & 7] = 1;",
+        ),
     ]);
-    assert_tested(
-        &["union { int i; char c; } w = {.i = 1, .c = 2}; a[w.i & 7] = 1;"],
-    );
+    assert_tested(&["union { int i; char c; } w = {.i = 1, .c = 2}; a[w.i & 7] = 1;"]);
     assert_needs(&[
         (8, "union { char c; int i; } w = {1}; a[w.c & 7] = 1;"),
         (
@@ -37,12 +49,27 @@ fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
 fn padding_has_any_value() {
     assert_needs(&[
         (8, "int3 v = x; a[((int *)&v)[3] & 7] = 1;"),
-        (8, "struct { char c; int i; } s = {1, 2}; a[*(int *)&s & 7] = 1;"),
-        (8, "struct { int i; long l; } s = {1, 2}; int *p = &s.i; a[p[y] & 7] = 1;"),
-        (8, "struct { int i; long l; } s = {1, 2}; a[vload2(0, &s.i).y & 7] = 1;"),
-        (8, "union { int3 v; int t[4]; } w; w.t[3] = 0; w.v = 0; a[w.t[3] & 7] = 1;"),
+        (
+            8,
+            "struct { char c; int i; } s = {1, 2}; a[*(int *)&s & 7] = 1;",
+        ),
+        (
+            8,
+            "struct { int i; long l; } s = {1, 2}; int *p = &s.i; a[p[y] & 7] = 1;",
+        ),
+        (
+            8,
+            "struct { int i; long l; } s = {1, 2}; a[vload2(0, &s.i).y & 7] = 1;",
+        ),
+        (
+            8,
+            "union { int3 v; int t[4]; } w; w.t[3] = 0; w.v = 0; a[w.t[3] & 7] = 1;",
+        ),
         (8, "int4 v = 0; *(int3 *)&v = 1; a[v.w & 7] = 1;"),
-        (8, "constant int3 T[2] = {(int3)(1), (int3)(2)}; § a[((constant int *)T)[3] & 7] = 1;"),
+        (
+            8,
+            "constant int3 T[2] = {(int3)(1), (int3)(2)}; § a[((constant int *)T)[3] & 7] = 1;",
+        ),
         (8, "int3 v = x; a[((int *)&v)[2] & 7] = 1;"),
         (
             8,

@@ -352,4 +352,3 @@ fn arithmetic_wraps_narrows_and_converts_as_in_c() {
         ("a[((x - 9) >> 2) + 3] = 0;", 4),
     ]);
 }
-

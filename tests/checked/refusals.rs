@@ -49,7 +49,10 @@ fn a_write_to_what_is_only_for_reading() {
 
 #[test]
 fn pointers_that_could_point_anywhere() {
-    assert_refused("made from an integer", &["*(global int *)((size_t)a + 4) = 0;"]);
+    assert_refused(
+        "made from an integer",
+        &["*(global int *)((size_t)a + 4) = 0;"],
+    );
     assert_refused(
         "may outlast",
         &[
@@ -64,8 +67,18 @@ fn pointers_that_could_point_anywhere() {
 
 #[test]
 fn each_place_that_needs_unsafe_is_named() {
-    let unit = analyse(&kernel("void f(void) { __asm__(\"nop\"); } §\nf();\n__asm__(\"nop\");\n__asm__(\"nop\");"));
-    let places: Vec<_> = unit.errors.iter().map(|error| ["k.cl:1:", "k.cl:6:", "k.cl:7:"].iter().position(|at| error.rendered.contains(at))).collect();
+    let unit = analyse(&kernel(
+        "void f(void) { __asm__(\"nop\"); } §\nf();\n__asm__(\"nop\");\n__asm__(\"nop\");",
+    ));
+    let places: Vec<_> = unit
+        .errors
+        .iter()
+        .map(|error| {
+            ["k.cl:1:", "k.cl:6:", "k.cl:7:"]
+                .iter()
+                .position(|at| error.rendered.contains(at))
+        })
+        .collect();
     assert_eq!(places, [Some(0), Some(1), Some(2)]);
 }
 
@@ -185,8 +198,16 @@ fn one_kernel_can_be_left_out_and_the_others_stay_checked() {
 
 #[test]
 fn work_past_the_provers_limit_is_left_to_the_device() {
-    let doubling = (1..40).map(|level| format!("void f{level}(global int *a) {{ f{0}(a); f{0}(a); }}\n", level - 1));
-    let body = format!("void f0(global int *a) {{ a[1] = 0; }}\n{} § f39(a);", doubling.collect::<String>());
+    let doubling = (1..40).map(|level| {
+        format!(
+            "void f{level}(global int *a) {{ f{0}(a); f{0}(a); }}\n",
+            level - 1
+        )
+    });
+    let body = format!(
+        "void f0(global int *a) {{ a[1] = 0; }}\n{} § f39(a);",
+        doubling.collect::<String>()
+    );
     let unit = analyse(&kernel(&body));
     assert_eq!(unit.errors, []);
     assert!(unit.kernels[0].contract.checks.as_ref().unwrap().can_fail());

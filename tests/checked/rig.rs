@@ -125,7 +125,12 @@ pub fn assert_needs(cases: &[(i128, &str)]) {
 #[track_caller]
 pub fn assert_tested(bodies: &[&str]) {
     for body in bodies {
-        assert!(contract_of(&kernel(body)).checks.is_some_and(|checks| checks.can_fail()), "{body}");
+        assert!(
+            contract_of(&kernel(body))
+                .checks
+                .is_some_and(|checks| checks.can_fail()),
+            "{body}"
+        );
     }
 }
 
@@ -142,4 +147,3 @@ pub fn assert_launch_refused(cases: &[(&str, [i128; 3], &str)]) {
         );
     }
 }
-

@@ -14,10 +14,22 @@ use crate::rig::{analyse, queue};
 const KERNELS_PER_PROGRAM: usize = 50;
 const LAUNCHES_PER_KERNEL: usize = 5;
 
-fn run(launch: &Launch, queue: &Queue, kernel: &Kernel, has_scratch: bool, rng: &mut Rng) -> Result<()> {
+fn run(
+    launch: &Launch,
+    queue: &Queue,
+    kernel: &Kernel,
+    has_scratch: bool,
+    rng: &mut Rng,
+) -> Result<()> {
     let (words, bytes) = launch.data(rng);
-    let (input, bytes) = (Buffer::from_slice(queue, &words)?, Buffer::from_slice(queue, &bytes)?);
-    let (mut out, mut sums) = (Buffer::<i32>::zeros(queue, launch.lengths[0])?, Buffer::<i32>::zeros(queue, SUMS)?);
+    let (input, bytes) = (
+        Buffer::from_slice(queue, &words)?,
+        Buffer::from_slice(queue, &bytes)?,
+    );
+    let (mut out, mut sums) = (
+        Buffer::<i32>::zeros(queue, launch.lengths[0])?,
+        Buffer::<i32>::zeros(queue, SUMS)?,
+    );
     let mut call = kernel.call();
     call.set("out", &mut out)?;
     call.set("in", &input)?;
@@ -29,14 +41,23 @@ fn run(launch: &Launch, queue: &Queue, kernel: &Kernel, has_scratch: bool, rng: 
 /// Runs the launches of one program that meet their bounds, and returns how many those were.
 fn try_program(queue: &Queue, seed: u64, log: &Path) -> usize {
     let mut rng = Rng::with_seed(seed);
-    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(|index| generator::kernel(&format!("k{index}"), &mut rng)).collect();
-    let text = kernels.iter().fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
+    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM)
+        .map(|index| generator::kernel(&format!("k{index}"), &mut rng))
+        .collect();
+    let text = kernels
+        .iter()
+        .fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);
     let unit = analyse(&text);
     assert!(unit.errors.is_empty(), "{}", unit.errors[0]);
     // The optimiser would remove some bad accesses, and emit intrinsics that Oclgrind lacks.
     let program = Program::build_checked(queue, &Source::new(text), "-w -cl-opt-disable").unwrap();
     let mut accepted = 0;
-    for (contract, (source, has_scratch)) in unit.kernels.iter().map(|kernel| &kernel.contract).zip(&kernels) {
+    for (contract, (source, has_scratch)) in unit
+        .kernels
+        .iter()
+        .map(|kernel| &kernel.contract)
+        .zip(&kernels)
+    {
         let kernel = program.kernel(&contract.name).unwrap();
         for _ in 0..LAUNCHES_PER_KERNEL {
             let mut launch = Launch::random(&mut rng);
@@ -45,7 +66,10 @@ fn try_program(queue: &Queue, seed: u64, log: &Path) -> usize {
                 let outcome = run(&launch, queue, &kernel, *has_scratch, &mut rng);
                 assert!(outcome.is_ok() || contract.checks.is_some(), "{outcome:?}");
                 let faults = std::fs::read_to_string(log).unwrap();
-                assert!(faults.is_empty(), "seed {seed} accepted {launch:?} of\n{source}\n{faults:.1500}");
+                assert!(
+                    faults.is_empty(),
+                    "seed {seed} accepted {launch:?} of\n{source}\n{faults:.1500}"
+                );
                 accepted += 1;
             }
         }
@@ -114,11 +138,25 @@ fn oclgrind_logs_the_launch_that_is_one_element_short() {
     };
     launch.tighten(contract);
     assert_eq!(launch.lengths[0], 9);
-    run(&launch, &queue, &program.kernel("k").unwrap(), false, &mut rng).unwrap();
+    run(
+        &launch,
+        &queue,
+        &program.kernel("k").unwrap(),
+        false,
+        &mut rng,
+    )
+    .unwrap();
     assert_eq!(std::fs::read_to_string(&log).unwrap(), "");
     launch.lengths[0] = 8;
     assert!(!launch.is_accepted(contract));
-    run(&launch, &queue, &program.kernel("k").unwrap(), false, &mut rng).unwrap();
+    run(
+        &launch,
+        &queue,
+        &program.kernel("k").unwrap(),
+        false,
+        &mut rng,
+    )
+    .unwrap();
     assert!(
         std::fs::read_to_string(&log)
             .unwrap()

@@ -20,7 +20,10 @@ fn an_index_from_memory_or_a_float() {
     assert_faults("wrote `a[-1000]`", &["int i = in[1]; if (i < n) a[i] = 1;"]);
     assert_gives(&[
         (&[1, 1, 0, 1], "if (in[x] >= 0 && in[x] < n) a[in[x]] = 1;"),
-        (&[30, 1, 1], "int i = atomic_inc(a); if (i < 2) a[i + 1] = 1;"),
+        (
+            &[30, 1, 1],
+            "int i = atomic_inc(a); if (i < 2) a[i + 1] = 1;",
+        ),
         (&[1, 1, 1, 1, 1, 0], "a[(int)(x * 0.5f)] = 1;"),
     ]);
 }
@@ -37,7 +40,13 @@ fn a_range_that_no_launch_fits() {
     assert_faults("`a[-1", &["a[-1] = 0;"]);
     assert_faults("`a[30000000", &["a[x + 3000000000u] = 0;"]);
     assert_faults("`t[4", &["int t[4]; t[4] = 0;"]);
-    assert_faults("divisible by 16", &["*(global int4 *)(a + x) = 0;", "*(global int4 *)(a + 1) = 0;"]);
+    assert_faults(
+        "divisible by 16",
+        &[
+            "*(global int4 *)(a + x) = 0;",
+            "*(global int4 *)(a + 1) = 0;",
+        ],
+    );
 }
 
 #[test]
@@ -53,7 +62,10 @@ fn private_local_and_constant_memory() {
             "void set(local int *p) { *p = 1; } § local int t[16]; set(&t[in[11]]); a[0] = t[x];",
         ],
     );
-    assert_gives(&[(&[4], "int t[4] = {1, 2, 3, 4}; *(int4 *)t += in[4]; a[0] = t[in[9]];")]);
+    assert_gives(&[(
+        &[4],
+        "int t[4] = {1, 2, 3, 4}; *(int4 *)t += in[4]; a[0] = t[in[9]];",
+    )]);
 }
 
 #[test]
@@ -73,10 +85,19 @@ fn pointers_that_are_moved_cast_chosen_and_kept() {
             "frexp(1.0f, a + in[11]);",
         ],
     );
-    assert_faults("is `const`", &["vstore2((int2)(0), 0, (global int *)(x ? a : in));"]);
+    assert_faults(
+        "is `const`",
+        &["vstore2((int2)(0), 0, (global int *)(x ? a : in));"],
+    );
     assert_gives(&[
-        (&[0, 0, 0, 1], "global int *p = a + in[0]; p -= 997; *p = 1;"),
-        (&[3, 1, 0], "global int *p = a + in[9]; a[in[4]] = p - a; a[1] = p > a; a[2] = p == a;"),
+        (
+            &[0, 0, 0, 1],
+            "global int *p = a + in[0]; p -= 997; *p = 1;",
+        ),
+        (
+            &[3, 1, 0],
+            "global int *p = a + in[9]; a[in[4]] = p - a; a[1] = p > a; a[2] = p == a;",
+        ),
     ]);
 }
 
@@ -92,7 +113,10 @@ fn a_null_pointer() {
             "global int *p = x ? NULL : a; if (p) for (int i = 0; i < n; i++) { *p = 0; p = y ? NULL : a; }",
         ],
     );
-    assert_gives(&[(&[0, 1, 0], "global int *p = x ? NULL : a; p++; if (p) *p = 1;")]);
+    assert_gives(&[(
+        &[0, 1, 0],
+        "global int *p = x ? NULL : a; p++; if (p) *p = 1;",
+    )]);
 }
 
 #[test]
@@ -113,21 +137,52 @@ fn a_fault_ends_a_loop_that_would_go_on_for_ever() {
 #[test]
 fn jumps_copies_and_statements_in_expressions() {
     assert_gives(&[
-        (&[3, 3], "int i = 0; again: if (++i < m) goto again; a[x] = i;"),
-        (&[2, 2], "prefetch(in, 1 << 30); a[x] = ({ int i = 1; i + 1; });"),
-        (&[1, 0, 0], "switch (x) { case 0: if (n) { case 3: a[x] = 1; } }"),
-        (&[1000, -1000], "local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0); wait_group_events(1, &e); a[x] = t[x & 3];"),
-        (&[5, 0, 5, 0], "local int t[2]; t[0] = t[1] = n; barrier(CLK_LOCAL_MEM_FENCE);
-            event_t e = async_work_group_strided_copy(a, t, 2, 2, 0); wait_group_events(1, &e);"),
+        (
+            &[3, 3],
+            "int i = 0; again: if (++i < m) goto again; a[x] = i;",
+        ),
+        (
+            &[2, 2],
+            "prefetch(in, 1 << 30); a[x] = ({ int i = 1; i + 1; });",
+        ),
+        (
+            &[1, 0, 0],
+            "switch (x) { case 0: if (n) { case 3: a[x] = 1; } }",
+        ),
+        (
+            &[1000, -1000],
+            "local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0); wait_group_events(1, &e); a[x] = t[x & 3];",
+        ),
+        (
+            &[5, 0, 5, 0],
+            "local int t[2]; t[0] = t[1] = n; barrier(CLK_LOCAL_MEM_FENCE);
+            event_t e = async_work_group_strided_copy(a, t, 2, 2, 0); wait_group_events(1, &e);",
+        ),
     ]);
-    assert_faults("wrote `t[", &["local int t[4]; event_t e = async_work_group_copy(t, in, n, 0); wait_group_events(1, &e);"]);
-    assert_faults("read `in[16]`", &["local int t[8]; event_t e = async_work_group_copy(t, in + 12, n, 0); wait_group_events(1, &e);"]);
-    assert_faults("read `in[1000]`", &[r#"if (x + y == 0) printf("%s%d\n", "", in[in[0]]);"#]);
+    assert_faults(
+        "wrote `t[",
+        &[
+            "local int t[4]; event_t e = async_work_group_copy(t, in, n, 0); wait_group_events(1, &e);",
+        ],
+    );
+    assert_faults(
+        "read `in[16]`",
+        &[
+            "local int t[8]; event_t e = async_work_group_copy(t, in + 12, n, 0); wait_group_events(1, &e);",
+        ],
+    );
+    assert_faults(
+        "read `in[1000]`",
+        &[r#"if (x + y == 0) printf("%s%.0d", "", 0 * in[in[0]]);"#],
+    );
 }
 
 #[test]
 fn what_depends_on_the_order_of_evaluation_is_tested() {
-    assert_tested(&["a[x] = x++;", "int f(int *p) { return *p = 0; } § a[f(&x) + x] = 0;"]);
+    assert_tested(&[
+        "a[x] = x++;",
+        "int f(int *p) { return *p = 0; } § a[f(&x) + x] = 0;",
+    ]);
 }
 
 #[test]

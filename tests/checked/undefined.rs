@@ -8,11 +8,23 @@ const MAX: i32 = i32::MAX;
 #[test]
 fn what_is_not_set_is_zero() {
     assert_gives(&[
-        (&[1, 1, 2, 3, 4, 0], "int i; if (x < n) i = x; a[i] = max(i, 1);"),
+        (
+            &[1, 1, 2, 3, 4, 0],
+            "int i; if (x < n) i = x; a[i] = max(i, 1);",
+        ),
         (&[7, 7, 7, 0], "int t[4]; t[3] = in[x]; a[y] = t[y] + 7;"),
-        (&[7, 8], "int2 p; float f; if (x) f = 1; if (x < 2) a[x] = p.y + f + 7;"),
-        (&[7, 8], "int f(int i) { if (i) return 1; } § if (x < 2) a[x] = f(x) + 7;"),
-        (&[7, 8], "struct S { int v; }; struct S f(int i) { if (i) return (struct S){1}; } § if (x < 2) a[x] = f(x).v + 7;"),
+        (
+            &[7, 8],
+            "int2 p; float f; if (x) f = 1; if (x < 2) a[x] = p.y + f + 7;",
+        ),
+        (
+            &[7, 8],
+            "int f(int i) { if (i) return 1; } § if (x < 2) a[x] = f(x) + 7;",
+        ),
+        (
+            &[7, 8],
+            "struct S { int v; }; struct S f(int i) { if (i) return (struct S){1}; } § if (x < 2) a[x] = f(x).v + 7;",
+        ),
     ]);
 }
 
@@ -23,10 +35,16 @@ fn signed_arithmetic_wraps() {
         (&[0, 0, 1, 0], "int v = in[x], w = v; w++; a[x] = w < v;"),
         (&[0, 0, 0, 1], "int v = in[x], w = v; w -= 1; a[x] = w > v;"),
         (&[1, 0, 1, 1], "a[x] = -in[x] < 0;"),
-        (&[0, 0, 0, 0, 0, 0, 0, 0, 1], "int v = in[x]; a[x] = v * v < 0;"),
+        (
+            &[0, 0, 0, 0, 0, 0, 0, 0, 1],
+            "int v = in[x]; a[x] = v * v < 0;",
+        ),
         (&[0, 0, -1, 0], "int2 v = in[x]; a[x] = (v + 1 < v).y;"),
         (&[0, 0, 0, 1], "int k = abs(in[x]); a[x] = k < 0;"),
-        (&[0, 0, 0, 0, 0, 0, 0, 0, 1], "int v = in[x] & 0xffff & -(x == 8); a[x] = mul24(v, v) < 0;"),
+        (
+            &[0, 0, 0, 0, 0, 0, 0, 0, 1],
+            "int v = in[x] & 0xffff & -(x == 8); a[x] = mul24(v, v) < 0;",
+        ),
     ]);
 }
 
@@ -36,7 +54,10 @@ fn a_divisor_of_zero_counts_as_one_and_nothing_traps() {
         (&[0, 0, 0, 0, 100, 100, 0, -100], "a[x] = 100 / in[x];"),
         (&[100, 100, 100, 100, 0, 0, 100, 0], "a[x] = 100 % in[x];"),
         (&[MIN, 0], "a[0] = in[3] / in[7]; a[1] = in[3] % in[7];"),
-        (&[9, 0], "uint2 v = 9; v /= (uint2)(in[4]); a[0] = v.x; a[1] = 9L % in[4];"),
+        (
+            &[9, 0],
+            "uint2 v = 9; v /= (uint2)(in[4]); a[0] = v.x; a[1] = 9L % in[4];",
+        ),
         (&[5], "a[0] = n / (m - 3);"),
     ]);
 }
@@ -46,8 +67,14 @@ fn a_float_becomes_the_nearest_integer_that_fits() {
     assert_gives(&[
         (&[MAX, MIN, MAX, MIN, 0], "a[x] = in[x] * INFINITY;"),
         (&[255, 0, 255, 0, 0, 1], "a[x] = (uchar)(float)in[x];"),
-        (&[127, -128, 127, -128, 0], "a[x] = convert_char4_rte((float4)(in[x] * INFINITY)).z;"),
-        (&[0, 0, 0, 0, 0, 255], "float v = x < n ? 0.5f : INFINITY; a[x] = clamp((int)v, 0, 255);"),
+        (
+            &[127, -128, 127, -128, 0],
+            "a[x] = convert_char4_rte((float4)(in[x] * INFINITY)).z;",
+        ),
+        (
+            &[0, 0, 0, 0, 0, 255],
+            "float v = x < n ? 0.5f : INFINITY; a[x] = clamp((int)v, 0, 255);",
+        ),
         (&[-1, 0], "a[x] = (ulong)(in[x] * 1e30f);"),
     ]);
 }
@@ -60,28 +87,51 @@ fn any_byte_but_zero_is_true() {
 #[test]
 fn fast_maths_keeps_the_tests_that_an_infinity_meets() {
     for options in ["-cl-fast-relaxed-math", "-cl-finite-math-only"] {
-        let a = launched(options, "float v = x < n ? 1.0f : INFINITY; if (v * v < 2) a[min(x, 15)] = 1;").unwrap();
+        let a = launched(
+            options,
+            "float v = x < n ? 1.0f : INFINITY; if (v * v < 2) a[min(x, 15)] = 1;",
+        )
+        .unwrap();
         assert_eq!(a[..7], [1, 1, 1, 1, 1, 0, 0], "{options}");
     }
 }
 
 #[test]
 fn a_false_assumption_is_not_believed() {
-    assert_gives(&[(&[1, 1, 1, 1, 1, 0], "__builtin_assume(x < n); if (x < n) a[x] = 1;")]);
+    assert_gives(&[(
+        &[1, 1, 1, 1, 1, 0],
+        "__builtin_assume(x < n); if (x < n) a[x] = 1;",
+    )]);
 }
 
 #[test]
 fn an_overflow_in_data_deletes_no_guard() {
     assert_gives(&[
-        (&[1, 0], "int v = in[8]; if (v * v > 100) a[1] = 1; int k = (uint)v * v; a[k >= 0 && k < n ? k : 0] = 1;"),
-        (&[1, 1, 1, 1, 1, 0], "int j = x < n ? x : 0, w = x < n ? n : 0; a[j] = 1 + in[4] / w;"),
-        (&[0, 0, 0, 0, 1, 1], "int j = in[x]; float v; if (j >= 0 && j < 2) v = in[j] * 0.0f + 1; a[x] = fmax(v, 0.0f);"),
+        (
+            &[1, 0],
+            "int v = in[8]; if (v * v > 100) a[1] = 1; int k = (uint)v * v; a[k >= 0 && k < n ? k : 0] = 1;",
+        ),
+        (
+            &[1, 1, 1, 1, 1, 0],
+            "int j = x < n ? x : 0, w = x < n ? n : 0; a[j] = 1 + in[4] / w;",
+        ),
+        (
+            &[0, 0, 0, 0, 1, 1],
+            "int j = in[x]; float v; if (j >= 0 && j < 2) v = in[j] * 0.0f + 1; a[x] = fmax(v, 0.0f);",
+        ),
     ]);
-    assert_faults("wrote `a[-1]`", &["int v = in[x]; if (v + 1 < v) a[-1] = 0;"]);
+    assert_faults(
+        "wrote `a[-1]`",
+        &["int v = in[x]; if (v + 1 < v) a[-1] = 0;"],
+    );
 }
 
 #[test]
 fn local_memory_that_nothing_wrote_has_some_value() {
-    let a = launched("", "local int t[4]; int i = t[y & 3]; if (i >= 0 && i < n) a[i] = 1; else a[5] = 1;").unwrap();
+    let a = launched(
+        "",
+        "local int t[4]; int i = t[y & 3]; if (i >= 0 && i < n) a[i] = 1; else a[5] = 1;",
+    )
+    .unwrap();
     assert!(a[..6].contains(&1) && a[6..] == [0; 10], "{a:?}");
 }

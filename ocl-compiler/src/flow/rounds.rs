@@ -7,9 +7,18 @@ use crate::program::Program;
 use crate::tree::{Code, ExprId, ExprKind, Loop, Meaning};
 
 /// Whether a loop that has no barrier may fail a test, and may not end by itself.
-pub(super) fn may_overrun_for_ever(program: &Program, uses: &Uses, looped: &Loop, is_tested: &dyn Fn(ExprId) -> bool) -> bool {
+pub(super) fn may_overrun_for_ever(
+    program: &Program,
+    uses: &Uses,
+    looped: &Loop,
+    is_tested: &dyn Fn(ExprId) -> bool,
+) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
-    let parts = [looped.test, looped.step].into_iter().flatten().map(Code::Expr).chain([Code::Statement(looped.body)]);
+    let parts = [looped.test, looped.step]
+        .into_iter()
+        .flatten()
+        .map(Code::Expr)
+        .chain([Code::Statement(looped.body)]);
     let all = || parts.clone().flat_map(|part| tree.exprs_within(part));
     !is_counted(program, uses, looped)
         && all().any(|id| is_tested(id) || matches!(typing[id].meaning, Meaning::Function(_)))
@@ -20,13 +29,23 @@ pub(super) fn may_overrun_for_ever(program: &Program, uses: &Uses, looped: &Loop
 fn is_counted(program: &Program, uses: &Uses, looped: &Loop) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
     let kind = |id: Option<ExprId>| id.map(|id| &tree[tree.without_parens(id)].kind);
-    let (Some(&ExprKind::Binary(test, counter, limit)), Some(&ExprKind::Step { op, target, .. })) = (kind(looped.test), kind(looped.step)) else {
+    let (Some(&ExprKind::Binary(test, counter, limit)), Some(&ExprKind::Step { op, target, .. })) =
+        (kind(looped.test), kind(looped.step))
+    else {
         return false;
     };
-    let (&Meaning::Variable(variable), Some((own, 1)), Some((other, 1))) = (&typing[counter].meaning, typing[counter].ty.as_number(), typing[limit].ty.as_number()) else {
+    let (&Meaning::Variable(variable), Some((own, 1)), Some((other, 1))) = (
+        &typing[counter].meaning,
+        typing[counter].ty.as_number(),
+        typing[limit].ty.as_number(),
+    ) else {
         return false;
     };
-    let is_modest = own.is_signed() && other.is_signed() && typing[limit].as_integer().is_some_and(|(limit, _)| limit.value.abs() < i32::MAX.into());
+    let is_modest = own.is_signed()
+        && other.is_signed()
+        && typing[limit]
+            .as_integer()
+            .is_some_and(|(limit, _)| limit.value.abs() < i32::MAX.into());
     let approaches = match (op, test) {
         (Binary::Add, Binary::Lt) | (Binary::Sub, Binary::Gt) => true,
         (Binary::Add, Binary::Le) | (Binary::Sub, Binary::Ge) => is_modest,
@@ -39,5 +58,8 @@ fn is_counted(program: &Program, uses: &Uses, looped: &Loop) -> bool {
         && other.size() <= 4
         && is_counter(target)
         && !uses.addressed.contains(&variable)
-        && ![Code::Expr(limit), Code::Statement(looped.body)].into_iter().flat_map(|part| tree.exprs_within(part)).any(changes)
+        && ![Code::Expr(limit), Code::Statement(looped.body)]
+            .into_iter()
+            .flat_map(|part| tree.exprs_within(part))
+            .any(changes)
 }

@@ -44,10 +44,17 @@ pub(crate) struct Variation {
     pub(crate) divergent: HashSet<Symbol>,
     /// The bodies of the loops that a failed check ends, since they could else be endless.
     pub(crate) data_loops: HashSet<StatementId>,
+    /// The bodies of the loops that the items of a group may leave at different rounds.
+    pub(crate) uneven_loops: HashSet<StatementId>,
 }
 
 impl Variation {
-    pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>, is_tested: &dyn Fn(ExprId) -> bool) -> Self {
+    pub(crate) fn new(
+        program: &Program,
+        uses: &Uses,
+        items: &BTreeSet<ItemId>,
+        is_tested: &dyn Fn(ExprId) -> bool,
+    ) -> Self {
         let (levels, depths, controls, found) = Default::default();
         let (floor, exited) = Default::default();
         let mut walker = Walker {
@@ -220,7 +227,9 @@ impl Walker<'_> {
             self.statement(first);
         }
         let rounds = Subject::Rounds(looped.body);
-        if !self.levels.contains_key(&rounds) && may_overrun_for_ever(self.program, self.uses, looped, self.is_tested) {
+        if !self.levels.contains_key(&rounds)
+            && may_overrun_for_ever(self.program, self.uses, looped, self.is_tested)
+        {
             self.raise(rounds, Level::Data);
         }
         self.under(self.level(rounds), Some((looped.body, true)), |walker| {
@@ -231,6 +240,9 @@ impl Walker<'_> {
                 walker.value(step);
             }
         });
+        if self.level(rounds) > Level::Uniform {
+            self.found.uneven_loops.insert(looped.body);
+        }
         if self.level(rounds) == Level::Data {
             self.found.data_loops.insert(looped.body);
         }

@@ -10,7 +10,7 @@ use crate::flow::{Stack, Uses, Variation};
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::Problems;
-use crate::tree::ItemId;
+use crate::tree::{ItemId, Meaning};
 use crate::{Kernel, Refusal, Testing};
 
 /// A kernel that the driver is to build.
@@ -81,7 +81,18 @@ pub(crate) fn judge<'a>(
     };
     let uses = Uses::new(program, &reached_by(&|_| true));
     let doubts = doubts(program, &candidates);
-    let variation = Variation::new(program, &uses, &reached_by(&|each| each.needs_copy()), &|id| doubts.contains(&id));
+    let variation = Variation::new(
+        program,
+        &uses,
+        &reached_by(&|each| each.needs_copy()),
+        &|id| doubts.contains(&id),
+    );
+    let waits =
+        |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
+    let uneven_loops = Variation::new(program, &uses, &reached_by(&waits), &|id| {
+        doubts.contains(&id)
+    })
+    .uneven_loops;
     // A fault ends these loops early, which the accesses after them must allow for.
     for each in &mut candidates {
         let has_one = || {
@@ -104,7 +115,7 @@ pub(crate) fn judge<'a>(
         program,
         &candidates,
         &uses,
-        variation,
+        (variation, &uneven_loops),
         testing == Testing::AllAndRegions,
     );
 

@@ -79,7 +79,7 @@ pub(super) fn rewrite<'a>(
     program: &'a Program,
     kernels: &[Candidate<'_>],
     uses: &Uses,
-    variation: Variation,
+    (variation, uneven_loops): (Variation, &HashSet<StatementId>),
     watches_regions: bool,
 ) -> (Rewritten<'a>, Vec<Outcome>) {
     let (mut outcomes, mut copies, mut copies_support) = (
@@ -147,6 +147,7 @@ pub(super) fn rewrite<'a>(
             support: &mut support,
             uses,
             plain: &plain,
+            uneven_loops,
             is_constant: false,
         };
         items.iter().for_each(|&item| definer.item(item));
@@ -193,6 +194,10 @@ pub(super) fn doubts(program: &Program, kernels: &[Candidate<'_>]) -> HashSet<Ex
             None => unproved.extend(each.bodies(program)),
         }
     }
-    accesses.extend(unproved.values().flat_map(|body| body.exprs.clone().map(ExprId)));
+    accesses.extend(
+        unproved
+            .values()
+            .flat_map(|body| body.exprs.clone().map(ExprId)),
+    );
     accesses
 }

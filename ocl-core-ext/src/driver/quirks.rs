@@ -42,6 +42,8 @@ pub(crate) enum Quirk {
     CompilesAllForBinary,
     /// An exit handler joins the driver's threads, which crashes in a forked child.
     JoinsThreadsAtExit,
+    /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
+    FailsAfterInlining,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +55,7 @@ enum Driver {
     Rusticl,
     Rocm,
     AppleSilicon,
+    Oclgrind,
     Other,
 }
 
@@ -85,6 +88,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (MisreadsPackedStructs, &[Rusticl], ALL),
         (CompilesAllForBinary, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),
+        (FailsAfterInlining, &[Oclgrind], ALL),
     ]
 };
 
@@ -113,6 +117,7 @@ impl Quirks {
             POCL => Driver::Pocl,
             "NVIDIA CUDA" => Driver::Nvidia,
             RUSTICL => Driver::Rusticl,
+            "Oclgrind" => Driver::Oclgrind,
             "AMD Accelerated Parallel Processing" => Driver::Rocm,
             "Apple" if names.device.starts_with("Apple") && !names.is_cpu => Driver::AppleSilicon,
             name if name.starts_with("Intel") && names.is_cpu => Driver::IntelCpu,
@@ -141,6 +146,14 @@ impl Quirks {
         }
     }
 
+    /// What every build's options end with.
+    pub fn build_options(self) -> &'static str {
+        match self.has(Quirk::FailsAfterInlining) {
+            true => " -fno-inline -Dalways_inline=noinline",
+            false => "",
+        }
+    }
+
     /// What a refusal calls the driver.
     pub fn driver(self) -> &'static str {
         match self.driver {
@@ -151,6 +164,7 @@ impl Quirks {
             Driver::Rusticl => "Mesa's Rusticl",
             Driver::Rocm => "AMD's driver",
             Driver::AppleSilicon => "Apple's driver",
+            Driver::Oclgrind => "Oclgrind",
             Driver::Other => "the driver",
         }
     }

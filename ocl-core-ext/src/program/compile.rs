@@ -138,7 +138,8 @@ impl<'a> Job<'a> {
         let (text, device) = (self.text.concat(), queue.device());
         let raw = driver::Program::from_text(queue.context(), &text)?;
         let relocate = |log: &str| ocl_core_ext_compiler::locate_log(&text, log);
-        raw.build(device.id(), self.options, |log| {
+        let options = [self.options, device.info().quirks.build_options()].concat();
+        raw.build(device.id(), &options, |log| {
             format!(
                 "{} does not build for {}:\n{}",
                 self.name,

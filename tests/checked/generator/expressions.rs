@@ -135,7 +135,10 @@ impl Writer<'_> {
                 "(AT(in, in[{a}]) {})",
                 self.pick(&["& 15", "% 8 + 7", ">> 28", "& n", ""])
             ),
-            35 => format!("(AT(bytes, bytes[{a}]) {})", self.pick(&["", ">> 4", "% 10"])),
+            35 => format!(
+                "(AT(bytes, bytes[{a}]) {})",
+                self.pick(&["", ">> 4", "% 10"])
+            ),
             36 => format!("((int2)({a}, {b}) * {k}).{}", self.pick(&["x", "y"])),
             37 => format!(
                 "select((int){a}, (int){b}, (int){})",
@@ -150,7 +153,11 @@ impl Writer<'_> {
                 let floats = [
                     format!("as_float((int){a})"),
                     format!("(float){a} * 0.5f"),
-                    format!("({} ? (float){a} : {})", self.condition(0), self.pick(&["INFINITY", "NAN", "-1e30f"])),
+                    format!(
+                        "({} ? (float){a} : {})",
+                        self.condition(0),
+                        self.pick(&["INFINITY", "NAN", "-1e30f"])
+                    ),
                 ];
                 let to = self.pick(&["INT", "INT", "UINT", "UCHAR", "SHORT", "LONG"]);
                 format!("TO_{to}({})", self.pick(&floats))
@@ -177,5 +184,4 @@ impl Writer<'_> {
             ),
         }
     }
-
 }

@@ -65,7 +65,12 @@ impl Launch {
     pub fn is_accepted(&self, contract: &Contract) -> bool {
         let memory = |len: usize, size| memory(len as i128, size, 128);
         let ([out, input, bytes, scratch], (n, m, u, big)) = (self.lengths, self.scalars);
-        let mut params = vec![memory(out, 4), memory(input, 4), memory(bytes, 1), memory(SUMS, 4)];
+        let mut params = vec![
+            memory(out, 4),
+            memory(input, 4),
+            memory(bytes, 1),
+            memory(SUMS, 4),
+        ];
         params.extend([n.into(), m.into(), u.into(), big.into()].map(Facts::integer));
         params.push(memory(scratch, 4));
         let seen = |axis: usize| match contract.rounding.is_grouped() {
@@ -108,7 +113,12 @@ impl Launch {
             _ => rng.i32(-9..20),
         };
         let words = (0..self.lengths[1]).map(&mut word).collect();
-        (words, (0..self.lengths[2]).map(|index| word(index) as u8).collect())
+        (
+            words,
+            (0..self.lengths[2])
+                .map(|index| word(index) as u8)
+                .collect(),
+        )
     }
 
     /// Gives a call that has its buffers the rest, and runs it.
@@ -121,7 +131,8 @@ impl Launch {
         if has_scratch {
             call.set("scratch", Local::new(self.lengths[3]))?;
         }
-        call.offset(self.offset).run(2, self.global, self.local, true)
+        call.offset(self.offset)
+            .run(2, self.global, self.local, true)
     }
 }
 

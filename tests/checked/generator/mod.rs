@@ -49,4 +49,3 @@ pub fn kernel(name: &str, rng: &mut Rng) -> (String, bool) {
     );
     (text, is_grouped)
 }
-

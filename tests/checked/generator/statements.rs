@@ -43,7 +43,9 @@ impl Writer<'_> {
                 self.pick(&["if (p)", "if (p)", "if (!p) p = in;", ""])
             ),
             14 => format!("noise ^= EITHER({}, {index})", self.condition(0)),
-            15 if self.rng.bool() => format!("int *mine = own + {other}; sum ^= IN_OWN(mine[{index}])"),
+            15 if self.rng.bool() => {
+                format!("int *mine = own + {other}; sum ^= IN_OWN(mine[{index}])")
+            }
             15 if self.loops < 2 => {
                 let step = self.pick(&[
                     "p++",
@@ -216,7 +218,10 @@ impl Writer<'_> {
                 format!("for (uint {i} = {k}; {i} < 5; {i}--)"),
                 String::new(),
             ),
-            12 => (format!("for (int {i} = {from}; {i} < AT(in, in[{to}]) % 8; {i}++)"), String::new()),
+            12 => (
+                format!("for (int {i} = {from}; {i} < AT(in, in[{to}]) % 8; {i}++)"),
+                String::new(),
+            ),
             11 => (
                 format!("for (uchar {i} = 250; {i} != {k}; {i}++)"),
                 String::new(),

@@ -145,8 +145,7 @@ impl<'a, 'p> Instrumenter<'a, 'p> {
             Meaning::Builtin(Builtin::Copy, _)
         );
         Access {
-            is_tested: is_copy
-                || doubts.contains(&id),
+            is_tested: is_copy || doubts.contains(&id),
             usage,
             at: tree[id].at,
         }

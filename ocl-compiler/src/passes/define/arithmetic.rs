@@ -88,6 +88,7 @@ impl Definer<'_, '_> {
                 .ok()
         };
         is_signed_integer(ty)
+            && self.ty(left).is_none_or(|ty| ty.pointee().is_none())
             && !self.plain.contains(&link.id)
             && !exact().is_some_and(|value| holds(ty.0, value))
     }

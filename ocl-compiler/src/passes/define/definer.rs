@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use crate::flow::Uses;
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
-use crate::tree::{ExprId, Ty};
+use crate::tree::{ExprId, StatementId, Ty};
 
 pub(crate) struct Definer<'a, 'p> {
     pub(crate) draft: &'a mut Draft<'p>,
@@ -13,6 +13,8 @@ pub(crate) struct Definer<'a, 'p> {
     pub(crate) uses: &'a Uses,
     /// The operations that the proof shows to be defined as they are.
     pub(crate) plain: &'a HashSet<ExprId>,
+    /// The bodies of the loops, in kernels with a barrier, that items may leave at different rounds.
+    pub(crate) uneven_loops: &'a HashSet<StatementId>,
     /// Whether the expression at hand must stay a constant.
     pub(crate) is_constant: bool,
 }

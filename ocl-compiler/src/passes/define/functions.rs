@@ -48,9 +48,18 @@ impl Definer<'_, '_> {
                 }
             }
             // A driver may branch on these, which would part the items of a group.
-            Builtin::Barrier if self.draft.typed(*arguments.first()?).is_none_or(|flags| flags.constant == Constant::No) => {
-                let both = self.draft.name("CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE", &near);
-                arguments[0] = self.draft.expr("", &near, ExprKind::Comma(vec![arguments[0], both]));
+            Builtin::Barrier
+                if self
+                    .draft
+                    .typed(*arguments.first()?)
+                    .is_none_or(|flags| flags.constant == Constant::No) =>
+            {
+                let both = self
+                    .draft
+                    .name("CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE", &near);
+                arguments[0] =
+                    self.draft
+                        .expr("", &near, ExprKind::Comma(vec![arguments[0], both]));
             }
             Builtin::Collective => {
                 for (axis, argument) in arguments.iter_mut().skip(1).enumerate() {

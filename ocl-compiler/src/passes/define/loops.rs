@@ -12,24 +12,70 @@ use crate::tree::{
 };
 
 impl Definer<'_, '_> {
-    /// Keeps a CPU's driver from unrolling a loop that has a barrier, since it keeps the values of every
-    /// round, for all items, on one stack. Returns the statement that is still to be rewritten.
-    pub(super) fn keep_rolled(
+    /// Protects a statement from a driver's optimiser if it is a loop. Returns the statement that is still to be rewritten.
+    pub(super) fn advise_on_loop(
         &mut self,
         id: StatementId,
         earlier: &mut Vec<StatementId>,
     ) -> StatementId {
-        let (mut prefixes, looped) = match &self.draft.tree[id].kind {
+        let (prefixes, looped) = match &self.draft.tree[id].kind {
             StatementKind::Prefixed(prefixes, inner) => (prefixes.clone(), *inner),
             _ => (Vec::new(), id),
         };
-        if !matches!(self.draft.tree[looped].kind, StatementKind::Loop(_))
-            || !self
-                .draft
-                .has_collective(self.uses, Code::Statement(looped))
-        {
+        let StatementKind::Loop(Loop { body, .. }) = self.draft.tree[looped].kind else {
             return id;
+        };
+        if self
+            .draft
+            .has_collective(self.uses, Code::Statement(looped))
+        {
+            self.keep_rolled(id, (prefixes, looped), earlier)
+        } else if self.uneven_loops.contains(&body) {
+            self.keep_apart(id, (prefixes, looped), earlier)
+        } else {
+            id
         }
+    }
+
+    /// PoCL keeps one copy of such a loop's variables for a whole group, unless a test of the item leads to it.
+    fn keep_apart(
+        &mut self,
+        id: StatementId,
+        (prefixes, looped): (Vec<Prefix>, StatementId),
+        earlier: &mut Vec<StatementId>,
+    ) -> StatementId {
+        let near = self.draft.tree[looped].at;
+        let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
+        let mut statements = vec![match prefixes.is_empty() {
+            true => looped,
+            false => self
+                .draft
+                .statement("", &near, StatementKind::Prefixed(prefixes, looped)),
+        }];
+        while let Some(last) = earlier.pop_if(|last| self.draft.is_pragma(*last, true)) {
+            statements.insert(0, last);
+        }
+        let always = self.support.need("OCL_EXT_EACH_ITEM", |_| {
+            "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define $ !(get_local_id(0) >> 31)\n#else\n#define $ 1\n#endif".into()
+        });
+        let (test, body) = (
+            self.draft.name(always, &near),
+            self.draft.block(statements, &near),
+        );
+        let guarded = self.draft.when(test, body, &near);
+        let whole = self.draft.block(vec![guarded], &near);
+        self.draft.tree[id] = self.draft.tree[whole].clone();
+        looped
+    }
+
+    /// Keeps a CPU's driver from unrolling a loop that has a barrier, since it keeps the values of every
+    /// round, for all items, on one stack.
+    fn keep_rolled(
+        &mut self,
+        id: StatementId,
+        (mut prefixes, looped): (Vec<Prefix>, StatementId),
+        earlier: &mut Vec<StatementId>,
+    ) -> StatementId {
         let mut advice: Vec<PragmaId> = Vec::new();
         while let Some(last) = earlier.pop_if(|last| self.draft.is_pragma(*last, true)) {
             if let StatementKind::Pragma(pragma) = self.draft.tree[last].kind {

@@ -25,7 +25,7 @@ impl Definer<'_, '_> {
 
     /// Rewrites a statement that follows `earlier` in its block, whose last ones may be advice on it.
     fn advised(&mut self, id: StatementId, earlier: &mut Vec<StatementId>) {
-        let id = self.keep_rolled(id, earlier);
+        let id = self.advise_on_loop(id, earlier);
         let mut kind = std::mem::replace(&mut self.draft.tree[id].kind, StatementKind::Empty);
         match &mut kind {
             StatementKind::Declare(declaration) => self.declaration(*declaration),
