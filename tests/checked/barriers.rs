@@ -11,7 +11,11 @@ fn waiting(body: &str) -> String {
 
 #[test]
 fn each_item_computes_what_it_would_on_its_own() {
-    let cases: [(&[i32], _); 11] = [
+    let cases: [(&[i32], _); 12] = [
+        (
+            &[3, 6, 3, 6],
+            "int i = 0, k = 0; while (i++ < m) { WAIT; if (x & 1) k += 2; else k++; } a[x] = k;",
+        ),
         (
             &[2, 2, 2, 2, 2, 1],
             "int k = 1; if (x < n) { WAIT; k++; } a[x] = k;",

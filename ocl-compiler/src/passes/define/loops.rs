@@ -7,7 +7,7 @@ use crate::flow::root_variable;
 use crate::preprocess::escape;
 use crate::rounding::IS_CPU;
 use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix,
+    Code, Constant, ExprId, ExprKind, Loop, LoopForm, Meaning, Node, PragmaId, PragmaKind, Prefix,
     StatementId, StatementKind,
 };
 
@@ -102,7 +102,32 @@ impl Definer<'_, '_> {
         prefixes.push(Prefix::Macro(self.draft.token(&text, &near)));
         let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
         self.draft.tree[id].kind = StatementKind::Prefixed(prefixes, looped);
+        self.join_rounds(looped);
         looped
+    }
+
+    /// Has all ways through a loop with a barrier meet before the next round. PoCL else sends all items the way of one.
+    fn join_rounds(&mut self, id: StatementId) {
+        let (near, StatementKind::Loop(mut looped)) =
+            (self.draft.tree[id].at, self.draft.tree[id].kind.clone())
+        else {
+            return;
+        };
+        let join = self.support.need("OCL_EXT_JOIN", |_| {
+            "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define $ barrier(CLK_LOCAL_MEM_FENCE)\n#else\n#define $ (void)0\n#endif".into()
+        });
+        let join = self.draft.name(join, &near);
+        match looped.form {
+            LoopForm::Do => return,
+            LoopForm::While => {
+                looped.form = LoopForm::For(self.draft.statement("", &near, StatementKind::Empty))
+            }
+            LoopForm::For(_) => {}
+        }
+        let steps = looped.step.into_iter().chain([join]).collect();
+        looped.step = Some(self.draft.expr("", &near, ExprKind::Comma(steps)));
+        self.draft.tree[id].at = self.draft.token("for", &near);
+        self.draft.tree[id].kind = StatementKind::Loop(looped);
     }
 
     /// Gives an effect to a loop that changes no variable of its test. Without one, a compiler may
