@@ -13,6 +13,7 @@ mod printed;
 mod private;
 mod ranges;
 mod refusals;
+mod rewritten;
 mod rig;
 mod sequences;
 mod soundness;

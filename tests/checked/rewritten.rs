@@ -1,0 +1,11 @@
+//! Valid kernels whose rewritten text must build, and give what the user's text gives.
+
+use crate::canaries::assert_gives;
+
+#[test]
+fn a_difference_of_pointers_builds_where_it_is_not_proved() {
+    assert_gives(&[
+        (&[3], "global const int *p = in + in[9]; a[0] = p - in;"),
+        (&[8], "int t[4], *p = t + in[9]; a[in[4]] = p - t + n;"),
+    ]);
+}
