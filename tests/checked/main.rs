@@ -19,3 +19,4 @@ mod sequences;
 mod soundness;
 mod tested;
 mod undefined;
+mod unset;

@@ -126,6 +126,7 @@ impl<'a> Coverage<'a> {
                 .clone()
                 .filter_map(|id| declarator(program, DeclaratorId(id)).err()),
         );
+        problems.extend(volatile_pointers(program, item, body));
         let pragmas = tree.pragmas[..tree[item].pragmas.end].iter();
         let imprecise = pragmas.filter(|pragma| {
             pragma.kind == PragmaKind::FloatingPoint
@@ -140,6 +141,32 @@ impl<'a> Coverage<'a> {
         }));
         problems
     }
+}
+
+/// PoCL 7 may store such a pointer at the address that it holds, and not in its variable.
+fn volatile_pointers(program: &Program, item: ItemId, body: &Body) -> Vec<Problem> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let params = match &tree[item].kind {
+        ItemKind::Function(head, _) => tree[tree.sole(*head)].parameters(),
+        _ => None,
+    };
+    let params = params.into_iter().flat_map(|parameters| &parameters.list);
+    let declared = params
+        .map(|&param| tree.sole(param))
+        .chain(body.declarators.clone().map(DeclaratorId))
+        .filter_map(|id| typing.declared(id));
+    let found = declared.filter(|own| {
+        let mut levels = std::iter::successors(Some(&own.ty), |outer| outer.ty.pointee());
+        levels.any(|level| level.contents().has_volatile_pointer)
+    });
+    let refusal = |at| {
+        Problem::at(
+            at,
+            "a pointer that is itself `volatile` is miscompiled by some drivers",
+        )
+        .note("to make the memory volatile, write the word before the `*`")
+    };
+    found.map(|own| refusal(&own.at)).collect()
 }
 
 fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {

@@ -9,7 +9,7 @@ impl Definer<'_, '_> {
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
         let mut new = self.unconverted(id);
         if self.uses.may_expose_padding.contains(&id) && !self.is_constant {
-            new = self.through_volatile(new);
+            new = self.through_volatile(new, self.ty(id));
         }
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
@@ -197,9 +197,15 @@ impl Definer<'_, '_> {
     }
 
     /// The same value, of which the optimiser knows nothing. Padding then holds some fixed bytes.
-    fn through_volatile(&mut self, value: ExprId) -> ExprId {
+    fn through_volatile(&mut self, value: ExprId, ty: Option<&Ty>) -> ExprId {
         let near = self.draft.tree[value].at;
         let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);
-        self.draft.after(vec![declaration], name, &near)
+        let mut setup = vec![declaration];
+        // Where such a variable has one store, PoCL 7 may make it at the address that is stored.
+        if !ty.is_some_and(|ty| matches!(ty, Ty::Record(_)) && ty.contents().has_const) {
+            let again = self.draft.assign(name, name, &near);
+            setup.push(self.draft.evaluate(again, &near));
+        }
+        self.draft.after(setup, name, &near)
     }
 }

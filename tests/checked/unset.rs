@@ -1,0 +1,62 @@
+//! Values that an optimiser could take to be undefined, and so delete the guard that leads to them.
+
+use crate::canaries::{assert_gives, launched};
+use crate::rig::assert_refused;
+
+/// A kernel that branches on a value only where its guard has kept an item from writing `a[1000]`.
+fn guarded(setup: &str, value: &str) -> String {
+    let (before, setup) = setup.split_once('§').unwrap_or(("", setup));
+    format!(
+        "{before} § int j = in[0];
+        if (j < 0 || j >= 16) {{
+            {setup}
+            switch ({value}) {{ case 1: a[0] = 1; break; case 2: a[2] = 7; a[5] = n; break; default: a[1] = 2; }}
+            return;
+        }}
+        a[j] = 1;"
+    )
+}
+
+/// After each piece of code, some branch on the value is taken, and the guard holds.
+#[track_caller]
+fn assert_keeps_guard(cases: &[(&str, &str)]) {
+    for (setup, value) in cases {
+        let a = launched("", &guarded(setup, value));
+        assert!(
+            a.as_ref().is_ok_and(|a| a[..3] != [0; 3]),
+            "{setup} {value}: {a:?}"
+        );
+    }
+}
+
+#[test]
+fn padding_holds_some_fixed_value() {
+    assert_keeps_guard(&[
+        (
+            "union { int3 v; int4 w; } w; w.v = (int3)(x, y, n);",
+            "w.w.w",
+        ),
+        (
+            "union { int3 v; int i[4]; } w; w.v = (int3)(x, y, n); int *p = w.i;",
+            "p[3]",
+        ),
+    ]);
+    assert_gives(&[(
+        &[1, 2, 3],
+        "barrier(CLK_LOCAL_MEM_FENCE); *(global int3 *)a = (int3)(1, 2, 3);",
+    )]);
+}
+
+#[test]
+fn a_pointer_that_is_itself_volatile_needs_unsafe() {
+    assert_refused(
+        "itself `volatile`",
+        &[
+            "global int *volatile p = a + 1000;",
+            "struct { global int *volatile p; } s = {a};",
+            "global int *p, *volatile *q = &p; *q = a;",
+            "void f(global int *volatile p) {} § f(a);",
+        ],
+    );
+    assert_gives(&[(&[1], "volatile global int *p = a; *p = 1;")]);
+}
