@@ -60,3 +60,9 @@ fn a_pointer_that_is_itself_volatile_needs_unsafe() {
     );
     assert_gives(&[(&[1], "volatile global int *p = a; *p = 1;")]);
 }
+
+#[test]
+fn a_variable_starts_as_zero_whatever_its_type_is_called() {
+    assert_keeps_guard(&[("typedef int atomic_t; § atomic_t i;", "i")]);
+    assert_refused("cannot be private", &["atomic_int i;"]);
+}

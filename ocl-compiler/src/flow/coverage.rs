@@ -7,11 +7,12 @@ use super::formats::check_format;
 use super::jumps::bypassed_variables;
 use crate::contract::Binary;
 use crate::limits;
+use crate::parse::builtin_type;
 use crate::program::Program;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
-    Body, Builtin, Code, DeclaratorId, ExprId, ExprKind, ItemId, ItemKind, Meaning, PragmaKind,
-    Storage, Ty,
+    Body, Builtin, Code, Declaration, DeclarationId, DeclaratorId, ExprId, ExprKind, ItemId,
+    ItemKind, Meaning, PragmaKind, Space, Specifier, StatementId, StatementKind, Storage, Ty,
 };
 
 /// How many calls deep a kernel may go.
@@ -126,6 +127,11 @@ impl<'a> Coverage<'a> {
                 .clone()
                 .filter_map(|id| declarator(program, DeclaratorId(id)).err()),
         );
+        for id in body.statements.clone().map(StatementId) {
+            if let StatementKind::Declare(declaration) = tree[id].kind {
+                problems.extend(private_atomic(program, declaration));
+            }
+        }
         problems.extend(volatile_pointers(program, item, body));
         let pragmas = tree.pragmas[..tree[item].pragmas.end].iter();
         let imprecise = pragmas.filter(|pragma| {
@@ -141,6 +147,31 @@ impl<'a> Coverage<'a> {
         }));
         problems
     }
+}
+
+/// OpenCL has atomic operations on shared memory alone, and lets no private atomic object start as zero.
+fn private_atomic(program: &Program, declaration: DeclarationId) -> Option<Problem> {
+    let Declaration {
+        specifiers,
+        declarators,
+        ..
+    } = &program.tree[declaration];
+    let is_atomic = |specifier: &Specifier| {
+        matches!(specifier, Specifier::Named(name)
+            if program.text(name).starts_with("atomic_") && builtin_type(program.text(name)).is_some())
+    };
+    let mut variables = declarators
+        .iter()
+        .filter_map(|&id| program.typing.declared(id));
+    let own = variables.find(|own| {
+        own.storage == Storage::Block
+            && own.space() == Space::Private
+            && own.ty.ty.as_number().is_some()
+    })?;
+    specifiers.iter().any(is_atomic).then(|| {
+        Problem::at(&own.at, "an atomic object cannot be private")
+            .note("keep it in `local` or `global` memory")
+    })
 }
 
 /// PoCL 7 may store such a pointer at the address that it holds, and not in its variable.

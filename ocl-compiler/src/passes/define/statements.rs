@@ -53,10 +53,6 @@ impl Definer<'_, '_> {
     }
 
     fn declaration(&mut self, declaration: DeclarationId) {
-        let is_atomic = self
-            .draft
-            .text(&self.draft.tree[declaration].at)
-            .starts_with("atomic_");
         for id in self.draft.tree[declaration].declarators.clone() {
             let Some(declared) = self.draft.typing.declared(id) else {
                 self.initializer(id);
@@ -80,7 +76,7 @@ impl Definer<'_, '_> {
                 let outer = std::mem::replace(&mut self.is_constant, is_constant);
                 self.initializer(id);
                 self.is_constant = outer;
-            } else if is_private && !is_atomic {
+            } else if is_private {
                 self.draft.tree[id].initializer = Some(match declared.ty.ty {
                     Ty::Array(..) | Ty::Record(_) => {
                         Initializer::List(self.draft.token("{", &declared.at), Vec::new())
