@@ -66,3 +66,13 @@ fn a_variable_starts_as_zero_whatever_its_type_is_called() {
     assert_keeps_guard(&[("typedef int atomic_t; § atomic_t i;", "i")]);
     assert_refused("cannot be private", &["atomic_int i;"]);
 }
+
+#[test]
+fn a_failed_read_of_local_memory_gives_some_fixed_value() {
+    let body = [
+        "local char c[1];",
+        &guarded("", "*(local int *)c").replace('§', ""),
+    ];
+    let error = launched("", &body.concat()).unwrap_err();
+    assert!(error.to_string().contains("read `c["), "{error}");
+}

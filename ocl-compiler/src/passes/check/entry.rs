@@ -90,6 +90,10 @@ impl Instrumenter<'_, '_> {
                 size.div_ceil(align)
             ));
             sink = "(__local unsigned char *)ocl_ext_sink";
+            // A compiler reads it as undefined where it sees no store, unless it sees a volatile use.
+            lines.push(format!(
+                "if (get_global_offset(0) == ~(size_t)0) (void)*(__local volatile unsigned char *){sink}"
+            ));
         }
         if self.checks.support.has("ocl_ext_vote") {
             lines.push("__local volatile unsigned ocl_ext_ballot[2]".into());
