@@ -76,3 +76,28 @@ fn a_failed_read_of_local_memory_gives_some_fixed_value() {
     let error = launched("", &body.concat()).unwrap_err();
     assert!(error.to_string().contains("read `c["), "{error}");
 }
+
+#[test]
+fn the_fourth_lane_of_three_is_zero_however_it_is_reached() {
+    let v = "int3 v = (int3)(x, n, m), *p = &v;";
+    let values = [
+        "v.hi.y",
+        "(v.odd)[1]",
+        "(*p).hi.y",
+        "abs(v).hi.y",
+        "as_int4(v + 1).w",
+    ];
+    assert_keeps_guard(&values.map(|value| (v, value)));
+    assert_gives(&[(
+        &[8, 0],
+        "int3 v = 1; v.hi = (int2)(8, 9); a[0] = v.hi.x; a[1] = v.hi.y;",
+    )]);
+    assert_refused(
+        "fourth lane",
+        &[
+            "int3 v = 1; v.hi.y = 2;",
+            "int3 v = 1; a[0] = (v.odd ^= 1).y;",
+            "int3 v = 1; v.hi++;",
+        ],
+    );
+}

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use super::formats::check_format;
 use super::jumps::bypassed_variables;
+use super::places::{fourth_lane, whole_of};
 use crate::contract::Binary;
 use crate::limits;
 use crate::parse::builtin_type;
@@ -212,6 +213,20 @@ fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
             false => Ok(()),
         }
     };
+    if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } = tree[id].kind {
+        // Compilers know to store only the third lane where `.hi` or `.odd` is assigned as a whole.
+        let is_plain = matches!(tree[id].kind, ExprKind::Assign(None, ..));
+        let mut parts = std::iter::successors(Some(tree.without_parens(target)), |&part| {
+            whole_of(tree, typing, part)
+        })
+        .skip(is_plain.into());
+        if parts.any(|part| fourth_lane(tree, typing, part).is_some()) {
+            return Err(
+                Problem::at(at, "this may change the fourth lane of a vector of three")
+                    .note("name the lane as `.z`"),
+            );
+        }
+    }
     match (&tree[id].kind, &typing[id].meaning) {
         (ExprKind::Call(_, arguments), Meaning::Builtin(Builtin::Printf, _)) => {
             check_format(program, at, arguments)

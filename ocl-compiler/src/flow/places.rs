@@ -1,6 +1,7 @@
 //! The variable or the pointer that an expression's memory belongs to.
 
-use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, Meaning, Tree, Typing};
+use crate::Scalar;
+use crate::tree::{Builtin, Code, DeclaratorId, ExprId, ExprKind, Meaning, Tree, Ty, Typing};
 
 /// The struct, array or vector that an expression names a part of, with no pointer between.
 pub(crate) fn whole_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprId> {
@@ -15,6 +16,27 @@ pub(crate) fn whole_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprI
             let ty = &typing.exprs.get(whole.0)?.ty;
             (ty.is_array() || ty.is_vector()).then_some(whole)
         }
+        _ => None,
+    }
+}
+
+/// The type of the lanes, if an expression reads past the third of a vector of three:
+/// by `.hi` or `.odd`, or as a type with another number of lanes.
+pub(crate) fn fourth_lane(tree: &Tree, typing: &Typing, id: ExprId) -> Option<Scalar> {
+    let vector = match (&tree[id].kind, &typing[id].meaning) {
+        (&ExprKind::Member { whole, .. }, Meaning::Lanes(lanes)) if lanes.contains(&3) => {
+            let ty = &typing[whole].ty;
+            ty.pointee().map_or(ty, |pointee| &pointee.ty)
+        }
+        (ExprKind::Call(_, arguments), Meaning::Builtin(Builtin::Reinterpret, _))
+            if !matches!(typing[id].ty, Ty::Number(_, 3)) =>
+        {
+            &typing[*arguments.first()?].ty
+        }
+        _ => return None,
+    };
+    match *vector {
+        Ty::Number(scalar, 3) => Some(scalar),
         _ => None,
     }
 }

@@ -1,8 +1,9 @@
 //! Addresses that are taken, values that may hold padding, and calls that lead to a barrier.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::places::{addressed_by, root_variable, whole_of};
+use super::places::{addressed_by, fourth_lane, root_variable, whole_of};
+use crate::Scalar;
 use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
@@ -17,6 +18,8 @@ pub(crate) struct Uses {
     pub(crate) addressed: HashSet<DeclaratorId>,
     /// The values that may be made of padding, and the pointers through which such a one may be read.
     pub(crate) may_expose_padding: HashSet<ExprId>,
+    /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
+    pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
     pub(crate) cast_alignment: usize,
     pub(crate) has_collectives: bool,
@@ -47,6 +50,8 @@ impl Uses {
                 {
                     has_own.insert(item);
                 }
+                this.fourth_lanes
+                    .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
                 inner.extend(whole_of(tree, typing, id));
                 if !inner.contains(&id) && records_around(program, id).any(is_padded_union) {
                     this.may_expose_padding.insert(id);

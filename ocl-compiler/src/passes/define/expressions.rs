@@ -76,12 +76,12 @@ impl Definer<'_, '_> {
                 name,
                 is_arrow: false,
             } => ExprKind::Member {
-                whole: self.place(whole),
+                whole: self.whole(whole),
                 name,
                 is_arrow: false,
             },
             ExprKind::Index(base, index) if self.ty(base).is_some_and(is_whole) => {
-                ExprKind::Index(self.place(base), self.value(index))
+                ExprKind::Index(self.whole(base), self.value(index))
             }
             ExprKind::Index(..) | ExprKind::Member { .. } | ExprKind::Deref(_) => {
                 self.operands(id);
@@ -90,6 +90,18 @@ impl Definer<'_, '_> {
             _ => return self.value(id),
         };
         id
+    }
+
+    /// As [`place`](Self::place), for what a part is taken of. No part of a fourth lane is ever written.
+    fn whole(&mut self, id: ExprId) -> ExprId {
+        match self
+            .uses
+            .fourth_lanes
+            .contains_key(&self.draft.tree.without_parens(id))
+        {
+            true => self.value(id),
+            false => self.place(id),
+        }
     }
 
     /// Whether a place is a `bool` whose byte may have been written as another type.
@@ -116,17 +128,13 @@ impl Definer<'_, '_> {
         }
         // `.hi` and `.odd` of three lanes name a fourth.
         if let (
-            Meaning::Lanes(lanes),
+            Some(&scalar),
             &ExprKind::Member {
                 whole,
                 name,
                 is_arrow,
             },
-        ) = (&typed.meaning, &self.draft.tree[id].kind)
-            && lanes.contains(&3)
-            && let Some(&Ty::Number(scalar, 3)) = self
-                .ty(whole)
-                .map(|ty| ty.pointee().map_or(ty, |pointee| &pointee.ty))
+        ) = (self.uses.fourth_lanes.get(&id), &self.draft.tree[id].kind)
         {
             let whole = if is_arrow {
                 self.draft.deref(whole, &name)

@@ -40,12 +40,8 @@ impl Definer<'_, '_> {
                 return Some(self.draft.call(&function, arguments, &near));
             }
             Builtin::Reinterpret => {
-                let (scalar, 3) = self.number(*arguments.first()?)? else {
-                    return None;
-                };
-                if form.result.ty.as_number()?.1 != 3 {
-                    arguments[0] = self.with_fourth_lane(arguments[0], scalar);
-                }
+                let scalar = *self.uses.fourth_lanes.get(&id)?;
+                arguments[0] = self.with_fourth_lane(arguments[0], scalar);
             }
             // A driver may branch on these, which would part the items of a group.
             Builtin::Barrier
