@@ -101,3 +101,39 @@ fn the_fourth_lane_of_three_is_zero_however_it_is_reached() {
         ],
     );
 }
+
+#[test]
+fn private_memory_may_be_read_as_another_type() {
+    assert_keeps_guard(&[
+        ("float t[2] = {x, y};", "((int *)t)[n & 1]"),
+        (
+            "float t[2]; t[0] = x; t[1] = y; int *p = (int *)t;",
+            "p[n & 1]",
+        ),
+        (
+            "int t[2]; float *p = (float *)t; p[0] = x; p[1] = y;",
+            "t[n & 1]",
+        ),
+        (
+            "struct S { int i[2]; }; § float t[2] = {x, y};",
+            "((struct S *)t)->i[n & 1]",
+        ),
+        (
+            "union { float f[2]; int i[2]; } w; float *p = w.f; int *q = w.i; p[0] = x; p[1] = y;",
+            "q[n & 1]",
+        ),
+    ]);
+    let bits = 2f32.to_bits() as i32;
+    assert_gives(&[(
+        &[bits + 1],
+        "float t[2] = {1, 2}; int *p = (int *)t, i = n & 1; p[i--]++; a[0] = p[i + 1];",
+    )]);
+}
+
+#[test]
+fn restrict_promises_nothing_of_private_memory() {
+    assert_gives(&[(
+        &[3],
+        "int f(int *restrict p, int *q, int i) { p[0] = 2; p[1] = 3; return q[i]; } § int t[2]; a[0] = f(t, t, n & 1);",
+    )]);
+}

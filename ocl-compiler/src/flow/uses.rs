@@ -22,6 +22,8 @@ pub(crate) struct Uses {
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
     pub(crate) cast_alignment: usize,
+    /// Whether private memory may be used as two types, by way of a cast or a union.
+    pub(crate) puns_private: bool,
     pub(crate) has_collectives: bool,
     /// The functions that lead to a barrier or its kin.
     collective: HashSet<Symbol>,
@@ -44,6 +46,10 @@ impl Uses {
                         _ => place,
                     };
                     members.push((pointer, place));
+                    this.puns_private |= records_around(program, place).any(Ty::is_union)
+                        && typing[place]
+                            .place
+                            .is_some_and(|place| may_be_private(place.space));
                 }
                 let Code::Expr(id) = code else { continue };
                 if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
@@ -105,6 +111,7 @@ impl Uses {
             && from.ty.element() != to.ty.element()
         {
             self.cast_alignment = self.cast_alignment.max(to.ty.align());
+            self.puns_private |= may_be_private(to.qualifiers.space);
             if from.ty.is_padded() || to.ty.is_padded() {
                 self.may_expose_padding.insert(id);
             }
@@ -119,6 +126,10 @@ impl Uses {
             _ => false,
         }
     }
+}
+
+fn may_be_private(space: Option<Space>) -> bool {
+    matches!(space, Some(Space::Private | Space::Generic))
 }
 
 /// Whether it is such a union, or has one among its nameless members.

@@ -35,7 +35,8 @@ impl Definer<'_, '_> {
             } => self.step(id, op, target, is_postfix),
             ExprKind::Assign(op, target, source) => self.assignment(id, op, target, source),
             ExprKind::AddressOf(operand) => {
-                self.draft.tree[id].kind = ExprKind::AddressOf(self.place(operand));
+                let operand = self.draft.tree.without_parens(operand);
+                self.draft.tree[id].kind = ExprKind::AddressOf(self.address(operand));
                 id
             }
             ExprKind::Compound(ty) => {
@@ -67,6 +68,15 @@ impl Definer<'_, '_> {
 
     /// What stands for an expression that may name memory, and still does.
     pub(super) fn place(&mut self, id: ExprId) -> ExprId {
+        let new = self.address(id);
+        if new == id && !matches!(self.draft.tree[id].kind, ExprKind::Paren(_)) {
+            self.of_any_type(id);
+        }
+        new
+    }
+
+    /// As [`place`](Self::place), for memory that need not be read or written.
+    fn address(&mut self, id: ExprId) -> ExprId {
         let is_whole = |ty: &Ty| ty.is_array() || ty.is_vector();
         self.draft.tree[id].kind = match self.draft.tree[id].kind {
             ExprKind::Name => return id,

@@ -1,6 +1,7 @@
 //! Gives a meaning to what C leaves undefined. An optimiser takes such code to be unreachable, and
 //! deletes the tests that lead to it, which are those that the proof rests on.
 
+mod aliasing;
 mod arithmetic;
 mod assignments;
 mod definer;

@@ -12,6 +12,14 @@ impl Definer<'_, '_> {
         match self.draft.tree[item].kind.clone() {
             ItemKind::Declaration(declaration) => self.declaration(declaration),
             ItemKind::Function(head, Some(body)) => {
+                let tree = &self.draft.tree;
+                let params = tree[tree.sole(head)]
+                    .parameters()
+                    .map(|own| own.list.clone());
+                params
+                    .into_iter()
+                    .flatten()
+                    .for_each(|param| self.unrestrict(param));
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
             }
@@ -53,6 +61,7 @@ impl Definer<'_, '_> {
     }
 
     fn declaration(&mut self, declaration: DeclarationId) {
+        self.unrestrict(declaration);
         for id in self.draft.tree[declaration].declarators.clone() {
             let Some(declared) = self.draft.typing.declared(id) else {
                 self.initializer(id);

@@ -1,0 +1,94 @@
+//! Private memory that has two names. A compiler that takes them for different memory sees a load
+//! with no store before it, and makes its value undefined.
+
+use super::definer::Definer;
+use crate::flow::whole_of;
+use crate::tree::{DeclarationId, ExprId, ExprKind, Meaning, Space, Specifier, Ty, Word};
+
+impl Definer<'_, '_> {
+    /// Has a number that is reached through a pointer be read and written whatever was stored there.
+    pub(super) fn of_any_type(&mut self, id: ExprId) {
+        let Some(typed) = self
+            .draft
+            .typed(id)
+            .filter(|_| self.uses.puns_private && !self.is_constant)
+        else {
+            return;
+        };
+        let (tree, typing) = (&self.draft.tree, self.draft.typing);
+        let (Ty::Number(..), Some(place)) = (&typed.ty, typed.place) else {
+            return;
+        };
+        let Some(space @ (Space::Private | Space::Generic)) = place.space else {
+            return;
+        };
+        let parts = || std::iter::successors(Some(id), |&id| whole_of(tree, typing, id));
+        let is_lane = |whole| self.ty(whole).is_some_and(Ty::is_vector);
+        let is_indirect = parts().last().is_some_and(|root| {
+            matches!(
+                tree[root].kind,
+                ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Member { .. }
+            )
+        });
+        if !is_indirect
+            || matches!(typed.meaning, Meaning::Lanes(_))
+            || parts().skip(1).any(is_lane)
+        {
+            return;
+        }
+        // The check pass has done as much, and knows the alignment.
+        if let ExprKind::Deref(pointer) = tree[id].kind
+            && matches!(tree[pointer].kind, ExprKind::Cast(..))
+            && self.draft.typed(pointer).is_none()
+        {
+            return;
+        }
+        // A packed struct may hold it.
+        let is_member = parts().any(|part| matches!(tree[part].kind, ExprKind::Member { .. }));
+        let (ty, near) = (&typed.ty, tree[id].at);
+        let align = if is_member { 1 } else { ty.align() };
+        let name = self
+            .support
+            .need(format!("ocl_ext_any_{ty}_by_{align}"), |_| {
+                format!("typedef {ty} __attribute__((may_alias, aligned({align}))) $;")
+            });
+        let volatile = if place.is_volatile { "volatile " } else { "" };
+        let written = self.draft.relocate(id);
+        let address = self.draft.address_of(written, &near);
+        let address = self.draft.cast(
+            &format!("{}{volatile}{name} *", space.qualifier()),
+            address,
+            &near,
+        );
+        let new = self.draft.deref(address, &near);
+        self.draft.tree[id] = self.draft.tree[new].clone();
+    }
+
+    /// Takes `restrict` from the pointers to private memory that a declaration has.
+    pub(super) fn unrestrict(&mut self, declaration: DeclarationId) {
+        for id in self.draft.tree[declaration].declarators.clone() {
+            let pointee = self
+                .draft
+                .typing
+                .declared(id)
+                .and_then(|own| own.ty.ty.pointee());
+            if !pointee.is_some_and(|pointee| {
+                matches!(
+                    pointee.qualifiers.space,
+                    Some(Space::Private | Space::Generic)
+                )
+            }) {
+                continue;
+            }
+            let is_kept =
+                |specifier: &Specifier| !matches!(specifier, Specifier::Word(Word::Restrict, _));
+            self.draft.tree[declaration].specifiers.retain(is_kept);
+            for layer in &mut self.draft.tree[id].layers {
+                layer
+                    .pointers
+                    .iter_mut()
+                    .for_each(|(_, qualifiers)| qualifiers.retain(is_kept));
+            }
+        }
+    }
+}
