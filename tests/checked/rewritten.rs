@@ -9,3 +9,14 @@ fn a_difference_of_pointers_builds_where_it_is_not_proved() {
         (&[8], "int t[4], *p = t + in[9]; a[in[4]] = p - t + n;"),
     ]);
 }
+
+#[test]
+fn all_items_reach_a_barrier_that_depends_on_a_private_address() {
+    let body = |variable, address| {
+        format!(
+            "int {variable}; if ((size_t){address} >> 2 & 1) barrier(CLK_LOCAL_MEM_FENCE);
+            *{address} = in[9]; barrier(CLK_LOCAL_MEM_FENCE); a[in[4]] = *{address};"
+        )
+    };
+    assert_gives(&[(&[3], &body("v", "&v")), (&[3], &body("t[1]", "t"))]);
+}

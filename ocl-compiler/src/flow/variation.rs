@@ -256,9 +256,10 @@ impl Walker<'_> {
                     !own.ty.qualifiers.is_read_only()
                         && (own.space() != Space::Private || own.storage != Storage::Block)
                 });
-                match (is_shared || self.uses.addressed.contains(&variable))
-                    && !typing[id].ty.is_array()
-                {
+                if typing[id].ty.is_array() {
+                    return self.address(id).max(self.floor);
+                }
+                match is_shared || self.uses.addressed.contains(&variable) {
                     true => Level::Data,
                     false => self.level(Subject::Variable(variable)),
                 }
@@ -318,7 +319,12 @@ impl Walker<'_> {
                 Code::Expr(id) if Some(id) == whole => self.address(id),
                 _ => self.code(child),
             });
-        levels.max().unwrap_or_default()
+        let level = levels.max().unwrap_or_default();
+        // A CPU's driver gives each item's variables addresses of their own.
+        match typing[place].place.and_then(|place| place.space) {
+            Some(Space::Private) => level.max(Level::Item),
+            _ => level,
+        }
     }
 
     fn call(&mut self, arguments: &[ExprId], meaning: &Meaning) -> Level {
