@@ -20,3 +20,13 @@ fn all_items_reach_a_barrier_that_depends_on_a_private_address() {
     };
     assert_gives(&[(&[3], &body("v", "&v")), (&[3], &body("t[1]", "t"))]);
 }
+
+#[test]
+fn events_may_be_kept_in_an_array() {
+    assert_gives(&[(
+        &[3, 1000],
+        "local int t[2]; event_t e[2];
+        e[0] = async_work_group_copy(t, in + 9, 1, 0); e[1] = async_work_group_copy(t + 1, in, 1, 0);
+        wait_group_events(2, e); a[0] = t[0]; a[1] = t[1];",
+    )]);
+}

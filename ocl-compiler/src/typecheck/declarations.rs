@@ -268,7 +268,8 @@ impl Checker<'_> {
             self.declare(&name, Entity::Variable(id, declared.clone(), constant));
         }
         let is_tentative = is_extern || declared.storage == Storage::File && initializer.is_none();
-        if !matches!(declared.ty.ty, Ty::Sampler | Ty::Opaque(_) | Ty::Unknown(_))
+        if !matches!(declared.ty.ty, Ty::Sampler | Ty::Unknown(_))
+            && !matches!(declared.ty.ty.element(), Ty::Opaque(_))
             && !is_tentative
             && let Err(problem) = declared.ty.layout(&name)
         {
