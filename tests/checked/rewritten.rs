@@ -30,3 +30,18 @@ fn events_may_be_kept_in_an_array() {
         wait_group_events(2, e); a[0] = t[0]; a[1] = t[1];",
     )]);
 }
+
+#[test]
+fn a_name_may_hide_the_type_of_a_tested_access() {
+    let start = "typedef struct { int i; } ray; § global const ray *rays = (global const ray *)in;";
+    assert_gives(&[
+        (
+            &[-1000],
+            &format!("{start} ray ray = rays[in[5]]; a[0] = ray.i;"),
+        ),
+        (
+            &[1000],
+            &format!("{start} ray own; {{ typedef float ray; own = rays[in[4]]; }} a[0] = own.i;"),
+        ),
+    ]);
+}

@@ -1,6 +1,6 @@
 //! Types as the copies write them, with a struct in the place of each pointer.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::library;
 use crate::flow::uncovered;
@@ -21,6 +21,8 @@ pub(super) fn space_of(pointee: &Type) -> Space {
 pub(super) struct TypeNames {
     /// By its number, a name that means a struct or a union wherever that can be used.
     records: HashMap<usize, String>,
+    /// Those that a typedef at file scope names, which a variable may hide.
+    may_be_hidden: HashSet<usize>,
 }
 
 impl TypeNames {
@@ -36,11 +38,14 @@ impl TypeNames {
             .filter(|each| each.says(Word::Typedef));
         let typedefs: Vec<_> = typedefs
             .flat_map(|each| &each.declarators)
-            .filter_map(|&id| typing.declared(id))
+            .filter_map(|&id| {
+                let is_outside = program.outline.function_at(tree[id].name_at).is_none();
+                Some((typing.declared(id)?, is_outside))
+            })
             .collect();
         typedefs
             .iter()
-            .for_each(|each| *declarations.entry(each.at.sym).or_default() += 1);
+            .for_each(|(each, _)| *declarations.entry(each.at.sym).or_default() += 1);
         let tagged = || {
             typing
                 .records
@@ -49,20 +54,25 @@ impl TypeNames {
                 .filter_map(|record| Some((record, record.tag.as_deref()?)))
         };
         tagged().for_each(|(_, tag)| *tags.entry(tag).or_default() += 1);
-        let mut records = HashMap::new();
-        for declared in typedefs.iter().filter(|each| {
-            declarations[&each.at.sym] == 1 && each.ty.qualifiers == Default::default()
+        let (mut records, mut may_be_hidden) = (HashMap::new(), HashSet::new());
+        for &(declared, is_outside) in typedefs.iter().filter(|(each, is_outside)| {
+            (*is_outside || declarations[&each.at.sym] == 1)
+                && each.ty.qualifiers == Default::default()
         }) {
             if let Ty::Record(record) = &declared.ty.ty {
-                records
-                    .entry(record.id)
-                    .or_insert_with(|| program.text(&declared.at).into());
+                records.entry(record.id).or_insert_with(|| {
+                    may_be_hidden.extend(is_outside.then_some(record.id));
+                    program.text(&declared.at).into()
+                });
             }
         }
         let unique = tagged().filter(|(_, tag)| tags[tag] == 1);
         records
             .extend(unique.map(|(record, tag)| (record.id, format!("{} {tag}", record.keyword))));
-        Self { records }
+        Self {
+            records,
+            may_be_hidden,
+        }
     }
 
     /// What stands before a name of this type, and after it.
@@ -82,6 +92,10 @@ impl TypeNames {
             Ty::Record(record) if is_replaced(ty) => {
                 self.replacement(program, support, record, at)?
             }
+            Ty::Record(record) if self.may_be_hidden.contains(&record.id) => support
+                .need(format!("ocl_ext_struct{}", record.id), |_| {
+                    format!("typedef {} $;", self.records[&record.id])
+                }),
             Ty::Record(record) => self.records.get(&record.id).cloned().ok_or_else(|| {
                 uncovered(
                     at,
