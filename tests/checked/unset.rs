@@ -137,3 +137,14 @@ fn restrict_promises_nothing_of_private_memory() {
         "int f(int *restrict p, int *q, int i) { p[0] = 2; p[1] = 3; return q[i]; } § int t[2]; a[0] = f(t, t, n & 1);",
     )]);
 }
+
+#[test]
+fn a_tested_pointer_may_be_cast_to_a_padded_type() {
+    assert_gives(&[
+        (&[0, 0, 0, 0, 1, 1, 1], "((global int3 *)a)[in[5]] = 1;"),
+        (
+            &[0, 0, 0, 1],
+            "struct S { char c; int i; }; § ((global struct S *)a)[in[5]].i = 1;",
+        ),
+    ]);
+}

@@ -137,10 +137,10 @@ pub(super) fn rewrite<'a>(
         .zip(&outcomes)
         .filter(|(_, outcome)| outcome.is_ok());
     let reached: BTreeSet<ItemId> = kept.flat_map(|(each, _)| &each.reached).copied().collect();
-    for (draft, items) in copies
+    for (draft, items, is_copy) in copies
         .iter_mut()
-        .map(|(draft, items)| (draft, &*items))
-        .chain([(&mut defined, &reached)])
+        .map(|(draft, items)| (draft, &*items, true))
+        .chain([(&mut defined, &reached, false)])
     {
         let mut definer = Definer {
             draft,
@@ -148,6 +148,7 @@ pub(super) fn rewrite<'a>(
             uses,
             plain: &plain,
             uneven_loops,
+            is_copy,
             is_constant: false,
         };
         items.iter().for_each(|&item| definer.item(item));

@@ -15,6 +15,8 @@ pub(crate) struct Definer<'a, 'p> {
     pub(crate) plain: &'a HashSet<ExprId>,
     /// The bodies of the loops, in kernels with a barrier, that items may leave at different rounds.
     pub(crate) uneven_loops: &'a HashSet<StatementId>,
+    /// Whether the draft has been through the check pass, whose pointers are structs.
+    pub(crate) is_copy: bool,
     /// Whether the expression at hand must stay a constant.
     pub(crate) is_constant: bool,
 }

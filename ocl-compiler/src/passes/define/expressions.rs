@@ -217,6 +217,24 @@ impl Definer<'_, '_> {
     /// The same value, of which the optimiser knows nothing. Padding then holds some fixed bytes.
     fn through_volatile(&mut self, value: ExprId, ty: Option<&Ty>) -> ExprId {
         let near = self.draft.tree[value].at;
+        if self.is_copy && ty.and_then(Ty::pointee).is_some() {
+            // The rest of such a pointer stays known, for its tests to be folded.
+            let (declaration, whole) = self.draft.temporary("__auto_type", value, &near);
+            let name = self.draft.token("base", &near);
+            let base = self.draft.expr(
+                "",
+                &near,
+                ExprKind::Member {
+                    whole,
+                    name,
+                    is_arrow: false,
+                },
+            );
+            let hidden = self.through_volatile(base, None);
+            let store = self.draft.assign(base, hidden, &near);
+            let setup = vec![declaration, self.draft.evaluate(store, &near)];
+            return self.draft.after(setup, whole, &near);
+        }
         let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);
         let mut setup = vec![declaration];
         // Where such a variable has one store, PoCL 7 may make it at the address that is stored.
