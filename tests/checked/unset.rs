@@ -148,3 +148,18 @@ fn a_tested_pointer_may_be_cast_to_a_padded_type() {
         ),
     ]);
 }
+
+#[test]
+fn built_in_functions_and_copies_of_structs_may_use_another_type_too() {
+    assert_keeps_guard(&[
+        ("float t[4] = {x, y, x, y};", "vload2(n & 1, (int *)t).x"),
+        (
+            "int t[2]; vstore2((float2)(x, y), 0, (float *)t);",
+            "t[n & 1]",
+        ),
+        (
+            "struct S { int i; }; § float t[2] = {x, y}; struct S s = ((struct S *)t)[n & 1];",
+            "s.i",
+        ),
+    ]);
+}

@@ -17,6 +17,7 @@ pub(crate) struct Uses {
     /// The variables that a pointer may point into.
     pub(crate) addressed: HashSet<DeclaratorId>,
     /// The values that may be made of padding, and the pointers through which such a one may be read.
+    /// Memory that was stored as another type is as undefined to a compiler.
     pub(crate) may_expose_padding: HashSet<ExprId>,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
@@ -33,7 +34,7 @@ impl Uses {
     pub(crate) fn new(program: &Program, items: &BTreeSet<ItemId>) -> Self {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
-        let mut inner = HashSet::new();
+        let (mut inner, mut passed) = (HashSet::new(), Vec::new());
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
                 continue;
@@ -64,7 +65,20 @@ impl Uses {
                 }
                 moved.extend(moved_pointee(program, id).map(Ty::to_string));
                 this.note_cast(program, id);
+                if let (ExprKind::Call(_, arguments), Meaning::Builtin(..)) =
+                    (&tree[id].kind, &typing[id].meaning)
+                {
+                    passed.extend(
+                        arguments
+                            .iter()
+                            .filter(|&&argument| points_to_private(program, argument)),
+                    );
+                }
             }
+        }
+        // A driver's own functions take memory to have the type that they are given.
+        if this.puns_private {
+            this.may_expose_padding.extend::<Vec<ExprId>>(passed);
         }
         for (pointer, place) in members {
             let is_moved = || {
@@ -111,8 +125,12 @@ impl Uses {
             && from.ty.element() != to.ty.element()
         {
             self.cast_alignment = self.cast_alignment.max(to.ty.align());
-            self.puns_private |= may_be_private(to.qualifiers.space);
-            if from.ty.is_padded() || to.ty.is_padded() {
+            let (ours, theirs) = (from.ty.element(), to.ty.element());
+            let puns = may_be_private(to.qualifiers.space) && !may_alias(ours, theirs);
+            self.puns_private |= puns;
+            // No attribute has the copy of a whole struct alias other types.
+            let has_record = [ours, theirs].iter().any(|ty| matches!(ty, Ty::Record(_)));
+            if (puns && has_record) || from.ty.is_padded() || to.ty.is_padded() {
                 self.may_expose_padding.insert(id);
             }
         }
@@ -130,6 +148,24 @@ impl Uses {
 
 fn may_be_private(space: Option<Space>) -> bool {
     matches!(space, Some(Space::Private | Space::Generic))
+}
+
+fn points_to_private(program: &Program, id: ExprId) -> bool {
+    let typed = &program.typing[id];
+    match &typed.ty {
+        Ty::Pointer(pointee) => may_be_private(pointee.qualifiers.space),
+        ty => ty.is_array() && typed.place.is_some_and(|place| may_be_private(place.space)),
+    }
+}
+
+/// Whether compilers let memory of the first type be used as the second.
+fn may_alias(own: &Ty, other: &Ty) -> bool {
+    let kind = |scalar: Scalar| (scalar.size(), scalar.is_float());
+    match (own, other) {
+        (_, Ty::Void | Ty::Number(Scalar::Char | Scalar::Uchar, _)) => true,
+        (&Ty::Number(own, _), &Ty::Number(other, _)) => kind(own) == kind(other),
+        _ => false,
+    }
 }
 
 /// Whether it is such a union, or has one among its nameless members.

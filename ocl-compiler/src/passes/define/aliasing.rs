@@ -8,10 +8,11 @@ use crate::tree::{DeclarationId, ExprId, ExprKind, Meaning, Space, Specifier, Ty
 impl Definer<'_, '_> {
     /// Has a number that is reached through a pointer be read and written whatever was stored there.
     pub(super) fn of_any_type(&mut self, id: ExprId) {
+        // The check pass has done as much, and knows the alignment.
         let Some(typed) = self
             .draft
             .typed(id)
-            .filter(|_| self.uses.puns_private && !self.is_constant)
+            .filter(|_| self.uses.puns_private && !self.is_constant && !self.is_copy)
         else {
             return;
         };
@@ -33,13 +34,6 @@ impl Definer<'_, '_> {
         if !is_indirect
             || matches!(typed.meaning, Meaning::Lanes(_))
             || parts().skip(1).any(is_lane)
-        {
-            return;
-        }
-        // The check pass has done as much, and knows the alignment.
-        if let ExprKind::Deref(pointer) = tree[id].kind
-            && matches!(tree[pointer].kind, ExprKind::Cast(..))
-            && self.draft.typed(pointer).is_none()
         {
             return;
         }
