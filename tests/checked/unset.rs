@@ -163,3 +163,9 @@ fn built_in_functions_and_copies_of_structs_may_use_another_type_too() {
         ),
     ]);
 }
+
+#[test]
+fn padding_has_a_fixed_value_where_it_is_changed() {
+    let w = "union { int3 v; uint4 w; } w = {(int3)(x, y, n)};";
+    assert_keeps_guard(&["w.w.w++", "w.w.w ^= 1", "w.w.w += 0.5f"].map(|value| (w, value)));
+}

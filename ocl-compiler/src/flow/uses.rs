@@ -63,6 +63,12 @@ impl Uses {
                 if !inner.contains(&id) && records_around(program, id).any(is_padded_union) {
                     this.may_expose_padding.insert(id);
                 }
+                if let ExprKind::Assign(Some(_), target, _) | ExprKind::Step { target, .. } =
+                    tree[id].kind
+                    && records_around(program, target).any(is_padded_union)
+                {
+                    this.may_expose_padding.insert(id);
+                }
                 moved.extend(moved_pointee(program, id).map(Ty::to_string));
                 this.note_cast(program, id);
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(..)) =

@@ -30,7 +30,10 @@ impl Definer<'_, '_> {
             {
                 let (setup, near) = (self.settle(place), self.draft.tree[id].at);
                 let is_vector = self.ty(source).is_some_and(Ty::is_vector);
-                let old = self.loaded(self.draft.tree.without_parens(place));
+                let mut old = self.loaded(self.draft.tree.without_parens(place));
+                if self.uses.may_expose_padding.contains(&id) {
+                    old = self.through_volatile(old, Some(own));
+                }
                 let new = self.computed(op, (old, own), (value, is_vector), ty, &near);
                 let store = self.draft.assign(place, new, &near);
                 return if setup.is_empty() {

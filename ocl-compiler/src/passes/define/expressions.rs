@@ -215,7 +215,7 @@ impl Definer<'_, '_> {
     }
 
     /// The same value, of which the optimiser knows nothing. Padding then holds some fixed bytes.
-    fn through_volatile(&mut self, value: ExprId, ty: Option<&Ty>) -> ExprId {
+    pub(super) fn through_volatile(&mut self, value: ExprId, ty: Option<&Ty>) -> ExprId {
         let near = self.draft.tree[value].at;
         if self.is_copy && ty.and_then(Ty::pointee).is_some() {
             // The rest of such a pointer stays known, for its tests to be folded.
