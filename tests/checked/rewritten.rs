@@ -1,6 +1,7 @@
 //! Valid kernels whose rewritten text must build, and give what the user's text gives.
 
 use crate::canaries::assert_gives;
+use crate::rig::assert_refused;
 
 #[test]
 fn a_difference_of_pointers_builds_where_it_is_not_proved() {
@@ -44,4 +45,12 @@ fn a_name_may_hide_the_type_of_a_tested_access() {
             &format!("{start} ray own; {{ typedef float ray; own = rays[in[4]]; }} a[0] = own.i;"),
         ),
     ]);
+}
+
+#[test]
+fn an_effect_in_the_arguments_of_a_wait_is_never_dropped() {
+    assert_refused(
+        "arguments of a wait",
+        &["event_t e[2]; int i = 0; wait_group_events(1, &e[i++]); a[0] = i;"],
+    );
 }

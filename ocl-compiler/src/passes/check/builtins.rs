@@ -10,7 +10,7 @@ use crate::contract::{SiteKind, Use};
 use crate::flow::uncovered;
 use crate::rounding::SIZED_BUILTIN_PREFIX;
 use crate::text::Token;
-use crate::tree::{Builtin, ExprId, ExprKind, Signature, Space, Transfer, Ty, Type};
+use crate::tree::{self, Builtin, ExprId, ExprKind, Meaning, Signature, Space, Transfer, Ty, Type};
 
 impl Instrumenter<'_, '_> {
     pub(super) fn builtin(
@@ -29,6 +29,28 @@ impl Instrumenter<'_, '_> {
             Builtin::Hint if text == "__builtin_assume" => return Ok(()),
             Builtin::Hint => return self.operands(id),
             Builtin::Wait => {
+                let mut parts = program
+                    .tree
+                    .exprs_within(tree::Code::Expr(id))
+                    .filter(|&part| part != id);
+                if let Some(effect) = parts.find(|&part| {
+                    matches!(
+                        program.tree[part].kind,
+                        ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Block(_)
+                    ) || matches!(
+                        program.typing[part].meaning,
+                        Meaning::Function(_)
+                            | Meaning::Builtin(
+                                Builtin::Copy | Builtin::Atomic | Builtin::AtomicObject,
+                                _
+                            )
+                    )
+                }) {
+                    return Err(uncovered(
+                        &program.tree[effect].at,
+                        "an effect within the arguments of a wait",
+                    ));
+                }
                 arguments = vec![
                     self.draft
                         .name("CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE", &at),
