@@ -15,6 +15,7 @@ mod ranges;
 mod refusals;
 mod rewritten;
 mod rig;
+mod samplers;
 mod sequences;
 mod soundness;
 mod tested;

@@ -18,7 +18,7 @@ pub(crate) struct Typing {
     pub(crate) exprs: Vec<Typed>,
     pub(crate) declarators: Vec<Option<Rc<Declared>>>,
     pub(crate) items: Vec<ItemFacts>,
-    /// The type that a value becomes, where that makes an integer of a float or has to do with pointers.
+    /// The type that a value becomes, where that makes an integer of a float, makes a sampler, or has to do with pointers.
     pub(crate) conversions: HashMap<ExprId, Ty>,
     pub(crate) initializations: HashMap<DeclaratorId, Initialization>,
     /// The items that declare each ordinary name, and each tag, at file scope.

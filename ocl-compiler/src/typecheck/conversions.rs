@@ -76,6 +76,7 @@ impl Checker<'_> {
     pub(super) fn converts(&mut self, id: ExprId, to: &Ty) {
         let matters = match (&self.typing[id].ty, to) {
             (Ty::Number(from, _), Ty::Number(to, _)) => from.is_float() && !to.is_float(),
+            (Ty::Number(..), Ty::Sampler) => true,
             (Ty::Pointer(_) | Ty::Array(..) | Ty::OpenArray(_), _) | (_, Ty::Pointer(_)) => true,
             _ => false,
         };

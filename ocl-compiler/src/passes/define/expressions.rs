@@ -15,6 +15,7 @@ impl Definer<'_, '_> {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
                 self.truncated(new, (from, lanes), to)
             }
+            (_, Some(Ty::Sampler)) => self.with_one_filter(new),
             _ => new,
         }
     }

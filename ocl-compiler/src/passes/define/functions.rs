@@ -3,8 +3,9 @@
 use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
+use crate::contract::Binary;
 use crate::text::Token;
-use crate::tree::{Builtin, Constant, ExprId, ExprKind, Integral, Meaning};
+use crate::tree::{Builtin, Code, Constant, ExprId, ExprKind, Integral, Meaning, Modes};
 
 impl Definer<'_, '_> {
     /// What takes the place of a call whose arguments are already defined, if anything does.
@@ -67,6 +68,34 @@ impl Definer<'_, '_> {
         }
         self.draft.tree[id].kind = ExprKind::Call(callee, arguments);
         None
+    }
+
+    /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter.
+    /// Intel's driver for CPUs traps on a sampler that has neither, or both.
+    pub(super) fn with_one_filter(&mut self, modes: ExprId) -> ExprId {
+        let (draft, mut filters) = (&mut *self.draft, 0);
+        let is_plain = draft.tree.exprs_within(Code::Expr(modes)).all(|id| {
+            let (kind, text) = (&draft.tree[id].kind, draft.text(&draft.tree[id].at));
+            match kind {
+                ExprKind::Name => {
+                    filters += usize::from(text.starts_with("CLK_FILTER_"));
+                    Modes::named(text).is_some()
+                }
+                _ => matches!(
+                    kind,
+                    ExprKind::Paren(_) | ExprKind::Binary(Binary::BitOr, ..)
+                ),
+            }
+        });
+        if is_plain && filters == 1 {
+            return modes;
+        }
+        let near = draft.tree[modes].at;
+        let function = self.support.need("OCL_EXT_ONE_FILTER", |_| {
+            "#define $(m) (((m) & CLK_FILTER_LINEAR) ? (m) & ~CLK_FILTER_NEAREST : (m) | CLK_FILTER_NEAREST)".into()
+        });
+        let modes = draft.expr("(", &near, ExprKind::Paren(modes));
+        draft.call(&function, vec![modes], &near)
     }
 
     /// `convert_…` from floats. Drivers' saturating forms are undefined for NaN too.
