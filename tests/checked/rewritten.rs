@@ -1,6 +1,6 @@
 //! Valid kernels whose rewritten text must build, and give what the user's text gives.
 
-use crate::canaries::assert_gives;
+use crate::canaries::{assert_gives, launched};
 use crate::rig::assert_refused;
 
 #[test]
@@ -53,4 +53,10 @@ fn an_effect_in_the_arguments_of_a_wait_is_never_dropped() {
         "arguments of a wait",
         &["event_t e[2]; int i = 0; wait_group_events(1, &e[i++]); a[0] = i;"],
     );
+}
+
+#[test]
+fn an_array_of_pointers_takes_the_stack_that_its_checked_form_needs() {
+    let error = launched("", "global int *p[16000]; p[in[0]] = a; *p[in[0]] = 1;").unwrap_err();
+    assert!(error.to_string().contains("private variables"), "{error}");
 }

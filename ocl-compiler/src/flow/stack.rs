@@ -13,6 +13,9 @@ use crate::tree::{
 /// Calls deeper than this are not followed. A checked kernel has none.
 const MAX_DEPTH: usize = 200;
 
+/// How many bytes a pointer gains where it carries the bounds of its memory.
+const POINTER_GROWTH: usize = 40;
+
 /// Some values: their bytes in all, and the size and place of the largest.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Room {
@@ -50,7 +53,8 @@ impl Frame {
     fn variable(&mut self, variable: &Declared) {
         let ty = &variable.ty.ty;
         let stride = ty.size().next_multiple_of(variable.align());
-        let room = Room::of(stride, variable.at);
+        let growth = pointers(ty, false).saturating_mul(POINTER_GROWTH);
+        let room = Room::of(stride.saturating_add(growth), variable.at);
         match ty {
             _ if variable.storage != Storage::Block || variable.space() != Space::Private => {}
             Ty::Array(..) | Ty::Record(_) => self.memory.add(room),
@@ -65,6 +69,22 @@ impl Frame {
             self.memory.add(callee.registers);
             self.may_pause = true;
         }
+    }
+}
+
+/// How many pointers a type holds within arrays. Others mostly stay in registers.
+fn pointers(ty: &Ty, is_in_array: bool) -> usize {
+    match ty {
+        _ if !ty.contents().has_pointer => 0,
+        Ty::Array(element, len) => pointers(&element.ty, true).saturating_mul(*len),
+        Ty::Record(record) => record.body().map_or(0, |body| {
+            let each = body
+                .members
+                .iter()
+                .map(|member| pointers(&member.ty.ty, is_in_array));
+            each.fold(0, usize::saturating_add)
+        }),
+        _ => is_in_array.into(),
     }
 }
 
