@@ -3,6 +3,7 @@
 //! The tests use `Device::best()`. Those with `oclgrind` in their name run others again under that tool.
 
 mod cache;
+mod faults;
 mod launching;
 mod load;
 mod machine;

@@ -1,0 +1,122 @@
+//! Images, and what later versions of OpenCL C add, in checked kernels.
+
+use ocl_core_ext::pixel::R;
+use ocl_core_ext::{Buffer, Image2d, Kernel, Program, Queue, Result, Source, args};
+
+use crate::rig::{assert_invalid, has, queue};
+
+fn checked(queue: &Queue, options: &str, text: &str) -> Result<Kernel> {
+    Program::build_checked(queue, &Source::new(text), options)?.kernel("k")
+}
+
+/// Whether the driver builds a statement as OpenCL C 3.0.
+fn builds(queue: &Queue, statement: &str) -> bool {
+    let source = Source::new(format!("kernel void k(global int *a) {{ {statement}; }}"));
+    // SAFETY: it is never launched.
+    has(
+        unsafe { Program::build(queue, &source, "-cl-std=CL3.0") }.is_ok(),
+        statement,
+    )
+}
+
+#[test]
+fn coordinates_from_memory() -> Result<()> {
+    let queue = queue();
+    let text =
+        "kernel void k(write_only image2d_t to, read_only image2d_t from, global const int *at) {
+        write_imagef(to, (int2)(at[0], at[1]), read_imagef(from, (int2)(at[2], at[3])));
+    }";
+    let (k, from) = (
+        checked(&queue, "", text)?,
+        Image2d::<R<f32>>::from_slice(&queue, [3, 1], &[1.0, 2.0, 3.0])?,
+    );
+    let mut to = Image2d::<R<f32>>::zeros(&queue, [1, 2])?;
+    let mut copy =
+        |at: [i32; 4]| args!(k, &mut to, &from, &Buffer::from_slice(&queue, &at)?).run_task(true);
+    assert_invalid(
+        copy([0, 2, 0, 0]),
+        &["wrote the image `to` with y = 2", "its height is 2"],
+    );
+    assert_invalid(
+        copy([0, 0, -1, 0]),
+        &["read the image `from` with x = -1", "its width is 3"],
+    );
+    copy([0, 1, 2, 0])?;
+    assert_eq!(to.to_vec()?[1], 3.0);
+    Ok(())
+}
+
+/// Launches a body on one group of 4 items, with 4 zeros in `a`.
+fn in_group(queue: &Queue, body: &str) -> Result<Vec<i32>> {
+    let text = format!(
+        "void set(int *p) {{ *p = 1; }} kernel void k(global int *a, int n) {{ int x = get_global_id(0); {body} }}"
+    );
+    let mut a = Buffer::<i32>::zeros(queue, 4)?;
+    args!(checked(queue, "-cl-std=CL3.0", &text)?, &mut a, 3i32).run(1, [4], [4], true)?;
+    a.to_vec()
+}
+
+#[test]
+fn atomics_of_c11() -> Result<()> {
+    let (queue, add) = (queue(), |at| {
+        format!(
+            "atomic_fetch_add_explicit((global atomic_int *)a + {at}, 2, memory_order_relaxed, memory_scope_work_group);"
+        )
+    });
+    if builds(&queue, &add("0")) {
+        assert_eq!(in_group(&queue, &add("a[3] + 1"))?, [0, 8, 0, 0]);
+        assert_invalid(in_group(&queue, &add("a[3] + 4")), &["wrote `a[4]`"]);
+    }
+    Ok(())
+}
+
+#[test]
+fn generic_pointers() -> Result<()> {
+    let queue = queue();
+    if builds(&queue, "int *p = a") {
+        let body = "int own = 0; local int t[4]; set(x & 1 ? (int *)&own : (int *)(t + x)); set(a + x * a[x] + x); a[x] += own;";
+        assert_eq!(in_group(&queue, body)?, [1, 2, 1, 2]);
+        assert_invalid(
+            in_group(&queue, "int own[2]; set(own + n + a[0]);"),
+            &["wrote `own[3]`"],
+        );
+        assert_invalid(
+            in_group(&queue, "int *p = a + a[0]; *(local int *)p = 1;"),
+            &["wrote `a[0]`"],
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn functions_of_a_work_group() -> Result<()> {
+    let queue = queue();
+    if builds(&queue, "*a = work_group_reduce_add(1)") {
+        assert_eq!(
+            in_group(
+                &queue,
+                "a[work_group_scan_exclusive_add(1)] = work_group_reduce_add(x);"
+            )?,
+            [6; 4]
+        );
+        assert_eq!(
+            in_group(&queue, "a[x] = work_group_broadcast(x + 5, n + 1000);")?,
+            [5; 4]
+        );
+        assert_eq!(
+            in_group(&queue, "if (x < n) a[x] = work_group_reduce_add(1);")?,
+            [3, 3, 3, 0]
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn functions_of_a_sub_group() -> Result<()> {
+    let queue = queue();
+    if builds(&queue, "*a = sub_group_reduce_add(1)") {
+        let body = "a[x] = sub_group_reduce_add(1) == get_sub_group_size() && sub_group_scan_exclusive_add(1) == get_sub_group_local_id();";
+        assert_eq!(in_group(&queue, body)?, [1; 4]);
+    }
+    Ok(())
+}
