@@ -29,6 +29,25 @@ enum Mode {
     Emit,
 }
 
+/// What keeps a kernel inside its arguments.
+enum Safety<'a> {
+    Proved,
+    Checked,
+    Unsafe(&'a Refusal),
+}
+
+impl<'a> Safety<'a> {
+    fn of(name: &str, checked: &'a Unit) -> Self {
+        let refusal = checked.refusals.iter().find(|refusal| refusal.kernel == name);
+        let kernel = checked.kernels.iter().find(|kernel| kernel.contract.name == name);
+        match (refusal, kernel.and_then(|kernel| kernel.contract.checks.as_ref())) {
+            (Some(refusal), _) => Self::Unsafe(refusal),
+            (None, Some(checks)) if checks.can_fail() => Self::Checked,
+            (None, _) => Self::Proved,
+        }
+    }
+}
+
 fn main() -> ExitCode {
     let (input, mode) = match parse_arguments() {
         Ok(parsed) => parsed,
@@ -59,25 +78,20 @@ fn show(out: &mut impl Write, mut input: Input, mode: Mode) -> io::Result<Vec<Di
     let unit = read(&input, &files);
     input.settings.checked = true;
     let checked = read(&input, &files);
-    let refusal = |kernel: &Kernel| {
-        checked
-            .refusals
-            .iter()
-            .find(|refusal| refusal.kernel == kernel.contract.name)
-    };
+    let safety = |kernel: &Kernel| Safety::of(&kernel.contract.name, &checked);
     match mode {
         Mode::Json => {
             let kernels = unit
                 .kernels
                 .iter()
-                .map(|kernel| kernel_json(kernel, refusal(kernel)));
+                .map(|kernel| kernel_json(kernel, safety(kernel)));
             writeln!(out, "{:#}", kernels.collect::<Value>())?;
         }
         Mode::Emit => write!(out, "{}", checked.driver.text())?,
         _ => {
             unit.kernels
                 .iter()
-                .try_for_each(|kernel| describe(out, kernel, refusal(kernel)))?;
+                .try_for_each(|kernel| describe(out, kernel, safety(kernel)))?;
             conclude(out, &unit)?;
         }
     }
@@ -122,17 +136,17 @@ fn parse_arguments() -> Result<(Input, Mode), String> {
     }
 }
 
-fn describe(out: &mut impl Write, kernel: &Kernel, refusal: Option<&Refusal>) -> io::Result<()> {
+fn describe(out: &mut impl Write, kernel: &Kernel, safety: Safety<'_>) -> io::Result<()> {
     writeln!(out, "{}", kernel.signature)?;
     writeln!(out, "  call      {}", rust::call(kernel))?;
     writeln!(out, "  rounding  {}", rounding(kernel))?;
-    match refusal {
-        Some(refusal) if refusal.is_mistake => {
-            writeln!(out, "  binding   has a mistake: {}", refusal.reason)?
-        }
-        Some(refusal) => writeln!(out, "  binding   needs `unsafe`: {}", refusal.reason)?,
-        None => writeln!(out, "  binding   needs no `unsafe`")?,
-    }
+    let binding = match safety {
+        Safety::Proved => "needs no `unsafe`".into(),
+        Safety::Checked => "needs no `unsafe`, and has tests on the device".into(),
+        Safety::Unsafe(refusal) if refusal.is_mistake => format!("has a mistake: {}", refusal.reason),
+        Safety::Unsafe(refusal) => format!("needs `unsafe`: {}", refusal.reason),
+    };
+    writeln!(out, "  binding   {binding}")?;
     if !kernel.contract.extensions.is_empty() {
         writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
     }
@@ -161,10 +175,14 @@ fn rounding(kernel: &Kernel) -> String {
     }
 }
 
-fn kernel_json(kernel: &Kernel, refusal: Option<&Refusal>) -> Value {
+fn kernel_json(kernel: &Kernel, safety: Safety<'_>) -> Value {
     json!({
         "name": kernel.contract.name,
-        "safety": if refusal.is_some() { "unsafe" } else { "proved" },
+        "safety": match safety {
+            Safety::Proved => "proved",
+            Safety::Checked => "checked",
+            Safety::Unsafe(_) => "unsafe",
+        },
         "reqd_work_group_size": kernel.contract.required_local,
         "params": kernel.contract.params.iter().zip(&kernel.params).map(param_json).collect::<Value>(),
     })

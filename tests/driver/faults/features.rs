@@ -104,7 +104,7 @@ fn functions_of_a_work_group() -> Result<()> {
             [5; 4]
         );
         assert_eq!(
-            in_group(&queue, "if (x < n) a[x] = work_group_reduce_add(1);")?,
+            in_group(&queue, "if (x < n) a[x] = work_group_reduce_add(x);")?,
             [3, 3, 3, 0]
         );
     }
@@ -115,7 +115,7 @@ fn functions_of_a_work_group() -> Result<()> {
 fn functions_of_a_sub_group() -> Result<()> {
     let queue = queue();
     if builds(&queue, "*a = sub_group_reduce_add(1)") {
-        let body = "a[x] = sub_group_reduce_add(1) == get_sub_group_size() && sub_group_scan_exclusive_add(1) == get_sub_group_local_id();";
+        let body = "a[x] = (sub_group_reduce_add(1) == get_sub_group_size()) & (sub_group_scan_exclusive_add(1) == get_sub_group_local_id());";
         assert_eq!(in_group(&queue, body)?, [1; 4]);
     }
     Ok(())
