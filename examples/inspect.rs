@@ -38,9 +38,18 @@ enum Safety<'a> {
 
 impl<'a> Safety<'a> {
     fn of(name: &str, checked: &'a Unit) -> Self {
-        let refusal = checked.refusals.iter().find(|refusal| refusal.kernel == name);
-        let kernel = checked.kernels.iter().find(|kernel| kernel.contract.name == name);
-        match (refusal, kernel.and_then(|kernel| kernel.contract.checks.as_ref())) {
+        let refusal = checked
+            .refusals
+            .iter()
+            .find(|refusal| refusal.kernel == name);
+        let kernel = checked
+            .kernels
+            .iter()
+            .find(|kernel| kernel.contract.name == name);
+        match (
+            refusal,
+            kernel.and_then(|kernel| kernel.contract.checks.as_ref()),
+        ) {
             (Some(refusal), _) => Self::Unsafe(refusal),
             (None, Some(checks)) if checks.can_fail() => Self::Checked,
             (None, _) => Self::Proved,
@@ -143,7 +152,9 @@ fn describe(out: &mut impl Write, kernel: &Kernel, safety: Safety<'_>) -> io::Re
     let binding = match safety {
         Safety::Proved => "needs no `unsafe`".into(),
         Safety::Checked => "needs no `unsafe`, and has tests on the device".into(),
-        Safety::Unsafe(refusal) if refusal.is_mistake => format!("has a mistake: {}", refusal.reason),
+        Safety::Unsafe(refusal) if refusal.is_mistake => {
+            format!("has a mistake: {}", refusal.reason)
+        }
         Safety::Unsafe(refusal) => format!("needs `unsafe`: {}", refusal.reason),
     };
     writeln!(out, "  binding   {binding}")?;

@@ -4,7 +4,9 @@
 
 use libfuzzer_sys::fuzz_target;
 use ocl_core_ext_compiler::contract::{Evaluator, Facts, NdRange};
-use ocl_core_ext_compiler::{Embedded, Input, Part, locate_log, preprocess, probe_source, read, survey};
+use ocl_core_ext_compiler::{
+    Embedded, Input, Part, Testing, locate_log, preprocess, probe_source, read, survey,
+};
 
 fuzz_target!(|data: &[u8]| {
     let mut pieces = data.splitn(4, |&byte| byte == 0);
@@ -16,6 +18,9 @@ fuzz_target!(|data: &[u8]| {
     };
     input.settings.options = String::from_utf8_lossy(options).into();
     input.settings.checked = data.len() % 2 == 1;
+    if data.len() % 4 == 3 {
+        input.settings.testing = Testing::AllAndRegions;
+    }
     if !lines.is_empty() {
         input
             .settings
@@ -33,8 +38,14 @@ fuzz_target!(|data: &[u8]| {
     let first = survey(&input, &Embedded(&files));
     if first.mistakes.is_empty() && first.unparsed == 0 && options.is_empty() {
         let reprint = |text: &str| {
-            let parts = vec![Part::Text { name: "k.cl".into(), text: text.into() }];
-            let input = Input { parts, ..Input::default() };
+            let parts = vec![Part::Text {
+                name: "k.cl".into(),
+                text: text.into(),
+            }];
+            let input = Input {
+                parts,
+                ..Input::default()
+            };
             let printed = survey(&input, &Embedded(&[])).printed;
             (preprocess(&input, &Embedded(&[])).ok(), printed)
         };

@@ -84,8 +84,8 @@ pub use {bytemuck, half, ocl};
 /// `mod name = "file.cl"` binds a file, relative to `Cargo.toml`, and a list joins several. Each
 /// kernel becomes a struct with `new(&queue)`, and with `args(…)` and `with(…)`, which give a [`Launch`].
 ///
-/// A launch that would leave its buffers is an error, and a kernel for which that cannot be told
-/// does not compile. With `unsafe mod`, you vouch instead that the kernels stay inside their
+/// A launch that would leave its buffers is an error: before it starts where that can be told, and
+/// else at its wait, with a [`Fault`]. With `unsafe mod`, you vouch instead that the kernels stay inside their
 /// arguments in every launch that their annotations admit.
 ///
 /// | Setting | Meaning |

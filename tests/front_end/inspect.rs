@@ -38,6 +38,14 @@ fn json_lists_each_parameter_with_its_type_resolved() {
 }
 
 #[test]
+fn json_says_what_keeps_each_kernel_inside_its_arguments() {
+    let output = inspect(&["tests/cases/each_safety.cl", "--json"]);
+    let kernels: Vec<Value> = serde_json::from_slice(&output.stdout).unwrap();
+    let safety: Vec<_> = kernels.iter().map(|kernel| &kernel["safety"]).collect();
+    assert_eq!(safety, ["proved", "checked", "unsafe"]);
+}
+
+#[test]
 fn text_shows_the_call_the_rounding_and_the_binding() {
     let text = String::from_utf8(inspect(&["tests/cases/struct_with_float3.cl"]).stdout).unwrap();
     for piece in [
@@ -73,10 +81,13 @@ fn check_prints_every_mistake_and_exits_with_1() {
 
 #[test]
 fn emit_prints_only_the_kernels_that_need_no_unsafe() {
-    let output = inspect(&["--emit", "tests/checked/blas.cl"]);
+    let output = inspect(&["--emit", "tests/cases/each_safety.cl"]);
     let text = String::from_utf8(output.stdout).unwrap();
     assert!(
-        output.status.success() && text.contains("void saxpy(") && !text.contains("gather"),
+        output.status.success()
+            && text.contains("void fill(")
+            && text.contains("void chase(")
+            && !text.contains("forge"),
         "{text}"
     );
     crate::clang::check(&[], "-", &text).unwrap();
