@@ -9,7 +9,7 @@ int missing(int v) { return v & 1 ? v : 0; }
 #define out_bytes limits[0]
 #define in_bytes limits[1]
 #define bytes_bytes limits[2]
-#define KERNEL(name, ...) void name(global ulong *limits, __VA_ARGS__)
+#define KERNEL(name, ...) __attribute__((always_inline)) void name(global ulong *limits, __VA_ARGS__)
 #define TILE int tile[8][4]
 #define BARRIER
 #define UNSET = 0
