@@ -1,14 +1,14 @@
 //! Getting a kernel that has been built before: from memory, and from disk in a new process.
 
 use std::ffi::CString;
-use std::process::Command;
 use std::time::Instant;
 use std::{ptr, thread};
 
 use anyhow::{Result, ensure};
-use ocl_core_ext::{Buffer, Device, Queue, kernels, ocl};
+use ocl_core_ext::{Buffer, kernels, ocl};
 
 use crate::peers::{self, OpenCv, check};
+use crate::process;
 use crate::race::{Race, seconds};
 use crate::report::{Report, Target};
 use crate::rig::{Rig, contents};
@@ -76,7 +76,7 @@ pub fn warm_new(rig: &Rig, report: &mut Report) -> Result<()> {
     for peer in ["warm new", "C, from source"] {
         race.enter(peer, move || {
             let program = std::env::current_exe()?;
-            let output = Command::new(program).args([CHILD, peer]).output()?;
+            let output = process::command(program)?.args([CHILD, peer]).output()?;
             ensure!(
                 output.status.success(),
                 "{}",
@@ -97,7 +97,7 @@ pub fn warm_new(rig: &Rig, report: &mut Report) -> Result<()> {
 
 /// Prints the seconds that it takes to get a kernel, and then checks that kernel.
 pub fn first_build(peer: &str) -> Result<()> {
-    let queue = Queue::new(&Device::best()?)?;
+    let queue = process::queue()?;
     let theirs = ocl::Queue::from(&queue);
     let buffer = |value: f32| {
         let builder = ocl::Buffer::builder().queue(theirs.clone());

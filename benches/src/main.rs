@@ -3,10 +3,12 @@
 mod allocations;
 mod builds;
 mod chart;
+mod checks;
 mod compiling;
 mod launches;
 mod peers;
 mod prime;
+mod process;
 mod race;
 mod release;
 mod report;
@@ -27,11 +29,12 @@ use crate::rig::Rig;
 
 type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
-const SECTIONS: [Section; 12] = [
+const SECTIONS: [Section; 13] = [
     ("launch", launches::plain),
     ("profiler", launches::profiled),
     ("prime", prime::run),
     ("shapes", shapes::run),
+    ("checks", checks::run),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
     ("stream", stream::run),
@@ -51,6 +54,9 @@ fn main() -> Result<()> {
     }
     if let Some(job) = args.opt_value_from_str::<_, String>(starts::CHILD)? {
         return starts::child(&job);
+    }
+    if let Some(job) = args.opt_value_from_str::<_, String>(checks::CHILD)? {
+        return checks::child(&job);
     }
     let quick = args.contains("--quick");
     let out: PathBuf = args.opt_value_from_str("--out")?.unwrap_or(".".into());
@@ -79,6 +85,7 @@ fn main() -> Result<()> {
         // Where two loaders are installed, OpenCV would open the other, which lists other platforms.
         std::env::set_var("OPENCV_OPENCL_RUNTIME", "libOpenCL.so.1");
     }
+    process::save_environment();
     let progress = ProgressBar::new(sections.len() as u64);
     progress.set_style(ProgressStyle::with_template(
         "{elapsed:>4} {bar:20} {wide_msg}",

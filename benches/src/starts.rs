@@ -2,12 +2,12 @@
 
 use std::ffi::CString;
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use ocl_core_ext::{Device, Queue, kernels, ocl};
+use ocl_core_ext::{kernels, ocl};
 
 use crate::peers::{self, check};
+use crate::process;
 use crate::race::{Times, seconds};
 use crate::report::{Report, Target};
 use crate::rig::{Rig, contents};
@@ -51,7 +51,7 @@ pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
 }
 
 fn start(peer: &str, count: usize, caches: &Path) -> Result<f64> {
-    let mut command = Command::new(std::env::current_exe()?);
+    let mut command = process::command(std::env::current_exe()?)?;
     command.args([CHILD, &format!("{count} {peer}")]);
     for cache in ["OCL_CACHE_DIR", "POCL_CACHE_DIR", "CUDA_CACHE_PATH"] {
         command.env(cache, caches.join(cache));
@@ -81,7 +81,7 @@ macro_rules! ours {
 pub fn child(job: &str) -> Result<()> {
     let (count, peer) = job.split_once(' ').context("a count and a peer")?;
     let count: u32 = count.parse()?;
-    let queue = Queue::new(&Device::best()?)?;
+    let queue = process::queue()?;
     let theirs = ocl::Queue::from(&queue);
     let buffer = |value: u32| {
         let builder = ocl::Buffer::builder().queue(theirs.clone()).len(ITEMS);
