@@ -6,6 +6,7 @@ mod cache;
 mod faults;
 mod launching;
 mod load;
+mod loops;
 mod machine;
 mod memory;
 mod parameters;

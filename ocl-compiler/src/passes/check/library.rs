@@ -11,12 +11,13 @@ pub(super) const STATE: &str = "ocl_ext";
 /// In a function whose barriers are converged: 0 while an item works, and else where it starts again.
 pub(super) const SKIP: &str = "ocl_ext_skip";
 
-/// What an item carries through the copies. `code` is 0 until a check has failed.
+/// What an item carries through the copies. `code` is false until a check has failed, and from then on
+/// `site` and `offset` say which.
 pub(super) fn state(support: &mut Support) -> String {
     support.need("ocl_ext_state", |_| {
         format!(
             "typedef struct {{ {SIZES} size; __global uchar *global_sink; __local uchar *local_sink; \
-             __local volatile uint *ballot; ulong offset; uint code, votes; }} $;"
+             __local volatile uint *ballot; ulong offset; uint site, votes; bool code; }} $;"
         )
     })
 }
@@ -153,12 +154,13 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
     on_pointers(support, &format!("{from}_as"), to, &definition)
 }
 
-/// Keeps the first fault.
+/// Keeps the first fault, by recording every access up to it. No selection then waits for its own test.
 pub(super) fn note(support: &mut Support) -> String {
     support.function("ocl_ext_note", |support| {
         format!(
-            "void $({}, bool ok, uint site, uint name, ulong offset) {{ bool is_first = !ok & ({STATE}->code == 0); \
-             {STATE}->offset = is_first ? offset : {STATE}->offset; {STATE}->code = is_first ? site << 16 | name : {STATE}->code; }}",
+            "void $({}, bool ok, uint site, uint name, ulong offset) {{ \
+             bool is_late = {STATE}->code; {STATE}->offset = is_late ? {STATE}->offset : offset; \
+             {STATE}->site = is_late ? {STATE}->site : site << 16 | name; {STATE}->code = is_late | !ok; }}",
             state_parameter(support)
         )
     })
@@ -217,7 +219,7 @@ pub(super) fn report(support: &mut Support) -> String {
             "void $({}, ulong launch) {{ if ({STATE}->code == 0) return; \
              __global ulong *record = (__global ulong *)({STATE}->global_sink + {} + (uint)launch * {}); uint stamp = launch >> 32; \
              if (atomic_xchg((__global volatile uint *)record, stamp) == stamp) return; \
-             record[1] = {STATE}->code; record[2] = {STATE}->offset; \
+             record[1] = {STATE}->site; record[2] = {STATE}->offset; \
              for (uint axis = 0; axis < 3; axis++) record[3 + axis] = get_global_id(axis); }}",
             state_parameter(support),
             DeviceChecks::SINK_BYTES,

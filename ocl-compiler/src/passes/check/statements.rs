@@ -6,15 +6,25 @@ use super::library::STATE;
 use super::type_names::is_replaced;
 use crate::contract::Binary;
 use crate::flow::uncovered;
+use crate::text::Token;
 use crate::tree::{
-    Arguments, Attribute, Attributes, Declaration, DeclarationId, DeclaratorId, ExprKind,
-    Initializer, Layer, Node, Space, Specifier, StatementId, StatementKind, Storage,
+    Arguments, Attribute, Attributes, Code, Declaration, DeclarationId, DeclaratorId, ExprId,
+    ExprKind, Initializer, Layer, Loop, LoopForm, Node, Space, Specifier, StatementId,
+    StatementKind, Storage,
 };
+
+/// How many rounds a short counted loop may go on after a fault.
+const STRIP_ROUNDS: u32 = 256;
+
+/// The most nodes in the body of such a loop.
+const STRIP_NODES: usize = 48;
 
 impl Instrumenter<'_, '_> {
     pub(super) fn statement(&mut self, id: StatementId) -> Outcome<()> {
         let (mut kind, at) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
         let mut test = None;
+        let is_counted =
+            matches!(&kind, StatementKind::Loop(looped) if self.is_short_and_counted(looped));
         match &mut kind {
             StatementKind::Declare(declaration) => self.declaration(*declaration)?,
             StatementKind::Block(statements, _) => {
@@ -45,9 +55,17 @@ impl Instrumenter<'_, '_> {
                 if self.checks.variation.data_loops.contains(&looped.body) =>
             {
                 let is_sound = self.draft.name(format!("!{STATE}->code"), &at);
-                looped.test = Some(looped.test.map_or(is_sound, |test| {
-                    self.draft.binary(Binary::And, is_sound, test, &at)
-                }));
+                looped.test = Some(match looped.test {
+                    Some(_) if is_counted => {
+                        // Later passes know a loop by its body, so the outer one keeps that id.
+                        let strip = self.strip(*looped, &at);
+                        self.draft.tree[looped.body] = self.draft.tree[strip].clone();
+                        looped.step = None;
+                        is_sound
+                    }
+                    Some(test) => self.draft.binary(Binary::And, is_sound, test, &at),
+                    None => is_sound,
+                });
             }
             StatementKind::Goto(_) => {
                 let (is_sound, jump) = (
@@ -63,6 +81,76 @@ impl Instrumenter<'_, '_> {
         }
         self.draft.tree[id].kind = kind;
         Ok(())
+    }
+
+    /// Whether a loop steps up or down to a bound, with a test that may be repeated, around a few
+    /// statements that neither branch nor call.
+    fn is_short_and_counted(&self, looped: &Loop) -> bool {
+        let tree = &self.checks.program.tree;
+        let (LoopForm::For(_), Some(test), Some(step)) = (looped.form, looped.test, looped.step)
+        else {
+            return false;
+        };
+        let is_plain = |code| match code {
+            Code::Expr(id) => !matches!(
+                tree[id].kind,
+                ExprKind::Call(..) | ExprKind::Block(_) | ExprKind::Verbatim(_)
+            ),
+            Code::Statement(id) => matches!(
+                tree[id].kind,
+                StatementKind::Block(..) | StatementKind::Declare(_) | StatementKind::Evaluate(_)
+            ),
+            Code::Variable(_) => true,
+        };
+        let changes =
+            |id: ExprId| matches!(tree[id].kind, ExprKind::Assign(..) | ExprKind::Step { .. });
+        let parts = [
+            Code::Expr(test),
+            Code::Expr(step),
+            Code::Statement(looped.body),
+        ];
+        matches!(
+            tree[test].kind,
+            ExprKind::Binary(Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge, ..)
+        ) && tree
+            .within(Code::Statement(looped.body))
+            .nth(STRIP_NODES)
+            .is_none()
+            && parts
+                .into_iter()
+                .flat_map(|part| tree.within(part))
+                .all(is_plain)
+            && !tree.exprs_within(Code::Expr(test)).any(changes)
+    }
+
+    /// Some rounds of a loop with no look for a fault, so that a compiler can count and unroll them,
+    /// and then a `break` if its test has failed.
+    fn strip(&mut self, mut looped: Loop, at: &Token) -> StatementId {
+        let (draft, left) = (&mut *self.draft, "ocl_ext_left");
+        let (has_more, count) = (
+            draft.name(format!("({left} != 0)"), at),
+            draft.name(format!("{left}--"), at),
+        );
+        looped.body = draft.tree[looped.body].clone().add_to(&mut draft.tree);
+        looped.form = LoopForm::For(draft.statement("", at, StatementKind::Empty));
+        // With `&&`, a bound in memory would be loaded in every round.
+        looped.test = looped
+            .test
+            .map(|test| draft.binary(Binary::BitAnd, has_more, test, at));
+        looped.step = looped
+            .step
+            .map(|step| draft.expr("", at, ExprKind::Comma(vec![step, count])));
+        let rounds = draft.statement("for", at, StatementKind::Loop(looped));
+        let (has_ended, leave) = (
+            draft.name(left, at),
+            draft.statement("break", at, StatementKind::Break),
+        );
+        let statements = vec![
+            draft.line(&format!("unsigned {left} = {STRIP_ROUNDS}"), at),
+            rounds,
+            draft.when(has_ended, leave, at),
+        ];
+        draft.block(statements, at)
     }
 
     fn has_new_type(&self, variable: DeclaratorId) -> bool {
