@@ -2,6 +2,8 @@
 //!
 //! `OPTIMISED_KERNELS` and `OPTIMISED_SEED` give a longer or another run.
 
+use std::sync::Mutex;
+
 use fastrand::Rng;
 use ocl_core_ext::{Buffer, Error, Kernel, Program, Queue, Result, Source};
 
@@ -115,7 +117,7 @@ fn is_miscompiled(queue: &Queue, source: &str) -> bool {
     queue.device().info().platform.contains("Intel") && source.lines().any(counts_down)
 }
 
-fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
+fn try_program(queue: &Queue, seed: u64, tally: &Mutex<Tally>) {
     let mut rng = Rng::with_seed(seed);
     let mut kernel = |index| loop {
         let kernel = generator::kernel(&format!("k{index}"), &mut rng);
@@ -185,11 +187,11 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
                 Ok(()) => {
                     assert!(!overruns, "no fault is reported: {}", case());
                     assert!(sums == expected, "the results differ: {}", case());
-                    tally.right += 1;
+                    tally.lock().unwrap().right += 1;
                 }
                 Err(error) if error.fault().is_some_and(|fault| fault.item().is_some()) => {
                     assert!(overruns, "a right launch has a fault: {}", case());
-                    tally.faulted += 1;
+                    tally.lock().unwrap().faulted += 1;
                 }
                 Err(error) => {
                     assert!(error.status().is_none(), "the driver fails: {}", case());
@@ -198,7 +200,7 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
                         "a right launch is refused: {}",
                         case()
                     );
-                    tally.refused += 1;
+                    tally.lock().unwrap().refused += 1;
                 }
             }
         }
@@ -207,9 +209,21 @@ fn try_program(queue: &Queue, seed: u64, tally: &mut Tally) {
 
 #[test]
 fn a_launch_has_a_fault_if_it_overruns_and_else_the_results_of_the_reference() {
-    let (queue, mut tally, first) = (queue(), Tally::default(), setting("OPTIMISED_SEED", 0));
+    let first = setting("OPTIMISED_SEED", 0);
     let programs = setting("OPTIMISED_KERNELS", 20).div_ceil(KERNELS_PER_PROGRAM as u64);
-    (first..first + programs).for_each(|seed| try_program(&queue, seed, &mut tally));
+    let (seeds, tally) = (
+        Mutex::new(first..first + programs),
+        Mutex::new(Tally::default()),
+    );
+    let next = || seeds.lock().unwrap().next();
+    std::thread::scope(|scope| {
+        for _ in 0..std::thread::available_parallelism().unwrap().get() {
+            scope.spawn(|| {
+                std::iter::from_fn(next).for_each(|seed| try_program(&queue(), seed, &tally))
+            });
+        }
+    });
+    let (queue, tally) = (queue(), tally.into_inner().unwrap());
     println!("on {}: {tally:?}", queue.device().name());
     assert!(
         tally.right > tally.faulted / 4 && tally.faulted > 0 && tally.refused > 0,
