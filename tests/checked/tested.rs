@@ -178,6 +178,18 @@ fn jumps_copies_and_statements_in_expressions() {
 }
 
 #[test]
+fn a_copy_beside_branches_and_in_a_loop() {
+    let copy = "event_t e = async_work_group_copy(t, in + i, 4, 0);";
+    let wait = "wait_group_events(1, &e);";
+    assert_gives(&[
+        (&[1000, -993], &format!("local int t[4]; int i = 0, k = 0; {copy} if (x & 1) k = in[12]; {wait} a[x] = t[x & 3] + k;")),
+        (&[1000, -999], &format!("local int t[4]; int i = 0; if (in[5]) {{ {copy} {wait} }} a[x] = t[x & 3] + (x ? in[x + 4] : 0);")),
+        (&[0, -997, 0], &format!("local int t[4]; int k = 0; for (int i = 0; i < 12; i += 4) {{
+            {copy} {wait} if (x & 1) k += t[1] - (i == 8); barrier(CLK_LOCAL_MEM_FENCE); }} a[x] = k;")),
+    ]);
+}
+
+#[test]
 fn what_depends_on_the_order_of_evaluation_is_tested() {
     assert_tested(&[
         "a[x] = x++;",

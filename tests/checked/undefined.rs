@@ -93,6 +93,8 @@ fn fast_maths_keeps_the_tests_that_an_infinity_meets() {
         )
         .unwrap();
         assert_eq!(a[..7], [1, 1, 1, 1, 1, 0, 0], "{options}");
+        let a = launched(options, "float v = as_float(in[x]); a[x] = v != v;").unwrap();
+        assert_eq!(a[..4], [0, 1, 1, 0], "{options}");
     }
 }
 
@@ -124,14 +126,4 @@ fn an_overflow_in_data_deletes_no_guard() {
         "wrote `a[-1]`",
         &["int v = in[x]; if (v + 1 < v) a[-1] = 0;"],
     );
-}
-
-#[test]
-fn local_memory_that_nothing_wrote_has_some_value() {
-    let a = launched(
-        "",
-        "local int t[4]; int i = t[y & 3]; if (i >= 0 && i < n) a[i] = 1; else a[5] = 1;",
-    )
-    .unwrap();
-    assert!(a[..6].contains(&1) && a[6..] == [0; 10], "{a:?}");
 }

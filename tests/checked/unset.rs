@@ -30,6 +30,21 @@ fn assert_keeps_guard(cases: &[(&str, &str)]) {
 }
 
 #[test]
+fn local_memory_that_nothing_wrote_holds_some_fixed_value() {
+    for variable in ["local int t[1];", "local int4 t[1];"] {
+        let a = launched(
+            "",
+            &format!(
+                "{variable} {}",
+                guarded("", "*(local int *)t").replace('§', "")
+            ),
+        )
+        .unwrap();
+        assert_ne!(a[..3], [0; 3], "{variable}");
+    }
+}
+
+#[test]
 fn padding_holds_some_fixed_value() {
     assert_keeps_guard(&[
         (

@@ -155,7 +155,7 @@ impl Guards<'_, '_> {
     }
 
     fn inside(&mut self, axes: usize, near: &Token) -> ExprId {
-        let axes = self.draft.name(&axes_macro(axes), near);
+        let axes = self.draft.name(axes_macro(axes), near);
         self.draft.call(INSIDE, vec![axes], near)
     }
 
