@@ -72,9 +72,9 @@ impl Prepared<'_> {
         let receipt = Receipt::timed_if(self.is_timed);
         let mut record = None;
         let event = memory::submit(queue, args.regions(), work, receipt, |lane, event| {
-            // SAFETY: every argument is set and still borrowed. The plan passed the kernel's rules, within
-            // which each access is proved, vouched for, or has a test and the true lengths for that.
             let mut enqueue = || {
+                // SAFETY: every argument is set and still borrowed. The plan passed the kernel's rules, within
+                // which each access is proved, vouched for, or has a test and the true lengths for that.
                 unsafe { raw.enqueue(lane, &plan.range, event) }
                     .map_err(|error| explain(error, kernel, plan, self.evaluator))
             };

@@ -47,8 +47,8 @@ pub(in crate::memory) unsafe fn receive(region: &Region, span: Span, out: &mut [
             .queue()
             .waiting(None, || stage.download(region, offset, &mut out[..len]));
     }
-    // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
     let wait = || {
+        // SAFETY: the caller's promise, and `out` stays borrowed while the call blocks.
         unsafe {
             exchange(
                 region,
@@ -75,8 +75,8 @@ pub(in crate::memory) unsafe fn send(region: &Region, span: Span, data: &[u8]) -
             .queue()
             .waiting(None, || stage.upload(region, offset, &data[..len]));
     }
-    // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
     let wait = || {
+        // SAFETY: the caller's promise, and `data` stays borrowed while the call blocks.
         unsafe { exchange(region, span, Host::Source(data.as_ptr()), Receipt::Blocking) }.map(drop)
     };
     region.queue().waiting(None, wait)
