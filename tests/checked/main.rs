@@ -18,6 +18,7 @@ mod rig;
 mod samplers;
 mod sequences;
 mod soundness;
+mod strings;
 mod tested;
 mod undefined;
 mod unset;

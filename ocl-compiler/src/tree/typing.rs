@@ -117,6 +117,8 @@ pub(crate) struct Initialization {
     pub(crate) steps: Vec<(usize, Ty, Fill)>,
     /// Whether it sets something twice or out of order, or compilers differ on what it sets.
     pub(crate) is_irregular: bool,
+    /// Whether a string sets some part, for which there is no step.
+    pub(crate) has_text: bool,
 }
 
 /// What happens to the part of a variable that has some offset and type.

@@ -68,12 +68,14 @@ impl Checker<'_> {
             _ if ty.is_unknown() => return None,
             Initializer::Skipped => return None,
             Initializer::Single(value) => {
-                if !self.is_text_for(*value, ty) {
-                    let from = self.decayed(self.typing[*value].clone());
-                    self.assign(&from, ty, &self.tree[*value].at, || "initialize".into());
-                    self.converts(*value, ty);
-                    plan.steps.push((offset, ty.clone(), Fill::Value(*value)));
+                if self.is_text_for(*value, ty) {
+                    plan.has_text = true;
+                    return self.text_len(*value);
                 }
+                let from = self.decayed(self.typing[*value].clone());
+                self.assign(&from, ty, &self.tree[*value].at, || "initialize".into());
+                self.converts(*value, ty);
+                plan.steps.push((offset, ty.clone(), Fill::Value(*value)));
                 return None;
             }
             Initializer::List(at, entries) => (at, &entries[..]),
@@ -82,7 +84,10 @@ impl Checker<'_> {
             Ty::Record(record) if record.body().is_none() => return None,
             Ty::Array(..) | Ty::OpenArray(_) | Ty::Record(_) => {
                 return match entries {
-                    [(_, Initializer::Single(text))] if self.is_text_for(*text, ty) => None,
+                    [(_, Initializer::Single(text))] if self.is_text_for(*text, ty) => {
+                        plan.has_text = true;
+                        self.text_len(*text)
+                    }
                     _ => self.members(
                         plan,
                         offset,
@@ -133,6 +138,40 @@ impl Checker<'_> {
             self.tree[self.tree.without_parens(value)].kind,
             ExprKind::Strings(_)
         ) && matches!(ty, Ty::Array(element, _) | Ty::OpenArray(element) if matches!(element.ty, Ty::Number(Scalar::Char | Scalar::Uchar, 1)))
+    }
+
+    /// How many characters a string has with its final zero, unless that depends on an encoding.
+    fn text_len(&self, value: ExprId) -> Option<usize> {
+        let ExprKind::Strings(tokens) = &self.tree[self.tree.without_parens(value)].kind else {
+            return None;
+        };
+        let mut len = 1;
+        for token in tokens {
+            let inner = self.text(token).strip_prefix('"')?.strip_suffix('"')?;
+            if !inner.is_ascii() || inner.contains("??") {
+                return None;
+            }
+            let mut rest = inner.as_bytes();
+            while !rest.is_empty() {
+                let taken = match rest {
+                    [b'\\', b'x', digits @ ..] => {
+                        2 + digits.iter().take_while(|c| c.is_ascii_hexdigit()).count()
+                    }
+                    [b'\\', b'0'..=b'7', digits @ ..] => {
+                        2 + digits
+                            .iter()
+                            .take(2)
+                            .take_while(|c| matches!(c, b'0'..=b'7'))
+                            .count()
+                    }
+                    [b'\\', escape, ..] if b"abefnrtv\\'\"?".contains(escape) => 2,
+                    [b'\\', ..] => return None,
+                    _ => 1,
+                };
+                (rest, len) = (&rest[taken..], len + 1);
+            }
+        }
+        Some(len)
     }
 
     /// Gives the members of an array or a struct their entries. If it has no braces of its own,

@@ -58,10 +58,11 @@ impl Executor<'_, '_> {
         if self.state.is_live {
             let mut cells = self.zeroed(
                 &variable.ty,
-                matches!(
-                    self.tree[variable.id].initializer,
-                    Some(Initializer::List(..))
-                ),
+                !plan.has_text
+                    && matches!(
+                        self.tree[variable.id].initializer,
+                        Some(Initializer::List(..))
+                    ),
             );
             for ((offset, ty, fill), mut values) in plan.steps.iter().zip(given) {
                 self.work(at, 1)?;
