@@ -2,6 +2,7 @@
 
 mod barriers;
 mod bindings;
+mod by_value;
 mod canaries;
 mod conditions;
 mod corners;

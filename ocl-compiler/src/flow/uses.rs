@@ -16,6 +16,8 @@ use crate::tree::{
 pub(crate) struct Uses {
     /// The variables that a pointer may point into.
     pub(crate) addressed: HashSet<DeclaratorId>,
+    /// The variables that are changed by name, in whole or in part.
+    pub(crate) assigned: HashSet<DeclaratorId>,
     /// The values that may be made of padding, and the pointers through which such a one may be read.
     /// Memory that was stored as another type is as undefined to a compiler.
     pub(crate) may_expose_padding: HashSet<ExprId>,
@@ -26,6 +28,7 @@ pub(crate) struct Uses {
     /// Whether private memory may be used as two types, by way of a cast or a union.
     pub(crate) puns_private: bool,
     pub(crate) has_collectives: bool,
+    pub(crate) kernels: HashSet<Symbol>,
     /// The functions that lead to a barrier or its kin.
     collective: HashSet<Symbol>,
 }
@@ -69,6 +72,11 @@ impl Uses {
                 {
                     this.may_expose_padding.insert(id);
                 }
+                if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } =
+                    tree[id].kind
+                {
+                    this.assigned.extend(root_variable(tree, typing, target));
+                }
                 moved.extend(moved_pointee(program, id).map(Ty::to_string));
                 this.note_cast(program, id);
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(..)) =
@@ -102,6 +110,12 @@ impl Uses {
                 this.may_expose_padding.insert(pointer);
             }
         }
+        let kernels = program
+            .outline
+            .functions
+            .iter()
+            .filter(|each| each.is_kernel);
+        this.kernels = kernels.map(|each| each.name.sym).collect();
         this.has_collectives = !has_own.is_empty();
         if this.has_collectives {
             let reaches = typing.gather(

@@ -22,8 +22,43 @@ impl Definer<'_, '_> {
                     .for_each(|param| self.unrestrict(param));
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
+                self.copy_changed_structs(head, body.block);
             }
             _ => {}
+        }
+    }
+
+    /// Gives each item its own copy of a struct that a kernel gets by value and may change.
+    /// PoCL has the items of a group share the parameter, unless it can keep all of it in registers.
+    fn copy_changed_structs(&mut self, head: DeclarationId, block: StatementId) {
+        let (tree, typing) = (&self.draft.tree, self.draft.typing);
+        let own = tree.sole(head);
+        let is_kernel = typing
+            .declared(own)
+            .is_some_and(|own| self.uses.kernels.contains(&own.at.sym));
+        let Some(parameters) = tree[own].parameters().filter(|_| is_kernel) else {
+            return;
+        };
+        let may_change = |id: &DeclaratorId| {
+            (self.uses.addressed.contains(id) || self.uses.assigned.contains(id))
+                && typing.declared(*id).is_some_and(|own| {
+                    matches!(own.ty.ty, Ty::Record(_)) && !own.ty.qualifiers.is_const
+                })
+        };
+        let params = parameters.list.iter().map(|&param| tree.sole(param));
+        for id in params.filter(may_change).collect::<Vec<_>>() {
+            let Some(name) = self.draft.tree[id].name else {
+                continue;
+            };
+            let given = self.draft.prefixed("ocl_ext_given_", &name);
+            self.draft.tree[id].name = Some(given);
+            let text = format!(
+                "__auto_type {} = {}",
+                self.draft.text(&name),
+                self.draft.text(&given)
+            );
+            let copy = self.draft.line(&text, &name);
+            self.draft.prepend(block, vec![copy]);
         }
     }
 

@@ -1,0 +1,36 @@
+//! Structs that a kernel gets by value.
+
+use ocl_core_ext::{Program, Source, args};
+
+use crate::canaries::Guarded;
+use crate::rig::queue;
+
+#[test]
+fn each_item_changes_its_own_copy() {
+    let queue = queue();
+    for body in [
+        "s.w += 3; a[s.w] = s.v[x & 1];",
+        "grow(&s); a[s.w] = s.v[x & 1];",
+        "grow(&s); a[s.w + a[0]] = 7;",
+        "s.w += 3; barrier(CLK_LOCAL_MEM_FENCE); a[s.w] = s.v[x & 1];",
+    ] {
+        let source = Source::new(format!(
+            "typedef struct {{ int w, v[2]; }} S;
+            void grow(S *s) {{ s->w += 3; }}
+            kernel void k(global int *a, S s) {{ int x = get_global_id(0); {body} }}"
+        ));
+        let program = Program::build_checked(&queue, &source, "-w").unwrap();
+        let k = program.kernel("k").unwrap();
+        let s = [0i32, 7, 7].map(i32::to_ne_bytes).concat();
+        // The second range is rounded, and so goes to the guard.
+        for items in [16, 13] {
+            let mut a = Guarded::new(&queue, &[0; 4]);
+            let range = a.range();
+            let mut inside = a.whole.slice_mut(range).unwrap();
+            let outcome = args!(k, &mut inside, &s[..]).run(1, [items], [8], true);
+            drop(inside);
+            assert_eq!(a.inside(), Some(vec![0, 0, 0, 7]), "{body}");
+            outcome.unwrap();
+        }
+    }
+}
