@@ -1,7 +1,7 @@
 //! Values that an optimiser could take to be undefined, and so delete the guard that leads to them.
 
 use crate::canaries::{assert_gives, launched};
-use crate::rig::assert_refused;
+use crate::rig::{analyse, assert_refused, kernel};
 
 /// A kernel that branches on a value only where its guard has kept an item from writing `a[1000]`.
 fn guarded(setup: &str, value: &str) -> String {
@@ -63,16 +63,28 @@ fn padding_holds_some_fixed_value() {
 }
 
 #[test]
-fn a_pointer_that_is_itself_volatile_needs_unsafe() {
-    assert_refused(
-        "itself `volatile`",
-        &[
-            "global int *volatile p = a + 1000;",
-            "struct { global int *volatile p; } s = {a};",
-            "global int *p, *volatile *q = &p; *q = a;",
-            "void f(global int *volatile p) {} § f(a);",
-        ],
-    );
+fn a_pointer_that_is_itself_volatile_is_not_stored_through_itself() {
+    for (before, code) in [
+        ("", "global int *volatile p = a + 1000; p[-1000] = 1;"),
+        ("", "struct { global int *volatile p; } s = {a}; *s.p = 1;"),
+        ("", "volatile struct { global int *p; } s = {a}; *s.p = 1;"),
+        ("", "global int *p, *volatile *q = &p; *q = a; *p = 1;"),
+        ("typedef global int *P;", "volatile P p = a; *p = 1;"),
+        (
+            "typedef global int *P; struct S { volatile P p; };",
+            "struct S s = {a}; *s.p = 1;",
+        ),
+        ("void f(global int *volatile p) { *p = 1; }", "f(a);"),
+    ] {
+        let text = analyse(&kernel(&format!("{before} § {code}")))
+            .driver
+            .text();
+        assert!(!text.contains("volatile"), "{text}");
+        assert_gives(&[
+            (&[1, 0], &format!("{before} § {code}")),
+            (&[1, 0, 2], &format!("{before} § {code} a[in[10]] = 2;")),
+        ]);
+    }
     assert_gives(&[(&[1], "volatile global int *p = a; *p = 1;")]);
 }
 

@@ -133,7 +133,6 @@ impl<'a> Coverage<'a> {
                 problems.extend(private_atomic(program, declaration));
             }
         }
-        problems.extend(volatile_pointers(program, item, body));
         let pragmas = tree.pragmas[..tree[item].pragmas.end].iter();
         let imprecise = pragmas.filter(|pragma| {
             pragma.kind == PragmaKind::FloatingPoint
@@ -173,32 +172,6 @@ fn private_atomic(program: &Program, declaration: DeclarationId) -> Option<Probl
         Problem::at(&own.at, "an atomic object cannot be private")
             .note("keep it in `local` or `global` memory")
     })
-}
-
-/// PoCL 7 may store such a pointer at the address that it holds, and not in its variable.
-fn volatile_pointers(program: &Program, item: ItemId, body: &Body) -> Vec<Problem> {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let params = match &tree[item].kind {
-        ItemKind::Function(head, _) => tree[tree.sole(*head)].parameters(),
-        _ => None,
-    };
-    let params = params.into_iter().flat_map(|parameters| &parameters.list);
-    let declared = params
-        .map(|&param| tree.sole(param))
-        .chain(body.declarators.clone().map(DeclaratorId))
-        .filter_map(|id| typing.declared(id));
-    let found = declared.filter(|own| {
-        let mut levels = std::iter::successors(Some(&own.ty), |outer| outer.ty.pointee());
-        levels.any(|level| level.contents().has_volatile_pointer)
-    });
-    let refusal = |at| {
-        Problem::at(
-            at,
-            "a pointer that is itself `volatile` is miscompiled by some drivers",
-        )
-        .note("to make the memory volatile, write the word before the `*`")
-    };
-    found.map(|own| refusal(&own.at)).collect()
 }
 
 fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {

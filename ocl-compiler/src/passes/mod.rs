@@ -13,7 +13,7 @@ mod guard;
 mod support;
 
 pub(crate) use check::{Checks, Instrumenter};
-pub(crate) use define::{Definer, without_finite_math};
+pub(crate) use define::{Definer, drop_volatile_of_pointers, without_finite_math};
 pub(crate) use draft::Draft;
 pub(crate) use guard::guard;
 pub(crate) use support::Support;

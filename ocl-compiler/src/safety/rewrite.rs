@@ -6,7 +6,7 @@ use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
 use crate::flow::{Uses, Variation};
 use crate::parse::Function;
-use crate::passes::{Checks, Definer, Draft, Instrumenter, Support};
+use crate::passes::{Checks, Definer, Draft, Instrumenter, Support, drop_volatile_of_pointers};
 use crate::program::Program;
 use crate::text::Problem;
 use crate::tree::{Body, ExprId, ItemId, ItemKind, Meaning, StatementId};
@@ -142,6 +142,7 @@ pub(super) fn rewrite<'a>(
         .map(|(draft, items)| (draft, &*items, true))
         .chain([(&mut defined, &reached, false)])
     {
+        drop_volatile_of_pointers(draft);
         let mut definer = Definer {
             draft,
             support: &mut support,

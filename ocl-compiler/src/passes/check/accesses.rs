@@ -355,7 +355,11 @@ impl<'p> Instrumenter<'_, 'p> {
             _ => self.type_name(ty, at)?,
         };
         let address = self.raw_address(Pointer { align, ..pointer }, ty, access)?;
-        let volatile = if is_volatile { "volatile " } else { "" };
+        let volatile = if is_volatile && !is_replaced(ty) {
+            "volatile "
+        } else {
+            ""
+        };
         Ok(self.draft.cast(
             &format!("{}{volatile}{name} *", pointer.space.qualifier()),
             address,

@@ -10,6 +10,8 @@ mod functions;
 mod loops;
 mod options;
 mod statements;
+mod volatile;
 
 pub(crate) use definer::Definer;
 pub(crate) use options::without_finite_math;
+pub(crate) use volatile::drop_volatile_of_pointers;
