@@ -119,6 +119,13 @@ fn the_fourth_lane_of_three_is_zero_however_it_is_reached() {
         &[8, 0],
         "int3 v = 1; v.hi = (int2)(8, 9); a[0] = v.hi.x; a[1] = v.hi.y;",
     )]);
+    assert_gives(&[
+        (
+            &[2, 3],
+            "int3 v = 1; v.hi.x = 2; (v.odd).lo += 2; a[0] = v.z; a[1] = v.y;",
+        ),
+        (&[0, 0, 4], "((global int3 *)a)[in[4]].hi.x = 4;"),
+    ]);
     assert_refused(
         "fourth lane",
         &[

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use super::formats::check_format;
 use super::jumps::bypassed_variables;
-use super::places::{fourth_lane, whole_of};
+use super::places::{first_lane_of, fourth_lane, whole_of};
 use crate::contract::Binary;
 use crate::limits;
 use crate::parse::builtin_type;
@@ -190,7 +190,11 @@ fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
         // Compilers know to store only the third lane where `.hi` or `.odd` is assigned as a whole.
         let is_plain = matches!(tree[id].kind, ExprKind::Assign(None, ..));
         let mut parts = std::iter::successors(Some(tree.without_parens(target)), |&part| {
-            whole_of(tree, typing, part)
+            whole_of(
+                tree,
+                typing,
+                first_lane_of(tree, typing, part).unwrap_or(part),
+            )
         })
         .skip(is_plain.into());
         if parts.any(|part| fourth_lane(tree, typing, part).is_some()) {

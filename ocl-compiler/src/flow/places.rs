@@ -41,6 +41,13 @@ pub(crate) fn fourth_lane(tree: &Tree, typing: &Typing, id: ExprId) -> Option<Sc
     }
 }
 
+/// The `.hi` or `.odd` of which an expression takes only the first lane, which every vector has.
+pub(crate) fn first_lane_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprId> {
+    let is_first = matches!(&typing[id].meaning, Meaning::Lanes(lanes) if lanes[..] == [0]);
+    let whole = tree.without_parens(whole_of(tree, typing, id).filter(|_| is_first)?);
+    matches!(typing[whole].meaning, Meaning::Lanes(_)).then_some(whole)
+}
+
 /// The variable that an expression is, or names a part of.
 pub(crate) fn root_variable(tree: &Tree, typing: &Typing, mut id: ExprId) -> Option<DeclaratorId> {
     while let Some(whole) = whole_of(tree, typing, id) {

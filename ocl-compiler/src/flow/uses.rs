@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::places::{addressed_by, fourth_lane, root_variable, whole_of};
+use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
 use crate::Scalar;
 use crate::contract::Binary;
 use crate::program::Program;
@@ -37,7 +37,7 @@ impl Uses {
     pub(crate) fn new(program: &Program, items: &BTreeSet<ItemId>) -> Self {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
-        let (mut inner, mut passed) = (HashSet::new(), Vec::new());
+        let (mut inner, mut passed, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
                 continue;
@@ -62,6 +62,7 @@ impl Uses {
                 }
                 this.fourth_lanes
                     .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
+                narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
                 if !inner.contains(&id) && records_around(program, id).any(is_padded_union) {
                     this.may_expose_padding.insert(id);
@@ -90,6 +91,7 @@ impl Uses {
                 }
             }
         }
+        this.fourth_lanes.retain(|id, _| !narrowed.contains(id));
         // A driver's own functions take memory to have the type that they are given.
         if this.puns_private {
             this.may_expose_padding.extend::<Vec<ExprId>>(passed);
