@@ -63,6 +63,22 @@ fn padding_holds_some_fixed_value() {
 }
 
 #[test]
+fn an_initializer_may_keep_the_address_of_its_own_variable() {
+    let start = "struct S { int *p, *q, v[2]; }; § struct S s = {&s.v[1], s.v, {4, 5}};";
+    assert_gives(&[
+        (&[5, 4], &format!("{start} a[0] = *s.p; a[1] = *s.q;")),
+        (&[5], &format!("{start} a[0] = s.q[in[5]];")),
+    ]);
+    assert_refused(
+        "its own initializer",
+        &[
+            "int f(int *p) { return *p; } § int i = f(&i);",
+            "int i = *&i;",
+        ],
+    );
+}
+
+#[test]
 fn a_pointer_that_is_itself_volatile_is_not_stored_through_itself() {
     for (before, code) in [
         ("", "global int *volatile p = a + 1000; p[-1000] = 1;"),

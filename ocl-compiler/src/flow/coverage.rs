@@ -254,7 +254,25 @@ fn declarator(program: &Program, id: DeclaratorId) -> Result<(), Problem> {
     let (written, Some(declared)) = (&program.tree[id], program.typing.declared(id)) else {
         return Ok(());
     };
-    let is_itself = |&value: &ExprId| matches!(program.typing[value].meaning, Meaning::Variable(own) if own == id);
+    // An address that is only kept, as in `struct list l = {&l}`, reads nothing.
+    let (tree, typing) = (&program.tree, &program.typing);
+    let kept = || {
+        let values = tree.children(Code::Variable(id)).into_iter();
+        values.filter_map(|value| {
+            let Code::Expr(value) = value else {
+                return None;
+            };
+            let place = match tree[tree.without_parens(value)].kind {
+                ExprKind::AddressOf(place) => place,
+                _ => Some(value).filter(|&value| typing[value].ty.is_array())?,
+            };
+            std::iter::successors(Some(place), |&part| whole_of(tree, typing, part)).last()
+        })
+    };
+    let is_itself = |&value: &ExprId| {
+        matches!(typing[value].meaning, Meaning::Variable(own) if own == id)
+            && !kept().any(|root| root == value)
+    };
     if let Some(value) = program
         .tree
         .exprs_within(Code::Variable(id))
