@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::draft::Draft;
 use crate::contract::{Contract, GUARD_PREFIX};
-use crate::rounding::{INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
+use crate::rounding::{CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
     Arguments, Attribute, Attributes, Body, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind,
@@ -179,7 +179,7 @@ impl Guards<'_, '_> {
         let start = self.draft.tree[head].at;
         let mut specifiers = vec![Specifier::Word(
             Word::Kernel,
-            self.draft.token("__kernel", &start),
+            self.draft.token(CALLER, &start),
         )];
         if let Some(sizes) = contract.required_local {
             let sizes = sizes.map(|size| {

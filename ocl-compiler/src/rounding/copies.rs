@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
 use super::support::{
-    INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, SIZES, axes_macro, reset_floating_point,
+    CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, SIZES, axes_macro,
+    reset_floating_point,
 };
 use crate::contract::{Contract, GUARD_PREFIX};
 use crate::device::Compiler;
@@ -230,7 +231,7 @@ impl Printer<'_> {
     fn wrapper(&mut self, kernel: &Function, contract: &Contract) {
         let name = self.program.text(&kernel.name);
         self.note(&kernel.name, true);
-        self.text += "__kernel ";
+        self.text.extend([CALLER, " "]);
         if let Some([x, y, z]) = contract.required_local {
             self.text += &format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ");
         }

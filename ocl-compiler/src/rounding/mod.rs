@@ -10,6 +10,6 @@ mod support;
 pub(crate) use copies::{axes_in_helpers, axes_used, copies};
 pub(crate) use scan::scan;
 pub(crate) use support::{
-    INSIDE, IS_CPU, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro, reset_floating_point,
-    support,
+    CALLER, INSIDE, IS_CPU, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro,
+    reset_floating_point, support,
 };

@@ -11,6 +11,18 @@ pub(crate) const SIZES: &str = "OCL_EXT_SIZES";
 /// The macro that tests an item. It takes an [`axes_macro`].
 pub(crate) const INSIDE: &str = "OCL_EXT_INSIDE";
 
+/// What stands for `__kernel` on a guard that calls the user's kernel. NVIDIA's assembler refuses
+/// such a call, so it must be inlined also where the kernel is large and nothing is optimised.
+pub(crate) const CALLER: &str = "OCL_EXT_CALLER";
+
+const DEFINE_CALLER: &str = "\
+#ifdef __NV_CL_C_VERSION
+#define OCL_EXT_CALLER __kernel __attribute__((__flatten__))
+#else
+#define OCL_EXT_CALLER __kernel
+#endif
+";
+
 /// What the name of the copy of a built-in function starts with.
 pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
 
@@ -84,7 +96,7 @@ pub(crate) fn support(is_called: impl Fn(&str) -> bool) -> String {
         .iter()
         .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
     called.fold(
-        DEFINE_INSIDE.replace("IS_CPU", IS_CPU),
+        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_CALLER,
         |text: String, (_, definition)| text + definition,
     )
 }

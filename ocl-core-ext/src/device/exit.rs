@@ -84,8 +84,6 @@ extern "C" fn finish_all() {
     let since = Instant::now();
     let drain = || {
         let queues: Vec<_> = lock(&QUEUES).iter().filter_map(Weak::upgrade).collect();
-        // The threads that these wait for are held back.
-        queues.iter().for_each(|queue| queue.forget_transfers());
         for lanes in &queues {
             let queue = lanes.latest();
             if queue.context().id().answers_at_exit(since) {

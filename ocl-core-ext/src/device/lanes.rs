@@ -3,13 +3,17 @@
 //! NVIDIA's driver adds 7 µs to every transfer on a queue that allows timing, whether or not anyone
 //! asks for the time. So commands take the plain lane until one is to be timed. One lane is in use
 //! at a time, and at a change the new lane waits for all of the old, so the two act as one queue.
+//!
+//! A blocking transfer lets go of the lock before it calls the driver, so one that begins during a
+//! change may run beside the new lane's first commands, whose calls overlap its own. Holding those
+//! back would take a user event, with which NVIDIA's driver can deadlock.
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
-use std::sync::{Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use super::faults::FaultLog;
-use crate::driver::{self, Result, UserEvent, lock};
+use crate::driver::{self, Result};
 
 /// So many commands that are not timed pay for the way back to the plain lane, and forth again. On
 /// PoCL, timing costs a launch a twentieth.
@@ -37,31 +41,14 @@ pub(super) struct Lanes {
     change: RwLock<()>,
     /// The commands since the last that was timed. Threads that race may lose a count.
     untimed: AtomicU32,
-    blocking: Mutex<BlockingTransfers>,
     /// It lives as long as the commands that write to it may run.
     pub faults: FaultLog,
-}
-
-/// The transfers that block in the driver and began while the lane could change. There is no telling
-/// whether the driver has enqueued one yet, so a change cannot cover it with a marker.
-#[derive(Default)]
-struct BlockingTransfers {
-    count: usize,
-    /// What the new lane waits for, if there was a change. It ends with the last of them.
-    end: Option<UserEvent>,
 }
 
 /// The lane for a command. While it is held, the same thread must not ask for another.
 pub(crate) struct Lane<'a> {
     raw: &'a driver::Queue,
-    held: Option<RwLockReadGuard<'a, ()>>,
-    lanes: &'a Lanes,
-}
-
-/// The lane for a transfer that blocks, which holds up no other thread.
-pub(crate) struct BlockingLane<'a> {
-    raw: &'a driver::Queue,
-    counted_in: Option<&'a Mutex<BlockingTransfers>>,
+    _held: Option<RwLockReadGuard<'a, ()>>,
 }
 
 impl Lanes {
@@ -74,7 +61,6 @@ impl Lanes {
             is_fixed: AtomicBool::new(is_only),
             change: RwLock::new(()),
             untimed: AtomicU32::new(0),
-            blocking: Mutex::default(),
             faults: FaultLog::default(),
         }
     }
@@ -92,11 +78,7 @@ impl Lanes {
     pub fn take(&self, need: Need) -> Result<Lane<'_>> {
         if self.is_fixed.load(Acquire) {
             let raw = self.latest();
-            return Ok(Lane {
-                raw,
-                held: None,
-                lanes: self,
-            });
+            return Ok(Lane { raw, _held: None });
         }
         let lane = self.hold();
         if need != Need::Timing && !self.is_on_second.load(Relaxed) {
@@ -110,8 +92,7 @@ impl Lanes {
         let held = self.change.read().unwrap_or_else(PoisonError::into_inner);
         Lane {
             raw: self.latest(),
-            held: Some(held),
-            lanes: self,
+            _held: Some(held),
         }
     }
 
@@ -128,9 +109,7 @@ impl Lanes {
             self.untimed.store(count + weight, Relaxed);
         } else {
             drop(lane);
-            if let Ok(_alone) = self.change.try_write()
-                && lock(&self.blocking).count == 0
-            {
+            if let Ok(_alone) = self.change.try_write() {
                 self.change_to(false)?;
             }
             lane = self.hold();
@@ -145,11 +124,6 @@ impl Lanes {
             let _ = self.allow_timing(true);
         }
         self.latest()
-    }
-
-    /// Lets the lane in use go on without the blocking transfers of the other.
-    pub fn forget_transfers(&self) {
-        lock(&self.blocking).end = None;
     }
 
     #[cold]
@@ -180,49 +154,14 @@ impl Lanes {
         let end = old.marker()?;
         old.flush()?;
         new.wait_for(&end)?;
-        if lock(&self.blocking).count > 0 {
-            let end = UserEvent::new(old.context())?;
-            new.wait_for(&end.0)?;
-            // One of them may yet join the old lane, which therefore must never wait for the new.
-            self.is_on_second.store(second, Release);
-            self.is_fixed.store(true, Release);
-            let mut blocking = lock(&self.blocking);
-            if blocking.count > 0 {
-                blocking.end = Some(end);
-            }
-        }
         self.is_on_second.store(second, Release);
         Ok(())
     }
 }
 
 impl<'a> Lane<'a> {
-    pub fn for_blocking(self) -> BlockingLane<'a> {
-        let may_change = self.held.is_some() && !self.lanes.is_fixed.load(Relaxed);
-        let counted_in = may_change.then_some(&self.lanes.blocking);
-        counted_in.inspect(|blocking| lock(blocking).count += 1);
-        BlockingLane {
-            raw: self.raw,
-            counted_in,
-        }
-    }
-}
-
-impl Drop for BlockingLane<'_> {
-    fn drop(&mut self) {
-        if let Some(mut blocking) = self.counted_in.map(lock) {
-            blocking.count -= 1;
-            if blocking.count == 0 {
-                blocking.end = None;
-            }
-        }
-    }
-}
-
-impl Deref for BlockingLane<'_> {
-    type Target = driver::Queue;
-
-    fn deref(&self) -> &driver::Queue {
+    /// The lane for a transfer that blocks, which is to hold up no other thread.
+    pub fn for_blocking(self) -> &'a driver::Queue {
         self.raw
     }
 }

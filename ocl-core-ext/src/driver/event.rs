@@ -7,7 +7,7 @@ use ocl::ffi;
 
 use super::call::{self, query};
 use super::error::{Error, Result, check};
-use super::object::{Context, Event, Mem, Sampler};
+use super::object::{Event, Mem, Sampler};
 use super::{process, unresponsive};
 
 /// Where a command leaves its event, if one is wanted.
@@ -123,31 +123,6 @@ impl Event {
         let start = self.time(ffi::CL_PROFILING_COMMAND_START)?;
         let end = self.time(ffi::CL_PROFILING_COMMAND_END)?;
         Ok((start, end.saturating_sub(start)))
-    }
-}
-
-/// An event that ends when this is dropped.
-pub(crate) struct UserEvent(pub Event);
-
-impl UserEvent {
-    pub fn new(context: &Context) -> Result<Self> {
-        // SAFETY: the context is alive, and the new event is ours.
-        unsafe {
-            Event::create("clCreateUserEvent", |status| {
-                ffi::clCreateUserEvent(context.as_ptr(), status)
-            })
-        }
-        .map(Self)
-    }
-}
-
-impl Drop for UserEvent {
-    fn drop(&mut self) {
-        // The end of the process may be waiting for it, so this call is not held back.
-        if !process::is_forked() {
-            // SAFETY: it is a live user event, whose status is set only here.
-            unsafe { ffi::clSetUserEventStatus(self.0.as_ptr(), ffi::CL_COMPLETE) };
-        }
     }
 }
 

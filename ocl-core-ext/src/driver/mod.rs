@@ -25,7 +25,7 @@ mod unresponsive;
 
 pub(crate) use completion::{Completion, Subscription};
 pub use error::{Error, ErrorKind, Result};
-pub(crate) use event::{EventOutput, UserEvent};
+pub(crate) use event::EventOutput;
 pub use fault::Fault;
 pub use format::{ChannelOrder, ChannelType, ImageFormat};
 pub(crate) use image::ImageMeasure;

@@ -31,6 +31,7 @@ macro_rules! objects {
             ///
             /// # Safety
             /// Where `make` succeeds, it returns a reference of this type that nothing else releases.
+            #[allow(dead_code, reason = "commands make the events")]
             pub(super) unsafe fn create(
                 call: &str,
                 make: impl FnOnce(&mut i32) -> *mut c_void,

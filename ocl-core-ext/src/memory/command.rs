@@ -49,7 +49,7 @@ pub(crate) fn submit<'a>(
     };
     let mut output = EventOutput::new(is_wanted || watched);
     let outcome = match receipt {
-        Receipt::Blocking => enqueue(&queue.lane(need)?.for_blocking(), &mut output),
+        Receipt::Blocking => enqueue(queue.lane(need)?.for_blocking(), &mut output),
         _ => enqueue(&*queue.lane(need)?, &mut output),
     };
     if order::moves() != moves {

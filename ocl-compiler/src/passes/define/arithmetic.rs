@@ -29,11 +29,6 @@ pub(super) fn recast(to: Number) -> String {
     }
 }
 
-/// Statements for NVIDIA's compiler, and others for the rest.
-fn on_nvidia(own: &str, otherwise: &str) -> String {
-    format!("\n#ifdef __NV_CL_C_VERSION\n{own}\n#else\n{otherwise}\n#endif\n")
-}
-
 impl Definer<'_, '_> {
     pub(super) fn number(&self, id: ExprId) -> Option<Number> {
         self.ty(id)?.as_number()
@@ -132,20 +127,10 @@ impl Definer<'_, '_> {
                 }
                 _ => "q".into(),
             };
-            let spelling = crate::passes::draft::spelling(op);
-            let mut body = format!("{t} q = a {spelling} ({is_odd} ? ({t})1 : b); return {result};");
-            // NVIDIA's own instruction never traps, so the division need not wait for the test.
-            if (ty.0.size(), ty.1) == (4, 1) {
-                let sign = if is_signed_integer(ty) { 's' } else { 'u' };
-                let result = match op {
-                    Binary::Div if is_signed_integer(ty) => "b == 0 ? a : b == -1 ? (int)-(uint)a : q",
-                    Binary::Div => "b == 0 ? a : q",
-                    _ => &format!("{is_odd} ? 0 : (uint)a - (uint)q * b"),
-                };
-                let own = format!("{t} q; __asm__(\"div.{sign}32 %0, %1, %2;\" : \"=r\"(q) : \"r\"(a), \"r\"(b)); return {result};");
-                body = on_nvidia(&own, &body);
-            }
-            format!("{t} $({t} a, {t} b) {{ {body} }}")
+            let op = crate::passes::draft::spelling(op);
+            format!(
+                "{t} $({t} a, {t} b) {{ {t} q = a {op} ({is_odd} ? ({t})1 : b); return {result}; }}"
+            )
         });
         let near = self.draft.tree[operands[1]].at;
         self.draft.call(&function, operands.into(), &near)
@@ -216,8 +201,9 @@ impl Definer<'_, '_> {
             // NVIDIA's own instruction does all of it. It gives 0 for NaN only at this width.
             if to.size() == 4 && !is_double {
                 let sign = if to.is_signed() { 's' } else { 'u' };
-                let own = format!("{t} y; __asm__(\"cvt.rzi.{sign}32.f32 %0, %1;\" : \"=r\"(y) : \"f\"(x)); return y;");
-                body = on_nvidia(&own, &body);
+                body = format!(
+                    "\n#ifdef __NV_CL_C_VERSION\n{t} y; __asm__(\"cvt.rzi.{sign}32.f32 %0, %1;\" : \"=r\"(y) : \"f\"(x)); return y;\n#else\n{body}\n#endif\n"
+                );
             }
             format!("{t} $({ty} x) {{ {body} }}")
         })
