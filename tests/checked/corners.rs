@@ -100,6 +100,8 @@ fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_sta
 #[test]
 fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_width() {
     assert_faults("wrote `a[16]`", &["atom_xchg((global float *)a + 15, 1L);"]);
+    // NVIDIA's compiler finds this call ambiguous, so it is not launched.
+    assert_tested(&["remquo(1.0f, (float4)(2), a);"]);
     assert_faults(
         "wrote `c[1]`",
         &[
@@ -108,7 +110,6 @@ fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_wi
         ],
     );
     assert_needs(&[
-        (4, "remquo(1.0f, (float4)(2), a);"),
         (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),
         (1, "sincos(M_PI_F * x, (global float *)a);"),
         (2, "atom_add((global long *)a, 1);"),

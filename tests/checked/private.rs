@@ -2,6 +2,7 @@
 
 use ocl_core_ext_compiler::contract::NdRange;
 
+use crate::canaries::{assert_faults, assert_gives};
 use crate::rig::{
     arguments, assert_needs, assert_refused, assert_tested, contract_of, kernel, verdict,
 };
@@ -124,6 +125,47 @@ fn structs_in_code_that_no_item_reaches_take_stack() {
         if (get_global_id(0) >> 50) f(x);",
         ],
     );
+}
+
+#[test]
+fn the_copy_of_a_volatile_struct_takes_stack() {
+    let big = "struct B { int v[1 << 22]; }; § volatile global struct B *p = (global struct B *)a;";
+    assert_refused("more than 1 MiB", &[&format!("{big} (void)p[0];")]);
+    assert_eq!(
+        most_items(&format!("{big} if (n) p[0].v[1] = (*p).v[0];")),
+        4096
+    );
+}
+
+#[test]
+fn the_spare_place_of_a_private_pointer_takes_stack() {
+    let body = "struct B { int v[1024]; }; § struct B *p = 0; if (in[0]) *(global struct B *)a = p[in[1]];";
+    assert_eq!(most_items(body), (1 << 20) / 4096);
+}
+
+#[test]
+fn a_pointer_to_a_member_beside_a_pointer_reaches_no_other_member() {
+    let own = "struct S { int w[2]; global int *p; int h; }; § struct S s = {{0, 0}, a, 100}; a[in[4]] = 1;";
+    assert_faults(
+        "wrote `w[4]`",
+        &[
+            &format!("{own} int *q = s.w; q[4] = 1; a[s.h] = 1;"),
+            &format!("{own} struct S *t = &s; int *q = &t->w[1]; q[3] = 400; s.p[0] = 1;"),
+        ],
+    );
+}
+
+#[test]
+fn an_array_beside_a_pointer_keeps_its_alignment() {
+    let sum =
+        "s.w[in[4]] = 5; *(int4 *)s.w += 2; if (x + y == 0) vstore4(((int4 *)s.w)[in[4]], 0, s.p);";
+    for members in [
+        "global int *p; int c; int w[8] __attribute__((aligned(16)));",
+        "int4 z; global int *p; long c; int w[8];",
+    ] {
+        let body = format!("struct S {{ {members} }}; § struct S s = {{.p = a}}; {sum}");
+        assert_gives(&[(&[7, 2, 2, 2, 0], &body)]);
+    }
 }
 
 /// The most items that a group of this kernel may have, up to 4096.

@@ -2,12 +2,14 @@
 //!
 //! It is counted from the tree, since a compiler makes room even for code that no item reaches.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
+use super::places::{root_variable, whole_of};
 use crate::program::Program;
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space, StatementKind, Storage, Ty,
+    Body, DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space, StatementKind,
+    Storage, Ty,
 };
 
 /// Calls deeper than this are not followed. A checked kernel has none.
@@ -53,7 +55,8 @@ impl Frame {
     fn variable(&mut self, variable: &Declared) {
         let ty = &variable.ty.ty;
         let stride = ty.size().next_multiple_of(variable.align());
-        let growth = pointers(ty, false).saturating_mul(POINTER_GROWTH);
+        let growth = POINTER_GROWTH.next_multiple_of(ty.align());
+        let growth = pointers(ty, false).saturating_mul(growth);
         let room = Room::of(stride.saturating_add(growth), variable.at);
         match ty {
             _ if variable.storage != Storage::Block || variable.space() != Space::Private => {}
@@ -140,9 +143,45 @@ impl<'a> Stack<'a> {
             body.exprs
                 .clone()
                 .for_each(|id| self.expression(ExprId(id), &mut frame, depth));
+            self.accesses(body, &mut frame);
         }
         self.frames.insert(name, frame);
         frame
+    }
+
+    /// Counts the copy that a read of a `volatile` struct makes, and the spare place of each type
+    /// that is reached through a private pointer.
+    fn accesses(&self, body: &Body, frame: &mut Frame) {
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
+        let all = || body.exprs.clone().map(ExprId);
+        let unread: HashSet<ExprId> = all()
+            .filter_map(|id| match tree[id].kind {
+                ExprKind::AddressOf(place) => Some(place),
+                _ => whole_of(tree, typing, id),
+            })
+            .collect();
+        let mut spare = HashSet::new();
+        for id in all().filter(|id| !unread.contains(id) && !typing[*id].ty.is_array()) {
+            let (ty, Some(place)) = (&typing[id].ty, typing[id].place) else {
+                continue;
+            };
+            let (room, is_record) = (
+                Room::of(ty.size(), tree[id].at),
+                matches!(ty, Ty::Record(_)),
+            );
+            if is_record && place.is_volatile {
+                frame.memory.add(room);
+            }
+            if matches!(place.space, Some(Space::Private | Space::Generic))
+                && root_variable(tree, typing, id).is_none()
+                && spare.insert((ty.size(), ty.align()))
+            {
+                match is_record {
+                    true => frame.memory.add(room),
+                    false => frame.registers.add(room),
+                }
+            }
+        }
     }
 
     fn expression(&mut self, id: ExprId, frame: &mut Frame, depth: usize) {

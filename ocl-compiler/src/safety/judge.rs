@@ -66,10 +66,12 @@ pub(crate) fn judge<'a>(
         }
     }
 
-    if testing != Testing::Unproved {
-        candidates
-            .iter_mut()
-            .for_each(|each| (each.proof.doubts, each.proof.operations) = (None, Vec::new()));
+    for each in &mut candidates {
+        if testing != Testing::Unproved
+            || (each.needs_copy() && each.points_beside_pointers(program))
+        {
+            each.forget_proof();
+        }
     }
     let reached_by = |wanted: &dyn Fn(&Candidate<'_>) -> bool| -> BTreeSet<ItemId> {
         candidates

@@ -1,15 +1,16 @@
 //! Runs the passes that the proofs of a program's kernels call for.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{Uses, Variation};
+use crate::flow::{Uses, Variation, addressed_by, whole_of};
 use crate::parse::Function;
 use crate::passes::{Checks, Definer, Draft, Instrumenter, Support, drop_volatile_of_pointers};
 use crate::program::Program;
 use crate::text::Problem;
-use crate::tree::{Body, ExprId, ItemId, ItemKind, Meaning, StatementId};
+use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, ItemKind, Meaning, StatementId};
 
 /// A kernel with its proof.
 pub(super) struct Candidate<'a> {
@@ -30,6 +31,29 @@ impl Candidate<'_> {
                 .doubts
                 .as_ref()
                 .is_none_or(|doubts| !doubts.is_empty())
+    }
+
+    /// Whether it takes the address of a part of something that holds pointers. Those are wider in
+    /// a copy, so the offsets that the proof took do not hold there.
+    pub(super) fn points_beside_pointers(&self, program: &Program) -> bool {
+        let (tree, typing) = (&program.tree, &program.typing);
+        let is_beside = |place| {
+            successors(Some(place), |&part| whole_of(tree, typing, part)).any(|part| {
+                let ExprKind::Member { whole, .. } = tree[part].kind else {
+                    return false;
+                };
+                let ty = &typing[whole].ty;
+                ty.pointee().map_or(ty, |to| &to.ty).contents().has_pointer
+            })
+        };
+        self.bodies(program)
+            .flat_map(|(_, body)| tree.within(Code::Statement(body.block)))
+            .any(|code| addressed_by(tree, typing, code).into_iter().any(is_beside))
+    }
+
+    /// Has every access tested, and every operation defined.
+    pub(super) fn forget_proof(&mut self) {
+        (self.proof.doubts, self.proof.operations) = (None, Vec::new());
     }
 
     fn bodies<'p>(&self, program: &'p Program) -> impl Iterator<Item = (ItemId, &'p Body)> {

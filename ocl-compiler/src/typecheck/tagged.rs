@@ -9,8 +9,8 @@ use crate::Scalar;
 use crate::number::{Integer, holds};
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
-    Alias, Assumptions, Attributed, Contents, Declaration, Entry, Enum, EnumBody, Layout, Member,
-    Record, RecordBody, Specifier, Tagged, TaggedBody, TaggedSpecifier, Ty, Type,
+    Alias, Assumptions, Attributed, Contents, Declaration, Declared, Entry, Enum, EnumBody, Layout,
+    Member, Record, RecordBody, Specifier, Storage, Tagged, TaggedBody, TaggedSpecifier, Ty, Type,
 };
 
 /// A member before it has an offset.
@@ -160,6 +160,14 @@ impl Checker<'_> {
                 if ty.qualifiers.space.is_some() {
                     self.unportable(place, "a member cannot have an address space of its own");
                 }
+                self.typing.declarators[id.0] = name.map(|at| {
+                    Rc::new(Declared {
+                        at,
+                        ty: ty.clone(),
+                        storage: Storage::None,
+                        attributes: attributes.clone(),
+                    })
+                });
                 match ty.layout(place) {
                     Ok(layout) if name.is_some() || is_nameless => fields.push(Field {
                         name,

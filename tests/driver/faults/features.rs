@@ -76,6 +76,8 @@ fn generic_pointers() -> Result<()> {
     if builds(&queue, "int *p = a") {
         let body = "int own = 0; local int t[4]; set(x & 1 ? (int *)&own : (int *)(t + x)); set(a + x * a[x] + x); a[x] += own;";
         assert_eq!(in_group(&queue, body)?, [1, 2, 1, 2]);
+        let either = "int own[2] = {0, 0}; int *p = x & 1 ? (int *)own : (int *)(a + x); set(p + a[x]); a[x] += 2 * own[0];";
+        assert_eq!(in_group(&queue, either)?, [1, 2, 1, 2]);
         assert_invalid(
             in_group(&queue, "int own[2]; set(own + n + a[0]);"),
             &["wrote `own[3]`"],

@@ -3,7 +3,7 @@
 use super::instrumenter::Argument::{Code, Text};
 use super::instrumenter::{Access, Instrumenter, Outcome};
 use super::library::{self, STATE};
-use super::type_names::{is_replaced, space_of};
+use super::type_names::{is_replaced, member_alignment, space_of};
 use crate::contract::{DeviceChecks, SiteKind, Use};
 use crate::flow::{uncovered, whole_of};
 use crate::text::{Problem, Token};
@@ -314,7 +314,9 @@ impl<'p> Instrumenter<'_, 'p> {
         let (whole, size, align) = (
             self.type_name(record, name)?,
             self.size(&member.ty, name)?,
-            member.ty.align(),
+            record
+                .record_body()
+                .map_or(1, |body| member_alignment(&body, offset, &member.ty)),
         );
         let (number, text) = (
             self.variable(name, &member.ty, true)?,

@@ -177,8 +177,15 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
         ),
         false => String::new(),
     };
+    // NVIDIA's compiler drops a store through a selection between a global and a private address.
+    let hide = match space {
+        Space::Generic => {
+            "\n#ifdef __NV_CL_C_VERSION\n__asm__(\"\" : \"+l\"(p.base), \"+l\"(sink));\n#endif\n"
+        }
+        _ => "",
+    };
     let definition = format!(
-        "S uchar *$(STATE, P p, ulong size, uint align, bool writes, uint site, S uchar *sink) {{ \
+        "S uchar *$(STATE, P p, ulong size, uint align, bool writes, uint site, S uchar *sink) {{ {hide}\
          bool fits = (p.size >= size) & ((p.skew & (align - 1)) == 0) & (!writes | (p.is_writable != 0)); \
          ulong end = fits ? p.size - size + 1 : 0; bool ok = (p.offset < end) & ((p.offset & (align - 1)) == 0); \
          {note}({STATE}, ok, site, p.name, p.offset); {region}return (fits ? p.base : sink) + (ok ? p.offset : 0); }}"

@@ -7,11 +7,20 @@ use crate::flow::uncovered;
 use crate::passes::support::Support;
 use crate::program::Program;
 use crate::text::{Problem, Symbol, Token};
-use crate::tree::{Record, Space, Ty, Type, Word};
+use crate::tree::{Record, RecordBody, Space, Ty, Type, Word};
 
 /// Whether the copies have another type in the place of this one.
 pub(super) fn is_replaced(ty: &Ty) -> bool {
     ty.contents().has_pointer || *ty.element() == Ty::Opaque("event_t")
+}
+
+/// The alignment of a member in the copies. An array keeps that of its place, on which a cast may rely.
+pub(super) fn member_alignment(record: &RecordBody, offset: usize, ty: &Ty) -> usize {
+    let of_place = record.layout.align.min(1 << offset.trailing_zeros().min(7));
+    match ty.is_array() {
+        true => of_place.max(ty.align()),
+        false => ty.align(),
+    }
 }
 
 pub(super) fn space_of(pointee: &Type) -> Space {
@@ -121,8 +130,8 @@ impl TypeNames {
         if support.has(&name) {
             return Ok(name);
         }
-        let mut members = String::new();
-        for member in &record.defined(at)?.members {
+        let (body, mut members) = (record.defined(at)?, String::new());
+        for member in &body.members {
             let Some(own) = member.name.filter(|_| record.keyword == "struct") else {
                 return Err(uncovered(
                     at,
@@ -130,7 +139,11 @@ impl TypeNames {
                 ));
             };
             let (base, lengths) = self.parts(program, support, &member.ty.ty, at)?;
-            members += &format!("{base} {}{lengths}; ", program.symbols.text(own));
+            let align = member_alignment(&body, member.offset, &member.ty.ty);
+            members += &format!(
+                "{base} {}{lengths} __attribute__((aligned({align}))); ",
+                program.symbols.text(own)
+            );
         }
         Ok(support.need(name, |_| format!("typedef struct {{ {members}}} $;")))
     }
