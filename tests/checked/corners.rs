@@ -100,15 +100,12 @@ fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_sta
 #[test]
 fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_width() {
     assert_faults("wrote `a[16]`", &["atom_xchg((global float *)a + 15, 1L);"]);
-    // NVIDIA's compiler finds this call ambiguous, so it is not launched.
-    assert_tested(&["remquo(1.0f, (float4)(2), a);"]);
-    assert_faults(
-        "wrote `c[1]`",
-        &[
-            "volatile float c; sincos(M_PI * x, &c);",
-            "volatile float c; fract(ldexp((double)x, 1.0f), &c);",
-        ],
-    );
+    // NVIDIA's compiler finds these calls ambiguous, so they are not launched.
+    assert_tested(&[
+        "remquo(1.0f, (float4)(2), a);",
+        "volatile float c; sincos(M_PI * x, &c);",
+        "volatile float c; fract(ldexp((double)x, 1.0f), &c);",
+    ]);
     assert_needs(&[
         (4, "remquo((float4)(2), 1.0f, (global int4 *)a);"),
         (1, "sincos(M_PI_F * x, (global float *)a);"),

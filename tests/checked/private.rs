@@ -138,6 +138,13 @@ fn the_copy_of_a_volatile_struct_takes_stack() {
 }
 
 #[test]
+fn the_copy_of_a_struct_in_a_union_takes_stack() {
+    let body = "struct B { int v[4096]; }; union U { char c; struct B b; }; §
+        if (in[0]) *(global struct B *)a = ((global const union U *)in)->b;";
+    assert_eq!(most_items(body), (1 << 20) / (2 * 4 * 4096));
+}
+
+#[test]
 fn the_spare_place_of_a_private_pointer_takes_stack() {
     let body = "struct B { int v[1024]; }; § struct B *p = 0; if (in[0]) *(global struct B *)a = p[in[1]];";
     assert_eq!(most_items(body), (1 << 20) / 4096);

@@ -113,6 +113,10 @@ impl Contract {
                 } else if checks.watches_regions
                     && site.usage == Use::Write
                     && signed % align as i128 == 0
+                    && self
+                        .matrices
+                        .iter()
+                        .any(|matrix| self.params[matrix.pointer].name == name)
                 {
                     "that is outside the region of the matrix".into()
                 } else {

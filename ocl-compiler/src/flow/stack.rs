@@ -5,6 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::places::{root_variable, whole_of};
+use super::uses::lies_in_padded_union;
 use crate::program::Program;
 use crate::text::{Symbol, Token};
 use crate::tree::{
@@ -149,8 +150,8 @@ impl<'a> Stack<'a> {
         frame
     }
 
-    /// Counts the copy that a read of a `volatile` struct makes, and the spare place of each type
-    /// that is reached through a private pointer.
+    /// Counts the copies that a read of a struct makes if it is `volatile` or in a union, and the
+    /// spare place of each type that is reached through a private pointer.
     fn accesses(&self, body: &Body, frame: &mut Frame) {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         let all = || body.exprs.clone().map(ExprId);
@@ -171,6 +172,10 @@ impl<'a> Stack<'a> {
             );
             if is_record && place.is_volatile {
                 frame.memory.add(room);
+            }
+            // It goes through a `volatile` variable, and on as the value of a statement expression.
+            if is_record && lies_in_padded_union(self.program, id) {
+                (0..2).for_each(|_| frame.memory.add(room));
             }
             if matches!(place.space, Some(Space::Private | Space::Generic))
                 && root_variable(tree, typing, id).is_none()

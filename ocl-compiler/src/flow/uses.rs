@@ -64,12 +64,12 @@ impl Uses {
                     .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
                 narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
-                if !inner.contains(&id) && records_around(program, id).any(is_padded_union) {
+                if !inner.contains(&id) && lies_in_padded_union(program, id) {
                     this.may_expose_padding.insert(id);
                 }
                 if let ExprKind::Assign(Some(_), target, _) | ExprKind::Step { target, .. } =
                     tree[id].kind
-                    && records_around(program, target).any(is_padded_union)
+                    && lies_in_padded_union(program, target)
                 {
                     this.may_expose_padding.insert(id);
                 }
@@ -188,6 +188,10 @@ fn may_alias(own: &Ty, other: &Ty) -> bool {
         (&Ty::Number(own, _), &Ty::Number(other, _)) => kind(own) == kind(other),
         _ => false,
     }
+}
+
+pub(super) fn lies_in_padded_union(program: &Program, id: ExprId) -> bool {
+    records_around(program, id).any(is_padded_union)
 }
 
 /// Whether it is such a union, or has one among its nameless members.
