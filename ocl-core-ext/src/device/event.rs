@@ -9,7 +9,7 @@ use super::faults::Covered;
 use super::lanes::Need;
 use super::queue::Queue;
 use super::records::Record;
-use crate::driver::{self, Completion, Result, Subscription};
+use crate::driver::{self, Completion, Quirks, Result, Subscription};
 
 /// A command that was enqueued. It can be waited for, timed, and awaited under any executor.
 ///
@@ -107,7 +107,7 @@ impl Event {
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
         let context = self.queue.context().id();
         if !self.is_complete()? {
-            if !Completion::of(self.end())?.wait(timeout, context) {
+            if !Completion::of(self.end(), self.quirks())?.wait(timeout, context) {
                 return Ok(false);
             }
             self.wait()?;
@@ -128,8 +128,11 @@ impl Event {
         self.queue.require_timing()?;
         self.wait()?;
         let time = if self.empty { 0 } else { self.raw.span()?.1 };
-        let quirks = self.queue.device().info().quirks;
-        Ok(Duration::from_nanos(quirks.nanoseconds(time)))
+        Ok(Duration::from_nanos(self.quirks().nanoseconds(time)))
+    }
+
+    fn quirks(&self) -> Quirks {
+        self.queue.device().info().quirks
     }
 
     /// Holds back the later commands of `queue`, which has this event's context, until this one has ended.
@@ -175,7 +178,7 @@ impl Future for EventFuture {
         }
         let subscription = match self.subscription.take() {
             Some(subscription) => subscription,
-            None => Subscription::new(self.event.end())?,
+            None => Subscription::new(self.event.end(), self.event.quirks())?,
         };
         match self.subscription.insert(subscription).set(context.waker()) {
             true => Poll::Pending,

@@ -5,8 +5,7 @@
 //! at a time, and at a change the new lane waits for all of the old, so the two act as one queue.
 //!
 //! A blocking transfer lets go of the lock before it calls the driver, so one that begins during a
-//! change may run beside the new lane's first commands, whose calls overlap its own. Holding those
-//! back would take a user event, with which NVIDIA's driver can deadlock.
+//! change may run beside the new lane's first commands, whose calls overlap its own.
 
 use std::ops::Deref;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};

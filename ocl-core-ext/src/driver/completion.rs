@@ -17,6 +17,8 @@ use super::call;
 use super::error::{Error, ErrorKind, Result};
 use super::lock::lock;
 use super::object::Event;
+use super::polling::{self, Polled};
+use super::quirks::{Quirk, Quirks};
 use super::unresponsive::{self, ContextId, Overdue};
 
 /// So many wakers may block before the others are held up.
@@ -61,7 +63,7 @@ fn waking_threads() -> Result<&'static ThreadPool> {
 }
 
 impl Completion {
-    pub fn of(event: &Event) -> Result<Arc<Self>> {
+    pub fn of(event: &Event, quirks: Quirks) -> Result<Arc<Self>> {
         extern "system" fn on_end(_: *mut c_void, _: i32, completion: *mut c_void) {
             // SAFETY: this is the reference that is given up below, and the driver calls once.
             unsafe { Arc::from_raw(completion.cast::<Completion>()) }.end();
@@ -78,6 +80,11 @@ impl Completion {
         });
         // Threads that race to here each get a callback, and all but one of the entries are replaced.
         let _replaced = lock(&WATCHED).insert(address, completion.clone());
+        if quirks.has(Quirk::DeadlocksWithCallbacks) {
+            return polling::poll(Box::new(completion.clone()))
+                .inspect_err(|_| completion.clone().end())
+                .map(|()| completion);
+        }
         let given = Arc::into_raw(completion.clone());
         // SAFETY: the event is alive, and so is the completion until `on_end` takes its reference.
         let outcome =
@@ -113,6 +120,16 @@ impl Completion {
     }
 }
 
+impl Polled for Arc<Completion> {
+    fn event(&self) -> &Event {
+        &self.event
+    }
+
+    fn on_end(self: Box<Self>) {
+        (*self).end();
+    }
+}
+
 impl Event {
     /// Follows a wait for this command, which may return before the driver has called back.
     pub(crate) fn end_overdue(&self) {
@@ -132,10 +149,10 @@ pub(crate) struct Subscription {
 }
 
 impl Subscription {
-    pub fn new(event: &Event) -> Result<Self> {
+    pub fn new(event: &Event, quirks: Quirks) -> Result<Self> {
         static COUNT: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
-            completion: Completion::of(event)?,
+            completion: Completion::of(event, quirks)?,
             key: COUNT.fetch_add(1, Ordering::Relaxed),
         })
     }

@@ -15,6 +15,7 @@ mod lock;
 mod memory;
 mod object;
 mod platform;
+mod polling;
 pub(crate) mod process;
 mod program;
 mod queue;

@@ -12,6 +12,9 @@ pub(crate) enum Quirk {
     Remote,
     /// `clFinish` and blocking transfers wait until the queue is empty, later commands included.
     WaitsUntilIdle,
+    /// On a busy machine, all queues may stop for good where events have callbacks, reads into
+    /// ordinary memory do not block, and events are released.
+    DeadlocksWithCallbacks,
     /// Memory is allocated at its first use, and the process aborts if that fails.
     AbortsWhenOutOfMemory,
     /// A context ends with its last handle, although its queues are alive.
@@ -73,6 +76,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
     &[
         (Remote, &[PoclRemote], ALL),
         (WaitsUntilIdle, &[Pocl, PoclRemote], ALL),
+        (DeadlocksWithCallbacks, &[Nvidia], ALL),
         (AbortsWhenOutOfMemory, &[Pocl], ALL),
         (QueuesDoNotKeepContexts, &[IntelCpu], ALL),
         (NoEventTimes, &[Rusticl], 0..=22),
