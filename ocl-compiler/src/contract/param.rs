@@ -51,9 +51,9 @@ pub enum Supply {
     Caller,
     /// The caller, once: `//@ static`.
     Static,
-    /// An entry of [`Contract::computed`].
+    /// An entry of [`Contract::computed`](super::Contract::computed).
     Computed,
-    /// An entry of [`Contract::matrices`], of which it is not the pointer.
+    /// An entry of [`Contract::matrices`](super::Contract::matrices), of which it is not the pointer.
     Matrix,
 }
 
