@@ -19,6 +19,7 @@ mod rig;
 mod samplers;
 mod sequences;
 mod soundness;
+mod stack;
 mod strings;
 mod tested;
 mod undefined;

@@ -1,6 +1,6 @@
 //! Valid kernels whose rewritten text must build, and give what the user's text gives.
 
-use crate::canaries::{assert_gives, launched};
+use crate::canaries::assert_gives;
 use crate::rig::assert_refused;
 
 #[test]
@@ -51,12 +51,10 @@ fn a_name_may_hide_the_type_of_a_tested_access() {
 fn an_effect_in_the_arguments_of_a_wait_is_never_dropped() {
     assert_refused(
         "arguments of a wait",
-        &["event_t e[2]; int i = 0; wait_group_events(1, &e[i++]); a[0] = i;"],
+        &[
+            "event_t e[2]; int i = 0; wait_group_events(1, &e[i++]); a[0] = i;",
+            "event_t e; wait_group_events((vstore2((int2)1, in[4], a), 1), &e);",
+            "event_t e; int i; wait_group_events((int)frexp(1.0f, &i), &e); a[in[4]] = i;",
+        ],
     );
-}
-
-#[test]
-fn an_array_of_pointers_takes_the_stack_that_its_checked_form_needs() {
-    let error = launched("", "global int *p[16000]; p[in[0]] = a; *p[in[0]] = 1;").unwrap_err();
-    assert!(error.to_string().contains("private variables"), "{error}");
 }

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use super::coverage::check_body;
 use super::symbols::Map;
+use crate::flow::alignment_of;
 use crate::program::Program;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{Body, DeclaratorId, ItemKind, Space, Ty, Type};
@@ -100,7 +101,7 @@ impl<'a> Definitions<'a> {
             declared.at,
             &declared.ty,
             declared.space(),
-            declared.align(),
+            alignment_of(self.program, id),
         );
         known(written, &at)?;
         let pointee = match &written.ty {

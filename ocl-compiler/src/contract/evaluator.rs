@@ -53,6 +53,11 @@ impl Evaluator {
         }
     }
 
+    /// Lets a work-group take any private memory, on a device that keeps none on a thread's stack.
+    pub fn lift_stack_limit(&mut self) {
+        self.table.private_bytes = 0;
+    }
+
     /// Notes what the argument of a parameter tells. That of a computed one is ignored.
     #[inline]
     pub fn set(&mut self, index: usize, facts: &Facts) {

@@ -22,7 +22,7 @@ mod variation;
 
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use lifetimes::escapes;
-pub(crate) use places::{addressed_by, root_variable, whole_of};
+pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};
 pub(crate) use stack::Stack;
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

@@ -1,6 +1,7 @@
 //! The variable or the pointer that an expression's memory belongs to.
 
 use crate::Scalar;
+use crate::program::Program;
 use crate::tree::{Builtin, Code, DeclaratorId, ExprId, ExprKind, Meaning, Tree, Ty, Typing};
 
 /// The struct, array or vector that an expression names a part of, with no pointer between.
@@ -76,4 +77,26 @@ pub(crate) fn addressed_by(tree: &Tree, typing: &Typing, code: Code) -> Vec<Expr
             _ => None,
         });
     arrays.collect()
+}
+
+/// Whether an attribute can raise the alignment of a variable. Drivers ignore that of a parameter,
+/// and a variable that holds pointers or events has another type where it is tested.
+pub(crate) fn can_be_aligned(program: &Program, variable: DeclaratorId) -> bool {
+    let (outline, at) = (&program.outline, program.tree[variable].name_at);
+    let is_parameter = outline
+        .function_at(at)
+        .is_some_and(|function| outline.functions[function].list.contains(&at));
+    let declared = program.typing.declared(variable);
+    let is_plain = |ty: &Ty| !ty.contents().has_pointer && !matches!(ty.element(), Ty::Opaque(_));
+    !is_parameter && declared.is_some_and(|own| is_plain(&own.ty.ty))
+}
+
+/// A power of two that divides the address of a variable, for the proof and for the tests alike.
+/// A test that asked for more would fail in a call that is proved, whose store the proof counts on.
+pub(crate) fn alignment_of(program: &Program, variable: DeclaratorId) -> usize {
+    match program.typing.declared(variable) {
+        Some(declared) if can_be_aligned(program, variable) => declared.align(),
+        Some(declared) => declared.align().min(declared.ty.ty.align()),
+        None => 1,
+    }
 }

@@ -4,20 +4,21 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::places::{root_variable, whole_of};
-use super::uses::lies_in_padded_union;
+use super::places::{addressed_by, root_variable, whole_of};
+use super::uses::{lies_in_padded_union, may_be_private, points_to_private};
+use crate::contract::DeviceChecks;
 use crate::program::Program;
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Body, DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space, StatementKind,
-    Storage, Ty,
+    Body, Builtin, Code, DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space,
+    StatementKind, Storage, Ty,
 };
 
 /// Calls deeper than this are not followed. A checked kernel has none.
 const MAX_DEPTH: usize = 200;
 
-/// How many bytes a pointer gains where it carries the bounds of its memory.
-const POINTER_GROWTH: usize = 40;
+/// How many bytes a pointer gains where it carries the bounds of its memory and of a matrix's region.
+const POINTER_GROWTH: usize = 40 + 8 * DeviceChecks::REGION_WORDS;
 
 /// Some values: their bytes in all, and the size and place of the largest.
 #[derive(Clone, Copy, Default)]
@@ -44,27 +45,32 @@ impl Room {
 /// What one call of a function needs.
 #[derive(Clone, Copy, Default)]
 struct Frame {
-    /// Arrays and structs, and all that the functions which it calls need.
+    /// Arrays, structs, all that has an address, and all that the functions which it calls need.
     memory: Room,
-    /// Scalars and vectors, which count only if it may pause.
+    /// Other scalars and vectors, which count only if it may pause.
     registers: Room,
     /// Whether a driver may turn to another item within it: at a barrier, or in a loop.
     may_pause: bool,
 }
 
 impl Frame {
-    fn variable(&mut self, variable: &Declared) {
+    fn variable(&mut self, variable: &Declared, is_addressed: bool) {
         let ty = &variable.ty.ty;
         let stride = ty.size().next_multiple_of(variable.align());
-        let growth = POINTER_GROWTH.next_multiple_of(ty.align());
-        let growth = pointers(ty, false).saturating_mul(growth);
-        let room = Room::of(stride.saturating_add(growth), variable.at);
+        let is_in_memory = is_addressed || variable.ty.qualifiers.is_volatile;
+        let room = Room::of(stride.saturating_add(growth(ty, is_addressed)), variable.at);
         match ty {
             _ if variable.storage != Storage::Block || variable.space() != Space::Private => {}
             Ty::Array(..) | Ty::Record(_) => self.memory.add(room),
-            _ if stride > ty.size() => self.memory.add(room),
+            _ if is_in_memory || stride > ty.size() => self.memory.add(room),
             _ => self.registers.add(room),
         }
+    }
+
+    /// Counts a value that no variable holds.
+    fn temporary(&mut self, ty: &Ty, is_addressed: bool, at: Token) {
+        let size = ty.size().saturating_add(growth(ty, is_addressed));
+        self.memory.add(Room::of(size, at));
     }
 
     fn call(&mut self, callee: Self) {
@@ -76,8 +82,13 @@ impl Frame {
     }
 }
 
-/// How many pointers a type holds within arrays. Others mostly stay in registers.
-fn pointers(ty: &Ty, is_in_array: bool) -> usize {
+/// The bytes that a value gains where its pointers carry their bounds.
+fn growth(ty: &Ty, is_addressed: bool) -> usize {
+    pointers(ty, is_addressed).saturating_mul(POINTER_GROWTH.next_multiple_of(ty.align()))
+}
+
+/// How many pointers a type holds that cannot stay in registers, as those within an array cannot.
+fn pointers(ty: &Ty, is_in_memory: bool) -> usize {
     match ty {
         _ if !ty.contents().has_pointer => 0,
         Ty::Array(element, len) => pointers(&element.ty, true).saturating_mul(*len),
@@ -85,10 +96,10 @@ fn pointers(ty: &Ty, is_in_array: bool) -> usize {
             let each = body
                 .members
                 .iter()
-                .map(|member| pointers(&member.ty.ty, is_in_array));
+                .map(|member| pointers(&member.ty.ty, is_in_memory));
             each.fold(0, usize::saturating_add)
         }),
-        _ => is_in_array.into(),
+        _ => is_in_memory.into(),
     }
 }
 
@@ -135,9 +146,16 @@ impl<'a> Stack<'a> {
             let variables = params
                 .map(|&param| tree.sole(param))
                 .chain(body.declarators.clone().map(DeclaratorId));
-            variables
-                .filter_map(|id| typing.declared(id))
-                .for_each(|variable| frame.variable(variable));
+            let addressed: HashSet<DeclaratorId> = tree
+                .within(Code::Statement(body.block))
+                .flat_map(|code| addressed_by(tree, typing, code))
+                .filter_map(|place| root_variable(tree, typing, place))
+                .collect();
+            for id in variables {
+                if let Some(variable) = typing.declared(id) {
+                    frame.variable(variable, addressed.contains(&id));
+                }
+            }
             let mut statements = tree.statements[body.statements.clone()].iter();
             frame.may_pause |= statements
                 .any(|each| matches!(each.kind, StatementKind::Loop(_) | StatementKind::Goto(_)));
@@ -150,7 +168,7 @@ impl<'a> Stack<'a> {
         frame
     }
 
-    /// Counts the copies that a read of a struct makes if it is `volatile` or in a union, and the
+    /// Counts the copies that a read makes of a `volatile` struct or of a part of a union, and the
     /// spare place of each type that is reached through a private pointer.
     fn accesses(&self, body: &Body, frame: &mut Frame) {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
@@ -162,29 +180,42 @@ impl<'a> Stack<'a> {
             })
             .collect();
         let mut spare = HashSet::new();
-        for id in all().filter(|id| !unread.contains(id) && !typing[*id].ty.is_array()) {
-            let (ty, Some(place)) = (&typing[id].ty, typing[id].place) else {
+        for id in all() {
+            let (ty, at) = (&typing[id].ty, tree[id].at);
+            if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
+                (&tree[id].kind, &typing[id].meaning)
+            {
+                let lanes = match builtin {
+                    Builtin::Load(transfer) | Builtin::Store(transfer) => transfer.lanes,
+                    _ => 1,
+                };
+                let private = arguments
+                    .iter()
+                    .filter(|&&each| points_to_private(self.program, each));
+                for pointee in private.filter_map(|&each| typing[each].ty.pointee()) {
+                    let size = pointee.ty.size() * usize::from(lanes.next_power_of_two());
+                    if spare.insert((size, pointee.ty.align())) {
+                        frame.memory.add(Room::of(size, at));
+                    }
+                }
+            }
+            let is_read = !unread.contains(&id) && !ty.is_array();
+            let Some(place) = typing[id].place.filter(|_| is_read) else {
                 continue;
             };
-            let (room, is_record) = (
-                Room::of(ty.size(), tree[id].at),
-                matches!(ty, Ty::Record(_)),
-            );
+            let is_record = matches!(ty, Ty::Record(_));
             if is_record && place.is_volatile {
-                frame.memory.add(room);
+                frame.temporary(ty, false, at);
             }
-            // It goes through a `volatile` variable, and on as the value of a statement expression.
-            if is_record && lies_in_padded_union(self.program, id) {
-                (0..2).for_each(|_| frame.memory.add(room));
+            // It goes through a `volatile` variable, and a struct on as the value of a statement expression.
+            if lies_in_padded_union(self.program, id) {
+                (0..1 + usize::from(is_record)).for_each(|_| frame.temporary(ty, false, at));
             }
-            if matches!(place.space, Some(Space::Private | Space::Generic))
+            if may_be_private(place.space)
                 && root_variable(tree, typing, id).is_none()
                 && spare.insert((ty.size(), ty.align()))
             {
-                match is_record {
-                    true => frame.memory.add(room),
-                    false => frame.registers.add(room),
-                }
+                frame.temporary(ty, true, at);
             }
         }
     }
@@ -194,7 +225,7 @@ impl<'a> Stack<'a> {
         // A struct that no variable holds.
         let mut count_temporary = |value: ExprId| {
             if let ty @ Ty::Record(_) = &typing[value].ty {
-                frame.memory.add(Room::of(ty.size(), tree[value].at));
+                frame.temporary(ty, false, tree[value].at);
             }
         };
         match (&tree[id].kind, &typing[id].meaning) {

@@ -168,11 +168,11 @@ impl Uses {
     }
 }
 
-fn may_be_private(space: Option<Space>) -> bool {
+pub(super) fn may_be_private(space: Option<Space>) -> bool {
     matches!(space, Some(Space::Private | Space::Generic))
 }
 
-fn points_to_private(program: &Program, id: ExprId) -> bool {
+pub(super) fn points_to_private(program: &Program, id: ExprId) -> bool {
     let typed = &program.typing[id];
     match &typed.ty {
         Ty::Pointer(pointee) => may_be_private(pointee.qualifiers.space),

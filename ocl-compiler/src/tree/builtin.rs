@@ -117,6 +117,24 @@ impl Builtin {
         matches!(self, Self::Barrier | Self::Collective | Self::Wait)
     }
 
+    /// Whether it touches no memory, and gives nothing but its result.
+    pub(crate) fn is_pure(self) -> bool {
+        matches!(
+            self,
+            Self::Id(_)
+                | Self::Size(_)
+                | Self::LinearId(_)
+                | Self::SubGroup
+                | Self::Integer(_)
+                | Self::Select
+                | Self::Signs { .. }
+                | Self::Convert { .. }
+                | Self::Reinterpret
+                | Self::Math
+                | Self::Classify
+        )
+    }
+
     pub(crate) fn tells_global_size(self) -> bool {
         matches!(
             self,

@@ -5,7 +5,7 @@ use ocl_core_ext_compiler::contract::{Contract, Evaluator};
 use super::plan::Plan;
 use super::request::Sizes;
 use crate::arguments::{ArgumentCache, StaticArgs, Statics};
-use crate::driver::Result;
+use crate::driver::{DeviceKind, Result};
 use crate::tuning::Tuner;
 
 pub(super) type Hook = Box<dyn FnMut(&mut StaticArgs<'_>) -> Result<()> + Send>;
@@ -25,10 +25,14 @@ pub(super) struct LaunchState {
 }
 
 impl LaunchState {
-    pub fn new(contract: &Contract) -> Self {
+    pub fn new(contract: &Contract, device: DeviceKind) -> Self {
+        let mut evaluator = Evaluator::new(contract);
+        if device == DeviceKind::Gpu {
+            evaluator.lift_stack_limit();
+        }
         Self {
             arguments: ArgumentCache::new(contract),
-            evaluator: Evaluator::new(contract),
+            evaluator,
             plan: Plan::ONE_ITEM,
             planned_for: None,
             tuner: Tuner::default(),

@@ -5,7 +5,7 @@ use super::instrumenter::{Access, Instrumenter, Outcome};
 use super::library::{self, STATE};
 use super::type_names::{is_replaced, member_alignment, space_of};
 use crate::contract::{DeviceChecks, SiteKind, Use};
-use crate::flow::{uncovered, whole_of};
+use crate::flow::{alignment_of, can_be_aligned, uncovered, whole_of};
 use crate::text::{Problem, Token};
 use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Space, StatementId, Storage, Ty, Type};
 
@@ -234,28 +234,16 @@ impl<'p> Instrumenter<'_, 'p> {
 
     /// The alignment that the copies give a variable, so that casts of its address find what they ask for.
     pub(super) fn alignment(&self, variable: DeclaratorId) -> usize {
-        let Some(declared) = self.draft.typing.declared(variable) else {
-            return 1;
-        };
-        let is_param = self
-            .checks
-            .program
-            .outline
-            .function_at(self.draft.tree[variable].name_at)
-            .is_some_and(|function| {
-                self.checks.program.outline.functions[function]
-                    .list
-                    .contains(&self.draft.tree[variable].name_at)
-            });
-        match &declared.ty.ty {
-            ty if is_param || is_replaced(ty) => ty.align(),
-            _ if declared.storage == Storage::File => declared.align(),
-            ty => declared.align().max(
-                self.checks
-                    .uses
-                    .cast_alignment
-                    .min(1 << ty.size().max(1).ilog2()),
-            ),
+        let program = self.checks.program;
+        let own = alignment_of(program, variable);
+        match program.typing.declared(variable) {
+            Some(declared)
+                if can_be_aligned(program, variable) && declared.storage != Storage::File =>
+            {
+                let most = 1 << declared.ty.ty.size().max(1).ilog2();
+                own.max(self.checks.uses.cast_alignment.min(most))
+            }
+            _ => own,
         }
     }
 

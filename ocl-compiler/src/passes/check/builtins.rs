@@ -33,19 +33,15 @@ impl Instrumenter<'_, '_> {
                     .tree
                     .exprs_within(tree::Code::Expr(id))
                     .filter(|&part| part != id);
-                if let Some(effect) = parts.find(|&part| {
-                    matches!(
-                        program.tree[part].kind,
-                        ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Block(_)
-                    ) || matches!(
+                let has_effect = |&part: &ExprId| match program.tree[part].kind {
+                    ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Block(_) => true,
+                    ExprKind::Call(..) => !matches!(
                         program.typing[part].meaning,
-                        Meaning::Function(_)
-                            | Meaning::Builtin(
-                                Builtin::Copy | Builtin::Atomic | Builtin::AtomicObject,
-                                _
-                            )
-                    )
-                }) {
+                        Meaning::Builtin(builtin, _) if builtin.is_pure()
+                    ),
+                    _ => false,
+                };
+                if let Some(effect) = parts.find(has_effect) {
                     return Err(uncovered(
                         &program.tree[effect].at,
                         "an effect within the arguments of a wait",

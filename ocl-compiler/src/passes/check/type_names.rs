@@ -14,13 +14,10 @@ pub(super) fn is_replaced(ty: &Ty) -> bool {
     ty.contents().has_pointer || *ty.element() == Ty::Opaque("event_t")
 }
 
-/// The alignment of a member in the copies. An array keeps that of its place, on which a cast may rely.
+/// The alignment of a member in the copies. It keeps that of its place, on which a cast may rely.
 pub(super) fn member_alignment(record: &RecordBody, offset: usize, ty: &Ty) -> usize {
     let of_place = record.layout.align.min(1 << offset.trailing_zeros().min(7));
-    match ty.is_array() {
-        true => of_place.max(ty.align()),
-        false => ty.align(),
-    }
+    of_place.max(ty.align())
 }
 
 pub(super) fn space_of(pointee: &Type) -> Space {
