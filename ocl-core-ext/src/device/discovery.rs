@@ -33,21 +33,22 @@ impl Device {
     /// With no device, the error says what to install.
     pub fn all() -> Result<Vec<Self>> {
         driver::process::admit()?;
-        // Once only, since PoCL fails threads that race through its first calls.
-        static ALL: OnceLock<Result<Vec<Device>>> = OnceLock::new();
-        ALL.get_or_init(|| {
-            let (mut devices, mut failure) = (Vec::new(), None);
-            for id in driver::devices()? {
-                match Self::query(id) {
-                    Ok(device) => devices.push(device),
-                    Err(error) => failure = Some(error),
-                }
+        // A failure is not kept, since it may be that of a race with another library's first call.
+        static ALL: OnceLock<Vec<Device>> = OnceLock::new();
+        if let Some(all) = ALL.get() {
+            return Ok(all.clone());
+        }
+        let (mut devices, mut failure) = (Vec::new(), None);
+        for id in driver::devices()? {
+            match Self::query(id) {
+                Ok(device) => devices.push(device),
+                Err(error) => failure = Some(error),
             }
-            failure
-                .filter(|_| devices.is_empty())
-                .map_or(Ok(devices), Err)
-        })
-        .clone()
+        }
+        match failure {
+            Some(error) if devices.is_empty() => Err(error),
+            _ => Ok(ALL.get_or_init(|| devices).clone()),
+        }
     }
 
     /// The device that is likely to be fastest: a GPU before the rest, and one with its own memory first.

@@ -2,12 +2,14 @@
 
 use std::ffi::c_void;
 use std::ptr;
+use std::sync::Mutex;
 
 use bytemuck::Pod;
 use ocl::ffi;
 
 use super::call::{self, query};
 use super::error::{Error, ErrorKind, Result, check};
+use super::lock::lock;
 use super::object::Context;
 use super::process;
 use super::quirks::{self, Names, Quirk, Quirks};
@@ -39,6 +41,9 @@ unsafe impl Sync for DeviceId {}
 /// This uses the raw calls because `ocl` sleeps for ten seconds and then panics where no driver is installed.
 pub fn devices() -> Result<Vec<DeviceId>> {
     process::watch_forks();
+    // PoCL has no device for a thread that asks while another's first call is under way.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
     // SAFETY: `handles` gives a place for as many handles as it states.
     let platforms = handles("clGetPlatformIDs", |room, place, count| unsafe {
         ffi::clGetPlatformIDs(room, place, count)

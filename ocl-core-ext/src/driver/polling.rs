@@ -78,6 +78,8 @@ mod tests {
 
     #[test]
     fn each_command_is_reported_when_it_ends_and_not_before() {
+        // `ocl` would race the other tests through the driver's first call.
+        crate::driver::devices().unwrap();
         let context = ocl::Context::builder().build().unwrap();
         let events = [(); 3].map(|()| ocl::Event::user(&context).unwrap());
         let (sender, ended) = mpsc::channel();
