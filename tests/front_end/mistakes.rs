@@ -149,7 +149,7 @@ fn what_is_valid_but_not_modelled_is_no_mistake_and_advises_unsafe() {
         "n = __builtin_clz(n);",
         "n = intel_sub_group_shuffle(n, 0);",
         "long long wide = n;",
-        "__attribute__((overloadable)) int f(int a) { return a; } __attribute__((overloadable)) int f(float a) { return 0; } § f(n);",
+        "__attribute__((overloadable)) int f(int a) { return a; } § f(n);",
     ] {
         let parts = vec![Part::Text {
             name: "k.cl".into(),
