@@ -1,6 +1,7 @@
 //! What C leaves undefined has a meaning, on an optimising driver. `in` holds [`DATA`](crate::canaries::DATA).
 
 use crate::canaries::{assert_faults, assert_gives, launched};
+use crate::rig::{analyse, kernel};
 
 const MIN: i32 = i32::MIN;
 const MAX: i32 = i32::MAX;
@@ -106,6 +107,21 @@ fn a_false_assumption_is_not_believed() {
         &[1, 1, 1, 1, 1, 0],
         "__builtin_assume(x < n); if (x < n) a[x] = 1;",
     )]);
+}
+
+/// Such a launch never ends, so only the text can be looked at.
+#[test]
+fn a_loop_that_cannot_end_gets_an_effect() {
+    let has_effect = |body| {
+        let text = analyse(&kernel(body)).driver.text();
+        text.contains("volatile int tick")
+    };
+    assert!(has_effect(
+        "int j = in[0]; while (j < 0 || j > 9); a[j] = 1;"
+    ));
+    assert!(!has_effect(
+        "int j = in[0] & 63; while (j > 9) j--; a[j] = 1;"
+    ));
 }
 
 #[test]

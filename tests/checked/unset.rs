@@ -186,6 +186,11 @@ fn restrict_promises_nothing_of_private_memory() {
         &[3],
         "int f(int *restrict p, int *q, int i) { p[0] = 2; p[1] = 3; return q[i]; } § int t[2]; a[0] = f(t, t, n & 1);",
     )]);
+    assert_gives(&[(
+        &[-997],
+        "__attribute__((noinline)) int f(int *restrict p, int *q, int i) { int old = q[i]; p[1] = 3; return q[i] - old; } §
+        int t[2] = {0, in[0]}; a[0] = f(t, t, n & 1);",
+    )]);
 }
 
 #[test]
