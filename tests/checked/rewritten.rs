@@ -58,3 +58,53 @@ fn an_effect_in_the_arguments_of_a_wait_is_never_dropped() {
         ],
     );
 }
+
+#[test]
+fn a_variable_may_hide_a_name_that_the_rewritten_text_uses() {
+    assert_gives(&[
+        (&[1], "int size_t = 2; a[in[4]] = vload2(size_t, in).y;"),
+        (
+            &[-1000],
+            "int barrier = 1; local int t[4]; event_t e = async_work_group_copy(t, in, 4, 0);
+            wait_group_events(1, &e); a[0] = t[barrier];",
+        ),
+        (
+            &[2],
+            "void meet(void) { barrier(CLK_LOCAL_MEM_FENCE); } §
+            int barrier = 2; for (int i = 0; i < n; i++) meet(); a[0] = barrier;",
+        ),
+    ]);
+}
+
+#[test]
+fn a_bool_beside_a_vector_counts_as_one() {
+    for (expected, value) in [
+        (4, "v += b"),
+        (4, "v += true"),
+        (3, "v *= b"),
+        (3, "v /= b"),
+        (4, "b + v"),
+        (2, "v - b"),
+        (3, "v / b"),
+        (1, "b % v"),
+        (1, "clamp(v, b, b)"),
+        (1, "clamp(v, *p, *p)"),
+    ] {
+        let body = format!("bool b = n > 0, *p = &b; int4 v = in[9]; a[0] = ({value}).y;");
+        assert_gives(&[(&[expected], &body)]);
+    }
+}
+
+#[test]
+fn a_compound_assignment_reads_its_target_after_a_call_on_its_right() {
+    assert_gives(&[
+        (
+            &[50],
+            "int f(int *p, int by) { *p = 100; return by; } § int v = 10; v /= f(&v, in[10]); a[0] = v;",
+        ),
+        (
+            &[102],
+            "float f(global int *p) { *p = 100; return 2; } § if (x + y == 0) a[0] += f(a);",
+        ),
+    ]);
+}

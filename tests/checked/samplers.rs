@@ -1,7 +1,8 @@
-//! Samplers whose constants OpenCL gives no meaning.
+//! The constants that a sampler is made of.
 
-use ocl_core_ext::{Buffer, Image2d, Result, kernels, pixel::R};
+use ocl_core_ext::{Buffer, Image2d, Program, Result, Source, args, kernels, pixel::R};
 
+use crate::canaries::Guarded;
 use crate::rig::queue;
 
 kernels!(mod filters, source = "
@@ -23,5 +24,41 @@ fn a_sampler_has_exactly_one_filter() -> Result<()> {
         .args(&mut out, &input)
         .run_task(true)?;
     assert_eq!(out.to_vec()?, [4.0, 4.0, 3.0]);
+    Ok(())
+}
+
+/// Each kernel reads past the edge with a sampler that clamps, in a function that `other` has tested.
+/// A fault would end the loop, and leave `j` at 20.
+#[test]
+fn a_sampler_clamps_however_its_constants_are_joined() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<f32>>::from_slice(&queue, [2, 1], &[2.0, 4.0])?;
+    let flags = Buffer::from_slice(&queue, &[1i32; 16])?;
+    for modes in [
+        "EDGE | CLK_FILTER_NEAREST",
+        "CLK_ADDRESS_CLAMP_TO_EDGE + CLK_FILTER_NEAREST",
+        "(uint)EDGE",
+        "sizeof(int) ? EDGE : CLK_ADDRESS_NONE",
+    ] {
+        let source = Source::new(format!(
+            "float at(read_only image2d_t in, sampler_t s, int x) {{ return read_imagef(in, s, (int2)(x, 0)).x; }}
+            kernel void other(global int *a, read_only image2d_t in) {{ a[0] = at(in, CLK_ADDRESS_NONE, a[1]); }}
+            kernel void k(global int *a, global const int *flags, read_only image2d_t in) {{
+                const int EDGE = CLK_ADDRESS_CLAMP_TO_EDGE; const sampler_t s = {modes};
+                if (flags[5]) barrier(CLK_LOCAL_MEM_FENCE);
+                a[0] = at(in, s, 5);
+                int j = 20; while (j > 15) j = flags[j & 15];
+                if (j >= 0) a[j] = 1;
+            }}"
+        ));
+        let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
+        let mut a = Guarded::new(&queue, &[0; 16]);
+        let range = a.range();
+        let mut inside = a.whole.slice_mut(range)?;
+        let outcome = args!(k, &mut inside, &flags, &input).run(1, [1], [1], true);
+        drop(inside);
+        assert_eq!(a.inside().expect(modes)[..2], [4, 1], "{modes}");
+        outcome?;
+    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Accesses that are tested on the device. `in` holds [`DATA`](crate::canaries::DATA), and both buffers have 16 elements.
 
 use crate::canaries::{assert_faults, assert_gives, launched};
-use crate::rig::assert_tested;
+use crate::rig::{analyse, assert_tested, kernel};
 
 #[test]
 fn an_index_from_memory_or_a_float() {
@@ -201,4 +201,15 @@ fn what_depends_on_the_order_of_evaluation_is_tested() {
 fn an_access_that_is_too_small_for_its_memory_goes_elsewhere() {
     let error = launched("", "char c = 0; *(int16 *)(&c + in[4]) = 1; a[0] = c;").unwrap_err();
     assert!(error.to_string().contains("`c` has 1 element"), "{error}");
+}
+
+#[test]
+fn a_loop_that_a_fault_may_end_is_allowed_for_where_only_a_neighbour_needs_the_test() {
+    let body = "int at(global const int *p, int i) { return p[i]; }
+        kernel void other(global int *a) { a[0] = at(a, a[1]); } §
+        if (in[5]) barrier(CLK_LOCAL_MEM_FENCE);
+        int j = 20; while (j > 15) j = at(in, j & 15); if (j >= 0) a[j] = 1;";
+    let text = analyse(&kernel(body)).driver.text();
+    let (_, own) = text.split_once("ocl_ext_guard_k").unwrap();
+    assert!(own.contains("ocl_ext_tested_global"), "{own}");
 }

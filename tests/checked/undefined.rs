@@ -1,7 +1,7 @@
 //! What C leaves undefined has a meaning, on an optimising driver. `in` holds [`DATA`](crate::canaries::DATA).
 
 use crate::canaries::{assert_faults, assert_gives, launched};
-use crate::rig::{analyse, kernel};
+use crate::rig::{analyse, arguments, check, contract_of, kernel};
 
 const MIN: i32 = i32::MIN;
 const MAX: i32 = i32::MAX;
@@ -122,6 +122,29 @@ fn a_loop_that_cannot_end_gets_an_effect() {
     assert!(!has_effect(
         "int j = in[0] & 63; while (j > 9) j--; a[j] = 1;"
     ));
+}
+
+/// An optimiser puts its result in the place of such a loop.
+#[test]
+fn a_loop_may_have_more_rounds_than_a_device_could_run() {
+    for body in [
+        "size_t i; for (i = 0; i < -n; i++); long k = i; if (k < 16) a[k] = 1;",
+        "ulong i = 0; while (i < -n) i++; a[i >> 59] = 1;",
+        "ulong c = 0; for (ulong i = 0; i != -n; i++) c++; a[(c >> 63) * 20] = 1;",
+        "ulong i = 0; do i++; while (i != n - 5); if (i == 0) a[20] = 1;",
+        "long c = 0; for (ulong i = 0; i < -n; i++) c++; if (c < 0) a[20] = 1;",
+        "global int *p = a; for (ulong i = 0; i < 1UL << 62; i++) p++; if (p == a) a[20] = 1;",
+        "global char *p = (global char *)a, *end = p - n; while (p != end) p++; a[20] = 1;",
+    ] {
+        let contract = contract_of(&kernel(body));
+        let is_tested = contract.checks.as_ref().is_some_and(|all| all.can_fail());
+        let verdict = check(&contract, &arguments(16, [5, 3, 7]));
+        assert!(is_tested || verdict.is_err(), "{body}");
+    }
+    assert_faults(
+        "`a[",
+        &["size_t i; for (i = 0; i < -n; i++); long k = i; if (k < 16) a[k] = 1;"],
+    );
 }
 
 #[test]

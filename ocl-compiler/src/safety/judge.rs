@@ -95,19 +95,14 @@ pub(crate) fn judge<'a>(
         doubts.contains(&id)
     })
     .uneven_loops;
-    // A fault ends these loops early, which the accesses after them must allow for.
+    // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
+    // doubt of its own may have one too, in a function that is tested for the sake of another.
     for each in &mut candidates {
         let has_one = || {
             each.statements(program)
                 .any(|body| variation.data_loops.contains(&body))
         };
-        if each
-            .proof
-            .doubts
-            .as_ref()
-            .is_some_and(|doubts| !doubts.is_empty())
-            && has_one()
-        {
+        if each.needs_copy() && each.proof.doubts.is_some() && has_one() {
             each.proof = prover
                 .prove(each.contract, each.function.name, &variation.data_loops)
                 .unwrap_or_default();

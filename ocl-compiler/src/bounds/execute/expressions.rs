@@ -7,11 +7,11 @@ use super::value::is_null;
 use super::value::{Known, ObjectId, Pointer, Value};
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Unary};
-use crate::flow::uncovered;
+use crate::flow::{confinement, uncovered};
 use crate::text::{Problem, Token};
 use crate::tree::{
-    Assumptions, Builtin, Constant, DeclarationId, ExprId, ExprKind, Link, Meaning, Modes, Operand,
-    Space, Ty,
+    Assumptions, Builtin, Constant, DeclarationId, ExprId, ExprKind, Link, Meaning, Operand, Space,
+    Ty,
 };
 
 impl Executor<'_, '_> {
@@ -64,7 +64,16 @@ impl Executor<'_, '_> {
             _ => Err(uncovered(&at, "this expression")),
         };
         self.depth -= 1;
-        value
+        match self.typing.conversions.get(&expr) {
+            Some(Ty::Sampler) => value.map(|_| self.sampler(expr)),
+            _ => value,
+        }
+    }
+
+    /// The sampler that an integer stands for.
+    fn sampler(&self, modes: ExprId) -> Value {
+        let known = Known::Sampler(Poly::int(confinement(self.definitions.program, modes)));
+        Value::single(Ty::Sampler, known, Dependencies::NONE)
     }
 
     /// A literal, a size, an enumerator, or one of the compiler's macros.
@@ -80,10 +89,7 @@ impl Executor<'_, '_> {
             (Constant::Integer(_, rests_on), Meaning::Macro)
                 if rests_on != Assumptions::default() =>
             {
-                match Modes::named(self.definitions.program.text(at)) {
-                    Some(modes) => Value::single(ty, Known::Modes(modes), none),
-                    None => self.any_value(ty, none),
-                }
+                self.any_value(ty, none)
             }
             (Constant::Integer(value, _), _) => Value::integer(ty, Poly::int(value), none),
             _ => self.any_value(ty, none),

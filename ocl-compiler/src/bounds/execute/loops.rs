@@ -19,10 +19,11 @@ use crate::tree::{DeclaratorId, ExprId, StatementId, Ty};
 /// How many rounds of one loop are run one by one, where that is asked for.
 const MAX_UNROLLED: usize = 32;
 
-/// More rounds than any device will ever run.
+/// More rounds than a loop can finish. A device runs far fewer, but an optimiser may replace a loop by
+/// its result, and for that it counts the rounds in one bit more than the widest integer has.
 const ROUNDS: Interval = Interval {
     low: 0,
-    high: 1 << 62,
+    high: 1 << 66,
 };
 
 /// `for`, `while` or `do`, without the first clause of a `for`.

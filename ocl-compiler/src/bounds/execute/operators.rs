@@ -75,9 +75,6 @@ impl Executor<'_, '_> {
                 let deps = self.both(deps, Dependencies::DATA);
                 return Ok(self.any_value(to.clone(), deps));
             }
-            (Ty::Number(_, 1), Ty::Sampler, Known::Modes(modes)) => {
-                Known::Sampler(Poly::int(modes.confinement()))
-            }
             (Ty::Number(_, 1), Ty::Sampler, _) => Known::Sampler(Poly::ZERO),
             (Ty::Bool | Ty::Number(_, 1), &Ty::Number(scalar, lanes), _) => {
                 // `true` in a vector may become -1, which compilers do not agree on.
@@ -155,16 +152,6 @@ impl Executor<'_, '_> {
         }
         if matches!(a.ty, Ty::Pointer(_)) || matches!(b.ty, Ty::Pointer(_)) {
             return self.pointer_arithmetic(op, a, b, at);
-        }
-        if let (Binary::BitOr, Known::Modes(ours), Known::Modes(theirs), &Ty::INT, &Ty::INT) =
-            (op, &a.lanes[0].known, &b.lanes[0].known, &a.ty, &b.ty)
-        {
-            let deps = self.both(a.lanes[0].deps, b.lanes[0].deps);
-            return Ok(Value::single(
-                Ty::INT,
-                Known::Modes(ours.with(*theirs)),
-                deps,
-            ));
         }
         let is_shift = matches!(op, Binary::Shl | Binary::Shr);
         let (scalar, lanes) = common_type(&a.ty, if is_shift { &Ty::INT } else { &b.ty }, at)?;

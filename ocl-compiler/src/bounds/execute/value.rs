@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use crate::bounds::symbols::{Dependencies, Poly};
-use crate::tree::{Modes, Ty};
+use crate::tree::Ty;
 
 /// The value of an expression.
 #[derive(Clone)]
@@ -31,8 +31,6 @@ pub enum Known {
     Image(usize),
     /// A sampler, with the fixed number that says how far it confines coordinates.
     Sampler(Poly),
-    /// An integer that the driver chooses, made of the constants of a sampler.
-    Modes(Modes),
 }
 
 /// An address: so many bytes, modulo 2^64, from the start of one of some objects.

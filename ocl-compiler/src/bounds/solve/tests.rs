@@ -227,7 +227,7 @@ fn a_loop_counter_stays_between_its_start_and_its_limit() {
     for _ in 0..300 {
         let (launch, stride, mut symbols) = (Launch::any(&mut rng), rng.i128(1..5), Symbols::new());
         let [n, _, x, _] = inputs(launch, &mut symbols).map(|input| input.poly);
-        let rounds = symbols.fresh(Term::Opaque, Interval::new(0, 1 << 62));
+        let rounds = symbols.fresh(Term::Opaque, Interval::new(0, 1 << 66));
         let counter = symbols.fresh(Term::Opaque, Interval::of_bits(32, true));
         let i = Poly::atom(counter);
         let again = passed(&mut symbols, Path::START, Test::NotNegative(n - &i - 1));

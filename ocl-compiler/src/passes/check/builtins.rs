@@ -47,11 +47,11 @@ impl Instrumenter<'_, '_> {
                         "an effect within the arguments of a wait",
                     ));
                 }
-                arguments = vec![
-                    self.draft
-                        .name("CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE", &at),
-                ];
-                callee = self.draft.name("barrier", &at);
+                // A variable may hide the name `barrier` here.
+                let wait = self.checks.support.function("ocl_ext_wait", |_| {
+                    "void $(void) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }".into()
+                });
+                (callee, arguments) = (self.draft.name(wait, &at), Vec::new());
             }
             Builtin::Copy => return self.copy(id, &arguments, form),
             _ => {
@@ -82,7 +82,7 @@ impl Instrumenter<'_, '_> {
                 Some(pointee),
             ) => {
                 *pointer = self.run_of(id, transfer, (*pointer, pointee), *offset)?;
-                *offset = self.draft.name("(size_t)0", &at);
+                *offset = self.draft.name("0UL", &at);
             }
             (Builtin::Image(function), ..) => self.pixel(id, function, form, &mut arguments)?,
             _ if builtin.tells_global_size() => {

@@ -92,7 +92,7 @@ impl Instrumenter<'_, '_> {
             sink = "(__local unsigned char *)ocl_ext_sink";
             // A compiler reads it as undefined where it sees no store, unless it sees a volatile use.
             lines.push(format!(
-                "if (get_global_offset(0) == ~(size_t)0) (void)*(__local volatile unsigned char *){sink}"
+                "if (get_global_offset(0) == ~0UL) (void)*(__local volatile unsigned char *){sink}"
             ));
         }
         if self.checks.support.has("ocl_ext_vote") {
@@ -144,7 +144,10 @@ impl Instrumenter<'_, '_> {
                 Space::Local => self
                     .aligned_parameter(original, index, &argument, align)
                     .to_string(),
-                _ => format!("(unsigned)(size_t){argument} & {} | 128", 128 - align),
+                _ => format!(
+                    "(unsigned)(unsigned long){argument} & {} | 128",
+                    128 - align
+                ),
             };
             let is_writable = !pointee.qualifiers.is_read_only()
                 && !matches!(param.role, Role::Buffer { written: false, .. });

@@ -4,11 +4,10 @@ use super::instrumenter::Argument::{Code, Text};
 use super::instrumenter::{Instrumenter, Outcome};
 use super::library::{self, STATE};
 use crate::ImageShape;
-use crate::contract::{Binary, SiteKind, Use};
+use crate::contract::{SiteKind, Use};
+use crate::flow::{confinement, sampler_parameter};
 use crate::text::Problem;
-use crate::tree::{
-    self, ExprId, ExprKind, ImageFunction, Initializer, Meaning, Modes, Signature, Storage, Ty,
-};
+use crate::tree::{ExprId, ExprKind, ImageFunction, Signature, Ty};
 
 /// The name of the variable that says how far the sampler parameter of this name confines coordinates.
 pub(super) fn confinement_of(name: &str) -> String {
@@ -17,41 +16,12 @@ pub(super) fn confinement_of(name: &str) -> String {
 
 impl Instrumenter<'_, '_> {
     /// 2 if a sampler clamps, 1 if it repeats normalised coordinates, or else 0: a number, or a variable.
-    pub(super) fn confinement(&self, mut sampler: ExprId) -> String {
-        let (program, typing) = (self.checks.program, self.draft.typing);
-        while let Meaning::Variable(mut variable) = typing[sampler].meaning {
-            let Some(declared) = typing
-                .declared(variable)
-                .filter(|own| own.ty.ty == Ty::Sampler)
-            else {
-                break;
-            };
-            if declared.storage == Storage::File {
-                variable = typing
-                    .definitions
-                    .get(&declared.at.sym)
-                    .copied()
-                    .unwrap_or(variable);
-            }
-            match program.tree[variable].initializer {
-                Some(Initializer::Single(value)) if value < sampler => sampler = value,
-                None if declared.storage == Storage::Block => {
-                    return confinement_of(program.text(&declared.at));
-                }
-                _ => break,
-            }
+    pub(super) fn confinement(&self, sampler: ExprId) -> String {
+        let program = self.checks.program;
+        match sampler_parameter(program, sampler).and_then(|id| program.typing.declared(id)) {
+            Some(parameter) => confinement_of(program.text(&parameter.at)),
+            None => confinement(program, sampler).to_string(),
         }
-        let mut parts = program.tree.exprs_within(tree::Code::Expr(sampler));
-        let modes = parts.try_fold(Modes::default(), |all, id| {
-            match (&program.tree[id].kind, &typing[id].meaning) {
-                (ExprKind::Paren(_) | ExprKind::Binary(Binary::BitOr, ..), _) => Some(all),
-                (ExprKind::Name, Meaning::Macro) => {
-                    Some(all.with(Modes::named(program.text(&program.tree[id].at))?))
-                }
-                _ => None,
-            }
-        });
-        modes.map_or(0, Modes::confinement).to_string()
     }
 
     /// Gives the coordinates of a read or a write their tests.

@@ -49,6 +49,16 @@ impl Definer<'_, '_> {
         self.draft.call(&recast(to), vec![value], &near)
     }
 
+    /// The new form of an operand, as a lane of `ty` if it is a `bool`. As a whole vector, `true` would be -1.
+    pub(super) fn as_lane(&mut self, value: ExprId, written: ExprId, ty: Option<Number>) -> ExprId {
+        match ty {
+            Some((scalar, 2..)) if !scalar.is_float() && self.ty(written) == Some(&Ty::Bool) => {
+                self.recast(value, false, (scalar, 1))
+            }
+            _ => value,
+        }
+    }
+
     pub(super) fn chain(&mut self, id: ExprId) -> ExprId {
         let (first, links) = self.draft.tree.chain(id);
         let (mut left, mut written) = (self.value(first), first);
@@ -57,10 +67,13 @@ impl Definer<'_, '_> {
         for link in links {
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
+            let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);
             let wraps = ty.filter(|&ty| {
                 is_ring && (wrapped == Some(ty) || self.may_overflow(written, &link, ty))
             });
-            let mut right = self.value(link.right);
+            let right = self.value(link.right);
+            let mut right = self.as_lane(right, link.right, ty.filter(|_| is_arithmetic));
+            left = self.as_lane(left, written, ty.filter(|_| is_arithmetic));
             if wraps != wrapped {
                 left = wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty));
                 let is_vector = self.ty(written).is_some_and(Ty::is_vector);

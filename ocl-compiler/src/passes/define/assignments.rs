@@ -28,7 +28,14 @@ impl Definer<'_, '_> {
                 || self.may_trap(id, op, source, ty)
                 || self.is_bool_in_memory(self.draft.tree.without_parens(place))
             {
-                let (setup, near) = (self.settle(place), self.draft.tree[id].at);
+                let (mut setup, near) = (self.settle(place), self.draft.tree[id].at);
+                value = self.as_lane(value, source, Some(ty));
+                // Compilers read the target after the right side, which may change it.
+                if self.has_effect(value) {
+                    let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
+                    setup.insert(0, declaration);
+                    value = name;
+                }
                 let is_vector = self.ty(source).is_some_and(Ty::is_vector);
                 let mut old = self.loaded(self.draft.tree.without_parens(place));
                 if self.uses.may_expose_padding.contains(&id) {
@@ -137,8 +144,7 @@ impl Definer<'_, '_> {
         }
     }
 
-    /// Lets a place be named twice: gives each index and pointer in it a variable, if any of them has an effect.
-    fn settle(&mut self, place: ExprId) -> Vec<StatementId> {
+    fn has_effect(&self, whole: ExprId) -> bool {
         let has_effect = |id: ExprId| match (
             &self.draft.tree[id].kind,
             self.draft.typed(id).map(|typed| &typed.meaning),
@@ -153,13 +159,16 @@ impl Definer<'_, '_> {
                     | ExprKind::Compound(_)
             ),
         };
-        let (mut setup, mut next) = (Vec::new(), Some(place));
-        if !self
-            .draft
+        self.draft
             .tree
-            .exprs_within(Code::Expr(place))
+            .exprs_within(Code::Expr(whole))
             .any(has_effect)
-        {
+    }
+
+    /// Lets a place be named twice: gives each index and pointer in it a variable, if any of them has an effect.
+    fn settle(&mut self, place: ExprId) -> Vec<StatementId> {
+        let (mut setup, mut next) = (Vec::new(), Some(place));
+        if !self.has_effect(place) {
             return setup;
         }
         while let Some(id) = next.take() {

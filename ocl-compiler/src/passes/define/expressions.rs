@@ -48,9 +48,10 @@ impl Definer<'_, '_> {
                 self.statement(block);
                 id
             }
-            ExprKind::Call(..) => {
+            ExprKind::Call(_, ref written) => {
+                let written = written.clone();
                 self.operands(id);
-                self.builtin(id).unwrap_or(id)
+                self.builtin(id, &written).unwrap_or(id)
             }
             _ => {
                 self.operands(id);

@@ -9,7 +9,7 @@ use crate::tree::{Builtin, Code, Constant, ExprId, ExprKind, Integral, Meaning, 
 
 impl Definer<'_, '_> {
     /// What takes the place of a call whose arguments are already defined, if anything does.
-    pub(super) fn builtin(&mut self, id: ExprId) -> Option<ExprId> {
+    pub(super) fn builtin(&mut self, id: ExprId, written: &[ExprId]) -> Option<ExprId> {
         let (Meaning::Builtin(builtin, form), ExprKind::Call(callee, arguments)) =
             (&self.draft.typed(id)?.meaning, &self.draft.tree[id].kind)
         else {
@@ -38,6 +38,9 @@ impl Definer<'_, '_> {
             Builtin::Integer(_) | Builtin::Math => {
                 let function =
                     self.integer_function(*builtin, &text, first.filter(|ty| !ty.0.is_float())?)?;
+                for (argument, &written) in arguments.iter_mut().zip(written) {
+                    *argument = self.as_lane(*argument, written, first);
+                }
                 return Some(self.draft.call(&function, arguments, &near));
             }
             Builtin::Reinterpret => {

@@ -114,7 +114,9 @@ impl Definer<'_, '_> {
             return;
         };
         let join = self.support.need("OCL_EXT_JOIN", |_| {
-            "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define $ barrier(CLK_LOCAL_MEM_FENCE)\n#else\n#define $ (void)0\n#endif".into()
+            "#ifdef POCL_DEVICE_ADDRESS_BITS\n\
+             static inline __attribute__((always_inline)) void ocl_ext_join(void) { barrier(CLK_LOCAL_MEM_FENCE); }\n\
+             #define $ ocl_ext_join()\n#else\n#define $ (void)0\n#endif".into()
         });
         let join = self.draft.name(join, &near);
         match looped.form {
