@@ -4,13 +4,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::places::{addressed_by, root_variable, whole_of};
+use super::places::{root_variable, whole_of};
 use super::uses::{lies_in_padded_union, may_be_private, points_to_private};
 use crate::contract::DeviceChecks;
 use crate::program::Program;
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Body, Builtin, Code, DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space,
+    Body, Builtin, DeclaratorId, Declared, ExprId, ExprKind, ItemKind, Meaning, Space,
     StatementKind, Storage, Ty,
 };
 
@@ -146,9 +146,12 @@ impl<'a> Stack<'a> {
             let variables = params
                 .map(|&param| tree.sole(param))
                 .chain(body.declarators.clone().map(DeclaratorId));
-            let addressed: HashSet<DeclaratorId> = tree
-                .within(Code::Statement(body.block))
-                .flat_map(|code| addressed_by(tree, typing, code))
+            // A subscript keeps a struct in memory, as an address does.
+            let addressed: HashSet<DeclaratorId> = (body.exprs.clone().map(ExprId))
+                .filter_map(|id| match tree[id].kind {
+                    ExprKind::AddressOf(place) => Some(place),
+                    _ => typing[id].ty.is_array().then_some(id),
+                })
                 .filter_map(|place| root_variable(tree, typing, place))
                 .collect();
             for id in variables {
