@@ -1,5 +1,6 @@
 //! Bindings without `unsafe`: what they accept, what they refuse, and that what they accept is safe.
 
+mod addresses;
 mod barriers;
 mod bindings;
 mod by_value;

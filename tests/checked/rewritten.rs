@@ -89,10 +89,16 @@ fn a_bool_beside_a_vector_counts_as_one() {
         (1, "b % v"),
         (1, "clamp(v, b, b)"),
         (1, "clamp(v, *p, *p)"),
+        // As an argument that must be a vector, it has all bits set.
+        (-3, "mul24(v, b)"),
     ] {
         let body = format!("bool b = n > 0, *p = &b; int4 v = in[9]; a[0] = ({value}).y;");
         assert_gives(&[(&[expected], &body)]);
     }
+    assert_gives(&[(
+        &[-1],
+        "bool b = n > 0; if (in[5]) { int4 v = b; barrier(CLK_LOCAL_MEM_FENCE); a[0] = v.y; }",
+    )]);
 }
 
 #[test]

@@ -37,13 +37,15 @@ fn a_sampler_clamps_however_its_constants_are_joined() -> Result<()> {
     for modes in [
         "EDGE | CLK_FILTER_NEAREST",
         "CLK_ADDRESS_CLAMP_TO_EDGE + CLK_FILTER_NEAREST",
-        "(uint)EDGE",
+        "(uint)EDGE | 0",
+        "LISTED",
         "sizeof(int) ? EDGE : CLK_ADDRESS_NONE",
     ] {
         let source = Source::new(format!(
             "float at(read_only image2d_t in, sampler_t s, int x) {{ return read_imagef(in, s, (int2)(x, 0)).x; }}
             kernel void other(global int *a, read_only image2d_t in) {{ a[0] = at(in, CLK_ADDRESS_NONE, a[1]); }}
             kernel void k(global int *a, global const int *flags, read_only image2d_t in) {{
+                enum {{ LISTED = CLK_ADDRESS_CLAMP_TO_EDGE }};
                 const int EDGE = CLK_ADDRESS_CLAMP_TO_EDGE; const sampler_t s = {modes};
                 if (flags[5]) barrier(CLK_LOCAL_MEM_FENCE);
                 a[0] = at(in, s, 5);

@@ -65,12 +65,16 @@ fn modes_of(program: &Program, whole: ExprId) -> Option<Modes> {
                 (rests_on == Default::default()).then_some(())?;
                 pending.push(if test.value != 0 { yes } else { no });
             }
+            ExprKind::Literal if typed.is_null() => {}
             ExprKind::Name if matches!(typed.meaning, Meaning::Macro) => {
                 modes = modes.with(Modes::named(program.text(&expr.at))?);
                 repeats |= !seen.insert(Err(expr.at.sym));
             }
             _ => {
-                let value = initial_value(program, named_variable(program, id)?)?;
+                let value = match typed.meaning {
+                    Meaning::Enumerator => (*program.typing.enumerators.get(&expr.at.sym)?)?,
+                    _ => initial_value(program, named_variable(program, id)?)?,
+                };
                 let is_new = seen.insert(Ok(value));
                 pending.extend(is_new.then_some(value));
                 repeats |= !is_new;

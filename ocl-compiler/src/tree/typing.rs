@@ -25,6 +25,8 @@ pub(crate) struct Typing {
     pub(crate) declared_by: SymbolMap<[Vec<ItemId>; 2]>,
     /// For each variable at file scope, the declarator that gives it its value.
     pub(crate) definitions: HashMap<Symbol, DeclaratorId>,
+    /// What is written as the value of each enumerator, unless two have its name.
+    pub(crate) enumerators: HashMap<Symbol, Option<ExprId>>,
     /// What the bits of [`Assumptions`] stand for.
     pub(crate) conditions: Vec<String>,
     pub(crate) records: Records,

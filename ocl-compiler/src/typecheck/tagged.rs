@@ -320,6 +320,8 @@ impl Checker<'_> {
                 .unwrap_or(Scalar::Ulong);
             self.coin(name);
             self.refuse_redefinition(name);
+            let written = self.typing.enumerators.entry(name.sym);
+            written.and_modify(|other| *other = None).or_insert(*value);
             let value = (Integer { value: next, ty }, all.assumptions);
             self.declare(
                 name,

@@ -1,5 +1,6 @@
 //! Runs a kernel's body on symbols, for all items and launches at once, and lists its obligations.
 
+mod addresses;
 mod builtins;
 mod cells;
 mod conditions;

@@ -228,21 +228,20 @@ impl Executor<'_, '_> {
         match index.ty.as_number() {
             Some((scalar, 1)) if !is_float(scalar) => {
                 let (poly, deps) = self.int(index.lanes[0].clone(), scalar);
-                Ok((
-                    if scalar.size() == 8 && !is_signed(scalar) {
-                        self.unwrap(poly, 8)
-                    } else {
-                        poly
-                    },
-                    deps,
-                ))
+                if scalar.size() < 8 || is_signed(scalar) {
+                    return Ok((poly, deps));
+                }
+                let signed = self.unwrap(poly, 8);
+                self.demand_no_step_back(&signed, deps, at);
+                Ok((signed, deps))
             }
             _ => Err(mismatch(at)),
         }
     }
 
     /// An address so many bytes further.
-    pub fn advance(&mut self, address: &Lane, (bytes, deps): Int) -> Lane {
+    pub fn advance(&mut self, address: &Lane, (bytes, deps): Int, at: Token) -> Lane {
+        self.demand_start_inside(address, at);
         let known = match &address.known {
             Known::Pointer(pointer) => Known::Pointer(pointer.advanced(&bytes)),
             _ => Known::Nothing,
@@ -281,7 +280,7 @@ impl Executor<'_, '_> {
                 let (index, deps) = self.displacement(b, at)?;
                 let bytes = index * if op == Binary::Add { size } else { -size };
                 Ok(Value {
-                    lanes: vec![self.advance(&a.lanes[0], (bytes, deps))],
+                    lanes: vec![self.advance(&a.lanes[0], (bytes, deps), at)],
                     ty: a.ty,
                 })
             }

@@ -147,7 +147,20 @@ impl Executor<'_, '_> {
     }
 
     fn pointee(&mut self, pointer: ExprId, at: Token) -> Outcome<Place> {
-        dereference(&self.evaluate(pointer)?, at)
+        let pointer = self.evaluate(pointer)?;
+        self.dereference(&pointer, at)
+    }
+
+    pub fn dereference(&mut self, pointer: &Value, at: Token) -> Outcome<Place> {
+        let Ty::Pointer(pointee) = &pointer.ty else {
+            return Err(Problem::at(&at, "this is not a pointer"));
+        };
+        let (address, ty) = (&pointer.lanes[0], &pointee.ty);
+        // A member or a subscript moves it on.
+        if matches!(ty, Ty::Record(_) | Ty::Array(..)) {
+            self.demand_start_inside(address, at);
+        }
+        Ok(Place::behind(address, ty.clone(), ty.align(), at))
     }
 
     fn element(&mut self, base: ExprId, index: ExprId, at: Token) -> Outcome<Place> {
@@ -167,7 +180,8 @@ impl Executor<'_, '_> {
             _ => {
                 let pointer = self.load(&whole)?;
                 let index = self.evaluate_beside(start, index)?;
-                return dereference(&self.binary(Binary::Add, pointer, index, at)?, at);
+                let pointer = self.binary(Binary::Add, pointer, index, at)?;
+                return self.dereference(&pointer, at);
             }
         };
         let index = self.evaluate_beside(start, index)?;
@@ -393,18 +407,6 @@ impl Executor<'_, '_> {
             }
         }
         Ok((pointer, exact, followed))
-    }
-}
-
-pub fn dereference(pointer: &Value, at: Token) -> Outcome<Place> {
-    match &pointer.ty {
-        Ty::Pointer(pointee) => Ok(Place::behind(
-            &pointer.lanes[0],
-            pointee.ty.clone(),
-            pointee.ty.align(),
-            at,
-        )),
-        _ => Err(Problem::at(&at, "this is not a pointer")),
     }
 }
 

@@ -270,8 +270,13 @@ impl Executor<'_, '_> {
         );
         let (touches, own) = (self.touches.len(), ObjectId(self.objects.len()));
         self.distrust_restricted(function, &args);
+        let outline = &self.definitions.program.outline;
+        let is_kernel = outline.definitions(name).any(|each| each.is_kernel);
         for (param, arg) in function.params.iter().zip(args) {
             let arg = self.convert(arg, &param.ty, at)?;
+            if let Some((align @ 2.., _)) = param.pointee.filter(|_| is_kernel) {
+                self.demand_aligned(&arg.lanes[0], align, at);
+            }
             self.bind(param, arg);
         }
         let outer = std::mem::replace(&mut self.exits, Exits::new(function.result.clone()));

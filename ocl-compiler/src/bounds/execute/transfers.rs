@@ -127,6 +127,7 @@ impl Executor<'_, '_> {
         let address = self.advance(
             &pointer.lanes[0],
             (offset * (count * scalar.size()) as i128, deps),
+            at,
         );
         let align = scalar.size() * if transfer.aligned { count } else { 1 };
         Ok(Place::behind(

@@ -388,7 +388,11 @@ impl Converger<'_, '_, '_> {
         self.refuse_jumps(value)?;
         let (setup, zero) = (self.hoisted(value)?, self.pass.zero(&ty, &near)?);
         let is_idle = self.pass.draft.name(SKIP, &near);
-        let value = self.pass.draft.select([is_idle, zero, value], &near);
+        let mut value = self.pass.draft.select([is_idle, zero, value], &near);
+        // `?:` gives an `int`, which becomes another vector than a `bool` does.
+        if ty == Ty::Bool {
+            value = self.pass.draft.cast("bool", value, &near);
+        }
         Ok(if setup.is_empty() {
             value
         } else {

@@ -38,8 +38,11 @@ impl Definer<'_, '_> {
             Builtin::Integer(_) | Builtin::Math => {
                 let function =
                     self.integer_function(*builtin, &text, first.filter(|ty| !ty.0.is_float())?)?;
-                for (argument, &written) in arguments.iter_mut().zip(written) {
-                    *argument = self.as_lane(*argument, written, first);
+                let own = written.iter().zip(&form.params);
+                for (argument, (&written, param)) in arguments.iter_mut().zip(own) {
+                    // Our function takes a vector where the driver's may take a scalar.
+                    let whole = first.filter(|_| !param.ty.is_vector());
+                    *argument = self.as_lane(*argument, written, whole);
                 }
                 return Some(self.draft.call(&function, arguments, &near));
             }

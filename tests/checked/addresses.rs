@@ -1,0 +1,58 @@
+//! Pointers that stray where C does not let them, and that compilers make assumptions about.
+
+use crate::canaries::{assert_faults, assert_gives};
+use crate::rig::{contract_of, kernel};
+
+/// Each body stores 3 in the place of 500, and then uses that as an index.
+#[test]
+fn a_pointer_may_leave_its_variable_and_come_back() {
+    let start = "struct S { int first, second; };
+        __attribute__((noinline)) int *before(int *p) { return p - 1; } § int t[1] = {500};";
+    for store in [
+        "before(t)[1] = 3;",
+        "*(before(t) + n - 4) = 3;",
+        "int *p = before(t); *++p = 3;",
+        "((struct S *)before(t))->second = 3;",
+    ] {
+        assert_gives(&[(&[0, 0, 0, 1], &format!("{start} {store} a[t[0]] = 1;"))]);
+    }
+}
+
+#[test]
+fn an_unsigned_index_may_step_back() {
+    let back = "__attribute__((noinline)) int f(int *t, size_t i) { t[0] = 500; (t + 1)[i] = 3; return t[0]; } § int t[2];";
+    assert_gives(&[
+        (&[0, 0, 0, 1], &format!("{back} a[f(t, -1)] = 1;")),
+        (&[0, 0, 0, 1], &format!("{back} a[f(t, n - 6)] = 1;")),
+        (
+            &[0, 1, 1, 1, 0],
+            "size_t step = 1; for (global int *p = a + 3; p > a; p += -step) *p = 1;",
+        ),
+        (&[255], "a[0] = vload2(n - 6, in + 8).x;"),
+    ]);
+}
+
+#[test]
+fn pointers_that_stay_in_their_variable_or_point_to_a_buffer_need_no_copy() {
+    for body in [
+        "int t[8] = {0}, *p = t + (x & 3); a[0] = p[1];",
+        "local int t[8]; local int *p = t + x; if (x < 7) p[1] = 1;",
+        "global int *one_based = a - 1; one_based[x + 1] = 1;",
+        "size_t i = x; if (i > 0) a[i - 1] = 1;",
+    ] {
+        assert!(contract_of(&kernel(body)).checks.is_none(), "{body}");
+    }
+}
+
+#[test]
+fn a_kernel_that_is_called_gets_aligned_pointers() {
+    let fill = "kernel void fill(global int4 *p) { for (int i = 0; i < 4; i++) ((global int *)p)[i] = 1; } §";
+    assert_gives(&[(
+        &[0, 0, 0, 0, 1, 1, 1, 1, 0],
+        &format!("{fill} fill((global int4 *)(a + n - 1));"),
+    )]);
+    assert_faults(
+        "divisible by 16",
+        &[&format!("{fill} fill((global int4 *)(a + m));")],
+    );
+}
