@@ -3,6 +3,7 @@
 //! With paths as arguments, it times those files instead.
 
 use std::alloc::{GlobalAlloc, Layout, System};
+use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
@@ -47,6 +48,9 @@ unsafe impl GlobalAlloc for Counting {
 static ALLOCATOR: Counting = Counting;
 
 const ROUNDS: usize = 21;
+
+/// The variable that names the one reading which a process is to make.
+const ONE_READING: &str = "ONE_READING";
 
 const SMALL: &str = "/// Adds `a * x` to `y`.
 //@ global = [len(y)]
@@ -121,8 +125,10 @@ enum Stages {
     All,
 }
 
-/// The time of one of `batch` readings in a row, and the most memory that one holds.
-fn measure(part: &Part, stages: Stages, batch: u32) -> (Duration, usize) {
+const STAGES: [Stages; 3] = [Stages::Signatures, Stages::Printed, Stages::All];
+
+/// The time of a reading, and the most memory that it holds.
+fn measure(part: &Part, stages: Stages) -> (Duration, usize) {
     let mut input = Input {
         parts: vec![part.clone()],
         ..Input::default()
@@ -130,19 +136,46 @@ fn measure(part: &Part, stages: Stages, batch: u32) -> (Duration, usize) {
     input.settings.checked = stages == Stages::All;
     let (start, before) = (Instant::now(), HELD.load(Relaxed));
     PEAK.store(before, Relaxed);
-    for _ in 0..batch {
-        let errors = match stages {
-            Stages::Printed => survey(&input, &Disk::default()).mistakes,
-            _ => read(&input, &Disk::default()).errors,
-        };
-        assert!(errors.is_empty(), "{}", errors[0]);
-    }
-    (start.elapsed() / batch, PEAK.load(Relaxed) - before)
+    let errors = match stages {
+        Stages::Printed => survey(&input, &Disk::default()).mistakes,
+        _ => read(&input, &Disk::default()).errors,
+    };
+    assert!(errors.is_empty(), "{}", errors[0]);
+    (start.elapsed(), PEAK.load(Relaxed) - before)
+}
+
+/// Prints the measures of one reading, after a small one has filled the tables that all share.
+fn measure_here(shape: usize, stages: Stages, count: usize) {
+    let (_, start, piece, end) = SHAPES[shape];
+    // Numbers of one width keep the larger input at ten times the bytes.
+    let number = |n: usize| (100_000 + n).to_string();
+    let pieces: String = (1..=count)
+        .map(|n| piece.replace('$', &number(n)).replace('~', &number(n - 1)))
+        .collect();
+    let start = start.replace("f0", &format!("f{}", number(0)));
+    measure(&text(SMALL.into()), stages);
+    let (time, memory) = measure(&text([&start, &pieces, end].concat()), stages);
+    println!("{} {memory}", time.as_nanos());
+}
+
+/// Measures in a new process, as a macro reads. Within one, only the smaller input would reuse its pages.
+fn measure_apart(shape: usize, stages: Stages, count: usize) -> (Duration, usize) {
+    let output = Command::new(std::env::current_exe().unwrap())
+        .env(ONE_READING, format!("{shape} {} {count}", stages as usize))
+        .output()
+        .unwrap();
+    let [time, memory] = numbers(&String::from_utf8_lossy(&output.stdout));
+    (Duration::from_nanos(time as u64), memory)
+}
+
+fn numbers<const N: usize>(text: &str) -> [usize; N] {
+    let numbers = text.split_whitespace().map(|each| each.parse().unwrap());
+    Vec::from_iter(numbers).try_into().unwrap()
 }
 
 fn least_time(part: &Part) -> Duration {
     (0..ROUNDS)
-        .map(|_| measure(part, Stages::Signatures, 1).0)
+        .map(|_| measure(part, Stages::Signatures).0)
         .min()
         .unwrap_or_default()
 }
@@ -155,6 +188,9 @@ fn text(text: String) -> Part {
 }
 
 fn main() {
+    if let Ok([shape, stages, count]) = std::env::var(ONE_READING).map(|text| numbers(&text)) {
+        return measure_here(shape, STAGES[stages], count);
+    }
     let paths: Vec<String> = std::env::args()
         .skip(1)
         .filter(|argument| !argument.starts_with('-'))
@@ -176,34 +212,20 @@ fn main() {
     // In the second and third shapes one kernel reaches more than a proof may take.
     let is_measured =
         |name: &str, stages| stages != Stages::All || !matches!(name, "one body" | "calls");
-    let runs = [Stages::Signatures, Stages::Printed, Stages::All]
-        .map(|stages| SHAPES.map(|shape| (shape, stages)));
-    for ((name, start, piece, end), stages) in runs
+    let runs = STAGES
         .into_iter()
-        .flatten()
-        .filter(|(shape, stages)| is_measured(shape.0, *stages))
-    {
-        let [small, large] = [1000, 10_000].map(|count| {
-            // Numbers of one width keep the larger input at ten times the bytes.
-            let number = |n: usize| (100_000 + n).to_string();
-            let pieces: String = (1..=count)
-                .map(|n| piece.replace('$', &number(n)).replace('~', &number(n - 1)))
-                .collect();
-            text(
-                [
-                    &start.replace("f0", &format!("f{}", number(0))),
-                    &pieces,
-                    end,
-                ]
-                .concat(),
-            )
-        });
-        // In turn and for equally long, so that both meet the same interruptions. The median round counts.
+        .flat_map(|stages| (0..SHAPES.len()).map(move |shape| (shape, SHAPES[shape].0, stages)));
+    for (shape, name, stages) in runs.filter(|&(_, name, stages)| is_measured(name, stages)) {
+        // In turn, so that both meet the same interruptions. The median round counts.
         let ratio = |(small, large): &((Duration, usize), (Duration, usize))| {
             large.0.div_duration_f64(small.0)
         };
         let mut rounds: Vec<_> = (0..ROUNDS)
-            .map(|_| (measure(&small, stages, 10), measure(&large, stages, 1)))
+            .map(|_| {
+                [1000, 10_000]
+                    .map(|count| measure_apart(shape, stages, count))
+                    .into()
+            })
             .collect();
         rounds.sort_by(|a, b| ratio(a).total_cmp(&ratio(b)));
         let median @ (small, large) = rounds[ROUNDS / 2];
