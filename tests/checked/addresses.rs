@@ -53,6 +53,12 @@ fn a_kernel_that_is_called_gets_aligned_pointers() {
     )]);
     assert_faults(
         "divisible by 16",
-        &[&format!("{fill} fill((global int4 *)(a + m));")],
+        &[
+            &format!("{fill} fill((global int4 *)(a + m));"),
+            &format!(
+                "kernel void fill(global int4 *p); {} fill((global int4 *)(a + m));",
+                fill.replace("kernel ", "")
+            ),
+        ],
     );
 }

@@ -116,6 +116,16 @@ fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_wi
 
 #[test]
 fn a_type_is_never_taken_for_a_smaller_one() {
+    let first = "typedef int A __attribute__((aligned(64)));";
+    let rest = "struct S { A i; }; § ((global struct S *)a)[1].i = 1;";
+    assert_refused(
+        "another alignment",
+        &[
+            &format!("{first} typedef int A; {rest}"),
+            &format!("{first} typedef int A __attribute__((aligned(4))); {rest}"),
+        ],
+    );
+    assert_needs(&[(2, &format!("typedef int A; typedef int A; {rest}"))]);
     assert_refused(
         "plain number type",
         &[

@@ -55,6 +55,14 @@ fn padding_holds_some_fixed_value() {
             "union { int3 v; int i[4]; } w; w.v = (int3)(x, y, n); int *p = w.i;",
             "p[3]",
         ),
+        (
+            "struct { float f; int3 v; } s; s.v = (int3)(x, y, n);",
+            "((int *)&s.f)[7]",
+        ),
+        (
+            "global struct { int i; int3 v; } *p = (global void *)(a + 8); p->v = (int3)(x, y, n);",
+            "(&p->i)[7]",
+        ),
     ]);
     assert_gives(&[(
         &[1, 2, 3],

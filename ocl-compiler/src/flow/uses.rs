@@ -78,7 +78,8 @@ impl Uses {
                 {
                     this.assigned.extend(root_variable(tree, typing, target));
                 }
-                moved.extend(moved_pointee(program, id).map(Ty::to_string));
+                let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
+                moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(..)) =
                     (&tree[id].kind, &typing[id].meaning)
@@ -103,11 +104,8 @@ impl Uses {
                     .pointee()
                     .is_some_and(|pointee| moved.contains(&pointee.ty.to_string()))
             };
-            let is_global = typing[place]
-                .place
-                .is_some_and(|place| place.space == Some(Space::Global));
             if records_around(program, place)
-                .any(|ty| is_padded_union(ty) || (ty.is_padded() && !is_global && is_moved()))
+                .any(|ty| is_padded_union(ty) || (ty.is_padded() && is_moved()))
             {
                 this.may_expose_padding.insert(pointer);
             }
@@ -216,6 +214,13 @@ fn records_around(program: &Program, id: ExprId) -> impl Iterator<Item = &Ty> {
         }
         _ => None,
     })
+}
+
+/// The pointee of a pointer that becomes one to another type, which may move or reach further.
+fn cast_pointee(program: &Program, id: ExprId) -> Option<&Ty> {
+    let from = &program.typing[id].ty.pointee()?.ty;
+    let to = &program.typing.conversions.get(&id)?.pointee()?.ty;
+    (from != to).then_some(from)
 }
 
 /// The pointee of a pointer that an expression moves.

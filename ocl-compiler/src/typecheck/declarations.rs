@@ -82,7 +82,14 @@ impl Checker<'_> {
             ..declared.ty.clone()
         };
         match (self.earlier(name), Scalar::with_lanes(text)) {
-            (Some(Entity::Typedef(old)), _) if agree(&old, &ty) => {}
+            (Some(Entity::Typedef(old)), _) if agree(&old, &ty) => {
+                // Compilers carry an attribute over from the first, but not one of a typedef that it names.
+                if old.align.is_some() && old.align != ty.align {
+                    let problem =
+                        Problem::at(name, "this repeats a typedef with another alignment");
+                    self.report(problem.unmodelled());
+                }
+            }
             // Drivers' macros, such as `as_uint`, name these types.
             (None, Some(_)) if self.scope.depth() > 0 => {
                 self.report(Problem::at(name, "this hides a built-in type").unmodelled());

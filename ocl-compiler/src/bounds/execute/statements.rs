@@ -270,8 +270,7 @@ impl Executor<'_, '_> {
         );
         let (touches, own) = (self.touches.len(), ObjectId(self.objects.len()));
         self.distrust_restricted(function, &args);
-        let outline = &self.definitions.program.outline;
-        let is_kernel = outline.definitions(name).any(|each| each.is_kernel);
+        let is_kernel = self.definitions.program.outline.is_kernel(name);
         for (param, arg) in function.params.iter().zip(args) {
             let arg = self.convert(arg, &param.ty, at)?;
             if let Some((align @ 2.., _)) = param.pointee.filter(|_| is_kernel) {
