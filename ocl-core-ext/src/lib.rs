@@ -29,13 +29,15 @@
 //! | build kernels at run time | [`Source`], [`Program`], [`Call`] |
 //! | measure | [`Profile`], [`Statistics`], [`Profiler`] |
 //!
-//! The manual is in the repository's `docs` folder.
+//! The [`manual`] starts with a tutorial.
 
 mod arguments;
 mod device;
 mod driver;
 mod interop;
 mod launch;
+#[cfg(any(doc, doctest))]
+pub mod manual;
 mod memory;
 mod profile;
 mod program;

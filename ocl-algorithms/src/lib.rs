@@ -1,0 +1,1 @@
+//! Sum, scan, sort and select on OpenCL devices.
