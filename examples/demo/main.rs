@@ -1,6 +1,6 @@
 //! Finds the edges in a picture, checks each step against plain Rust, and profiles the kernels.
 //!
-//! `cargo run --release --example demo -- OUT.png [PICTURE]`
+//! `scripts/demo [PICTURE]`, or `cargo run --release --example demo -- OUT.png [PICTURE]`
 
 mod reference;
 
@@ -15,7 +15,7 @@ kernels!(mod picture = "kernels/picture.cl", constants(BINS));
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-fn main() -> ExitCode {
+pub(crate) fn main() -> ExitCode {
     let paths: Vec<_> = std::env::args_os().skip(1).map(PathBuf::from).collect();
     let outcome = match &paths[..] {
         [out] => run(out, None),

@@ -92,3 +92,12 @@ fn emit_prints_only_the_kernels_that_need_no_unsafe() {
     );
     crate::clang::check(&[], "-", &text).unwrap();
 }
+
+#[test]
+fn several_files_are_one_program() {
+    let twice = ["tests/cases/each_safety.cl"; 2];
+    let output = inspect(&[twice[0], twice[1], "--check"]);
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(errors.contains("`fill`"), "{errors}");
+    assert_eq!(output.status.code(), Some(1));
+}

@@ -1,0 +1,66 @@
+//! Kernels as text, for people.
+
+use std::io::{self, Write};
+
+use ocl_core_ext_compiler::{Kernel, Unit, rust};
+
+use crate::reading::{Reading, Safety};
+use crate::style::{BAD, GOOD, HEADING, STRONG, WARY};
+
+pub(crate) fn program(
+    out: &mut impl Write,
+    reading: &Reading,
+    label: Option<&str>,
+) -> io::Result<()> {
+    if let Some(label) = label {
+        writeln!(out, "{HEADING}{label}{HEADING:#}\n")?;
+    }
+    for (kernel, safety) in reading.kernels() {
+        describe(out, kernel, safety)?;
+    }
+    conclude(out, &reading.plain)
+}
+
+fn describe(out: &mut impl Write, kernel: &Kernel, safety: Safety<'_>) -> io::Result<()> {
+    writeln!(out, "{STRONG}{}{STRONG:#}", kernel.signature)?;
+    writeln!(out, "  call      {}", rust::call(kernel))?;
+    writeln!(out, "  rounding  {}", rounding(kernel))?;
+    writeln!(out, "  binding   {}", binding(safety))?;
+    if !kernel.contract.extensions.is_empty() {
+        writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
+    }
+    writeln!(out)
+}
+
+fn rounding(kernel: &Kernel) -> String {
+    match (&kernel.group_reason, kernel.contract.rounding.is_exact()) {
+        (_, true) => "a size that needs it is an error (`//@ exact`)".into(),
+        (Some(name), _) => format!("added items run, since it looks at its work-group (`{name}`)"),
+        (None, _) => "it sees exactly the range asked for".into(),
+    }
+}
+
+fn binding(safety: Safety<'_>) -> String {
+    match safety {
+        Safety::Proved => format!("{GOOD}needs no `unsafe`{GOOD:#}"),
+        Safety::Checked => format!("{GOOD}needs no `unsafe`{GOOD:#}, and has tests on the device"),
+        Safety::Unsafe(refusal) if refusal.is_mistake => {
+            format!("{BAD}has a mistake{BAD:#}: {}", refusal.reason)
+        }
+        Safety::Unsafe(refusal) => format!("{WARY}needs `unsafe`{WARY:#}: {}", refusal.reason),
+    }
+}
+
+fn conclude(out: &mut impl Write, unit: &Unit) -> io::Result<()> {
+    if unit.kernels.is_empty() && unit.errors.is_empty() {
+        writeln!(out, "There is no kernel.")?;
+    }
+    for question in &unit.questions {
+        writeln!(
+            out,
+            "Assumed of the device: `{}` is {}",
+            question.condition, question.answer
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,45 @@
+//! A program as both kinds of binding read it.
+
+use ocl_core_ext_compiler::{Disk, Input, Kernel, Refusal, Unit, read};
+
+pub(crate) struct Reading {
+    /// As an `unsafe` binding reads it, which has every kernel with a sound signature.
+    pub(crate) plain: Unit,
+    pub(crate) checked: Unit,
+}
+
+/// What keeps a kernel inside its arguments.
+pub(crate) enum Safety<'a> {
+    Proved,
+    Checked,
+    Unsafe(&'a Refusal),
+}
+
+impl Reading {
+    pub(crate) fn new(input: &Input) -> Self {
+        let mut checked = input.clone();
+        checked.settings.checked = true;
+        Self {
+            plain: read(input, &Disk::default()),
+            checked: read(&checked, &Disk::default()),
+        }
+    }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = (&Kernel, Safety<'_>)> {
+        (self.plain.kernels.iter()).map(|kernel| (kernel, self.safety(&kernel.contract.name)))
+    }
+
+    fn safety(&self, name: &str) -> Safety<'_> {
+        let Unit {
+            refusals, kernels, ..
+        } = &self.checked;
+        let refusal = refusals.iter().find(|refusal| refusal.kernel == name);
+        let kernel = kernels.iter().find(|kernel| kernel.contract.name == name);
+        let checks = kernel.and_then(|kernel| kernel.contract.checks.as_ref());
+        match (refusal, checks) {
+            (Some(refusal), _) => Safety::Unsafe(refusal),
+            (None, Some(checks)) if checks.can_fail() => Safety::Checked,
+            (None, _) => Safety::Proved,
+        }
+    }
+}
