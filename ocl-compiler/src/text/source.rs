@@ -1,5 +1,6 @@
 //! The texts of a program, and the one range of positions that covers them all.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -8,7 +9,15 @@ pub(crate) type Pos = u32;
 
 /// Turns a file's bytes into text whose lines end in `\n`.
 pub fn decode(bytes: &[u8]) -> Rc<str> {
-    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (mut text, malformed) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (from_utf16(rest, u16::from_le_bytes).into(), false),
+        [0xfe, 0xff, rest @ ..] => (from_utf16(rest, u16::from_be_bytes).into(), false),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
+            let text = String::from_utf8_lossy(rest);
+            let malformed = matches!(text, Cow::Owned(_));
+            (text, malformed)
+        }
+    };
     if text.contains('\r') {
         text = text
             .replace("\r\r\n", "\n")
@@ -39,6 +48,12 @@ pub fn decode(bytes: &[u8]) -> Rc<str> {
         }
     }
     repaired.into()
+}
+
+fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
+    let pairs = bytes.chunks(2);
+    let units = pairs.map(|pair| pair.try_into().map_or(0xfffd, unit));
+    String::from_utf16_lossy(&units.collect::<Vec<_>>())
 }
 
 /// One reading of one text.

@@ -1,6 +1,7 @@
 //! The cache on disk. Whatever goes wrong here costs a rebuild and nothing more.
 
 use std::fs::{self, DirBuilder, File};
+use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -29,14 +30,13 @@ pub(crate) fn root() -> Option<PathBuf> {
 pub(crate) fn write_atomically(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     let prefix = format!("{name}.");
     remove_leftovers(folder, &prefix);
-    // With the permissions of any other new file, which `tempfile` would narrow.
-    let mut partial = tempfile::Builder::new()
-        .prefix(&prefix)
-        .suffix(PARTIAL)
-        .make_in(folder, |path| File::create_new(path))?;
-    partial.write_all(bytes)?;
-    partial.persist(folder.join(name))?;
-    Ok(())
+    // `tempfile` would add a twentieth to a user's cold build.
+    let random = RandomState::new().hash_one(std::process::id());
+    let partial = folder.join(format!("{prefix}{random:x}{PARTIAL}"));
+    let written = File::create_new(&partial)?.write_all(bytes);
+    written
+        .and_then(|()| fs::rename(&partial, folder.join(name)))
+        .inspect_err(|_| drop(fs::remove_file(&partial)))
 }
 
 /// Removes what killed writers left of a file. No live writer takes an hour.
