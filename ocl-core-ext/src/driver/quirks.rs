@@ -35,6 +35,8 @@ pub(crate) enum Quirk {
     UnderstatesLargestGroup,
     /// A launch crashes if its only memory object is a buffer image.
     CrashesOnLoneBufferImage,
+    /// An image cannot lie over a sub-buffer.
+    NoImagesOverSubBuffers,
     /// A launch holds no reference to its samplers and buffer images.
     DropsSamplersAndBufferImages,
     /// A launch with a null pointer as an argument crashes.
@@ -87,6 +89,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (GroupsIn32Bits, &[Pocl, PoclRemote], ALL),
         (UnderstatesLargestGroup, &[Rocm], ALL),
         (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),
+        (NoImagesOverSubBuffers, &[Pocl, PoclRemote], ALL),
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
         (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),
         (MisreadsPackedStructs, &[Rusticl], ALL),

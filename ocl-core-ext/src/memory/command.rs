@@ -105,14 +105,14 @@ pub(super) fn map(
     bytes: usize,
     start: &mut Option<NonNull<u8>>,
 ) -> Result<()> {
-    let label = Label::Transfer("map");
+    let (label, (mem, offset)) = (Label::Transfer("map"), region.locate(offset));
     submit(
         region.queue(),
         [region].into_iter(),
         work(&label, bytes),
         Receipt::Blocking,
         |lane, event| {
-            *start = Some(lane.map(region.raw(), flags, offset, bytes, event)?);
+            *start = Some(lane.map(mem, flags, offset, bytes, event)?);
             Ok(())
         },
     )

@@ -7,6 +7,8 @@ use crate::driver::Result;
 
 /// The properties of a buffer's or an image's memory object. Sizes are in bytes.
 ///
+/// A slice that has no object of its own gives its size, offset and address, and the rest of its buffer's.
+///
 /// ```
 /// use ocl_core_ext::{Buffer, Device, Queue};
 ///
@@ -42,7 +44,7 @@ pub struct MemoryInfo {
 impl MemoryInfo {
     pub(super) fn query(region: &Region) -> Result<Self> {
         let mem = region.raw();
-        Ok(Self {
+        let mut info = Self {
             kind: mem.kind()?.unwrap_or(ocl::enums::MemObjectType::Buffer),
             // That flag may be one that only the driver was given.
             flags: mem.flags()? - (MemFlags::ALLOC_HOST_PTR - region.flags()),
@@ -54,6 +56,11 @@ impl MemoryInfo {
             context: mem.context()?,
             has_parent: region.is_part(),
             offset: mem.offset()?,
-        })
+        };
+        if region.needs_offset() {
+            (info.offset, info.size) = (region.locate(0).1, region.bytes());
+            info.host_address = info.host_address.map(|address| address + info.offset);
+        }
+        Ok(info)
     }
 }

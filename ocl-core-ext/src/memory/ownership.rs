@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 /// Names types without owning them.
 pub(super) type Marker<T> = PhantomData<fn() -> T>;
 
-/// It owns its memory, and releases it when dropped. This is the default; see [`View`] for an example.
+/// It owns its memory, alone or with the parts from [`Buffer::sub_buffer`](crate::Buffer::sub_buffer), and the last
+/// owner releases it. This is the default; see [`View`] for an example.
 #[derive(Debug)]
 pub enum Owned {}
 

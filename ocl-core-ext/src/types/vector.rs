@@ -111,6 +111,18 @@ macro_rules! vector {
         pub const fn new($($lane: $scalar),+) -> Self {
             Self::from_array([$($lane),+])
         }
+
+        vector!(@lanes $scalar, 0 $(, $lane)+);
+    };
+    (@lanes $scalar:ty, $index:expr) => {};
+    (@lanes $scalar:ty, $index:expr, $lane:ident $(, $rest:ident)*) => {
+        #[doc = concat!("Its lane `", stringify!($lane), "`.")]
+        #[inline]
+        pub const fn $lane(self) -> $scalar {
+            self.lanes[$index]
+        }
+
+        vector!(@lanes $scalar, $index + 1 $(, $rest)*);
     };
 }
 

@@ -129,10 +129,6 @@ fn slices_casts_and_shared_views_are_arguments() -> Result<()> {
     assert_eq!(bytes.to_vec()?, [6; 4]);
     assert_invalid(bytes.cast::<f64>(), &["4 bytes", "8 bytes of `double`"]);
     assert_invalid(
-        numbers.slice(1..),
-        &["element 1", &format!("alignment of {} bytes", 4 * half)],
-    );
-    assert_invalid(
         twice
             .args(&mut numbers.shared(), &numbers.slice(..3)?)
             .launch(),

@@ -95,10 +95,6 @@ fn every_shape_is_an_argument_and_annotations_see_its_size() -> Result<()> {
     );
     assert_invalid(backing.map(..), &["an image lies over"]);
     drop(line);
-    assert_invalid(
-        Image1dBuffer::<Rgba<u8>>::from_buffer(&mut backing.slice_mut(..2)?),
-        &["a slice"],
-    );
     assert_eq!(*backing.map(..)?, ramp(6));
     Ok(())
 }

@@ -9,6 +9,7 @@ mod interoperation;
 mod lifetime;
 mod matrices;
 mod model;
+mod parts;
 
 use crate::rig::oclgrind_log;
 
@@ -20,6 +21,11 @@ fn oclgrind_finds_no_bad_access_in_random_sequences() {
 #[test]
 fn oclgrind_finds_no_bad_access_in_buffers() {
     assert_eq!(oclgrind_log("memory::buffers::"), "");
+}
+
+#[test]
+fn oclgrind_finds_no_bad_access_in_parts() {
+    assert_eq!(oclgrind_log("memory::parts::"), "");
 }
 
 #[test]

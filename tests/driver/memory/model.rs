@@ -107,7 +107,7 @@ fn buffers_follow_the_model() -> Result<()> {
     with_queues(0..4, |queues, rng| {
         let mix_in = k::MixIn::new(&queues[0])?;
         let unit = queues[0].device().info().base_alignment / 4;
-        let len = 3 * unit + 70;
+        let len = 3 * unit + 80;
         let mut model = [numbers(rng, len), numbers(rng, len), vec![0; len]];
         let builder = || Buffer::builder(&queues[0]);
         let mut buffers = [
@@ -130,7 +130,8 @@ fn buffers_follow_the_model() -> Result<()> {
                 continue;
             }
             // Every operation goes through slices, which are now and then the whole.
-            let (start, other) = (unit * rng.usize(..3), unit * rng.usize(..3));
+            let [start, other] =
+                from_fn(|_| unit * rng.usize(..3) + rng.usize(..16).saturating_sub(8));
             let (whole, source) = (buffers[a].on(queue)?, buffers[b].on(queue)?);
             let (slice, source) = (whole.slice(start..)?, source.slice(other..)?);
             let (mut target, part) = (slice.shared(), range(rng, slice.len().min(source.len())));
@@ -208,6 +209,7 @@ fn buffers_follow_the_model() -> Result<()> {
                     )?;
                 }
                 _ if a == b && start != other => {}
+                _ if slice.as_ptr().is_null() || source.as_ptr().is_null() => {}
                 _ => {
                     mix_in
                         .args(&mut target, &source)
@@ -226,6 +228,93 @@ fn buffers_follow_the_model() -> Result<()> {
         }
         for (buffer, expected) in buffers.iter().zip(model) {
             assert_eq!(buffer.to_vec()?, expected);
+        }
+        Ok(())
+    })
+}
+
+/// An owner of a part of an arena, and where it starts there.
+type Part = (Buffer<u32>, usize);
+
+#[test]
+fn the_owners_of_an_arena_follow_the_model() -> Result<()> {
+    with_queues(0..6, |queues, rng| {
+        let mix_in = k::MixIn::new(&queues[0])?;
+        let unit = queues[0].device().info().base_alignment / 4;
+        let mut model = [numbers(rng, 5 * unit + 9)];
+        let arena = match rng.bool() {
+            true => Buffer::from_slice(&queues[0], &model[0])?,
+            false => (Buffer::builder(&queues[0]).use_host_memory()).from_slice(&model[0])?,
+        };
+        let mut parts: Vec<Part> = vec![(arena, 0)];
+        let (mut clones, mut reads) = (Vec::new(), Vec::new());
+        for _ in 0..120 {
+            let (queue, count) = (&queues[rng.usize(..queues.len())], parts.len());
+            let (a, b) = (rng.usize(..count), rng.usize(..count));
+            let (len, start, other) = (parts[a].0.len(), parts[a].1, parts[b].1);
+            let own = range(rng, len);
+            let at = Vec::from_iter(start + own.start..start + own.end);
+            match rng.u8(..12) {
+                0..=2 => {
+                    // Half of them start where a sub-buffer can.
+                    let skip = match rng.bool() {
+                        true => start.next_multiple_of(unit) - start + unit * rng.usize(..2),
+                        false => rng.usize(..9),
+                    };
+                    let (skip, bytes) = (skip.min(len / 2), parts[a].0.cast::<u8>()?);
+                    let end = len - rng.usize(..=len.min(3)).min(len - skip);
+                    let part = bytes.on(queue)?.sub_buffer(4 * skip..4 * end)?;
+                    parts.push((part.into_cast()?, start + skip));
+                }
+                3 | 4 if count > 1 => drop(parts.swap_remove(a)),
+                5 if count > 1 => assert_invalid(parts[a].0.map(own), &["another owner"]),
+                3..=5 => {
+                    assert_eq!(*parts[a].0.map(own.clone())?, gather(&model[0], &at));
+                    parts[a].0.map_mut(own.clone())?.reverse();
+                    model[0][start..][own].reverse();
+                }
+                6 => {
+                    let data = numbers(rng, at.len());
+                    parts[a].0.write(own.start, &data)?;
+                    scatter(&mut model[0], &at, &data);
+                }
+                7 => {
+                    let value = rng.u32(..);
+                    parts[a].0.slice_mut(own)?.fill(value)?;
+                    scatter(&mut model[0], &at, &vec![value; at.len()]);
+                }
+                8 => {
+                    let some = at.len().min(parts[b].0.len()).min(9);
+                    let outcome =
+                        (parts[b].0).copy_to(&mut parts[a].0.shared(), 0, own.start, some);
+                    let from = Vec::from_iter(other..other + some);
+                    copied(outcome, &mut model, (0, &from), (0, &at[..some]))?;
+                }
+                9 => {
+                    let expected = gather(&model[0], &at);
+                    let read = parts[a].0.read_async(own.start, vec![0; at.len()])?;
+                    reads.push((read, expected.clone()));
+                    clones.push((parts[a].0.slice(own)?.try_clone()?, expected));
+                }
+                _ if parts[a].0.as_ptr().is_null() => {}
+                _ => {
+                    let data = numbers(rng, len);
+                    let from = Buffer::from_slice(queue, &data)?;
+                    mix_in.args(&mut parts[a].0, &from).on(queue).launch()?;
+                    for (value, added) in model[0][start..].iter_mut().zip(data) {
+                        *value = value.wrapping_mul(3).wrapping_add(added);
+                    }
+                }
+            }
+        }
+        for (read, expected) in reads {
+            assert_eq!(read.wait()?, expected);
+        }
+        for (clone, expected) in clones {
+            assert_eq!(clone.to_vec()?, expected);
+        }
+        for (part, start) in parts {
+            assert_eq!(part.to_vec()?, model[0][start..][..part.len()]);
         }
         Ok(())
     })

@@ -45,13 +45,21 @@ unsafe impl Sync for Mapped {}
 impl<T: Element, A> Buffer<T, A> {
     /// Waits for earlier commands, and maps a range for reading.
     ///
-    /// So that nothing writes under the slice, this borrows the buffer mutably, and is refused while a
-    /// kernel keeps the buffer as a static argument or an image lies over it.
+    /// So that nothing writes under the slice, this borrows the buffer mutably.
+    ///
+    /// # Errors
+    /// - The range leaves the buffer, or its [`HostAccess`] forbids reading.
+    /// - Something else can reach the allocation, in any range: another owner from
+    ///   [`sub_buffer`](Self::sub_buffer), a kernel that keeps it as a static argument, or an image over it.
+    /// - An earlier launch had a [`Fault`](crate::Fault).
     pub fn map(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, View<'_>>> {
         self.mapping(within(range, self.len(), "elements")?, false)
     }
 
     /// As [`map`](Self::map), for reading and writing.
+    ///
+    /// # Errors
+    /// As for `map`, with a [`HostAccess`] that forbids writing.
     pub fn map_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, ViewMut<'_>>> {
         self.mapping(within(range, self.len(), "elements")?, true)
     }
@@ -75,12 +83,7 @@ impl Mapped {
         writes: bool,
     ) -> Result<Self> {
         region.require_host(writes)?;
-        if region.is_retained() {
-            return Err(Error::invalid(
-                "cannot map a buffer that a kernel keeps as a static argument, or that an image lies over; \
-                 replace or drop that first, or use `read` and `write`",
-            ));
-        }
+        region.require_sole_use()?;
         let flags = match HostAccess::of(region.flags()) {
             HostAccess::WriteOnly => MapFlags::WRITE,
             _ if writes => MapFlags::READ | MapFlags::WRITE,
@@ -117,14 +120,17 @@ impl Mapped {
             self.bytes,
             &mut |queue, event| {
                 // SAFETY: `new` mapped it, and no slice of it is left.
-                unsafe { queue.unmap(region.raw(), start, event) }
+                unsafe { queue.unmap(region.locate(0).0, start, event) }
             },
         )
     }
 }
 
 impl<T, H> Mapping<T, H> {
-    /// Unmaps as dropping does, and returns the error if that fails.
+    /// Unmaps as dropping does, and says how that went.
+    ///
+    /// # Errors
+    /// The driver fails.
     pub fn unmap(mut self) -> Result<()> {
         self.mapped.unmap()
     }

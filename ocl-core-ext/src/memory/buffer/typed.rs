@@ -2,7 +2,7 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
-use std::{fmt, slice};
+use std::{fmt, ptr, slice};
 
 use crate::device::Queue;
 use crate::driver::{Error, MemFlags, Result, Span};
@@ -75,8 +75,13 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// The driver's handle, which lives as long as this buffer. The order of commands given through it is yours.
+    ///
+    /// It is null for a [slice](Self::slice) that starts where the driver can have no sub-buffer.
     pub fn as_ptr(&self) -> *mut c_void {
-        self.region.raw().as_ptr()
+        match self.region.needs_offset() {
+            true => ptr::null_mut(),
+            false => self.region.raw().as_ptr(),
+        }
     }
 
     /// The queue that its transfers use.
@@ -89,6 +94,32 @@ impl<T: Element, A, H> Buffer<T, A, H> {
         let mut out = zeroed_vec(self.len())?;
         self.read(0, &mut out)?;
         Ok(out)
+    }
+
+    /// Waits for earlier commands, and returns one element.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Buffer, Device, Queue};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let primes = Buffer::from_slice(&queue, &[2, 3, 5])?;
+    /// assert_eq!(primes.get(2)?, 5);
+    /// assert!(primes.get(3).is_err());
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// There is no such element, or as for [`read`](Self::read).
+    pub fn get(&self, index: usize) -> Result<T> {
+        if index >= self.len() {
+            return Err(Error::invalid(format_args!(
+                "cannot read element {index} of a buffer of {}",
+                self.len()
+            )));
+        }
+        let mut one = zeroed_vec(1)?;
+        self.read(index, &mut one)?;
+        Ok(one.swap_remove(0))
     }
 
     /// Waits for earlier commands, and fills `out` with the elements from `offset` on.
@@ -168,6 +199,32 @@ impl<T: Element, A, H> Buffer<T, A, H> {
             len,
             size_of::<T>(),
         )
+    }
+
+    /// A new buffer with the same elements, flags and queue. It copies on the device, without waiting.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Buffer, Device, Queue};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let mut x = Buffer::from_slice(&queue, &[1, 2, 3])?;
+    /// let before = x.try_clone()?;
+    /// x.fill(0)?;
+    /// assert_eq!(before.to_vec()?, [1, 2, 3]);
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The device has no room.
+    pub fn try_clone(&self) -> Result<Buffer<T, A>> {
+        let mut clone = self.allocate_like(self.len())?;
+        self.copy_to(&mut clone, 0, 0, self.len())?;
+        Ok(clone)
+    }
+
+    /// A buffer with the same flags and queue, whose elements are undefined.
+    pub(in crate::memory) fn allocate_like(&self, len: usize) -> Result<Buffer<T, A>> {
+        Region::allocate(self.queue(), self.flags(), len, size_of::<T>(), None).map(Buffer::new)
     }
 
     fn span(&self, verb: &str, offset: usize, len: usize) -> Result<Span> {

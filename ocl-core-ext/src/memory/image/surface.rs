@@ -52,6 +52,27 @@ pub(super) fn formats(
     queue.context().image_formats(flags, shape)
 }
 
+/// The object that an image over a buffer's region is made from.
+fn backing(buffer: &Region) -> Result<&Mem> {
+    let (whole, start) = buffer.locate(0);
+    // An image may be shorter than its buffer.
+    if start == 0 {
+        return Ok(whole);
+    }
+    buffer.require_object().map_err(|error| {
+        error.explain(ErrorKind::InvalidArgument, "an image needs a sub-buffer")
+    })?;
+    let quirks = buffer.queue().device().info().quirks;
+    if quirks.has(Quirk::NoImagesOverSubBuffers) {
+        let message = format!(
+            "{} cannot lay an image over a slice that starts at byte {start} of its buffer, only over one that starts at 0",
+            quirks.driver()
+        );
+        return Err(Error::new(ErrorKind::Unsupported, message));
+    }
+    Ok(buffer.raw())
+}
+
 impl Surface {
     /// Makes an image over `buffer`, which has its bytes, or else with undefined contents.
     pub(super) fn new(
@@ -96,7 +117,7 @@ impl Surface {
             Mem::image(queue.context(), flags, shape, format, size, buffer)
         };
         let region = match (shape, buffer) {
-            (_, Some(buffer)) => buffer.under(make(Some(buffer.raw()))?),
+            (_, Some(buffer)) => buffer.under(make(Some(backing(buffer)?))?),
             (ImageShape::Image1dBuffer, None) => {
                 let buffer = Region::allocate(queue, flags, bytes, 1, None)?;
                 buffer.under(make(Some(buffer.raw()))?)

@@ -112,14 +112,23 @@ impl<S: Shape, A: Access> Image<S, Dynamic, A> {
 }
 
 impl<P: Pixel, A: Access> Image1dBuffer<P, A> {
-    /// An image over a whole buffer, which it keeps alive. A change to either shows in the other.
+    /// An image over a buffer or a slice of one, whose memory it keeps alive. A change to either shows in the other.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Buffer, Device, Image1dBuffer, Queue, pixel::R};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let mut buffer = Buffer::from_slice(&queue, &[1u32, 2, 3])?;
+    /// Image1dBuffer::<R<u32>>::from_buffer(&mut buffer.slice_mut(..2)?)?.fill(None, None, 7)?;
+    /// assert_eq!(buffer.to_vec()?, [7, 7, 3]);
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// - As for [`new`](Self::new).
+    /// - The slice does not start at a multiple of the device's [`base_alignment`](crate::DeviceInfo::base_alignment).
+    /// - The driver is PoCL, and the slice does not start where its allocation does.
     pub fn from_buffer(buffer: &mut Buffer<P::Element, A, impl Mutable>) -> Result<Self> {
-        // PoCL has no image over a sub-buffer.
-        if buffer.region.is_part() {
-            return Err(Error::invalid(
-                "an image cannot lie over a slice of a buffer, only over a whole one",
-            ));
-        }
         let (shape, size) = (
             ocl_core_ext_compiler::ImageShape::Image1dBuffer,
             [buffer.len()],
@@ -224,6 +233,30 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
         H: Mutable,
     {
         self.lend_to(queue).map(Image::wrap)
+    }
+
+    /// A new image with the same size, format, pixels and queue. It copies on the device, without waiting.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Device, Image2d, Queue, pixel::R};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let mut image = Image2d::<R<u8>>::from_slice(&queue, [2, 1], &[7, 8])?;
+    /// let before = image.try_clone()?;
+    /// image.fill(None, None, 0)?;
+    /// assert_eq!(before.to_vec()?, [7, 8]);
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The device has no room.
+    pub fn try_clone(&self) -> Result<Image<S, P, A>>
+    where
+        A: Access,
+    {
+        let clone = Image::allocate(self.queue(), self.size(), self.format())?;
+        (self.surface).copy_to(self.surface.whole(), &clone.surface, None)?;
+        Ok(clone)
     }
 
     fn lend(&self) -> Surface {

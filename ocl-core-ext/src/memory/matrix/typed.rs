@@ -235,6 +235,31 @@ impl<T: Element, A, H> Matrix<T, A, H> {
         )
     }
 
+    /// A new matrix with the same size, elements, flags and queue, and with nothing between its rows.
+    /// It copies on the device, without waiting.
+    ///
+    /// ```
+    /// use ocl_core_ext::{Device, Matrix, Queue};
+    ///
+    /// let queue = Queue::new(&Device::best()?)?;
+    /// let matrix = Matrix::from_slice(&queue, [2, 3], &[1, 2, 3, 4, 5, 6])?;
+    /// assert_eq!(matrix.roi(.., 1..)?.try_clone()?.into_buffer().to_vec()?, [2, 3, 5, 6]);
+    /// # Ok::<(), ocl_core_ext::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// The device has no room.
+    pub fn try_clone(&self) -> Result<Matrix<T, A>> {
+        let len = self.frame.bytes() / size_of::<T>();
+        let frame = Frame {
+            grid: Grid::tight(self.frame.extent()),
+            ..self.frame
+        };
+        let mut clone = Matrix::framed(self.buffer.allocate_like(len)?, frame);
+        self.copy_to(&mut clone)?;
+        Ok(clone)
+    }
+
     fn span(&self, len: usize) -> Result<Span> {
         let (extent, all) = (self.frame.extent(), self.frame.bytes() / size_of::<T>());
         if len != all {

@@ -131,6 +131,7 @@ impl<T: Element, A, H> Matrix<T, A, H> {
                 U::CL_NAME
             )));
         }
+        self.buffer.region.require_alignment::<U>()?;
         Ok(self.lend(self.frame))
     }
 }
