@@ -126,6 +126,7 @@ impl ArgumentCache {
                 }
                 Arg::Buffer(region)
                     if cached.stamp[1] == region.bytes() as u64
+                        && !region.needs_offset()
                         && region.queue().shares_context(queue) =>
                 {
                     let stamp = buffer_stamp(region);
@@ -238,7 +239,7 @@ impl CachedArg {
             Arg::Supplied => return Err(missing(contract, index)),
             _ if self.reading == Reading::Patched => NO_STAMP,
             Arg::Word(word, _) => [word, 0],
-            Arg::Buffer(region) => buffer_stamp(region),
+            Arg::Buffer(region) if !region.needs_offset() => buffer_stamp(region),
             // At run time the same parameter may get a plain value, whose stamp ends in 0.
             Arg::Part(part, value) => [value as u64, part as u64 + 1],
             _ => NO_STAMP,

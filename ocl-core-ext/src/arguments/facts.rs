@@ -47,6 +47,7 @@ pub(super) fn of(contract: &Contract, param: &Param, arg: Arg<'_>, queue: &Queue
         (Arg::Local(len), Role::Local(element)) => Facts::local(len, element),
         (Arg::Buffer(region), _) => {
             require_context(region.queue())?;
+            region.require_object().map_err(about)?;
             return buffer(region.bytes(), info.base_alignment);
         }
         (Arg::Foreign(mem, needed), Role::Buffer { written, .. }) => {
