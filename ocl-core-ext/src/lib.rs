@@ -100,9 +100,76 @@ pub use {bytemuck, half, ocl};
 /// | `assume(cl_khr_fp64 = false)` | What the device's compiler defines |
 /// | `types(particle_t = Particle)` | Your [`derive@Element`] struct in place of the generated one |
 /// | `constants(TILE, MASK: u8)` | Integer macros as constants |
-/// | `generic(T = [f32, f64])` | A variant for each type; see [`TypedKernel`] |
+/// | `generic(T = [f32, f64])` | A variant for each type or number; see [below](#generic-kernels) |
 ///
-/// `docs/bindings.md` has the types and the annotations.
+/// The [manual](crate::manual) has the types and the annotations.
+///
+/// # All kernels at once
+///
+/// The module's `Kernels` has each kernel as a field, under its name in OpenCL C.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Queue, Result, kernels};
+///
+/// kernels!(mod m, source = "
+///     //@ global = [len(x)]
+///     kernel void count(global int *x) { x[get_global_id(0)] = get_global_id(0); }
+///     //@ global = [len(x)]
+///     kernel void square(global int *x) { x[get_global_id(0)] *= x[get_global_id(0)]; }");
+///
+/// fn main() -> Result<()> {
+///     let queue = Queue::new(&Device::best()?)?;
+///     let k = m::Kernels::new(&queue)?;
+///     let mut x = Buffer::zeros(&queue, 4)?;
+///     k.count.args(&mut x).launch()?;
+///     k.square.args(&mut x).launch()?;
+///     assert_eq!(x.to_vec()?, [0, 1, 4, 9]);
+///     Ok(())
+/// }
+/// ```
+///
+/// `Kernels::new` fails if any kernel's `new` would. Static arguments start unset, and a launch
+/// without them is an error.
+///
+/// # Generic kernels
+///
+/// With `generic(…)`, each kernel and `Kernels` are generic, and the module's trait `Types` is the
+/// one bound that generic code needs.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Queue, Result, kernels};
+///
+/// kernels!(mod m, generic(T = [f32, i32]), source = "
+///     //@ global = [len(x)]
+///     kernel void scale(global T *x, T by) { x[get_global_id(0)] *= by; }");
+///
+/// fn square<T: m::Types>(queue: &Queue, value: T) -> Result<T> {
+///     let mut x = Buffer::from_slice(queue, &[value])?;
+///     m::Kernels::<T>::new(queue)?.scale.args(&mut x, value).launch()?;
+///     x.get(0)
+/// }
+///
+/// fn main() -> Result<()> {
+///     let queue = Queue::new(&Device::best()?)?;
+///     assert_eq!((square(&queue, 1.5f32)?, square(&queue, 3)?), (2.25, 9));
+///     Ok(())
+/// }
+/// ```
+///
+/// | Setting | A kernel | The bound |
+/// |---|---|---|
+/// | `generic(T = [f32, f64])` | `Scale<f32>` | `T: Types` |
+/// | `generic((T, T1, N) = [(Float4, f32, 4), (Int2, i32, 2)])` | `Scale<Float4, f32>` | `T: Types<T1>` |
+/// | `generic(TILE = [16, 32])` | `Scale<16>` | `(): Types<TILE>` |
+/// | `generic((T, TILE) = [(f32, 16), (f32, 32)])` | `Scale<f32, 16>` | `T: Types<TILE>` |
+///
+/// Integers and `bool`s are `const` parameters only where the types alone do not tell the variants apart. An
+/// integer is a `usize`, or an `i32` if one of the values is negative. The bound makes each type an
+/// [`trait@Element`], and where all are scalars or vectors also `Copy`, `Default`, `Debug` and `PartialEq`.
+/// `Kernels` and `Types` cover the kernels that every variant has.
+///
+/// Where the source has a kernel or a struct that becomes `Kernels` or `Types`, it keeps that name,
+/// and ours takes a trailing `_`.
 ///
 pub use ocl_core_ext_macros::kernels;
 
@@ -141,7 +208,7 @@ pub mod __private {
 
     pub use crate::arguments::{Arg, AsArg, AsImage, AsMatrix, Exactly};
     pub use crate::launch::handle::{
-        Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
+        Implies, Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
     };
     pub use crate::launch::{Annotated, Arguments, Dispatch, Submitted};
     pub use crate::program::{HeldFile, KernelTable, ProgramTable};

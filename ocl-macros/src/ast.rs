@@ -43,21 +43,38 @@ pub enum Origin {
 pub struct Generic {
     pub macros: Vec<Ident>,
     pub variants: Vec<Vec<GenericValue>>,
+    /// The macros that are generic parameters in Rust.
+    pub parameters: Vec<GenericParameter>,
 }
 
+pub struct GenericParameter {
+    /// Its place in [`Generic::macros`].
+    pub column: usize,
+    /// Its type, if it is a `const` parameter.
+    pub constant: Option<syn::Type>,
+}
+
+#[derive(Clone, PartialEq)]
 pub enum GenericValue {
     Builtin(Type),
     /// An index into [`Binding::types`].
     Own(usize),
-    /// Replacement text, which is no type parameter.
+    Integer(i128),
+    Bool(bool),
+    /// Other replacement text, which cannot be a generic argument.
     Text(String),
 }
 
 impl Generic {
-    /// The places of the macros that are type parameters.
-    pub fn type_columns(&self) -> impl Iterator<Item = usize> {
-        (0..self.macros.len())
-            .filter(|&column| !matches!(self.variants[0][column], GenericValue::Text(_)))
+    /// A variant's values for the generic parameters.
+    pub fn arguments(&self, variant: usize) -> impl Iterator<Item = &GenericValue> {
+        (self.parameters.iter()).map(move |parameter| &self.variants[variant][parameter.column])
+    }
+}
+
+impl GenericValue {
+    pub fn is_type(&self) -> bool {
+        matches!(self, Self::Builtin(_) | Self::Own(_))
     }
 }
 
@@ -67,6 +84,8 @@ impl Binding {
         match value {
             GenericValue::Builtin(ty) => ty.to_string(),
             GenericValue::Own(index) => self.types[*index].0.to_string(),
+            GenericValue::Integer(value) => value.to_string(),
+            GenericValue::Bool(flag) => u8::from(*flag).to_string(),
             GenericValue::Text(text) => text.clone(),
         }
     }

@@ -8,6 +8,7 @@ use syn::parse::{ParseStream, Parser};
 use syn::{Attribute, Data, DeriveInput, Error, Ident, Lit, LitStr, Result, Token, token};
 
 use crate::ast::{self, Binding, Form, Generic, GenericValue, Origin};
+use crate::generic;
 
 const SHARED_SETTINGS: [&str; 10] = [
     "source",
@@ -73,16 +74,12 @@ pub fn derived(input: DeriveInput) -> Parsed {
         );
         reader.errors.push(Error::new(input.ident.span(), message));
     }
-    let (binding, mut errors) =
+    let (mut binding, mut errors) =
         reader.finish("give `#[kernel(file = \"…\")]` or `#[kernel(source = \"…\")]`");
-    let wanted = binding.generic.type_columns().count();
     if errors.is_empty()
-        && (input.generics.params.len() != wanted || input.generics.type_params().count() != wanted)
+        && let Err(why) = generic::adopt_declared(&mut binding.generic, &input.generics)
     {
-        let message = format!(
-            "`{}` needs {wanted} type parameter(s), one for each type in `generic(…)`",
-            input.ident
-        );
+        let message = format!("`{}` {why}", input.ident);
         errors.push(Error::new(input.ident.span(), message));
     }
     Ok((binding, errors))
@@ -98,7 +95,7 @@ struct Reader {
 
 enum Written {
     Type(Box<syn::Type>),
-    Text(String),
+    Literal(GenericValue),
 }
 
 impl Reader {
@@ -118,6 +115,7 @@ impl Reader {
             generic: Generic {
                 macros: Vec::new(),
                 variants: vec![Vec::new()],
+                parameters: Vec::new(),
             },
             environment: Vec::new(),
         };
@@ -290,7 +288,7 @@ impl Reader {
         let list;
         let brackets = syn::bracketed!(list in input);
         let mut value = |input: ParseStream<'_>| match input.peek(Lit) || input.peek(Token![-]) {
-            true => self.replacement(input).map(Written::Text),
+            true => self.literal(input).map(Written::Literal),
             false => input.parse().map(Written::Type),
         };
         let variants = separated(&list, |input| Ok((input.span(), tuple(input, &mut value)?)))?;
@@ -299,6 +297,16 @@ impl Reader {
         }
         (self.binding.generic.macros, self.variants) = (macros, variants);
         Ok(())
+    }
+
+    /// A value of `generic(…)` that is no type.
+    fn literal(&mut self, input: ParseStream<'_>) -> Result<GenericValue> {
+        let (written, text) = (input.fork().parse(), self.replacement(input)?);
+        Ok(match (written, text.parse()) {
+            (Ok(Lit::Bool(flag)), _) => GenericValue::Bool(flag.value),
+            (Ok(Lit::Int(_)), Ok(value)) => GenericValue::Integer(value),
+            _ => GenericValue::Text(text),
+        })
     }
 
     /// A macro's replacement: a number, a `bool` as 1 or 0, or a string with OpenCL C.
@@ -365,51 +373,34 @@ impl Reader {
                 .push(Error::new(self.binding.ident.span(), no_origin));
         }
         if !self.variants.is_empty() {
-            match self.resolve_variants() {
-                Ok(variants) => self.binding.generic.variants = variants,
-                Err(error) => {
-                    self.binding.generic.macros.clear();
-                    self.errors.push(error);
-                }
-            }
+            let outcome = self.resolve_variants();
+            self.errors.extend(outcome.err());
         }
         (self.binding, self.errors)
     }
 
-    fn resolve_variants(&self) -> Result<Vec<Vec<GenericValue>>> {
+    fn resolve_variants(&mut self) -> Result<()> {
         let is_type = |value: &Written| matches!(value, Written::Type(_));
         let (count, first) = (self.binding.generic.macros.len(), &self.variants[0].1);
-        let mut seen = Vec::new();
-        let mut resolve = |(span, values): &(proc_macro2::Span, Vec<Written>)| {
+        let resolve = |(span, values): &(proc_macro2::Span, Vec<Written>)| {
             if values.len() != count || !values.iter().map(is_type).eq(first.iter().map(is_type)) {
                 return Err(Error::new(
                     *span,
                     format!("each variant needs {count} value(s), with types in the same places"),
                 ));
             }
-            let values = values
-                .iter()
-                .map(|value| self.resolve(value))
-                .collect::<Result<Vec<_>>>()?;
-            let types = values
-                .iter()
-                .filter(|value| !matches!(value, GenericValue::Text(_)));
-            let types: Vec<_> = types.map(|value| self.binding.replacement(value)).collect();
-            if seen.contains(&types) {
-                return Err(Error::new(
-                    *span,
-                    "this variant has the same Rust types as an earlier one",
-                ));
-            }
-            seen.push(types);
-            Ok(values)
+            values.iter().map(|value| self.resolve(value)).collect()
         };
-        self.variants.iter().map(&mut resolve).collect()
+        self.binding.generic.variants = self.variants.iter().map(resolve).collect::<Result<_>>()?;
+        generic::choose_parameters(&mut self.binding.generic).map_err(|repeated| {
+            let message = "Rust cannot tell this variant from an earlier one; they must differ in a type, an integer or a `bool`";
+            Error::new(self.variants[repeated].0, message)
+        })
     }
 
     fn resolve(&self, value: &Written) -> Result<GenericValue> {
         let ty = match value {
-            Written::Text(text) => return Ok(GenericValue::Text(text.clone())),
+            Written::Literal(value) => return Ok(value.clone()),
             Written::Type(ty) => ty,
         };
         let written = ty.to_token_stream().to_string();

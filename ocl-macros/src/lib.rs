@@ -8,6 +8,7 @@ mod attr;
 mod element;
 mod expand;
 mod fallback;
+mod generic;
 mod load;
 mod valid;
 mod variadic;

@@ -20,6 +20,8 @@ pub struct Checked<'a> {
     pub named: Vec<Named>,
     /// Each constant's name, Rust type and value.
     pub constants: Vec<(String, String, i128)>,
+    /// The names of types that come from the user's source.
+    pub taken: HashSet<String>,
 }
 
 /// One kernel in every variant that has it.
@@ -90,15 +92,17 @@ pub fn check<'a>(binding: &'a Binding, variants: &'a [Loaded]) -> Result<Checked
     let generated = named.iter().filter(|named| named.own.is_none());
     let type_names =
         generated.map(|named| (named.name.clone(), format!("the type `{}`", named.ty)));
-    let macros = binding
-        .generic
-        .type_columns()
-        .map(|column| &binding.generic.macros[column]);
+    let macros = (binding.generic.parameters.iter())
+        .map(|parameter| &binding.generic.macros[parameter.column]);
     let type_names =
         type_names.chain(macros.map(|name| (name.to_string(), format!("the generic `{name}`"))));
     let in_module = matches!(binding.form, Form::Module { .. });
     let advice = "rename one, or leave one out with `only` or `types`";
-    faults.distinct(kernel_names.filter(|_| in_module).chain(type_names), advice);
+    let names: Vec<_> = kernel_names
+        .filter(|_| in_module)
+        .chain(type_names)
+        .collect();
+    faults.distinct(names.iter().cloned(), advice);
     let constants = constants(variants, &mut faults);
 
     match faults.errors.is_empty() {
@@ -108,6 +112,7 @@ pub fn check<'a>(binding: &'a Binding, variants: &'a [Loaded]) -> Result<Checked
             kernels,
             named,
             constants,
+            taken: names.into_iter().map(|(name, _)| name).collect(),
         }),
         false => Err(faults.errors),
     }
@@ -267,10 +272,7 @@ fn named_types(kernels: &[Family<'_>], is_whole: bool, faults: &mut Faults<'_>) 
     for (&(ty, variant), c_name) in found.iter().zip(&c_names) {
         let mut name = rust::type_identifier(c_name);
         if c_names.iter().filter(|other| *other == c_name).count() > 1 {
-            let values = binding.generic.variants[variant]
-                .iter()
-                .filter(|value| !matches!(value, GenericValue::Text(_)));
-            name.extend(values.map(|value| rust::type_identifier(&binding.replacement(value))));
+            name += &suffix(binding, variant);
         }
         let (aliases, members): (&[_], Vec<_>) = match ty {
             Type::Record(record) => (
@@ -310,6 +312,22 @@ fn named_types(kernels: &[Family<'_>], is_whole: bool, faults: &mut Faults<'_>) 
         }
     }
     named
+}
+
+/// What tells a variant's struct from the others': `Float`, `16` or `Float16x32`.
+fn suffix(binding: &Binding, variant: usize) -> String {
+    let mut suffix = String::new();
+    for value in binding.generic.arguments(variant) {
+        let follows_digit = suffix.ends_with(|last: char| last.is_ascii_digit());
+        suffix += &match *value {
+            GenericValue::Integer(value @ ..0) => format!("Minus{}", value.unsigned_abs()),
+            GenericValue::Integer(value) if follows_digit => format!("x{value}"),
+            GenericValue::Integer(value) => value.to_string(),
+            GenericValue::Bool(flag) => rust::type_identifier(&flag.to_string()),
+            _ => rust::type_identifier(&binding.replacement(value)),
+        };
+    }
+    suffix
 }
 
 fn constants(variants: &[Loaded], faults: &mut Faults<'_>) -> Vec<(String, String, i128)> {

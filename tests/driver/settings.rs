@@ -253,3 +253,164 @@ fn a_users_macro_can_bind_a_generic_kernel_with_static_values() -> Result<()> {
     assert_eq!(x.to_vec()?, [-30]);
     Ok(())
 }
+
+kernels!(mod together, source = "
+    //@ global = [len(x)]
+    kernel void ok(global int *x) { x[get_global_id(0)] += 1; }
+    //@ global = [len(x)]
+    //@ static by, lut
+    kernel void type(global int *x, int by, global const int *lut) { x[get_global_id(0)] *= by * lut[0]; }
+    kernel void copyTo(global int *to, global const int *from) { *to = *from; }");
+
+#[test]
+fn a_module_has_its_kernels_as_fields_with_their_statics_unset() -> Result<()> {
+    let queue = queue();
+    let k = together::Kernels::new(&queue)?;
+    let mut x = Buffer::from_slice(&queue, &[1, 2])?;
+    k.ok.args(&mut x).launch()?;
+    assert_invalid(k.r#type.args(&mut x).launch(), &["no argument", "int by"]);
+    k.r#type.set_by(5)?;
+    assert_invalid(k.r#type.args(&mut x).launch(), &["no argument", "*lut"]);
+    k.r#type.set_lut(&Buffer::from_slice(&queue, &[2])?)?;
+    k.clone().r#type.args(&mut x).launch()?;
+    assert_eq!((x.to_vec()?, k.copyTo.name()), (vec![20, 30], "copyTo"));
+    Ok(())
+}
+
+#[test]
+fn the_kernels_of_a_module_fail_if_one_does() {
+    let words = ["`removed`", "no such kernel"];
+    assert_fails(wrong::Kernels::new(&queue()), ErrorKind::Build, &words);
+}
+
+#[test]
+fn one_bound_serves_all_kernels_of_a_generic_module() -> Result<()> {
+    fn cube<T: generic::Types>(k: &generic::Kernels<T>, value: T) -> Result<(T, u32)> {
+        let queue = k.scale.queue();
+        let (mut x, mut size) = (
+            Buffer::from_slice(queue, &[value])?,
+            Buffer::<u32>::zeros(queue, 1)?,
+        );
+        k.scale.args(&mut x, value).launch()?;
+        generic::Scale::<T>::new(queue)?
+            .args(&mut x, value)
+            .launch()?;
+        k.size.args(&mut size).run_task(false)?;
+        assert_ne!(value, T::default());
+        Ok((x.get(0)?, size.get(0)?))
+    }
+    fn caller<T: generic::Types>(value: T) -> Result<(T, u32)> {
+        cube(&generic::Kernels::new(&queue())?, value)
+    }
+    assert_eq!(caller(2.0f32)?, (8.0, 4));
+    assert_eq!(caller(Float4::splat(3.0))?, (Float4::splat(27.0), 16));
+    Ok(())
+}
+
+#[derive(Element)]
+#[repr(C)]
+struct Pair {
+    first: i16,
+    second: i16,
+}
+
+kernels!(mod several, types(pair = Pair), generic((T, T1, LANES) = [(Float4, f32, 4), (Pair, i16, 2)]), source = "
+    typedef struct { short first, second; } pair;
+    kernel void last(global T1 *out, global const T *in) { *out = ((global const T1 *)in)[LANES - 1]; }
+    #if LANES == 4
+    kernel void only_of_four(global T *x) { *x = 4; }
+    #endif");
+
+#[test]
+fn with_several_types_the_bound_names_the_others() -> Result<()> {
+    fn last<T: several::Types<U>, U>(value: T) -> Result<U> {
+        let queue = queue();
+        let several::Kernels { last } = several::Kernels::<T, U>::new(&queue)?;
+        let mut out = Buffer::<U>::zeros(&queue, 1)?;
+        last.args(&mut out, &Buffer::from_slice(&queue, &[value])?)
+            .run_task(false)?;
+        out.get(0)
+    }
+    assert_eq!(last(Float4::new(1.0, 2.0, 3.0, 4.0))?, 4.0);
+    assert_eq!(
+        last(Pair {
+            first: 5,
+            second: 6
+        })?,
+        6
+    );
+    assert_eq!(several::OnlyOfFour::new(&queue())?.name(), "only_of_four");
+    Ok(())
+}
+
+kernels!(mod tiled, generic(TILE = [2, 4]), source = "
+    typedef struct { int lanes[TILE]; } tile;
+    kernel void size(global ulong *out) { *out = TILE; }
+    kernel void sum(global int *out, tile t) { for (int i = 0; i < TILE; i++) *out += t.lanes[i]; }
+    //@ static t
+    kernel void first(global int *out, tile t) { *out = t.lanes[0]; }");
+
+kernels!(mod mixed, generic((STEP, T, TWICE, HALF) = [(-1, i32, false, 0.5), (3, i32, true, 0.5), (3, u8, true, 1.5)]),
+    source = "kernel void step_by(global T *x) { *x += STEP * (1 + TWICE) + (int)HALF; }");
+
+// One variant needs no parameter to tell it from another.
+kernels!(mod lone, generic(N = [7]), source = "kernel void set(global int *x) { *x = N; }");
+
+#[derive(Kernel)]
+#[kernel(generic(N = [1, 2]), source = "kernel void add(global int *x) { *x += N; }")]
+struct Add<const M: u8>(Handle<Self>);
+
+#[test]
+fn numbers_are_parameters_where_types_do_not_tell_the_variants_apart() -> Result<()> {
+    fn size<const TILE: usize>() -> Result<u64>
+    where
+        (): tiled::Types<TILE>,
+    {
+        let mut out = Buffer::<u64>::zeros(&queue(), 1)?;
+        let k = tiled::Kernels::<TILE>::new(out.queue())?;
+        k.size.args(&mut out).run_task(false)?;
+        out.get(0)
+    }
+    fn stepped<T: mixed::Types<STEP, TWICE>, const STEP: i32, const TWICE: bool>() -> Result<T> {
+        let mut x = Buffer::<T>::zeros(&queue(), 1)?;
+        let k = mixed::Kernels::<STEP, T, TWICE>::new(x.queue())?;
+        k.step_by.args(&mut x).run_task(false)?;
+        x.get(0)
+    }
+    assert_eq!((size::<2>()?, size::<4>()?), (2, 4));
+    assert_eq!(stepped::<i32, -1, false>()?, -1);
+    assert_eq!(
+        (stepped::<i32, 3, true>()?, stepped::<u8, 3, true>()?),
+        (6, 7)
+    );
+
+    let queue = queue();
+    let mut x = Buffer::<i32>::zeros(&queue, 1)?;
+    lone::Set::new(&queue)?.args(&mut x).run_task(false)?;
+    Add::<2>::new(&queue)?.args(&mut x).run_task(false)?;
+    tiled::Sum::<4>::new(&queue)?
+        .args(&mut x, tiled::Tile4::new([10, 20, 30, 40]))
+        .run_task(false)?;
+    assert_eq!(x.get(0)?, 109);
+    tiled::First::<2>::new(&queue, tiled::Tile2::new([5, 6]))?
+        .args(&mut x)
+        .run_task(false)?;
+    assert_eq!(x.get(0)?, 5);
+    Ok(())
+}
+
+kernels!(mod taken, generic(T = [i32, u8]), source = "
+    typedef struct { int n; } types;
+    kernel void kernels(global T *x, types by) { *x += by.n; }");
+
+#[test]
+fn a_generated_name_gives_way_to_the_sources() -> Result<()> {
+    fn build<T: taken::Types_>() -> Result<taken::Kernels<T>> {
+        Ok(taken::Kernels_::new(&queue())?.kernels)
+    }
+    let kernel = build::<u8>()?;
+    let mut x = Buffer::from_slice(kernel.queue(), &[1u8])?;
+    kernel.args(&mut x, taken::Types { n: 2 }).run_task(false)?;
+    assert_eq!(x.get(0)?, 3);
+    Ok(())
+}

@@ -27,8 +27,10 @@ use crate::types::Element;
 /// ```
 pub struct Handle<K>(Kernel, PhantomData<fn(K) -> K>);
 
-/// A type that a macro bound to a kernel. Only the macros implement it; name it to be generic over
-/// the variants of a generic kernel.
+/// A type that a macro bound to a kernel. Only the macros implement it.
+///
+/// Name it to be generic over the variants of one kernel. A generic module has
+/// [`Types`](crate::kernels#generic-kernels), which is one bound for all of its kernels.
 ///
 /// ```
 /// use ocl_core_ext::{Buffer, Element, Result, TypedKernel, kernels};
@@ -76,7 +78,10 @@ pub unsafe trait TypedKernel: Sized {
     /// }
     /// ```
     ///
-    /// It fails if the kernel then has another signature or needs `unsafe`. Its static arguments start unset.
+    /// Its static arguments start unset.
+    ///
+    /// # Errors
+    /// With these options the source has a mistake or does not build, or the kernel has another signature or needs `unsafe`.
     fn variant(queue: &Queue, options: &str) -> Result<Self> {
         bind(
             queue,
@@ -89,6 +94,9 @@ pub unsafe trait TypedKernel: Sized {
     }
 
     /// As [`variant`](Self::variant), from the bound files as they are on disk now.
+    ///
+    /// # Errors
+    /// A file cannot be read, or as for `variant`.
     fn reload(queue: &Queue) -> Result<Self> {
         let source = Some(&Self::table().0.source_on_disk()?);
         bind(
@@ -107,6 +115,22 @@ pub trait Varies<const PLACE: usize> {
     /// The type in this variant.
     type Type: Element;
 }
+
+/// Gives `T` another name, on which a supertrait can put bounds.
+pub trait Names<T> {
+    /// `T`.
+    type Is;
+}
+
+impl<S: ?Sized, T> Names<T> for S {
+    type Is = T;
+}
+
+/// As the supertrait `Implies<T, Is: Bound>`, it lets all who have the subtrait rely on `T: Bound`. A `where`
+/// clause on the subtrait would have to be repeated by each of them.
+pub trait Implies<T>: Names<T, Is = T> {}
+
+impl<S: ?Sized, T> Implies<T> for S {}
 
 /// Builds a typed kernel.
 pub fn new<K: TypedKernel>(queue: &Queue) -> Result<K> {

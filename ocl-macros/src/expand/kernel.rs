@@ -2,13 +2,13 @@
 
 use ocl_core_ext_compiler::rust::Argument;
 use proc_macro2::{Ident, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
 use super::naming::NamingTraits;
 use super::passing::Passed;
-use super::scope::{self, Scope, identifier, number};
+use super::scope::{self, Generics, Scope, identifier, number};
 use super::{docs, program};
-use crate::ast::{Form, GenericValue};
+use crate::ast::{Form, GenericParameter, GenericValue};
 use crate::valid::{Family, Member};
 
 struct Typed<'a> {
@@ -17,13 +17,19 @@ struct Typed<'a> {
     name: Ident,
     args_name: Ident,
     field: TokenStream,
-    /// Its type parameters.
-    generics: Vec<Ident>,
-    /// Those that the arguments' types use.
-    args_generics: Vec<Ident>,
+    generics: Generics,
+    /// Those that the types in `args` use.
+    args_generics: Generics,
     /// The places among the arguments whose type varies, and is no type parameter.
     varying: Vec<usize>,
     passed: Vec<Passed<'a>>,
+}
+
+/// One kernel, written out.
+pub struct Expanded {
+    pub items: TokenStream,
+    /// The traits that its methods need it to have, if it is generic.
+    pub bounds: TokenStream,
 }
 
 /// All items of one kernel. What `private` returns goes where the user cannot name it.
@@ -32,7 +38,7 @@ pub fn items(
     family: &Family<'_>,
     traits: &mut NamingTraits,
     private: impl FnOnce(&mut NamingTraits) -> TokenStream,
-) -> TokenStream {
+) -> Expanded {
     let typed = Typed::new(scope, family, traits);
     let private = private(traits);
     let Typed {
@@ -41,12 +47,13 @@ pub fn items(
         generics,
         ..
     } = &typed;
+    let declared = generics.declared();
     let docs = docs::attribute(&docs::kernel(family.members[0].kernel));
     let declaration = matches!(scope.checked.binding.form, Form::Module { .. }).then(|| {
         quote! {
             #docs
             #[derive(Clone, Debug)]
-            pub struct #name<#(#generics),*>(::ocl_core_ext::Handle<Self>);
+            pub struct #name<#declared>(::ocl_core_ext::Handle<Self>);
         }
     });
     let free_names = scope::free_names(typed.passed.iter().map(|passed| &*passed.argument.name));
@@ -58,15 +65,15 @@ pub fn items(
             .plain_constructors
             .get_or_init(|| typed.constructors()),
     };
-    let (calls, bounds) = (typed.calls(&docs), typed.bounds(generics));
+    let (calls, bounds) = (typed.calls(&docs), typed.bounds(generics, true));
     let mut impls = quote! {
         #[allow(clippy::too_many_arguments)]
-        impl<#(#generics),*> #name<#(#generics),*> where #bounds {
+        impl<#declared> #name<#generics> where #bounds {
             #constructors
             #calls
         }
 
-        impl<#(#generics),*> ::core::ops::Deref for #name<#(#generics),*> {
+        impl<#declared> ::core::ops::Deref for #name<#generics> {
             type Target = ::ocl_core_ext::Kernel;
 
             #[inline]
@@ -81,24 +88,24 @@ pub fn items(
     if !(free_names.is_empty() && private.is_empty()) {
         impls = quote!(const _: () = { #free_names #impls #private };);
     }
-    quote!(#declaration #args_struct #impls)
+    let places = typed.varying.iter().map(|&place| number(place));
+    Expanded {
+        items: quote!(#declaration #args_struct #impls),
+        bounds: quote!(::ocl_core_ext::TypedKernel #(+ ::ocl_core_ext::__private::Varies<#places>)*),
+    }
 }
 
 impl<'a> Typed<'a> {
     fn new(scope: &'a Scope<'a>, family: &'a Family<'a>, traits: &mut NamingTraits) -> Self {
         let binding = scope.checked.binding;
-        let columns: Vec<_> = binding.generic.type_columns().collect();
         let (name, field) = match &binding.form {
             Form::Module { .. } => (identifier(&family.name), quote!(0)),
             Form::Derive { field, .. } => (binding.ident.clone(), quote!(#field)),
         };
         let mut typed = Self {
             args_name: format_ident!("{}Args", family.name),
-            generics: columns
-                .iter()
-                .map(|&column| identifier(&binding.generic.macros[column].to_string()))
-                .collect(),
-            args_generics: Vec::new(),
+            generics: scope.generics(),
+            args_generics: Generics::default(),
             varying: Vec::new(),
             passed: Vec::new(),
             scope,
@@ -107,8 +114,9 @@ impl<'a> Typed<'a> {
             field,
         };
         let first = &family.members[0];
+        let mut used = Vec::new();
         for (place, argument) in first.arguments.iter().enumerate() {
-            let is_column = |&column: &usize| {
+            let is_its_type = |&GenericParameter { column, .. }: &GenericParameter| {
                 family.members.iter().all(|member| {
                     let (value, ty) = (
                         &binding.generic.variants[member.variant][column],
@@ -120,7 +128,7 @@ impl<'a> Typed<'a> {
                             let place = ty.as_ref().and_then(|ty| scope.place(ty));
                             place.is_some_and(|place| scope.checked.named[place].own == Some(*own))
                         }
-                        GenericValue::Text(_) => false,
+                        _ => false,
                     }
                 })
             };
@@ -129,10 +137,13 @@ impl<'a> Typed<'a> {
                 .iter()
                 .all(|member| member.arguments[place].ty == argument.ty);
             let takes_any = is_fixed && argument.is_untyped();
-            let ty = match columns.iter().position(is_column) {
+            let ty = match binding.generic.parameters.iter().position(is_its_type) {
                 _ if takes_any => quote!(::ocl_core_ext::Void),
                 _ if is_fixed => typed.concrete(argument),
-                Some(column) => typed.parameter_type(column, argument),
+                Some(index) => {
+                    used.extend((!argument.is_static).then_some(index));
+                    typed.generics.0[index].name.to_token_stream()
+                }
                 None => typed.varying_type(place),
             };
             let param = &first.kernel.contract.params[argument.index];
@@ -154,18 +165,15 @@ impl<'a> Typed<'a> {
             passed.naming = traits.path(&passed);
             typed.passed.push(passed);
         }
-        let Self {
-            generics,
-            args_generics,
-            varying,
-            ..
-        } = &mut typed;
-        *args_generics = generics
-            .iter()
-            .filter(|name| !varying.is_empty() || args_generics.contains(name))
-            .cloned()
-            .collect();
+        let parameters = typed.generics.0.iter().enumerate();
+        let parameters = parameters.filter(|(index, _)| typed.args_vary() || used.contains(index));
+        typed.args_generics = Generics(parameters.map(|(_, used)| used.clone()).collect());
         typed
+    }
+
+    /// Whether a type in `args` varies, and is no type parameter.
+    fn args_vary(&self) -> bool {
+        (self.varying.iter()).any(|&place| !self.passed[place].argument.is_static)
     }
 
     fn concrete(&self, argument: &Argument) -> TokenStream {
@@ -175,23 +183,21 @@ impl<'a> Typed<'a> {
             .map_or_else(|| Passed::own_type(argument.pass), |ty| self.scope.ty(ty))
     }
 
-    fn parameter_type(&mut self, column: usize, argument: &Argument) -> TokenStream {
-        let name = &self.generics[column];
-        self.args_generics
-            .extend((!argument.is_static).then(|| name.clone()));
-        quote!(#name)
-    }
-
     fn varying_type(&mut self, place: usize) -> TokenStream {
         self.varying.push(place);
         let (name, generics, place) = (&self.name, &self.generics, number(place));
-        quote!(<#name<#(#generics),*> as ::ocl_core_ext::__private::Varies<#place>>::Type)
+        quote!(<#name<#generics> as ::ocl_core_ext::__private::Varies<#place>>::Type)
     }
 
-    fn bounds(&self, generics: &[Ident]) -> TokenStream {
-        let (name, places) = (&self.name, self.varying.iter().map(|&place| number(place)));
-        let whole = quote!(#name<#(#generics),*>);
-        quote!(#(#generics: ::ocl_core_ext::Element,)* #(#whole: ::ocl_core_ext::__private::Varies<#places>,)*)
+    /// The `where` clauses for these parameters, which are all of them if types that vary are named.
+    fn bounds(&self, generics: &Generics, names_varying: bool) -> TokenStream {
+        let places = self.varying.iter().filter(|_| names_varying);
+        let (name, types, places) = (
+            &self.name,
+            generics.types(),
+            places.map(|&place| number(place)),
+        );
+        quote!(#(#types: ::ocl_core_ext::Element,)* #(#name<#generics>: ::ocl_core_ext::__private::Varies<#places>,)*)
     }
 
     fn given(&self, is_static: bool) -> impl Iterator<Item = &Passed<'a>> + Clone {
@@ -200,20 +206,18 @@ impl<'a> Typed<'a> {
             .filter(move |passed| passed.argument.is_static == is_static)
     }
 
-    /// The generic parameters of the struct of arguments.
-    fn args_parameters(&self) -> TokenStream {
-        let (lifetime, generics) = (
-            self.given(false).any(Passed::borrows).then(|| quote!('a,)),
-            &self.args_generics,
-        );
-        quote!(<#lifetime #(#generics),*>)
+    /// The generic parameters of the struct of arguments, as they are declared and as they are used.
+    fn args_parameters(&self) -> (TokenStream, TokenStream) {
+        let lifetime = self.given(false).any(Passed::borrows).then(|| quote!('a,));
+        let (generics, declared) = (&self.args_generics, self.args_generics.declared());
+        (quote!(<#lifetime #declared>), quote!(<#lifetime #generics>))
     }
 
     fn args_struct(&self) -> (TokenStream, TokenStream) {
-        let (name, parameters, bounds) = (
+        let (name, (declared, parameters), bounds) = (
             &self.args_name,
             self.args_parameters(),
-            self.bounds(&self.args_generics),
+            self.bounds(&self.args_generics, self.args_vary()),
         );
         let contract = &self.family.members[0].kernel.contract;
         let vis = match self.scope.checked.binding {
@@ -233,14 +237,14 @@ impl<'a> Typed<'a> {
             .into_iter()
             .map(|arg| arg.unwrap_or_else(|| quote!(::ocl_core_ext::__private::Arg::Supplied)));
         let annotated = (!contract.global.is_empty())
-            .then(|| quote!(impl #parameters ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
+            .then(|| quote!(impl #declared ::ocl_core_ext::__private::Annotated for #name #parameters where #bounds {}));
         let declaration = quote! {
             #[doc = #doc]
             #[allow(clippy::pub_underscore_fields)]
-            #vis struct #name #parameters where #bounds { #(#fields),* }
+            #vis struct #name #declared where #bounds { #(#fields),* }
         };
         let impls = quote! {
-            impl #parameters ::ocl_core_ext::__private::Arguments for #name #parameters where #bounds {
+            impl #declared ::ocl_core_ext::__private::Arguments for #name #parameters where #bounds {
                 #[inline]
                 unsafe fn give(
                     &self,
@@ -275,7 +279,7 @@ impl<'a> Typed<'a> {
         let with_options = bind(quote!(with_options(#queue, #options)));
         let with_source = bind(quote!(with_source(#queue, #source, #options)));
         let bound =
-            (!self.generics.is_empty()).then(|| quote!(where Self: ::ocl_core_ext::TypedKernel));
+            (!self.generics.0.is_empty()).then(|| quote!(where Self: ::ocl_core_ext::TypedKernel));
         let setters = self.given(true).map(|passed| {
             let (setter, parameter) = (format_ident!("set_{}", passed.name()), passed.parameter());
             let kept = passed.kept();
@@ -326,7 +330,7 @@ impl<'a> Typed<'a> {
     }
 
     fn calls(&self, docs: &TokenStream) -> TokenStream {
-        let (name, parameters, field) = (&self.args_name, self.args_parameters(), &self.field);
+        let (name, parameters, field) = (&self.args_name, self.args_parameters().1, &self.field);
         let rank = number(self.family.members[0].kernel.contract.rank.unwrap_or(0));
         let launch = quote!(::ocl_core_ext::Launch<'a, #name #parameters, #rank>);
         let given = self.given(false);
@@ -361,13 +365,7 @@ impl<'a> Typed<'a> {
     }
 
     fn table(&self, member: &Member<'_>) -> TokenStream {
-        let values = &self.scope.checked.binding.generic.variants[member.variant];
-        let (name, types) = (
-            &self.name,
-            values
-                .iter()
-                .filter_map(|value| self.scope.generic_value(value)),
-        );
+        let (name, types) = (&self.name, self.scope.generic_arguments(member.variant));
         let (whole, field) = (quote!(#name<#(#types),*>), &self.field);
         let varying = self.varying.iter().map(|&place| {
             let (ty, place) = (self.concrete(&member.arguments[place]), number(place));

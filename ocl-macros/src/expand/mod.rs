@@ -1,5 +1,6 @@
 //! Writes a checked binding out as Rust: thin tables, and typed methods that forward to the library.
 
+mod collection;
 mod docs;
 mod kernel;
 mod naming;
@@ -67,11 +68,12 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
                 .iter()
                 .map(|family| kernel::items(&inside, family, &mut traits, |_| quote!()))
                 .collect();
-            let traits = traits.into_module();
+            let (traits, together) = (traits.into_module(), collection::items(&inside, &kernels));
+            let kernels = kernels.iter().map(|kernel| &kernel.items);
             quote! {
                 #doc
                 #(#attrs)*
-                #vis mod #ident { #data #(#kernels)* #traits #programs }
+                #vis mod #ident { #data #(#kernels)* #together #traits #programs }
             }
         }
         Form::Derive { .. } => {
@@ -90,7 +92,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
             let kernels = checked
                 .kernels
                 .iter()
-                .map(|family| kernel::items(&outside, family, &mut traits, private));
+                .map(|family| kernel::items(&outside, family, &mut traits, private).items);
             quote!(#data #(#kernels)*)
         }
     };

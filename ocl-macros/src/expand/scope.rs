@@ -4,9 +4,9 @@ use std::cell::OnceCell;
 
 use ocl_core_ext_compiler::{Scalar, Type, rust};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 
-use crate::ast::GenericValue;
+use crate::ast::{GenericParameter, GenericValue};
 use crate::valid::Checked;
 
 /// A place in the generated code.
@@ -67,12 +67,77 @@ impl Scope<'_> {
         }
     }
 
-    pub fn generic_value(&self, value: &GenericValue) -> Option<TokenStream> {
-        match value {
+    /// The binding's generic parameters.
+    pub fn generics(&self) -> Generics {
+        let generic = &self.checked.binding.generic;
+        let parameter = |parameter: &GenericParameter| Parameter {
+            name: identifier(&generic.macros[parameter.column].to_string()),
+            constant: parameter.constant.as_ref().map(ToTokens::to_token_stream),
+        };
+        Generics(generic.parameters.iter().map(parameter).collect())
+    }
+
+    /// What a variant has for each generic parameter.
+    pub fn generic_arguments(&self, variant: usize) -> Vec<TokenStream> {
+        let argument = |value: &GenericValue| match value {
             GenericValue::Builtin(ty) => Some(self.ty(ty)),
             GenericValue::Own(index) => Some(self.own(*index)),
+            GenericValue::Integer(value) => {
+                Some(Literal::i128_unsuffixed(*value).into_token_stream())
+            }
+            GenericValue::Bool(flag) => Some(quote!(#flag)),
             GenericValue::Text(_) => None,
+        };
+        let values = self.checked.binding.generic.arguments(variant);
+        values.filter_map(argument).collect()
+    }
+
+    /// A name for a type that the library adds, with a `_` after it while the user's source takes it.
+    pub fn added_name(&self, wanted: &str) -> Ident {
+        let mut name = wanted.to_owned();
+        while self.checked.taken.contains(&name) {
+            name.push('_');
         }
+        identifier(&name)
+    }
+}
+
+/// A generic parameter.
+#[derive(Clone)]
+pub struct Parameter {
+    pub name: Ident,
+    /// Its type, if it is a `const` parameter.
+    pub constant: Option<TokenStream>,
+}
+
+/// Generic parameters. As tokens they are their names, each with a comma.
+#[derive(Clone, Default)]
+pub struct Generics(pub Vec<Parameter>);
+
+impl Generics {
+    /// As they are declared, each with a comma.
+    pub fn declared(&self) -> TokenStream {
+        let declare = |Parameter { name, constant }: &Parameter| match constant {
+            Some(ty) => quote!(const #name: #ty,),
+            None => quote!(#name,),
+        };
+        self.0.iter().map(declare).collect()
+    }
+
+    /// The names of the type parameters.
+    pub fn types(&self) -> impl Iterator<Item = &Ident> {
+        let types = self
+            .0
+            .iter()
+            .filter(|parameter| parameter.constant.is_none());
+        types.map(|parameter| &parameter.name)
+    }
+}
+
+impl ToTokens for Generics {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        let names = self.0.iter().map(|parameter| &parameter.name);
+        tokens.extend(quote!(#(#names,)*));
     }
 }
 
