@@ -10,6 +10,7 @@ mod expand;
 mod fallback;
 mod generic;
 mod load;
+mod manual;
 mod valid;
 mod variadic;
 
@@ -46,6 +47,14 @@ pub fn args(input: TokenStream) -> TokenStream {
     variadic::expand(input.into())
         .unwrap_or_else(syn::Error::into_compile_error)
         .into()
+}
+
+/// Only for the documentation of `ocl-core-ext` itself.
+#[doc(hidden)]
+#[proc_macro]
+pub fn manual_page(input: TokenStream) -> TokenStream {
+    let page = manual::page.parse(input);
+    page.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 fn bind(parsed: syn::Result<(Binding, Vec<syn::Error>)>) -> proc_macro2::TokenStream {
