@@ -94,6 +94,16 @@ fn emit_prints_only_the_kernels_that_need_no_unsafe() {
 }
 
 #[test]
+fn the_manual_shows_real_output() {
+    let (_, shown) = include_str!("../../docs/inspect.md")
+        .split_once("```text")
+        .unwrap();
+    let (shown, _) = shown.split_once("```").unwrap();
+    let text = String::from_utf8(inspect(&["kernels/blas.cl"]).stdout).unwrap();
+    assert!(shown.lines().all(|line| text.contains(line)), "{text}");
+}
+
+#[test]
 fn several_files_are_one_program() {
     let twice = ["tests/cases/each_safety.cl"; 2];
     let output = inspect(&[twice[0], twice[1], "--check"]);
