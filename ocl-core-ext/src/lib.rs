@@ -102,7 +102,7 @@ pub use {bytemuck, half, ocl};
 /// | `constants(TILE, MASK: u8)` | Integer macros as constants |
 /// | `generic(T = [f32, f64])` | A variant for each type or number; see [below](#generic-kernels) |
 ///
-/// The [manual](crate::manual) has the types and the annotations.
+/// The [manual] has the types and the annotations.
 ///
 /// # All kernels at once
 ///
