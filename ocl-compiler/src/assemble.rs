@@ -1,79 +1,184 @@
-//! The driver's text: the kernels as written or as printed, and then their guards.
+//! The driver's text: the kernels as written or as printed, and then their guards and variants.
 
 use std::collections::{BTreeSet, HashMap};
 
-use crate::contract::Rounding;
-use crate::passes::{Draft, guard, without_finite_math};
+use crate::contract::{
+    APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation, VARIANT_PREFIX,
+};
+use crate::passes::{Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math};
 use crate::print::{Selected, prelude, print};
 use crate::program::Program;
 use crate::safety::{Bound, Rewritten};
 use crate::text::SymbolMap;
 use crate::tree::{Effects, ItemId, ItemKind, PragmaKind};
+use crate::variants::Latitude;
 use crate::{DriverText, rounding};
 
-/// `rewritten` is given for a checked program. `effects` are those of each item with all that it reaches,
-/// and `scanned` those that the scan of tokens found.
-pub(crate) fn assemble(
-    program: &Program,
-    rewritten: Option<Rewritten<'_>>,
-    (effects, scanned): (&[Effects], &SymbolMap<Effects>),
-    kernels: &[Bound<'_>],
-    mut text: DriverText,
-) -> DriverText {
-    let of_kind = |is_checked| {
-        kernels
-            .iter()
-            .filter(move |each| each.is_checked == is_checked)
-    };
-    let guarded = |is_checked| {
-        let contracts = of_kind(is_checked).map(|each| (each.function, &each.kernel.contract));
-        contracts.filter(|(_, contract)| {
-            contract.rounding == Rounding::Guarded && contract.checks.is_none()
+/// Writes the text of one program.
+pub(crate) struct Assembler<'a> {
+    pub(crate) program: &'a Program,
+    /// Those of each item with all that it reaches.
+    pub(crate) effects: &'a [Effects],
+    /// Those that the scan of tokens found.
+    pub(crate) scanned: &'a SymbolMap<Effects>,
+    /// Each with its latitude if it is checked.
+    pub(crate) kernels: &'a [(Bound<'a>, Option<Latitude<'a>>)],
+    /// If it is given, the text is for that variant of the one kernel, and need have no other entry.
+    pub(crate) variant: Option<&'a Specialisation>,
+}
+
+impl Assembler<'_> {
+    /// `rewritten` is given for a checked program.
+    pub(crate) fn assemble(&self, rewritten: Option<Rewritten<'_>>, mut text: DriverText) -> DriverText {
+        let unchecked: Vec<_> = self.guarded(false).map(|each| (each.function, &each.kernel.contract)).collect();
+        let copies = rounding::copies(self.program, self.scanned, &unchecked, self.variant.is_some());
+        let mut guards = String::new();
+        if let Some(mut rewritten) = rewritten {
+            self.fold(&mut rewritten);
+            self.body(&rewritten, &mut text);
+            guards = self.entries(rewritten);
+        }
+        if !guards.is_empty() || !copies.text.is_empty() {
+            let is_called = |name: &str| guards.contains(name) || copies.text.contains(name);
+            let is_full = self.variant.is_some_and(|variant| variant.is_shifted);
+            text.prelude.insert_str(0, &copies.prelude);
+            text.appendix = [
+                if is_full { FULL_GUARDS } else { "" },
+                rounding::PREAMBLE,
+                &copies.undefine,
+                &rounding::support(&self.variant_macros(), is_called),
+                &copies.text,
+                &guards,
+            ]
+            .concat();
+        }
+        text
+    }
+
+    fn of_kind(&self, is_checked: bool) -> impl Iterator<Item = &Bound<'_>> {
+        let all = self.kernels.iter().map(|(each, _)| each);
+        all.filter(move |each| each.is_checked == is_checked)
+    }
+
+    /// The kernels that need a guard of their own. A variant is always made from one.
+    fn guarded(&self, is_checked: bool) -> impl Iterator<Item = &Bound<'_>> {
+        self.of_kind(is_checked).filter(|each| {
+            let contract = &each.kernel.contract;
+            (contract.rounding == Rounding::Guarded || self.variant.is_some()) && contract.checks.is_none()
         })
-    };
-    let (copies, mut guards) = (
-        rounding::copies(program, scanned, &guarded(false).collect::<Vec<_>>()),
-        String::new(),
-    );
-    if let Some(mut rewritten) = rewritten {
-        let names = |is_checked| of_kind(is_checked).map(|each| each.function.name.sym);
+    }
+
+    /// What a variant changes in the guards' support.
+    fn variant_macros(&self) -> String {
+        let (Some(variant), [(kernel, _)]) = (self.variant, self.kernels) else {
+            return String::new();
+        };
+        let mut text = variant.tiling.as_ref().map(id_macro).unwrap_or_default();
+        if variant.tiling.is_some() || kernel.kernel.contract.rounding != Rounding::Guarded {
+            text += &format!("#undef {0}\n#define {0}(axes) 1\n", rounding::INSIDE);
+        }
+        text
+    }
+
+    /// Gives every draft the constants of the variant.
+    fn fold(&self, rewritten: &mut Rewritten<'_>) {
+        let (Some(variant), [(kernel, Some(latitude))]) = (self.variant, self.kernels) else {
+            return;
+        };
+        let constants = latitude.constants(&kernel.kernel.contract, variant);
+        constants.apply(&mut rewritten.defined);
+        for (draft, _) in &mut rewritten.copies {
+            constants.apply(draft);
+            if variant.tiling.is_some() {
+                take_ids_from_state(draft);
+            }
+        }
+    }
+
+    fn body(&self, rewritten: &Rewritten<'_>, text: &mut DriverText) {
+        let program = self.program;
+        let names = |is_checked| self.of_kind(is_checked).map(|each| each.function.name.sym);
         let mut selected = Selected {
             from_nodes: program.typing.reach(names(true), |_| Vec::new()),
             as_written: program.reach_by_tokens(names(false)),
             tokens: &program.tokens,
         };
-        selected
-            .from_nodes
-            .extend(assertions(program, &selected.from_nodes));
-        let defined = &mut rewritten.defined;
-        text.prelude = prelude() + &rewritten.support.text;
-        text.body = print(&defined.tree, &defined.symbols, &program.sources, &selected);
         if !selected.from_nodes.is_empty() {
             text.options = without_finite_math(&text.options);
         }
-
-        let contracts: HashMap<_, _> = guarded(true)
-            .map(|(function, contract)| (function.name.sym, contract))
-            .collect();
-        let items = guard(defined, effects, &contracts);
-        guards = again(program, defined, items) + &rewritten.copies_support.text;
-        for (mut draft, items) in rewritten.copies {
-            guards += &again(program, &mut draft, items);
+        (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
+        for each in self.of_kind(true).filter(|_| self.variant.is_some()) {
+            selected.from_nodes.remove(&each.function.item);
         }
+        let defined = &rewritten.defined;
+        text.prelude = prelude() + &rewritten.support.text;
+        text.body = print(&defined.tree, &defined.symbols, &program.sources, &selected);
     }
-    if !guards.is_empty() || !copies.text.is_empty() {
-        let support = rounding::support(|name| guards.contains(name) || copies.text.contains(name));
-        text.prelude.insert_str(0, &copies.prelude);
-        text.appendix = [
-            rounding::PREAMBLE,
-            &copies.undefine,
-            &support,
-            &copies.text,
-            &guards,
-        ]
-        .concat();
+
+    /// The guards, the copies that have tests, and the variants of both.
+    fn entries(&self, mut rewritten: Rewritten<'_>) -> String {
+        let contracts: HashMap<_, _> = (self.guarded(true))
+            .map(|each| (each.function.name.sym, &each.kernel.contract))
+            .collect();
+        let form = match self.variant {
+            None => Form::Brief,
+            Some(variant) if variant.tiling.is_none() => Form::Copy,
+            Some(_) => Form::CopyWithIds,
+        };
+        let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
+        let mut text = self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
+        text += &rewritten.copies_support.text;
+        if let [functions, entries] = &mut rewritten.copies[..] {
+            text += &again(self.program, &mut functions.0, functions.1.clone());
+            text += &self.with_variants(&mut entries.0, entries.1.clone(), |own| own.checks.is_some());
+        }
+        text
     }
-    text
+
+    /// Prints some items of a draft, and the variants of the kernels whose general entry it `holds`.
+    fn with_variants(
+        &self,
+        draft: &mut Draft<'_>,
+        items: BTreeSet<ItemId>,
+        holds: impl Fn(&Contract) -> bool,
+    ) -> String {
+        let kernels = self.kernels.iter().filter_map(|(each, latitude)| {
+            let contract = &each.kernel.contract;
+            Some((each.function.item, contract, latitude.as_ref()?)).filter(|_| holds(contract))
+        });
+        let Some(variant) = self.variant else {
+            let (text, mut apart) = (again(self.program, draft, items), BTreeSet::new());
+            for (item, contract, latitude) in kernels.filter(|own| own.1.variants.has_apart_entry) {
+                if let Some(mut entry) = Entry::new(draft, item, contract) {
+                    entry.rename(APART_PREFIX);
+                    entry.restrict(&latitude.restricted);
+                    apart.insert(item);
+                }
+            }
+            return text + &again(self.program, draft, apart);
+        };
+        let (mut text, mut items) = (String::new(), items);
+        for (item, contract, latitude) in kernels {
+            if variant.tiling.is_some() {
+                Entry::new(draft, item, contract).iter_mut().for_each(Entry::demote);
+                text = again(self.program, draft, std::mem::replace(&mut items, [item].into()));
+            }
+            let Some(mut entry) = Entry::new(draft, item, contract) else {
+                continue;
+            };
+            if let Some(tiling) = &variant.tiling {
+                entry.tile(tiling, variant.range);
+            }
+            entry.rename(VARIANT_PREFIX);
+            if variant.is_apart {
+                entry.restrict(&latitude.restricted);
+            }
+            if variant.is_shifted {
+                entry.shift();
+            }
+        }
+        text + &again(self.program, draft, items)
+    }
 }
 
 /// Some items of a draft, after the whole program, with its pragmas played again from the start.

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::contract::Question;
+use crate::contract::{Question, Specialisation};
 use crate::limits;
 
 /// One program.
@@ -56,6 +56,8 @@ pub struct Settings {
     pub unchecked: Vec<String>,
     /// Which accesses of the checked kernels are tested on the device.
     pub testing: Testing,
+    /// The variant to write in place of the usual entries. `only` then names one kernel, which allows it.
+    pub variant: Option<Specialisation>,
 }
 
 /// Which accesses are tested on the device.

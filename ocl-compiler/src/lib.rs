@@ -33,6 +33,7 @@ mod tree;
 mod typecheck;
 mod types;
 mod unit;
+mod variants;
 
 pub use contract::ParamType;
 pub use device::{PROBE_ALL, probe_answer, probe_kernel, probe_source};
@@ -45,4 +46,4 @@ pub use text::decode;
 pub use types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };
-pub use unit::{Constant, DriverText, Kernel, Parameter, ReadFile, Refusal, Unit};
+pub use unit::{Constant, DriverText, Kernel, Parameter, ReadFile, Refusal, Unit, VariantVerdict};

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use crate::assemble::assemble;
+use crate::assemble::Assembler;
+use crate::flow::lasting_variable;
 use crate::front::{Front, front};
 use crate::kernel::{Binder, Wanted};
 use crate::parse::Bodies;
@@ -11,6 +12,7 @@ use crate::program::Program;
 use crate::safety::{Bound, judge};
 use crate::text::{Problems, Symbol, Verdict};
 use crate::tree::Effects;
+use crate::variants::Latitude;
 use crate::{Diagnostic, Files, Input, Kernel, Unit, rounding};
 
 /// Reads one program. Every fault is in [`Unit::errors`]; what could be read is returned beside them.
@@ -113,8 +115,28 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         (bound, refusals, rewritten) = (judged.kept, judged.refusals, Some(judged.rewritten));
         broken.extend(refusals.iter().map(|refusal| refusal.kernel.clone()));
     }
-    let driver = assemble(&program, rewritten, (&effects, &scanned), &bound, written);
-    let kernels: Vec<Kernel> = bound.into_iter().map(|bound| bound.kernel).collect();
+    let lasting = lasting_variable(&program);
+    let with_latitude = bound.into_iter().map(|mut each| {
+        let kernel = &mut each.kernel;
+        kernel.contract.variants.can_be_rebuilt = lasting.is_none();
+        let latitude = (each.is_checked && rewritten.is_some()).then(|| {
+            Latitude::new(&program, (each.function, &kernel.contract), &written.options, lasting)
+        });
+        if let Some(latitude) = &latitude {
+            (kernel.contract.variants, kernel.variants) = latitude.describe(&kernel.contract);
+        }
+        (each, latitude)
+    });
+    let bound: Vec<_> = with_latitude.collect();
+    let assembler = Assembler {
+        program: &program,
+        effects: &effects,
+        scanned: &scanned,
+        kernels: &bound,
+        variant: settings.variant.as_ref(),
+    };
+    let driver = assembler.assemble(rewritten, written);
+    let kernels: Vec<Kernel> = bound.into_iter().map(|(bound, _)| bound.kernel).collect();
     let errors = program.render(problems, is_incomplete);
     Unit {
         kernels,

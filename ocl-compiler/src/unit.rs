@@ -81,6 +81,19 @@ pub struct Kernel {
     pub contract: Contract,
     /// What tells whether a launch that fails its bounds is certainly wrong; see [`Testing::All`](crate::Testing).
     pub witnesses: Witnesses,
+    /// For a checked kernel, each kind of variant.
+    pub variants: Vec<VariantVerdict>,
+}
+
+/// Whether a kernel allows one kind of variant.
+#[derive(Clone, Debug)]
+pub struct VariantVerdict {
+    /// `restrict`, `constants`, `items` or `interior`.
+    pub name: &'static str,
+    /// Whether it does.
+    pub is_allowed: bool,
+    /// What it applies to, or why it is not allowed.
+    pub detail: String,
 }
 
 /// A parameter's type, and where it was written.

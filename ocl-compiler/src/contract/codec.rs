@@ -16,6 +16,7 @@ use super::list::{List, Text};
 use super::operator::Fault;
 use super::param::{Member, Param, ParamType, Role, Supply};
 use super::step::{Calc, Operation, Step};
+use super::variants::Variants;
 use crate::types::{
     AddressSpace, Enum, Field, ImageAccess, ImageShape, PixelClass, Record, Scalar, Type,
 };
@@ -323,7 +324,8 @@ macro_rules! enums {
 }
 
 structs! {
-    Contract { name, params, members, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds, checks }
+    Contract { name, params, members, rounding, guarded_axes, required_local, private_bytes, rank, global, local, computed, requires, matrices, extensions, bounds, checks, variants }
+    Variants { can_be_rebuilt, has_apart_entry, constants, folds_sizes, unrolls, has_free_items, has_interior }
     DeviceChecks { sites, variables, watches_regions }
     Site { file, line, usage, kind }
     Variable { name, bytes, element, is_writable }

@@ -7,6 +7,7 @@ use super::checks::DeviceChecks;
 use super::expr::Expr;
 use super::list::{List, Text};
 use super::param::{Member, Param, Role};
+use super::variants::Variants;
 
 /// What a guard kernel's name has before the name of the kernel that it guards.
 pub const GUARD_PREFIX: &str = "ocl_ext_guard_";
@@ -53,6 +54,8 @@ pub struct Contract {
     pub bounds: Option<Bounds>,
     /// Its tests on the device, for the accesses that `bounds` leaves out.
     pub checks: Option<DeviceChecks>,
+    /// The other texts that its launches may take.
+    pub variants: Variants,
 }
 
 impl Contract {
@@ -74,7 +77,19 @@ impl Contract {
         extensions: Cow::Borrowed(&[]),
         bounds: None,
         checks: None,
+        variants: Variants::NONE,
     };
+
+    /// Whether its program has the entry named with [`GUARD_PREFIX`].
+    #[inline]
+    pub fn has_guard(&self) -> bool {
+        self.rounding == Rounding::Guarded || self.checks.is_some()
+    }
+
+    /// The indices of its `global` and `constant` pointers.
+    pub fn buffers(&self) -> impl Iterator<Item = usize> {
+        (0..self.params.len()).filter(|&index| matches!(self.params[index].role, Role::Buffer { .. }))
+    }
 
     /// How many parameters and members it has.
     pub(crate) fn input_count(&self) -> usize {

@@ -19,6 +19,7 @@ mod operator;
 mod param;
 mod question;
 mod step;
+mod variants;
 mod witness;
 
 pub use bounds::Bounds;
@@ -37,5 +38,6 @@ pub use operator::{Binary, Fault, Unary};
 pub use param::{Member, Param, ParamType, Role, Supply};
 pub use question::Question;
 pub(crate) use step::{Calc, Operation, Slot, Step};
+pub use variants::{APART_PREFIX, FixedRange, Specialisation, Tiling, VARIANT_PREFIX, Variants};
 pub use witness::{Overrun, Witnesses};
 pub(crate) use witness::{Unknown, Witness};

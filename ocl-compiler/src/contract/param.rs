@@ -18,6 +18,17 @@ pub struct Param {
     pub supply: Supply,
 }
 
+impl Param {
+    /// For a buffer or an image, whether the kernel may write it.
+    pub fn writes(&self) -> Option<bool> {
+        match (self.role, &self.ty) {
+            (Role::Buffer { written, .. }, _) => Some(written),
+            (_, ParamType::Image { access, .. }) => Some(*access != ImageAccess::ReadOnly),
+            _ => None,
+        }
+    }
+}
+
 /// What a parameter takes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {

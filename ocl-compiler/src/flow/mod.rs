@@ -9,23 +9,31 @@
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
 //! | `stack` | how much private memory an item needs |
+//! | `sharing` | whether items talk through memory, and which buffers they only read |
+//! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
 //! | `coverage`, `jumps`, `formats` | what still needs `unsafe` |
 
 mod coverage;
+mod folding;
 mod formats;
 mod jumps;
 mod lifetimes;
 mod places;
 mod rounds;
 mod samplers;
+mod sharing;
 mod stack;
+mod trips;
 mod uses;
 mod variation;
 
 pub(crate) use coverage::{Coverage, uncovered};
+pub(crate) use folding::{Folding, parameters};
 pub(crate) use lifetimes::escapes;
 pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};
 pub(crate) use samplers::{confinement, sampler_parameter};
+pub(crate) use sharing::{bodies, lasting_variable, may_write_through, talk};
 pub(crate) use stack::Stack;
+pub(crate) use trips::Trips;
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

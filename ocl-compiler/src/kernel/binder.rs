@@ -130,6 +130,7 @@ impl<'a> Binder<'a> {
                 .map(|reason| program.symbols.text(reason).into()),
             contract,
             witnesses: Default::default(),
+            variants: Vec::new(),
         })
     }
 

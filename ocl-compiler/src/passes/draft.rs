@@ -32,10 +32,12 @@ impl<'a> Draft<'a> {
 
     /// What is known of an expression, unless a pass made it.
     pub(super) fn typed(&self, id: ExprId) -> Option<&'a Typed> {
-        let exprs = &self.typing.exprs;
-        exprs
-            .get(id.0)
-            .or_else(|| exprs.get(self.moved.get(&id)?.0))
+        self.typing.exprs.get(self.origin(id).0)
+    }
+
+    /// The id that an expression had before a pass moved it.
+    pub(super) fn origin(&self, id: ExprId) -> ExprId {
+        self.moved.get(&id).copied().unwrap_or(id)
     }
 
     /// Gives an expression a new id, so that another can take its place.

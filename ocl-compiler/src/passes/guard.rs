@@ -10,12 +10,23 @@ use crate::contract::{Contract, GUARD_PREFIX};
 use crate::rounding::{CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Arguments, Attribute, Attributes, Body, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind,
+    Arguments, Attribute, Attributes, Body, Builtin, Id, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind,
     ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
 };
 
 /// What the name of a function's copy starts with.
 const COPY_PREFIX: &str = "ocl_ext_copy_";
+
+/// How a guard is made.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Form {
+    /// It calls the user's kernel where it can.
+    Brief,
+    /// It is a copy, for a variant to be made from.
+    Copy,
+    /// Its global ids come from the sizes too, since a thread may run several items.
+    CopyWithIds,
+}
 
 /// Puts guards and copies in the place of their originals, and returns the items that those are.
 /// `effects` are those of each item with all that it reaches.
@@ -23,6 +34,7 @@ pub(crate) fn guard(
     draft: &mut Draft<'_>,
     effects: &[Effects],
     kernels: &HashMap<Symbol, &Contract>,
+    form: Form,
 ) -> BTreeSet<ItemId> {
     let typing = draft.typing;
     let mut guards = Guards {
@@ -30,6 +42,7 @@ pub(crate) fn guard(
         typing,
         effects,
         kernels,
+        form,
     };
     let (mut pending, mut copied, mut items): (Vec<Symbol>, _, _) = (
         kernels.keys().copied().collect(),
@@ -94,10 +107,11 @@ struct Guards<'a, 'p> {
     typing: &'p Typing,
     effects: &'a [Effects],
     kernels: &'a HashMap<Symbol, &'a Contract>,
+    form: Form,
 }
 
 impl Guards<'_, '_> {
-    /// Whether a name is that of a function which can tell the global size.
+    /// Whether a name is that of a function whose copy is given the sizes.
     fn is_sized(&self, name: Symbol) -> bool {
         let items = self
             .typing
@@ -105,7 +119,13 @@ impl Guards<'_, '_> {
             .get(name)
             .first()
             .and_then(|items| items.last());
-        items.is_some_and(|item| self.effects[item.0].global_size)
+        let has_copy = |effects: Effects| match self.form {
+            Form::Brief => effects.global_size,
+            _ if self.kernels.contains_key(&name) => true,
+            Form::Copy => effects.global_size,
+            Form::CopyWithIds => effects.global_size || effects.axes > 0,
+        };
+        items.is_some_and(|item| has_copy(self.effects[item.0]))
     }
 
     fn renamed(&mut self, name: &Token) -> Token {
@@ -251,7 +271,10 @@ impl Guards<'_, '_> {
             .last()
             .map_or(name, |&last| self.draft.tree[last].at);
         self.draft.tree[callee].at = match self.typing[call].meaning {
-            Meaning::Builtin(builtin, _) if builtin.tells_global_size() => {
+            Meaning::Builtin(builtin, _)
+                if builtin.tells_global_size()
+                    || (builtin == Builtin::Id(Id::Global) && self.form == Form::CopyWithIds) =>
+            {
                 self.draft.prefixed(SIZED_BUILTIN_PREFIX, &name)
             }
             Meaning::Function(function) if self.is_sized(function) => self.renamed(&name),

@@ -5,15 +5,18 @@
 //! | `check` | a test on the device for each access that was not proved, and barriers that all items reach |
 //! | `define` | a meaning to what C leaves undefined |
 //! | `guard` | rounding that adds no items |
+//! | `specialise` | what only a launch knows: no overlap, constant integers, several items for each thread |
 
 mod check;
 mod define;
 mod draft;
 mod guard;
+mod specialise;
 mod support;
 
 pub(crate) use check::{Checks, Instrumenter};
 pub(crate) use define::{Definer, drop_volatile_of_pointers, without_finite_math};
 pub(crate) use draft::Draft;
-pub(crate) use guard::guard;
+pub(crate) use guard::{Form, guard};
+pub(crate) use specialise::{Constants, Entry, id_macro, take_ids_from_state};
 pub(crate) use support::Support;

@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::Range;
 
+use super::shift::{shift_parameters, shifted_pointer, whole_buffer};
 use super::support::{
     CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX as COPY_PREFIX, SIZES, axes_macro,
     reset_floating_point,
 };
-use crate::contract::{Contract, GUARD_PREFIX};
+use crate::contract::{Contract, GUARD_PREFIX, VARIANT_PREFIX};
 use crate::device::Compiler;
 use crate::parse::{Function, kind_of_pragma};
 use crate::preprocess::Pragma;
@@ -49,7 +50,7 @@ pub(crate) fn axes_in_helpers(program: &Program) -> usize {
 
 /// The words of the guards and of their support that a user may have defined.
 const OWN_WORDS: &str = "x y z if return void uint uint8 even odd ulong ulong4 size_t get_global_id get_global_offset __kernel \
-    __attribute__ reqd_work_group_size get_group_id get_local_size";
+    __attribute__ reqd_work_group_size get_group_id get_local_size unsigned long char";
 
 /// The guards of some kernels.
 #[derive(Default)]
@@ -61,11 +62,12 @@ pub(crate) struct Copies {
     pub(crate) text: String,
 }
 
-/// Writes a guard for each kernel.
+/// Writes a guard for each kernel, or if `is_shifted` the variant whose buffers start at offsets.
 pub(crate) fn copies(
     program: &Program,
     reach: &SymbolMap<Effects>,
     kernels: &[(&Function, &Contract)],
+    is_shifted: bool,
 ) -> Copies {
     if kernels.is_empty() {
         return Copies::default();
@@ -76,6 +78,7 @@ pub(crate) fn copies(
         text: String::new(),
         macros: BTreeSet::new(),
         pack: None,
+        is_shifted,
         guarded: kernels.iter().map(|(kernel, _)| kernel.name.sym).collect(),
     };
     let copied = printer.copied(kernels);
@@ -105,7 +108,7 @@ pub(crate) fn copies(
             }
         }
         match wrapped {
-            _ if is_copied => printer.copy(function, wrapped.map_or(3, |each| each.guarded_axes)),
+            _ if is_copied => printer.copy(function, contracts.get(&name).copied()),
             Some(contract) => printer.wrapper(function, contract),
             None => {}
         }
@@ -120,6 +123,7 @@ struct Printer<'a> {
     /// The user's macros that the text would wake, and whether each may hide one of the compiler's.
     macros: BTreeSet<(Symbol, bool)>,
     pack: Option<usize>,
+    is_shifted: bool,
     guarded: HashSet<Symbol>,
 }
 
@@ -129,7 +133,8 @@ impl Printer<'_> {
         let mut copied = SymbolMap::<bool>::default();
         let mut pending: Vec<Symbol> = kernels.iter().map(|(kernel, _)| kernel.name.sym).collect();
         while let Some(name) = pending.pop() {
-            if self.reach.get(name).global_size && !std::mem::replace(copied.get_mut(name), true) {
+            let is_variant = self.is_shifted && self.guarded.contains(&name);
+            if (is_variant || self.reach.get(name).global_size) && !std::mem::replace(copied.get_mut(name), true) {
                 let bodies = self
                     .program
                     .outline
@@ -258,8 +263,23 @@ impl Printer<'_> {
 
     /// A function again, with the size as a last parameter. The copy of a kernel is its guard too:
     /// only a kernel may have `constant` variables.
-    fn copy(&mut self, function: &Function, axes: usize) {
+    fn copy(&mut self, function: &Function, contract: Option<&Contract>) {
         self.set_pack(function.specifiers.start);
+        let axes = contract.map_or(3, |contract| contract.guarded_axes);
+        let (mut shifts, mut pointers, mut wholes) = (String::new(), String::new(), HashMap::new());
+        if let Some(contract) = contract.filter(|_| self.is_shifted) {
+            let (program, tree) = (self.program, &self.program.tree);
+            let parameters = function.nodes.and_then(|(_, own)| tree[own].parameters());
+            for (index, shift) in shift_parameters(contract) {
+                shifts += &format!(", unsigned long {shift}");
+                let own = parameters.map(|own| &tree[tree.sole(own.list[index])]);
+                if let Some((name, at)) = own.and_then(|own| Some((own.name?, own.name_at))) {
+                    self.note(&name, false);
+                    pointers += &(shifted_pointer(contract, index, program.text(&name)) + ";\n");
+                    wholes.insert(at, whole_buffer(index) + " ");
+                }
+            }
+        }
         let is_kernel = self.program.outline.is_kernel(function.name.sym);
         let list = &function.list;
         let is_empty = matches!(
@@ -276,10 +296,12 @@ impl Printer<'_> {
         {
             if index == list.end {
                 let comma = if is_empty { "" } else { ", " };
-                self.text += &format!("{comma}{SIZES} {SIZE}");
+                self.text += &format!("{comma}{SIZES} {SIZE}{shifts}");
             }
             if index == function.name_at {
                 self.renamed(&function.name);
+            } else if let Some(whole) = wholes.get(&index) {
+                self.text += whole;
             } else if !(list.contains(&index) && is_empty) {
                 self.token(index);
             }
@@ -305,7 +327,7 @@ impl Printer<'_> {
             self.pragma(pragma);
         }
         if is_kernel {
-            self.text += &format!("if (!{}) return;\n", inside(axes));
+            self.text += &format!("if (!{}) return;\n{pointers}", inside(axes));
         }
         for index in body.start + 1..body.end {
             self.set_pack(index);
@@ -348,10 +370,10 @@ impl Printer<'_> {
     }
 
     fn renamed(&mut self, name: &Token) {
-        let prefix = if self.guarded.contains(&name.sym) {
-            GUARD_PREFIX
-        } else {
-            COPY_PREFIX
+        let prefix = match self.guarded.contains(&name.sym) {
+            true if self.is_shifted => VARIANT_PREFIX,
+            true => GUARD_PREFIX,
+            false => COPY_PREFIX,
         };
         self.text.extend([prefix, self.program.text(name), " "]);
     }

@@ -5,11 +5,13 @@
 
 mod copies;
 mod scan;
+mod shift;
 mod support;
 
 pub(crate) use copies::{axes_in_helpers, axes_used, copies};
 pub(crate) use scan::scan;
+pub(crate) use shift::{shift_parameters, shifted_pointer, whole_buffer};
 pub(crate) use support::{
-    CALLER, INSIDE, IS_CPU, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro,
+    CALLER, ID, INSIDE, IS_CPU, PREAMBLE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro,
     reset_floating_point, support,
 };

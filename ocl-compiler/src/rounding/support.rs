@@ -11,6 +11,9 @@ pub(crate) const SIZES: &str = "OCL_EXT_SIZES";
 /// The macro that tests an item. It takes an [`axes_macro`].
 pub(crate) const INSIDE: &str = "OCL_EXT_INSIDE";
 
+/// The macro that gives an item's global id along an axis. It takes the axis and the sizes.
+pub(crate) const ID: &str = "OCL_EXT_ID";
+
 /// What stands for `__kernel` on a guard that calls the user's kernel. NVIDIA's assembler refuses
 /// such a call, so it must be inlined also where the kernel is large and nothing is optimised.
 pub(crate) const CALLER: &str = "OCL_EXT_CALLER";
@@ -52,6 +55,7 @@ const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_SIZE(n) ((ulong)(uint)ocl_ext_size.n)
 #endif
 #endif
+#define OCL_EXT_ID(d, sizes) get_global_id(d)
 #define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
 #define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < OCL_EXT_END(n))
 #define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
@@ -67,8 +71,13 @@ const DEFINE_INSIDE: &str = "\
 #endif
 ";
 
-/// The copies of the built-in functions that show the global size.
-const BUILTINS: [(&str, &str); 2] = [
+/// The copies of the built-in functions that show the global size or id.
+const BUILTINS: [(&str, &str); 3] = [
+    (
+        "get_global_id",
+        "size_t ocl_ext_sized_get_global_id(uint ocl_ext_axis, OCL_EXT_SIZES ocl_ext_size) {\n\
+         return OCL_EXT_ID(ocl_ext_axis, ocl_ext_size);\n}\n",
+    ),
     (
         "get_global_size",
         "size_t ocl_ext_sized_get_global_size(uint ocl_ext_axis, OCL_EXT_SIZES ocl_ext_size) {\n\
@@ -79,7 +88,8 @@ const BUILTINS: [(&str, &str); 2] = [
         "get_global_linear_id",
         "size_t ocl_ext_sized_get_global_linear_id(OCL_EXT_SIZES ocl_ext_size) {\n\
          return ((get_global_id(2) - get_global_offset(2)) * OCL_EXT_SIZE(y) \
-         + get_global_id(1) - get_global_offset(1)) * OCL_EXT_SIZE(x) + get_global_id(0) - get_global_offset(0);\n}\n",
+         + OCL_EXT_ID(1, ocl_ext_size) - get_global_offset(1)) * OCL_EXT_SIZE(x) \
+         + OCL_EXT_ID(0, ocl_ext_size) - get_global_offset(0);\n}\n",
     ),
 ];
 
@@ -90,13 +100,13 @@ pub(crate) fn axes_macro(axes: usize) -> String {
 /// What starts the guards. Whatever a copy could be warned of, the original has been.
 pub(crate) const PREAMBLE: &str = "#line 1 \"<guard kernels>\"\n#ifdef __clang__\n#pragma clang diagnostic ignored \"-Weverything\"\n#endif\n";
 
-/// The test, and the copies of those built-in functions that `is_called`.
-pub(crate) fn support(is_called: impl Fn(&str) -> bool) -> String {
+/// The macros, what a variant `changes` of them, and the copies of those built-in functions that `is_called`.
+pub(crate) fn support(changes: &str, is_called: impl Fn(&str) -> bool) -> String {
     let called = BUILTINS
         .iter()
         .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
     called.fold(
-        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_CALLER,
+        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_CALLER + changes,
         |text: String, (_, definition)| text + definition,
     )
 }

@@ -5,12 +5,12 @@ use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{Uses, Variation, addressed_by, whole_of};
+use crate::flow::{Uses, Variation, addressed_by, bodies, whole_of};
 use crate::parse::Function;
 use crate::passes::{Checks, Definer, Draft, Instrumenter, Support, drop_volatile_of_pointers};
 use crate::program::Program;
 use crate::text::Problem;
-use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, ItemKind, Meaning, StatementId};
+use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 /// A kernel with its proof.
 pub(super) struct Candidate<'a> {
@@ -57,12 +57,7 @@ impl Candidate<'_> {
     }
 
     fn bodies<'p>(&self, program: &'p Program) -> impl Iterator<Item = (ItemId, &'p Body)> {
-        self.reached
-            .iter()
-            .filter_map(|&item| match &program.tree[item].kind {
-                ItemKind::Function(_, Some(body)) => Some((item, body)),
-                _ => None,
-            })
+        bodies(program, &self.reached)
     }
 
     pub(super) fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {

@@ -87,7 +87,7 @@ impl Instrumenter<'_, '_> {
             (Builtin::Image(function), ..) => self.pixel(id, function, form, &mut arguments)?,
             _ if builtin.tells_global_size() => {
                 callee = self.draft.name([SIZED_BUILTIN_PREFIX, text].concat(), &at);
-                arguments.push(self.draft.name(format!("{STATE}->size"), &at));
+                arguments.push(self.draft.name(library::SIZES_IN_STATE, &at));
             }
             _ => {}
         }

@@ -2,11 +2,14 @@
 
 use crate::contract::DeviceChecks;
 use crate::passes::support::Support;
-use crate::rounding::SIZES;
+use crate::rounding::{ID, SIZES};
 use crate::tree::Space;
 
 /// The pointer to an item's state, which every copy has.
 pub(super) const STATE: &str = "ocl_ext";
+
+/// The guard's sizes, as a copy finds them.
+pub(in crate::passes) const SIZES_IN_STATE: &str = "ocl_ext->size";
 
 /// In a function whose barriers are converged: 0 while an item works, and else where it starts again.
 pub(super) const SKIP: &str = "ocl_ext_skip";
@@ -227,7 +230,7 @@ pub(super) fn report(support: &mut Support) -> String {
              __global ulong *record = (__global ulong *)({STATE}->global_sink + {} + (uint)launch * {}); uint stamp = launch >> 32; \
              if (atomic_xchg((__global volatile uint *)record, stamp) == stamp) return; \
              record[1] = {STATE}->site; record[2] = {STATE}->offset; \
-             for (uint axis = 0; axis < 3; axis++) record[3 + axis] = get_global_id(axis); }}",
+             for (uint axis = 0; axis < 3; axis++) record[3 + axis] = {ID}(axis, {SIZES_IN_STATE}); }}",
             state_parameter(support),
             DeviceChecks::SINK_BYTES,
             DeviceChecks::RECORD_BYTES,

@@ -1,0 +1,145 @@
+//! Counted loops, and how often they go round. It is a guess, which decides only what is worth unrolling.
+
+use std::collections::HashMap;
+
+use super::folding::Folding;
+use super::places::root_variable;
+use crate::contract::{Binary, Unary};
+use crate::program::Program;
+use crate::tree::{
+    Body, Code, DeclaratorId, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, Meaning,
+    PragmaKind, StatementId, StatementKind,
+};
+
+/// The most rounds of a loop that is unrolled.
+const MAX_ROUNDS: i128 = 32;
+/// The most expressions that it may become, with the loops within it.
+const MAX_EXPRESSIONS: usize = 4096;
+/// How deep a bound may nest, through the variables that it names.
+const MAX_DEPTH: usize = 16;
+
+/// `for (i = first; i < end; i++)`, or with `<=`, whose body leaves `i` alone and has no other way out.
+struct Counted {
+    first: ExprId,
+    end: ExprId,
+    is_inclusive: bool,
+    body: StatementId,
+}
+
+pub(crate) struct Trips<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) folding: &'a Folding,
+    /// The parameters that are constants.
+    pub(crate) known: HashMap<DeclaratorId, i128>,
+}
+
+impl Trips<'_> {
+    /// The loops of a function that have few rounds, and no advice of the user's.
+    pub(crate) fn short_loops(&self, item: ItemId, body: &Body) -> Vec<StatementId> {
+        let tree = &self.program.tree;
+        let statements = || body.statements.clone().map(StatementId);
+        let pragmas = &tree.pragmas[tree[item].pragmas.clone()];
+        if pragmas.iter().any(|pragma| pragma.kind == PragmaKind::Loop)
+            || statements().any(|id| matches!(tree[id].kind, StatementKind::Prefixed(..)))
+        {
+            return Vec::new();
+        }
+        // A statement comes after those within it.
+        let (mut added, mut short) = (HashMap::<StatementId, usize>::new(), Vec::new());
+        for id in statements() {
+            let Some((counted, rounds)) = self.rounds(id) else {
+                continue;
+            };
+            let once = tree.within(Code::Statement(counted.body)).map(|code| match code {
+                Code::Statement(inner) => added.get(&inner).copied().unwrap_or(0),
+                _ => 1,
+            });
+            let once: usize = once.sum();
+            if once * rounds <= MAX_EXPRESSIONS {
+                added.insert(id, once * rounds.saturating_sub(1));
+                short.push(id);
+            }
+        }
+        short
+    }
+
+    fn rounds(&self, id: StatementId) -> Option<(Counted, usize)> {
+        let StatementKind::Loop(looped) = self.program.tree[id].kind else {
+            return None;
+        };
+        let counted = self.counted(&looped)?;
+        let rounds = self.value(counted.end, 0)?.checked_sub(self.value(counted.first, 0)?)?;
+        let rounds = rounds.checked_add(counted.is_inclusive.into())?;
+        (1..=MAX_ROUNDS).contains(&rounds).then_some((counted, rounds as usize))
+    }
+
+    fn counted(&self, looped: &Loop) -> Option<Counted> {
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
+        let variable = |id| root_variable(tree, typing, id);
+        let test = looped.test.filter(|&test| self.folding.may_unroll(test))?;
+        let (
+            LoopForm::For(start),
+            &ExprKind::Binary(op @ (Binary::Lt | Binary::Le), counter, end),
+            &ExprKind::Step { op: Binary::Add, target, .. },
+        ) = (looped.form, &tree[test].kind, &tree[looped.step?].kind)
+        else {
+            return None;
+        };
+        let counter = variable(counter).filter(|&own| variable(target) == Some(own))?;
+        let first = match tree[start].kind {
+            StatementKind::Declare(own) if tree[own].declarators.contains(&counter) => {
+                self.initial_value(counter)?
+            }
+            StatementKind::Evaluate(own) => match tree[own].kind {
+                ExprKind::Assign(None, target, first) if variable(target) == Some(counter) => first,
+                _ => return None,
+            },
+            _ => return None,
+        };
+        let upsets = |code| match code {
+            Code::Expr(id) => matches!(
+                tree[id].kind,
+                ExprKind::Assign(_, own, _) | ExprKind::Step { target: own, .. } | ExprKind::AddressOf(own)
+                    if variable(own) == Some(counter)
+            ),
+            Code::Statement(id) => matches!(
+                tree[id].kind,
+                StatementKind::Break | StatementKind::Goto(_) | StatementKind::Return(_)
+            ),
+            Code::Variable(_) => false,
+        };
+        (!tree.within(Code::Statement(looped.body)).any(upsets)).then_some(Counted {
+            first,
+            end,
+            is_inclusive: op == Binary::Le,
+            body: looped.body,
+        })
+    }
+
+    fn initial_value(&self, variable: DeclaratorId) -> Option<ExprId> {
+        match self.program.tree[variable].initializer {
+            Some(Initializer::Single(value)) => Some(value),
+            _ => None,
+        }
+    }
+
+    fn value(&self, id: ExprId, depth: usize) -> Option<i128> {
+        let (tree, typed) = (&self.program.tree, &self.program.typing[id]);
+        if let Some((integer, _)) = typed.as_integer() {
+            return Some(integer.value);
+        }
+        let operand = |id| (depth < MAX_DEPTH).then(|| self.value(id, depth + 1))?;
+        match (&tree[id].kind, &typed.meaning) {
+            (&ExprKind::Paren(inner) | &ExprKind::Cast(_, inner), _) => operand(inner),
+            (&ExprKind::Unary(Unary::Neg, inner), _) => operand(inner)?.checked_neg(),
+            (&ExprKind::Binary(op, a, b), _) => op.apply(operand(a)?, operand(b)?).ok(),
+            (ExprKind::Name, Meaning::Variable(own))
+                if self.folding.may_fold(id) && !self.folding.changed.contains(own) =>
+            {
+                let known = self.known.get(own).copied();
+                known.or_else(|| operand(self.initial_value(*own)?))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! Integers and sizes as constants, and the unrolling of the loops that are then short.
+
+use std::collections::HashMap;
+
+use crate::passes::draft::Draft;
+use crate::tree::{Expr, ExprId, ExprKind, Node, Prefix, StatementId, StatementKind};
+
+/// What to change in every draft of a program.
+#[derive(Default)]
+pub(crate) struct Constants {
+    /// For a name or a call, the constant that stands for it.
+    pub(crate) values: HashMap<ExprId, String>,
+    pub(crate) short_loops: Vec<StatementId>,
+}
+
+impl Constants {
+    pub(crate) fn apply(&self, draft: &mut Draft<'_>) {
+        for id in (0..draft.tree.exprs.len()).map(ExprId) {
+            if let Some(value) = self.values.get(&draft.origin(id))
+                && matches!(draft.tree[id].kind, ExprKind::Name | ExprKind::Call(..))
+            {
+                let near = draft.tree[id].at;
+                draft.tree[id] = Expr {
+                    at: draft.token(value, &near),
+                    kind: ExprKind::Name,
+                };
+            }
+        }
+        // PoCL vectorises a group's items only where no loop is left in the kernel, and unrolls none unasked.
+        for &id in &self.short_loops {
+            if matches!(draft.tree[id].kind, StatementKind::Loop(_)) {
+                let near = draft.tree[id].at;
+                let advice = Prefix::Macro(draft.token("_Pragma(\"unroll\")", &near));
+                let looped = draft.tree[id].clone().add_to(&mut draft.tree);
+                draft.tree[id].kind = StatementKind::Prefixed(vec![advice], looped);
+            }
+        }
+    }
+}

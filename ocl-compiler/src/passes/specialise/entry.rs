@@ -1,0 +1,99 @@
+//! The head of the kernel that launches go to: its name, `restrict`, and buffers that start at an offset.
+
+use crate::contract::Contract;
+use crate::passes::draft::Draft;
+use crate::rounding::{shift_parameters, shifted_pointer, whole_buffer};
+use crate::text::Token;
+use crate::tree::{
+    Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word,
+};
+
+/// A kernel's definition in a draft, once the other passes are done with it.
+pub(crate) struct Entry<'a, 'p> {
+    pub(super) draft: &'a mut Draft<'p>,
+    pub(super) contract: &'a Contract,
+    pub(super) item: ItemId,
+    pub(super) head: DeclarationId,
+    pub(super) body: Body,
+}
+
+impl<'a, 'p> Entry<'a, 'p> {
+    /// `None` if the item is no definition.
+    pub(crate) fn new(draft: &'a mut Draft<'p>, item: ItemId, contract: &'a Contract) -> Option<Self> {
+        let ItemKind::Function(head, Some(body)) = draft.tree[item].kind.clone() else {
+            return None;
+        };
+        Some(Self {
+            draft,
+            contract,
+            item,
+            head,
+            body,
+        })
+    }
+
+    pub(super) fn near(&self) -> Token {
+        self.draft.tree[self.head].at
+    }
+
+    pub(super) fn parameters(&self) -> Vec<DeclarationId> {
+        let tree = &self.draft.tree;
+        let parameters = tree[tree.sole(self.head)].parameters();
+        parameters.map(|own| own.list.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn declarator(&self, param: DeclarationId) -> DeclaratorId {
+        self.draft.tree.sole(param)
+    }
+
+    /// Gives it the name of its kernel after `prefix`.
+    pub(crate) fn rename(&mut self, prefix: &str) {
+        let (own, near) = (self.declarator(self.head), self.near());
+        let name = [prefix, &self.contract.name].concat();
+        self.draft.tree[own].name = Some(self.draft.token(&name, &near));
+        // The word may stand on a prototype alone.
+        if !self.draft.tree[self.head].says(Word::Kernel) {
+            let word = Specifier::Word(Word::Kernel, self.draft.token("__kernel", &near));
+            self.draft.tree[self.head].specifiers.insert(0, word);
+        }
+    }
+
+    /// Puts `restrict` on the pointers with these indices.
+    pub(crate) fn restrict(&mut self, indices: &[usize]) {
+        let parameters = self.parameters();
+        for &param in indices.iter().filter_map(|&index| parameters.get(index)) {
+            let (own, near) = (self.declarator(param), self.draft.tree[param].at);
+            let word = Specifier::Word(Word::Restrict, self.draft.token("restrict", &near));
+            let mut layers = self.draft.tree[own].layers.iter_mut().rev();
+            let qualifiers = layers.find_map(|layer| match layer.suffixes.first_mut() {
+                Some(Suffix::Array { qualifiers, .. }) => Some(qualifiers),
+                _ => layer.pointers.last_mut().map(|(_, qualifiers)| qualifiers),
+            });
+            match qualifiers {
+                Some(qualifiers) => qualifiers.push(word),
+                // Its type is a typedef.
+                None => self.draft.tree[param].specifiers.push(word),
+            }
+        }
+    }
+
+    /// Has each buffer start as many bytes in as a further parameter says.
+    pub(crate) fn shift(&mut self) {
+        let (parameters, near) = (self.parameters(), self.draft.tree[self.body.block].at);
+        let (mut lines, mut added) = (Vec::new(), Vec::new());
+        for (index, shift) in shift_parameters(self.contract) {
+            added.push(self.draft.declaration("unsigned long", &shift, None, &near));
+            let own = self.declarator(parameters[index]);
+            if let Some(name) = self.draft.tree[own].name {
+                let line = shifted_pointer(self.contract, index, self.draft.text(&name));
+                lines.push(self.draft.line(&line, &near));
+                self.draft.tree[own].name = Some(self.draft.token(&whole_buffer(index), &name));
+            }
+        }
+        self.draft.prepend(self.body.block, lines);
+        let own = self.declarator(self.head);
+        if let Some(parameters) = self.draft.tree[own].parameters_mut() {
+            parameters.list.extend(added);
+        }
+    }
+}
