@@ -7,6 +7,7 @@ use ocl_core_ext_compiler::contract::{Contract, Evaluator, Param, Property, Role
 
 use super::borrowed::Arg;
 use super::facts;
+use super::placement::Placement;
 use super::statics::LaunchArgs;
 use crate::device::Queue;
 use crate::driver::{self, Error, Mem, Result};
@@ -41,6 +42,7 @@ struct CachedArg {
     /// A bit for each [`EntryPoint`] that has that argument.
     set_in: u8,
     reading: Reading,
+    is_memory: bool,
 }
 
 pub(crate) struct ArgumentCache {
@@ -53,6 +55,12 @@ pub(crate) struct ArgumentCache {
     releases: u64,
     /// The last argument of each [`EntryPoint`] that is a guard.
     guard_sizes: [[u64; 4]; EntryPoint::COUNT],
+    /// The index of the variant that [`EntryPoint::Variant`] stands for.
+    variant: usize,
+    /// The index of each buffer and image, and whether it is written.
+    memory: Box<[(usize, bool)]>,
+    /// That of the last arguments, unless one of those has changed since.
+    placement: Option<Placement>,
 }
 
 impl ArgumentCache {
@@ -66,6 +74,7 @@ impl ArgumentCache {
         let unset = |(index, param): (usize, &Param)| CachedArg {
             stamp: NO_STAMP,
             set_in: 0,
+            is_memory: param.writes().is_some(),
             reading: match param.role {
                 Role::Integer(scalar, 1) => Reading::Integer {
                     unused: 64 - 8 * scalar.size() as u8,
@@ -83,6 +92,11 @@ impl ArgumentCache {
             is_exposed: false,
             releases: 0,
             guard_sizes: Default::default(),
+            variant: 0,
+            memory: (contract.params.iter().enumerate())
+                .filter_map(|(index, param)| Some((index, param.writes()?)))
+                .collect(),
+            placement: None,
         }
     }
 
@@ -95,7 +109,7 @@ impl ArgumentCache {
         self.is_exposed
     }
 
-    /// Checks the arguments that differ from the last, and tells `evaluator` of them.
+    /// Checks the arguments that differ from the last, and tells `evaluator` of them. Returns where their memory lies.
     #[inline(always)]
     pub fn update(
         &mut self,
@@ -103,7 +117,7 @@ impl ArgumentCache {
         queue: &Queue,
         args: LaunchArgs<'_>,
         evaluator: &mut Evaluator,
-    ) -> Result<()> {
+    ) -> Result<Placement> {
         if Mem::releases() != self.releases || self.is_exposed {
             self.invalidate(contract);
         }
@@ -143,8 +157,22 @@ impl ArgumentCache {
                 }
             }
             (cached.set_in, self.all_set_in) = (0, 0);
+            if cached.is_memory {
+                self.placement = None;
+            }
         }
-        Ok(())
+        Ok(*(self.placement).get_or_insert_with(|| Placement::of(contract, &self.memory, args)))
+    }
+
+    /// Has [`EntryPoint::Variant`] stand for the variant with this index.
+    #[inline]
+    pub fn switch_variant(&mut self, index: usize) {
+        if std::mem::replace(&mut self.variant, index) != index {
+            let others = !(1 << EntryPoint::Variant as u8);
+            self.args.iter_mut().for_each(|cached| cached.set_in &= others);
+            self.all_set_in &= others;
+            self.guard_sizes[EntryPoint::Variant as usize] = [0; 4];
+        }
     }
 
     /// Forgets what may have changed behind the cache's back.

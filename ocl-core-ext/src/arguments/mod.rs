@@ -14,6 +14,7 @@ mod images;
 mod layouts;
 mod matrices;
 mod owned;
+mod placement;
 mod signature;
 mod statics;
 
@@ -24,6 +25,7 @@ pub use dynamic::{Argument, ParamKey};
 pub use images::{AsImage, ImageMut, ImageRef, SamplerRef};
 pub use matrices::{AsMatrix, MatrixMut, MatrixRef};
 pub(crate) use owned::OwnedArg;
+pub(crate) use placement::{Placement, set_offsets};
 pub(crate) use signature::Signature;
 pub use statics::StaticArgs;
 pub(crate) use statics::{LaunchArgs, Statics};

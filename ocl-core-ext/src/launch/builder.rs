@@ -6,15 +6,16 @@ use std::time::{Duration, Instant};
 
 use super::dispatch::{Details, Dispatch};
 use super::instance::Instance;
-use super::request::{Axes, Global, HasRank, LocalChoice, LocalSize, Request, Sizes, WaitList};
+use super::request::{Axes, Global, HasRank, LocalChoice, LocalOption, LocalSize, Request, Sizes, WaitList};
 use super::submit::Submitted;
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};
 use crate::profile::Profile;
+use crate::program::background;
 
 const WARM_UPS: usize = 3;
 /// More than the tuner takes to settle, unless it waits for a trial on another queue.
-const SEARCH_RUNS: usize = 100;
+const SEARCH_RUNS: usize = 200;
 /// A profile takes the most runs unless they last longer than `PROFILE_TIME`, and never fewer than the least.
 const PROFILE_RUNS: (usize, usize) = (10, 100);
 const PROFILE_TIME: Duration = Duration::from_millis(500);
@@ -32,9 +33,22 @@ pub trait Arguments {
 #[diagnostic::on_unimplemented(
     message = "this kernel has no `//@ global = […]` to take its sizes from",
     label = "needs the annotation",
-    note = "add the annotation, or give the sizes with `run` or `submit`"
+    note = "add the annotation, or give the sizes with `.global(…)`"
 )]
 pub trait Annotated {}
+
+/// The arguments of a launch that has been given its global size.
+pub struct WithGlobal<A>(pub(super) A);
+
+impl<A> Annotated for WithGlobal<A> {}
+
+impl<A: Arguments> Arguments for WithGlobal<A> {
+    #[inline]
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted> {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.give(launch) }
+    }
+}
 
 /// A kernel with its arguments, ready to run. The arguments stay borrowed until its last use.
 ///
@@ -68,6 +82,10 @@ pub struct Launch<'a, A, const RANK: usize> {
     pub(super) args: A,
     queue: &'a Queue,
     offset: Option<Axes>,
+    global: Global,
+    local: LocalChoice,
+    /// The dimensions of `local`, if it is a size.
+    local_rank: Option<usize>,
     after: WaitList<'a>,
 }
 
@@ -81,6 +99,9 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
             args,
             queue: &kernel.queue,
             offset: None,
+            global: Global::Annotated,
+            local: LocalChoice::Library,
+            local_rank: None,
             after: WaitList::default(),
         }
     }
@@ -88,6 +109,52 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     /// Launches on another queue of the kernel's device.
     pub fn on(self, queue: &'a Queue) -> Self {
         Self { queue, ..self }
+    }
+
+    /// Gives [`launch`](Self::launch), [`launch_event`](Self::launch_event) and
+    /// [`launch_profile`](Self::launch_profile) their global size, in place of that of `//@ global`.
+    ///
+    /// ```
+    /// # use ocl_core_ext::{Buffer, Device, Queue, Result, Tuned, kernels};
+    /// kernels!(mod m, source = "kernel void add(global int *x, int a) { x[get_global_id(0)] += a; }");
+    ///
+    /// # fn main() -> Result<()> {
+    /// # let queue = Queue::new(&Device::best()?)?;
+    /// let mut x = Buffer::<i32>::zeros(&queue, 3)?;
+    /// let add = m::Add::new(&queue)?;
+    /// add.args(&mut x, 1).global([3]).launch()?;
+    /// add.args(&mut x, 10).global([2]).local([64]).launch()?;
+    /// add.args(&mut x, 100).global([1]).local(Tuned).launch()?;
+    /// assert_eq!(x.to_vec()?, [111, 11, 1]);
+    /// # Ok(()) }
+    /// ```
+    #[inline]
+    pub fn global<const N: usize>(self, global: [usize; N]) -> Launch<'a, WithGlobal<A>, RANK>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        Launch {
+            kernel: self.kernel,
+            args: WithGlobal(self.args),
+            queue: self.queue,
+            offset: self.offset,
+            global: Global::Given(Axes::new(global, 1)),
+            local: self.local,
+            local_rank: self.local_rank,
+            after: self.after,
+        }
+    }
+
+    /// Gives the same three their local size: an array, or [`Tuned`](crate::Tuned). The methods that
+    /// have parameters for the sizes go by those.
+    #[inline]
+    pub fn local<L: LocalOption<RANK>>(self, local: L) -> Self {
+        let local = local.choice();
+        Self {
+            local,
+            local_rank: L::RANK.filter(|_| local != LocalChoice::Library),
+            ..self
+        }
     }
 
     /// Starts the global ids at `offset` instead of 0.
@@ -110,6 +177,11 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     /// Launches `global` items in groups of `local`, and waits for them if `sync`.
     ///
     /// `dims` must be `N`. A global size of 0 succeeds and does nothing.
+    ///
+    /// # Errors
+    /// If the sizes or the arguments break a rule of the kernel or of the device, if an access certainly
+    /// leaves its memory, or if the driver refuses the launch. Nothing is enqueued then. With `sync`, also
+    /// if this launch or an earlier one had a [fault](crate::Fault) on the device.
     #[inline]
     pub fn run<const N: usize>(
         &self,
@@ -125,11 +197,17 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     }
 
     /// Launches one work item, and waits for it if `sync`.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run).
     pub fn run_task(&self, sync: bool) -> Result<()> {
         self.start(Global::Task, LocalChoice::Library, sync)
     }
 
     /// Makes the same launch as [`run`](Self::run), waits for it, and returns the device's time.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run), and if the queue does not allow timing.
     pub fn run_profiling<const N: usize>(
         &self,
         dims: usize,
@@ -144,16 +222,23 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
             .duration()
     }
 
-    /// Launches with the sizes of the annotations, and does not wait.
+    /// Launches with the sizes of [`global`](Self::global) and [`local`](Self::local), or else of the
+    /// annotations, and does not wait.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run) without `sync`.
     #[inline]
     pub fn launch(&self) -> Result<()>
     where
         A: Annotated,
     {
-        self.start(Global::Annotated, LocalChoice::Library, false)
+        self.start(self.optioned()?, self.local, false)
     }
 
     /// As [`run`](Self::run) without waiting, and returns the launch's event.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run) without `sync`.
     pub fn submit<const N: usize>(
         &self,
         global: [usize; N],
@@ -166,18 +251,24 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
     }
 
     /// As [`launch`](Self::launch), and returns the launch's event.
+    ///
+    /// # Errors
+    /// As for [`run`](Self::run) without `sync`.
     pub fn launch_event(&self) -> Result<Event>
     where
         A: Annotated,
     {
-        self.event(Global::Annotated, LocalChoice::Library)
+        self.event(self.optioned()?, self.local)
     }
 
     /// Measures the launch that [`run`](Self::run) would make.
     ///
     /// **The kernel runs many times**, so one that updates its data in place does so many times: 3 to
     /// warm up, and then 100, or as few as 10 where that takes over half a second. With
-    /// [`Tuned`](crate::Tuned), it first runs until the tuner has settled.
+    /// [`Tuned`](crate::Tuned), it first runs until the tuner has settled, and waits for its builds.
+    ///
+    /// # Errors
+    /// As for [`run_profiling`](Self::run_profiling), and if the global size is 0.
     pub fn profile<const N: usize>(
         &self,
         dims: usize,
@@ -190,12 +281,31 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         self.repeat(self.sized(dims, global)?, local.choice())
     }
 
-    /// As [`profile`](Self::profile), with the sizes of the annotations. **The kernel runs many times.**
+    /// As [`profile`](Self::profile), with the sizes that [`launch`](Self::launch) takes. **The kernel runs many times.**
+    ///
+    /// # Errors
+    /// As for [`profile`](Self::profile).
     pub fn launch_profile(&self) -> Result<Profile>
     where
         A: Annotated,
     {
-        self.repeat(Global::Annotated, LocalChoice::Library)
+        self.repeat(self.optioned()?, self.local)
+    }
+
+    /// The global size of the options, if the local one has as many dimensions.
+    #[inline]
+    fn optioned(&self) -> Result<Global> {
+        let rank = match self.global {
+            Global::Given(axes) => axes.rank,
+            _ => self.kernel.contract.global.len(),
+        };
+        match self.local_rank {
+            Some(own) if own != rank && rank > 0 => Err(Error::invalid(format_args!(
+                "`{}` is launched in {rank} dimension(s), but the local size has {own}",
+                self.kernel.contract.name
+            ))),
+            _ => Ok(self.global),
+        }
     }
 
     #[inline]
@@ -272,17 +382,20 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         let time = || {
             let details = Cell::default();
             let Submitted { event, record } = self.timed(global, local, Some(&details))?;
-            let (raw, range) = event.zip(details.get().range).ok_or_else(|| {
+            let (raw, shape) = event.zip(details.get().shape).ok_or_else(|| {
                 Error::invalid(format_args!(
                     "`{name}` has a global size of 0, so there is nothing to profile"
                 ))
             })?;
             let time = Event::of_launch(raw, self.queue, record)?.duration()?;
-            Ok::<_, Error>((time, range, details.get().is_searching))
+            Ok::<_, Error>((time, shape, details.get().is_searching))
         };
-        let (_, mut range, mut searching) = time()?;
+        let (_, mut shape, mut is_searching) = time()?;
         for _ in 0..SEARCH_RUNS {
-            searching = searching && time()?.2;
+            if is_searching {
+                background::wait();
+                is_searching = time()?.2;
+            }
         }
         for _ in 1..WARM_UPS {
             time()?;
@@ -292,9 +405,9 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         while times.len() < least || (times.len() < most && began.elapsed() < PROFILE_TIME) {
             let run = time()?;
             times.push(run.0);
-            range = run.1;
+            shape = run.1;
         }
-        Ok(Profile::new(name, range, times))
+        Ok(Profile::new(name, shape.range, shape.variant(), times))
     }
 }
 

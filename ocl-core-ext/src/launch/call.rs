@@ -2,7 +2,7 @@
 
 use ocl_core_ext_compiler::contract::Supply;
 
-use super::builder::{Annotated, Arguments, Launch};
+use super::builder::{Annotated, Arguments, Launch, WithGlobal};
 use super::dispatch::Dispatch;
 use super::instance::Instance;
 use super::submit::Submitted;
@@ -61,11 +61,30 @@ impl<'a> Call<'a> {
     /// Sets the argument of a parameter, by its index in the OpenCL signature or by its name.
     ///
     /// Returns the index of the next parameter that a caller sets, as `cv::ocl::Kernel::set` does.
+    ///
+    /// # Errors
+    /// If there is no such parameter, or the argument does not have its type.
     pub fn set(&mut self, param: impl ParamKey, value: impl Argument<'a>) -> Result<usize> {
-        let params = &self.kernel.contract.params;
-        let args = self.args.0.as_mut().map_err(|error| error.clone())?;
-        let index = param.find(&self.kernel.contract)?;
-        let after = value.pass(self.kernel.signature().destination(index, args)?)?;
+        self.args.set(self.kernel, param, value)
+    }
+}
+
+impl<'a> Launch<'a, WithGlobal<CheckedArgs<'a>>, 0> {
+    /// [`Call::set`], for a call that has its global size already.
+    ///
+    /// # Errors
+    /// As for that.
+    pub fn set(&mut self, param: impl ParamKey, value: impl Argument<'a>) -> Result<usize> {
+        self.args.0.set(self.kernel, param, value)
+    }
+}
+
+impl<'a> CheckedArgs<'a> {
+    fn set(&mut self, kernel: &Instance, param: impl ParamKey, value: impl Argument<'a>) -> Result<usize> {
+        let params = &kernel.contract.params;
+        let args = self.0.as_mut().map_err(|error| error.clone())?;
+        let index = param.find(&kernel.contract)?;
+        let after = value.pass(kernel.signature().destination(index, args)?)?;
         Ok((after..params.len())
             .find(|&index| params[index].supply == Supply::Caller)
             .unwrap_or(params.len()))

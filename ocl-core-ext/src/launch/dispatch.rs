@@ -5,11 +5,12 @@ use std::cell::Cell;
 use super::instance::Instance;
 use super::request::{LocalChoice, Request, Sizes};
 use super::state::LaunchState;
-use super::submit::Submitted;
+use super::submit::{Shape, Submitted};
 use super::validate::validate;
 use crate::arguments::{Arg, StaticArgs};
 use crate::device::lock;
-use crate::driver::{Range, Result};
+use crate::driver::{Error, Result};
+use crate::program::EntryPoint;
 use crate::tuning::Proposal;
 
 /// A launch that lacks only its arguments.
@@ -23,8 +24,8 @@ pub struct Dispatch<'a> {
 #[derive(Clone, Copy, Default)]
 pub(super) struct Details {
     /// None if it had no items.
-    pub range: Option<Range>,
-    /// Whether the tuner has yet to settle on a size for it.
+    pub shape: Option<Shape>,
+    /// Whether the tuner has yet to settle for it.
     pub is_searching: bool,
 }
 
@@ -49,7 +50,7 @@ impl Dispatch<'_> {
         let prepared = unsafe { validate(kernel, state, &self.request, args, &mut proposal)? };
         if let Some(details) = self.details {
             details.set(Details {
-                range: prepared.plan.map(|plan| plan.range),
+                shape: prepared.shape(),
                 is_searching: proposal.is_some(),
             });
         }
@@ -61,31 +62,48 @@ impl Dispatch<'_> {
                 Ok(submitted)
             }
             // Only the driver's own errors leave it certain that nothing was enqueued.
-            Err(error)
-                if self.request.sizes.local == LocalChoice::Tuned && error.is_from_driver() =>
-            {
+            Err(error) if error.is_from_driver() => {
                 // SAFETY: as above.
-                unsafe { self.without_tuner(state, args, proposal) }
+                unsafe { self.fall_back(state, args, proposal) }.unwrap_or(Err(error))
             }
             Err(error) => Err(error),
         }
     }
 
-    /// Launches with the usual size after the driver has refused the tuner's.
+    /// Launches again with less after the driver has refused: with the usual size in place of the tuner's
+    /// choice, and without `restrict`, which may take more registers. `None` if it had neither.
     ///
     /// # Safety
     /// As for [`with`](Self::with), and `state` is the kernel's.
     #[cold]
-    unsafe fn without_tuner(
+    unsafe fn fall_back(
         &self,
         state: &mut LaunchState,
         args: &[Arg<'_>],
         proposal: Option<Proposal>,
-    ) -> Result<Submitted> {
-        let sizes = Sizes {
-            local: LocalChoice::Library,
-            ..self.request.sizes
-        };
+    ) -> Option<Result<Submitted>> {
+        let (mut sizes, mut outcome) = (self.request.sizes, None);
+        if sizes.local == LocalChoice::Tuned {
+            sizes.local = LocalChoice::Library;
+            // SAFETY: the caller's promise.
+            outcome = Some(unsafe { self.with_sizes(state, args, sizes) });
+        }
+        let is_refused = |outcome: &Result<_>| outcome.as_ref().is_err_and(Error::is_from_driver);
+        if state.plan.entry == EntryPoint::Apart && outcome.as_ref().is_none_or(is_refused) {
+            state.avoids_apart = true;
+            // SAFETY: the caller's promise.
+            state.avoids_apart = outcome.insert(unsafe { self.with_sizes(state, args, sizes) }).is_ok();
+        }
+        // Had these failed too, the choice would not have been the cause.
+        if let (Some(mut proposal), Some(Ok(_))) = (proposal, &outcome) {
+            proposal.refused();
+        }
+        outcome
+    }
+
+    /// # Safety
+    /// As for [`fall_back`](Self::fall_back).
+    unsafe fn with_sizes(&self, state: &mut LaunchState, args: &[Arg<'_>], sizes: Sizes) -> Result<Submitted> {
         let request = Request {
             sizes,
             ..self.request
@@ -93,17 +111,11 @@ impl Dispatch<'_> {
         // SAFETY: the caller's promise.
         let prepared = unsafe { validate(self.kernel, state, &request, args, &mut None)? };
         if let Some(details) = self.details {
-            let range = prepared.plan.map(|plan| plan.range);
             details.set(Details {
-                range,
+                shape: prepared.shape(),
                 ..details.get()
             });
         }
-        let submitted = prepared.submit()?;
-        // Had this one failed too, the size would not have been the cause.
-        if let Some(proposal) = proposal {
-            proposal.refused();
-        }
-        Ok(submitted)
+        prepared.submit()
     }
 }

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Arc, Mutex, OnceLock};
+use std::task::Poll;
 
-use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX};
+use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX, Specialisation};
 
 use super::state::LaunchState;
 use super::workarounds::Workarounds;
@@ -12,7 +13,7 @@ use crate::arguments::Signature;
 use crate::device::{Queue, lock};
 use crate::driver::{self, Error, Result};
 use crate::profile::{Label, Recorder};
-use crate::program::{Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable};
+use crate::program::{Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised};
 
 pub(super) struct Instance {
     pub contract: Arc<Contract>,
@@ -78,24 +79,35 @@ impl Instance {
     pub fn general(&self) -> Result<&General> {
         let general = self
             .general
-            .get_or_init(|| General::read(&self.built, &self.queue, &self.contract));
+            .get_or_init(|| General::read(&self.built.origin, &self.queue, &self.contract));
         general.as_ref().map_err(Error::clone)
     }
 
     /// The driver's kernel for an entry point.
     #[inline(always)]
     pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
-        match (entry, &self.handles.guard) {
-            (EntryPoint::Guard, Some(guard)) => Ok(guard),
-            (EntryPoint::FullGuard, _) => self.full_guard(),
-            (EntryPoint::General, _) => self.general()?.kernel(&self.queue),
-            _ => Ok(&self.handles.plain),
+        let handles = &self.handles;
+        match (entry, &handles.guard, &handles.apart) {
+            (EntryPoint::Guard, Some(kernel), _) | (EntryPoint::Apart, _, Some(kernel)) => Ok(kernel),
+            (EntryPoint::FullGuard, ..) => self.full_guard(),
+            (EntryPoint::General, ..) => self.general()?.kernel(&self.queue),
+            _ => Ok(&handles.plain),
         }
+    }
+
+    /// A variant, which is built now unless it has been.
+    pub fn variant(&self, wanted: Specialisation, tests_all: bool) -> Result<Arc<Specialised>> {
+        (self.built.variants).get(&self.built.origin, &self.queue, &self.contract, (wanted, tests_all))
+    }
+
+    /// A variant if it is built, or `None` if it never will be.
+    pub fn poll_variant(&self, wanted: Specialisation) -> Poll<Option<Arc<Specialised>>> {
+        (self.built.variants).poll(&self.built.origin, &self.queue, &self.contract, wanted)
     }
 
     /// What the driver got for this kernel's program.
     pub fn job(&self) -> Job<'_> {
-        let name = self.built.source.name();
+        let name = self.built.origin.source.name();
         match (&self.built.unit, self.table) {
             (Some(unit), _) => Job::new(name, &unit.driver),
             (None, table) => Job {

@@ -108,7 +108,7 @@ impl Kernel {
 
     /// What its program was built from.
     pub fn source(&self) -> &Source {
-        &self.0.built.source
+        &self.0.built.origin.source
     }
 
     /// What the compiler said of its program.

@@ -2,6 +2,7 @@
 
 mod builder;
 mod call;
+mod choice;
 mod dispatch;
 pub(crate) mod handle;
 mod instance;
@@ -12,6 +13,7 @@ mod request;
 mod state;
 mod submit;
 mod validate;
+mod variants;
 mod workarounds;
 
 pub use builder::{Annotated, Arguments, Launch};

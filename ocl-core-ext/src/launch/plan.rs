@@ -1,6 +1,6 @@
 //! The range and the entry point that the driver gets for a launch.
 
-use ocl_core_ext_compiler::contract::{Contract, NdRange};
+use ocl_core_ext_compiler::contract::{Contract, NdRange, Specialisation};
 
 use crate::driver::Range;
 use crate::program::EntryPoint;
@@ -8,11 +8,13 @@ use crate::program::EntryPoint;
 /// Sizes that passed every check.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Plan {
-    /// With the global size rounded.
+    /// With the global size rounded, and in threads where each runs several items.
     pub range: Range,
     /// The global size before rounding.
     pub asked: [usize; 3],
     pub entry: EntryPoint,
+    /// The index of the variant that stands in for that entry.
+    pub variant: Option<usize>,
 }
 
 impl Plan {
@@ -25,6 +27,7 @@ impl Plan {
         },
         asked: [1; 3],
         entry: EntryPoint::Plain,
+        variant: None,
     };
 
     /// The range as its kernel sees it.
@@ -47,6 +50,26 @@ impl Plan {
         }
     }
 
+    /// Its range, counted in items where a thread of its variant runs several.
+    #[inline(always)]
+    pub fn in_items(&self, variant: Option<&Specialisation>) -> Range {
+        let mut range = self.range;
+        if let Some(tiling) = variant.and_then(|own| own.tiling) {
+            range.global[tiling.axis()] *= tiling.items;
+        }
+        range
+    }
+
+    /// Whether the kernel that it goes to has a parameter for the sizes.
+    #[inline(always)]
+    pub fn takes_sizes(&self, contract: &Contract) -> bool {
+        match self.entry {
+            EntryPoint::Plain => false,
+            EntryPoint::Apart => contract.has_guard(),
+            _ => true,
+        }
+    }
+
     /// The sizes for the guard that it goes to.
     #[inline(always)]
     pub fn guard_argument(&self, contract: &Contract) -> [u64; 4] {
@@ -58,7 +81,7 @@ impl Plan {
         let lane = |axis: usize| {
             let (size, offset) = (sizes[axis] as u64, self.range.offset[axis] as u64);
             match self.entry {
-                EntryPoint::Guard => (offset + size) << 32 | size,
+                EntryPoint::Guard | EntryPoint::Apart => (offset + size) << 32 | size,
                 _ => size,
             }
         };

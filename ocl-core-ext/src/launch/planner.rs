@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ocl_core_ext_compiler::contract::{
-    Contract, Evaluator, NdRange, Rounding, Violation, WorkSize,
+    Contract, Evaluator, NdRange, Rounding, Specialisation, Violation, WorkSize,
 };
 
 use super::plan::Plan;
@@ -19,6 +19,8 @@ pub(super) struct Planner<'a> {
     pub limits: &'a Limits,
     pub evaluator: &'a mut Evaluator,
     pub doubt: Doubt,
+    /// Whether the launch may take the entry for buffers that lie apart.
+    pub is_apart: bool,
 }
 
 /// What has become of the bounds of a checked kernel in the plans so far.
@@ -39,8 +41,7 @@ impl Planner<'_> {
             return false;
         }
         // The size that is chosen for a kernel that can tell must not depend on earlier launches.
-        let keeps_size =
-            matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
+        let keeps_size = matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
         !self.evaluator.is_due()
             || (keeps_size
                 && plan.entry != EntryPoint::General
@@ -61,7 +62,7 @@ impl Planner<'_> {
     fn given_local(&self, sizes: &Sizes) -> Option<[usize; 3]> {
         let contract = self.contract;
         match (sizes.local, sizes.global) {
-            (LocalChoice::Given(local), _) => Some(local),
+            (LocalChoice::Given(local) | LocalChoice::Forced(local, _), _) => Some(local),
             // The guard keeps a required group to one item.
             (_, Global::Task) => contract
                 .required_local
@@ -105,7 +106,7 @@ impl Planner<'_> {
     }
 
     /// The plan with the library's own choice. It outgrows a CPU's stack only as far as the rules demand.
-    pub fn choose(&mut self, asked: &Range) -> Result<Plan> {
+    fn choose(&mut self, asked: &Range) -> Result<Plan> {
         let mut most = self.limits.max_stack_group;
         loop {
             match self.choose_up_to(most, asked) {
@@ -154,16 +155,41 @@ impl Planner<'_> {
             .ok()
     }
 
+    /// Sends a complete plan to the variant with this index, unless its ids or its private memory are too much for that.
+    pub fn vary(&self, mut plan: Plan, variant: &Specialisation, index: usize) -> Option<Plan> {
+        if matches!(plan.entry, EntryPoint::FullGuard | EntryPoint::General) {
+            return None;
+        }
+        let (along, count) = variant.tiling.map_or((0, 1), |own| (own.axis(), own.items));
+        let range = &mut plan.range;
+        range.global[along] = round_up(range.global[along].div_ceil(count), range.local[along])?;
+        for axis in 0..3 {
+            let ids = range.global[axis].checked_mul(if axis == along { count } else { 1 })?;
+            u32::try_from(ids.checked_add(range.offset[axis])?).ok()?;
+        }
+        // Each copy of the kernel in it may have variables of its own.
+        let copies = variant.tiling.map_or(1, |_| count + 1);
+        (items(range.local).saturating_mul(copies) <= self.limits.max_stack_group).then_some(Plan {
+            entry: EntryPoint::Guard,
+            variant: Some(index),
+            ..plan
+        })
+    }
+
     /// The sizes that give one result: any, unless the kernel can tell them apart.
     pub fn alternatives(&self) -> impl Iterator<Item = Freedom> {
         let contract = self.contract;
         let shows_group = |size| matches!(size, WorkSize::Local | WorkSize::Groups);
         let is_told =
             (contract.computed.iter()).any(|each| each.value.work_sizes().any(shows_group));
-        let any = (!contract.rounding.is_grouped() && !is_told)
-            .then(|| Freedom::any(contract.rounding.is_exact()));
+        let any = Freedom::any(contract.rounding.is_exact());
+        let required = contract.required_local.map(|local| Freedom {
+            fixed: local.map(Some),
+            ..any
+        });
+        let any = (!contract.rounding.is_grouped() && !is_told).then_some(any);
         let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
-        any.into_iter().chain(named)
+        required.or(any).into_iter().chain(named.filter(move |_| required.is_none()))
     }
 
     /// Writes the range asked for, which lies within the annotated one. Its local size means nothing yet.
@@ -326,10 +352,11 @@ impl Planner<'_> {
         if is_rounded && contract.rounding.is_exact() {
             return Err(self.misfit(&plan.range, Misfit::Exact));
         }
-        plan.asked = global;
+        (plan.asked, plan.variant) = (global, None);
         plan.entry = match (is_rounded && contract.rounding == Rounding::Guarded)
             || contract.checks.is_some()
         {
+            _ if self.is_apart && (is_within_guard || !contract.has_guard()) => EntryPoint::Apart,
             false => EntryPoint::Plain,
             true if is_within_guard => EntryPoint::Guard,
             true => EntryPoint::FullGuard,

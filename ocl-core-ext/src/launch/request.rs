@@ -1,7 +1,7 @@
 //! What a caller asks of a launch, apart from its arguments.
 
 use crate::device::{Event, Queue};
-use crate::tuning::Tuned;
+use crate::tuning::{Recipe, Tuned};
 
 pub(super) struct Request<'a> {
     pub queue: &'a Queue,
@@ -59,6 +59,8 @@ pub enum LocalChoice {
     Library,
     /// What has proved fastest.
     Tuned,
+    /// This size, and the variant of this kind.
+    Forced([usize; 3], Recipe),
 }
 
 /// Values along one to three axes.
@@ -141,5 +143,55 @@ impl IntoChoice for Tuned {
     #[inline]
     fn choice(self) -> LocalChoice {
         LocalChoice::Tuned
+    }
+}
+
+/// What [`Launch::local`](crate::Launch::local) takes, for a kernel of `RANK` dimensions, or of any if `RANK` is 0.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is no local size for this kernel",
+    label = "expected `Tuned`, or an array with as many dimensions as the kernel's annotations say"
+)]
+pub trait LocalOption<const RANK: usize>: IntoChoice {
+    /// Its dimensions, if it has any.
+    const RANK: Option<usize>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<const N: usize, const RANK: usize> LocalOption<RANK> for [usize; N]
+where
+    [usize; N]: HasRank<RANK>,
+{
+    const RANK: Option<usize> = Some(N);
+}
+
+#[diagnostic::do_not_recommend]
+impl<const N: usize, const RANK: usize> LocalOption<RANK> for Option<[usize; N]>
+where
+    [usize; N]: HasRank<RANK>,
+{
+    const RANK: Option<usize> = Some(N);
+}
+
+impl<const RANK: usize> LocalOption<RANK> for Tuned {
+    const RANK: Option<usize> = None;
+}
+
+/// A size and a kind of variant that the tuner might choose, for tests and benchmarks. The launch waits for the build.
+#[derive(Clone, Copy, Debug)]
+pub struct Forced<const N: usize>([usize; N], Recipe);
+
+impl Tuned {
+    /// `variant` has the words of the tuning file.
+    #[doc(hidden)]
+    pub fn __forced<const N: usize>(local: [usize; N], variant: &str) -> Option<Forced<N>> {
+        Some(Forced(local, Recipe::parse(variant.split(' '))?))
+    }
+}
+
+impl<const N: usize> LocalSize<N> for Forced<N> {}
+
+impl<const N: usize> IntoChoice for Forced<N> {
+    fn choice(self) -> LocalChoice {
+        LocalChoice::Forced(Axes::new(self.0, 1).values, self.1)
     }
 }

@@ -4,7 +4,8 @@ use ocl_core_ext_compiler::contract::{Contract, Evaluator};
 
 use super::plan::Plan;
 use super::request::Sizes;
-use crate::arguments::{ArgumentCache, StaticArgs, Statics};
+use super::variants::Variants;
+use crate::arguments::{ArgumentCache, Placement, StaticArgs, Statics};
 use crate::driver::{DeviceKind, Result};
 use crate::tuning::Tuner;
 
@@ -16,8 +17,11 @@ pub(super) struct LaunchState {
     /// The kernel's rules, with their values for those arguments.
     pub evaluator: Evaluator,
     pub plan: Plan,
-    /// The sizes that `plan` serves again, as long as it is what `evaluator` checked last.
-    pub planned_for: Option<Sizes>,
+    /// What `plan` serves again, as long as it is what `evaluator` checked last.
+    pub planned_for: Option<(Sizes, Placement)>,
+    pub variants: Variants,
+    /// Whether the driver has refused a launch of the entry for buffers that lie apart, and taken the usual one.
+    pub avoids_apart: bool,
     pub tuner: Tuner,
     pub statics: Statics,
     pub hook: Option<Hook>,
@@ -35,6 +39,8 @@ impl LaunchState {
             evaluator,
             plan: Plan::ONE_ITEM,
             planned_for: None,
+            variants: Variants::default(),
+            avoids_apart: false,
             tuner: Tuner::default(),
             statics: Statics::new(contract),
             hook: None,

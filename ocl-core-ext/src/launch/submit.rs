@@ -2,17 +2,19 @@
 
 use std::sync::Arc;
 
-use ocl_core_ext_compiler::contract::{DeviceChecks, Evaluator, Property, Role};
+use ocl_core_ext_compiler::contract::{Contract, DeviceChecks, Evaluator, Property, Role};
 
 use super::instance::Instance;
 use super::plan::Plan;
 use super::request::Request;
-use crate::arguments::{Arg, ArgumentCache, LaunchArgs};
+use super::variants::Loaded;
+use crate::arguments::{Arg, ArgumentCache, LaunchArgs, set_offsets};
 use crate::device::{Launched, Record};
-use crate::driver::{self, Error, ErrorKind, Result};
+use crate::driver::{self, Error, ErrorKind, Range, Result};
 use crate::memory::{self, Receipt};
 use crate::profile::Work;
 use crate::program::{EntryPoint, report};
+use crate::tuning::Recipe;
 
 /// A launch that is valid, and of which the driver has seen nothing. It borrows the kernel's state,
 /// so nothing that it was checked against can change.
@@ -25,10 +27,28 @@ pub(super) struct Prepared<'a> {
     pub evaluator: &'a Evaluator,
     /// None if the range has no items.
     pub plan: Option<&'a Plan>,
+    /// The plan's variant.
+    pub variant: Option<&'a Loaded>,
     /// Whether it gets an event with times.
     pub is_timed: bool,
     /// Whether that event goes into the kernel's statistics.
     pub is_profiled: bool,
+}
+
+/// The range of a launch, and what tells its variant from the general entry.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub range: Range,
+    recipe: Option<Recipe>,
+    flags: [(bool, &'static str); 3],
+}
+
+impl Shape {
+    /// As [`Profile::variant`](crate::Profile::variant) has it.
+    pub fn variant(&self) -> String {
+        let flags = self.flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        Vec::from_iter(flags.chain(self.recipe.into_iter().flat_map(Recipe::words))).join(" ")
+    }
 }
 
 /// What is left of a launch that has items.
@@ -41,6 +61,21 @@ pub struct Submitted {
 }
 
 impl Prepared<'_> {
+    /// What a profile says of it, unless it has no items.
+    pub fn shape(&self) -> Option<Shape> {
+        let (plan, variant) = (self.plan?, self.variant.map(|own| &own.built.specialisation));
+        let is_restricted = variant.map_or(plan.entry == EntryPoint::Apart, |own| own.is_apart);
+        Some(Shape {
+            range: plan.in_items(variant),
+            recipe: variant.map(Recipe::of),
+            flags: [
+                (is_restricted, "restrict"),
+                (variant.is_some_and(|own| own.is_shifted), "offsets"),
+                (plan.entry == EntryPoint::General, "all-tests"),
+            ],
+        })
+    }
+
     /// Sets the arguments and enqueues.
     #[inline(always)]
     pub fn submit(self) -> Result<Submitted> {
@@ -51,14 +86,26 @@ impl Prepared<'_> {
         let Some(plan) = self.plan else {
             return Ok(Submitted::default());
         };
-        let raw = kernel.entry(plan.entry)?;
+        let (entry, contract) = match (plan.variant.zip(self.variant), plan.entry) {
+            (Some((index, variant)), _) => {
+                self.cache.switch_variant(index);
+                ((EntryPoint::Variant, &variant.kernel), &variant.built.contract)
+            }
+            (None, entry @ EntryPoint::General) => ((entry, kernel.entry(entry)?), &kernel.general()?.contract),
+            (None, entry) => ((entry, kernel.entry(entry)?), &kernel.contract),
+        };
+        let (raw, first) = (entry.1, contract.params.len() + 1);
+        let specialisation = self.variant.map(|own| &own.built.specialisation);
         // SAFETY: the cache is borrowed from the kernel's state, so no other thread uses the kernel,
         // and `validate` updated it with these arguments, which have their parameters' types.
         unsafe {
-            (self.cache).set(&kernel.contract, (plan.entry, raw), args, self.evaluator)?;
-            if plan.entry != EntryPoint::Plain {
-                (self.cache)
-                    .set_guard_sizes((plan.entry, raw), &plan.guard_argument(&kernel.contract))?;
+            (self.cache).set(&kernel.contract, entry, args, self.evaluator)?;
+            if plan.takes_sizes(&kernel.contract) {
+                (self.cache).set_guard_sizes(entry, &plan.guard_argument(&kernel.contract))?;
+            }
+            if specialisation.is_some_and(|own| own.is_shifted) {
+                let for_tests = if contract.checks.is_some() { 2 } else { 0 };
+                set_offsets(contract, (raw, first + for_tests), args)?;
             }
         }
         let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
@@ -66,7 +113,7 @@ impl Prepared<'_> {
         let work = Work {
             label: &kernel.label,
             items,
-            added: count(plan.range.global) - items,
+            added: count(plan.in_items(specialisation).global) - items,
             bytes: 0,
         };
         let receipt = Receipt::timed_if(self.is_timed);
@@ -78,13 +125,13 @@ impl Prepared<'_> {
                 unsafe { raw.enqueue(lane, &plan.range, event) }
                     .map_err(|error| explain(error, kernel, plan, self.evaluator))
             };
-            if kernel.contract.checks.is_none() && plan.entry != EntryPoint::General {
+            if contract.checks.is_none() {
                 return enqueue();
             }
-            let launched = launched(kernel, plan, args, self.evaluator)?;
+            let launched = launched(contract, plan, args, self.evaluator);
             record = queue.record(lane, launched, |faults, words| {
-                let (first, faults) = (kernel.contract.params.len() + 1, faults.as_ptr());
-                // SAFETY: no other thread uses the kernel, whose last two parameters are a buffer and a struct of so many words.
+                let faults = faults.as_ptr();
+                // SAFETY: no other thread uses the kernel, whose two parameters after the sizes are a buffer and a struct of so many words.
                 unsafe {
                     raw.set(first, size_of_val(&faults), (&raw const faults).cast())?;
                     raw.set(first + 1, size_of_val(words), words.as_ptr().cast())?;
@@ -112,16 +159,7 @@ impl Prepared<'_> {
 
 /// What the tests on the device need to know of a launch.
 #[inline(never)]
-fn launched(
-    kernel: &Instance,
-    plan: &Plan,
-    args: LaunchArgs<'_>,
-    evaluator: &Evaluator,
-) -> Result<Launched> {
-    let contract = match plan.entry {
-        EntryPoint::General => &kernel.general()?.contract,
-        _ => &kernel.contract,
-    };
+fn launched(contract: &Arc<Contract>, plan: &Plan, args: LaunchArgs<'_>, evaluator: &Evaluator) -> Launched {
     let watches_regions = contract
         .checks
         .as_ref()
@@ -148,11 +186,11 @@ fn launched(
             words.extend(window.map(|word| word as u64));
         }
     }
-    Ok(Launched {
+    Launched {
         contract: contract.clone(),
         words,
         rank: plan.range.rank,
-    })
+    }
 }
 
 /// Puts the likely cause before the driver's refusal.

@@ -23,17 +23,19 @@ use crate::driver::Range;
 pub struct Profile {
     name: String,
     range: Range,
+    variant: String,
     /// Ascending, and never empty.
     times: Vec<Duration>,
     bytes: u64,
 }
 
 impl Profile {
-    pub(crate) fn new(name: &str, range: Range, mut times: Vec<Duration>) -> Self {
+    pub(crate) fn new(name: &str, range: Range, variant: String, mut times: Vec<Duration>) -> Self {
         times.sort_unstable();
         Self {
             name: name.into(),
             range,
+            variant,
             times,
             bytes: 0,
         }
@@ -61,6 +63,20 @@ impl Profile {
     /// The local size that was really used.
     pub fn local(&self) -> &[usize] {
         &self.range.local[..self.range.rank]
+    }
+
+    /// The variant of the kernel that ran, in words that are parted by spaces. It is empty for the general one.
+    ///
+    /// | Word | The variant |
+    /// |---|---|
+    /// | `restrict` | knows that no written buffer overlaps another argument |
+    /// | `constants` | has integers and sizes as constants, and short loops unrolled |
+    /// | `interior` | has a copy for the groups far from the borders of the range |
+    /// | `items=4` | runs so many items in each thread |
+    /// | `offsets` | takes slices that start at any element |
+    /// | `all-tests` | tests every access on the device |
+    pub fn variant(&self) -> &str {
+        &self.variant
     }
 
     /// How many launches were timed.
@@ -137,7 +153,7 @@ fn write(f: &mut fmt::Formatter<'_>, profiles: &[Profile]) -> fmt::Result {
             .join("×")
     };
     let headings = [
-        "kernel", "global", "local", "runs", "min", "median", "p95", "max", "GB/s",
+        "kernel", "global", "local", "runs", "min", "median", "p95", "max", "GB/s", "variant",
     ];
     let rows = profiles.iter().map(|profile| {
         [
@@ -150,6 +166,7 @@ fn write(f: &mut fmt::Formatter<'_>, profiles: &[Profile]) -> fmt::Result {
             table::time(profile.p95()),
             table::time(profile.max()),
             table::rate(profile.bytes, profile.median()),
+            profile.variant.clone(),
         ]
     });
     table::write(f, headings, rows)
@@ -168,7 +185,7 @@ mod tests {
             local: [32, 4, 1],
         };
         let times = (1..=40).rev().map(Duration::from_micros).collect();
-        let profile = Profile::new("blur", range, times).with_bytes(50_000);
+        let profile = Profile::new("blur", range, String::new(), times).with_bytes(50_000);
         assert_eq!(
             profile.to_string(),
             "kernel  global  local  runs    min  median     p95     max  GB/s\n\

@@ -8,6 +8,7 @@ use ocl_core_ext_compiler::{Disk, Files, Input, Part, Settings, Unit};
 use super::built::{self, Built};
 use super::compile::Job;
 use super::memo::Memo;
+use super::reading::{Origin, faults};
 use super::source::{HeldFile, Lookup, Source, UNNAMED};
 use super::{questions, report};
 use crate::device::Queue;
@@ -138,12 +139,10 @@ impl ProgramTable {
         })?;
         Ok(Built {
             compiled,
-            source,
+            origin: Arc::new(Origin::new(source, settings, surprises)),
             unit: None,
-            surprises,
             used_disk: false,
-            settings,
-            source_hash: OnceLock::new(),
+            variants: Default::default(),
             spare: Default::default(),
         })
     }
@@ -206,7 +205,7 @@ impl KernelTable {
         if _hit {
             report!(
                 debug,
-                program = built.source.name(),
+                program = built.origin.source.name(),
                 device = queue.device().name(),
                 from = "memory",
                 "cache hit"
@@ -215,7 +214,7 @@ impl KernelTable {
         let contract = match &built.unit {
             None => bound.clone(),
             Some(unit) => self.counterpart(unit).map_err(|difference| {
-                let cause = built::because(queue.device(), &built.surprises);
+                let cause = built::because(queue.device(), &built.origin.surprises);
                 let hint = if cause.is_empty() {
                     ""
                 } else {
@@ -239,7 +238,7 @@ impl KernelTable {
         let Some(theirs) = contracts.find(|contract| contract.name == *name) else {
             let broken = unit.broken.iter().any(|broken| broken == name);
             return Err(if broken {
-                built::faults(unit)
+                faults(unit)
             } else {
                 "the program has no such kernel.".into()
             });

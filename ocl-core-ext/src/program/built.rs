@@ -1,31 +1,29 @@
 //! A program on one device, with what the front end knows of it.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, Mutex};
 
 use ocl_core_ext_compiler::contract::{Contract, Question, Text};
-use ocl_core_ext_compiler::{Disk, Input, Settings, Unit};
+use ocl_core_ext_compiler::{Disk, Input, Unit};
 
 use super::compile::{Compiled, Job, Stored};
 use super::handles::Handles;
 use super::source::{Lookup, Source};
-use super::{envelope, questions};
+use super::questions;
+use super::reading::{Origin, faults};
+use super::specialised::Specialisations;
 use crate::device::{Device, Queue, lock};
 use crate::driver::{Error, ErrorKind, Result};
 
 /// A program that the driver has built, and the source that it came from.
 pub(crate) struct Built {
     pub compiled: Arc<Compiled>,
-    pub source: Source,
+    pub origin: Arc<Origin>,
     /// The front end's reading for this device, unless a binding's table already is that.
     pub unit: Option<Unit>,
-    /// What the device answered against expectation.
-    pub(super) surprises: Vec<Question>,
-    /// Whether it includes files from disk, which `source` now holds.
+    /// Whether it includes files from disk, which its source now holds.
     pub(super) used_disk: bool,
-    /// The macros and the options that it was built with.
-    pub(super) settings: Settings,
-    pub(super) source_hash: OnceLock<u64>,
+    pub variants: Specialisations,
     /// By name, the objects of kernels that were dropped.
     pub(super) spare: Mutex<BTreeMap<Text, Handles>>,
 }
@@ -58,12 +56,10 @@ impl Built {
             compiled.map_err(|error| blame_extension(error, queue.device(), contracts))?;
         Ok(Self {
             compiled,
-            source,
+            origin: Arc::new(Origin::new(source, settings, surprises)),
             unit: Some(unit),
-            surprises,
             used_disk,
-            settings,
-            source_hash: OnceLock::new(),
+            variants: Specialisations::default(),
             spare: Mutex::default(),
         })
     }
@@ -71,7 +67,7 @@ impl Built {
     /// Objects for one of its kernels that nothing else uses. Their arguments may be any.
     pub fn handles(&self, device: &Device, contract: &Contract) -> Result<Handles> {
         let spare = lock(&self.spare).remove(&contract.name);
-        let make = || Handles::new(&self.compiled.raw, self.source.name(), device, contract);
+        let make = || Handles::new(&self.compiled.raw, self.origin.source.name(), device, contract);
         spare.map_or_else(make, Ok)
     }
 
@@ -79,28 +75,6 @@ impl Built {
     pub fn take_back(&self, name: Text, handles: Handles) {
         lock(&self.spare).entry(name).or_insert(handles);
     }
-
-    /// A hash of what the user wrote: the text, its includes, the macros and the options. Unlike a
-    /// cache key, it outlasts the versions of the driver and of this library.
-    pub fn source_hash(&self) -> u64 {
-        *self.source_hash.get_or_init(|| {
-            let parts = self.source.parts.iter().map(|(_, text)| text.as_bytes());
-            let includes = self.source.held.iter().map(|(_, bytes)| &**bytes);
-            let macros = (self.settings.define.iter()).flat_map(|(name, value)| [name, value]);
-            let settings = macros.chain([&self.settings.options]).map(String::as_bytes);
-            let digest = envelope::digest(parts.chain(includes).chain(settings));
-            u64::from_be_bytes(std::array::from_fn(|index| digest[index]))
-        })
-    }
-}
-
-/// All of the front end's messages.
-pub(super) fn faults(unit: &Unit) -> String {
-    unit.errors
-        .iter()
-        .map(ToString::to_string)
-        .collect::<Vec<_>>()
-        .join("\n\n")
 }
 
 /// A last line for a message, with what the device's compiler said against expectation.

@@ -1,6 +1,6 @@
 //! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
 
-use ocl_core_ext_compiler::contract::{Contract, GUARD_PREFIX, Rounding};
+use ocl_core_ext_compiler::contract::{APART_PREFIX, Contract, GUARD_PREFIX};
 
 use super::limits::Limits;
 use crate::device::Device;
@@ -13,14 +13,18 @@ pub(crate) enum EntryPoint {
     Plain,
     /// The guard that holds back added items.
     Guard,
+    /// The guard, or the user's own if it has none, for buffers that lie apart.
+    Apart,
     /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
     FullGuard,
     /// The guard of a build that tests every access on the device.
     General,
+    /// The variant that was launched last. A plan names the entry whose sizes and tests that shares.
+    Variant,
 }
 
 impl EntryPoint {
-    pub const COUNT: usize = 4;
+    pub const COUNT: usize = 6;
 }
 
 /// Clones are the same objects, with the same arguments.
@@ -29,6 +33,7 @@ pub(crate) struct Handles {
     pub plain: driver::Kernel,
     /// The appended kernel that holds back the items that rounding adds, and has the tests on the device.
     pub guard: Option<driver::Kernel>,
+    pub apart: Option<driver::Kernel>,
     pub limits: Limits,
 }
 
@@ -52,16 +57,18 @@ impl Handles {
             })
         };
         let plain = create(&contract.name)?;
-        let guarded = contract.rounding == Rounding::Guarded || contract.checks.is_some();
-        let guard = guarded
-            .then(|| create(&[GUARD_PREFIX, &contract.name].concat()))
-            .transpose()?;
+        let appended = |prefix: &str, exists: bool| {
+            exists.then(|| create(&[prefix, &contract.name].concat())).transpose()
+        };
+        let guard = appended(GUARD_PREFIX, contract.has_guard())?;
+        let apart = appended(APART_PREFIX, contract.variants.has_apart_entry)?;
 
         let kernels = (&plain, guard.as_ref());
         let limits = Limits::query(kernels, (device.id(), device.info()), contract)?;
         Ok(Self {
             plain,
             guard,
+            apart,
             limits,
         })
     }

@@ -1,5 +1,6 @@
 //! Source text, builds, and the caches that spare them.
 
+pub(crate) mod background;
 mod binding;
 mod built;
 mod compile;
@@ -10,14 +11,18 @@ mod handles;
 mod limits;
 mod memo;
 mod questions;
+mod reading;
 mod runtime;
 mod source;
+mod specialised;
 
 pub(crate) use binding::Variant;
 pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
-pub(crate) use general::{CHECKS_ALL, General};
+pub(crate) use general::General;
+pub(crate) use reading::CHECKS_ALL;
+pub(crate) use specialised::Specialised;
 pub(crate) use handles::{EntryPoint, Handles};
 pub(crate) use limits::Limits;
 pub use runtime::Program;

@@ -9,6 +9,7 @@ use ocl_core_ext_compiler::{Input, Settings, Unit};
 use super::built::{self, Built};
 use super::compile::Stored;
 use super::envelope::{self, Damage};
+use super::reading::faults;
 use super::source::Source;
 use crate::device::Queue;
 use crate::driver::{Error, ErrorKind, Result};
@@ -133,17 +134,17 @@ impl Program {
 
     /// What it was built from.
     pub fn source(&self) -> &Source {
-        &self.first().1.source
+        &self.first().1.origin.source
     }
 
     /// The driver's binary in a checked frame, with the source, its includes and the options.
     pub fn to_binary(&self) -> Result<Vec<u8>> {
         let (queue, built) = self.first();
-        let (compiled, source) = (&built.compiled, &built.source);
+        let (compiled, source) = (&built.compiled, &built.origin.source);
         let binary = compiled.raw.binary(queue.device().id())?;
         let part_count = (source.parts.len() as u64).to_le_bytes();
         let head = [
-            if built.settings.checked {
+            if built.origin.settings.checked {
                 SAVED_CHECKED
             } else {
                 SAVED
@@ -211,7 +212,7 @@ impl Program {
             .units()
             .find(|unit| unit.broken.iter().any(|broken| broken == name))
         {
-            return Err(Error::new(ErrorKind::Build, built::faults(unit)));
+            return Err(Error::new(ErrorKind::Build, faults(unit)));
         }
         let (source, names) = (self.source().name(), self.kernel_names().join(", "));
         Err(Error::invalid(format_args!(

@@ -8,12 +8,13 @@ use std::path::Path;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::recipe::Recipe;
 use super::search::Finding;
 use crate::program::disk;
 
 pub(super) const TITLE: &str = "ocl-core-ext tuning, version";
-pub(super) const VERSION: u64 = 1;
-const HEADINGS: &str = "# kernel\tprogram\toptions\tdevice\tsize up to\tlocal\tstate";
+pub(super) const VERSION: u64 = 2;
+const HEADINGS: &str = "# kernel\tprogram\toptions\tdevice\tsize up to\tlocal\tstate\tvariant";
 const NAME: &str = "tuning.txt";
 
 /// The most that is read of the file. Writing keeps the latest lines that fit half of it.
@@ -24,6 +25,9 @@ const PATIENCE: Duration = Duration::from_millis(200);
 
 /// What a hash of the source starts with. One without it is of the text that version 0.1 gave the driver.
 const OF_SOURCE: &str = "src-";
+
+/// The word in the last column for a result that is to be reviewed.
+const NOISY: &str = "noisy";
 
 /// The first five columns of a line, which say what its result is for.
 pub(super) type Key = String;
@@ -74,8 +78,19 @@ pub(super) fn read(text: &str) -> Vec<(Key, Finding)> {
     text.lines().filter_map(read_line).collect()
 }
 
+/// A line of version 1 has no column after the state, and nor has one with nothing to say there.
 fn read_line(line: &str) -> Option<(Key, Finding)> {
-    let (rest, state) = line.trim_end().rsplit_once('\t')?;
+    let (line, notes) = match line.trim_end().rsplit_once('\t')? {
+        (rest, notes) if rest.split('\t').count() == 7 => (rest, notes),
+        _ => (line.trim_end(), ""),
+    };
+    let words = || notes.split_whitespace().filter(|&word| word != NOISY);
+    let recipe = match words().next() {
+        Some(_) => Some(Recipe::parse(words())?),
+        None => None,
+    };
+    let is_noisy = notes.ends_with(NOISY);
+    let (rest, state) = line.rsplit_once('\t')?;
     let (key, sizes) = rest.rsplit_once('\t')?;
     let settled = match state {
         "settled" => true,
@@ -91,14 +106,18 @@ fn read_line(line: &str) -> Option<(Key, Finding)> {
     for (size, text) in local.iter_mut().zip(sizes.split('x')) {
         *size = text.parse().ok().filter(|&size| size > 0)?;
     }
-    Some((key.into(), Finding { local, settled }))
+    Some((key.into(), Finding { local, recipe, settled, is_noisy }))
 }
 
 pub(super) fn write(results: &[(Key, Finding)]) -> String {
     let mut text = format!("{TITLE} {VERSION}\n{HEADINGS}\n");
-    for (key, Finding { local, settled }) in results {
-        let state = if *settled { "settled" } else { "searching" };
-        let _ = writeln!(text, "{key}\t{}\t{state}", crossed(&local[..rank(key)]));
+    for (key, finding) in results {
+        let state = if finding.settled { "settled" } else { "searching" };
+        let recipe = finding.recipe.map(|recipe| recipe.to_string());
+        let notes = Vec::from_iter(recipe.into_iter().chain(finding.is_noisy.then(|| NOISY.into())));
+        let local = crossed(&finding.local[..rank(key)]);
+        let line = format!("{key}\t{local}\t{state}\t{}", notes.join(" "));
+        let _ = writeln!(text, "{}", line.trim_end());
     }
     text
 }
@@ -172,7 +191,7 @@ mod tests {
     fn line(number: u64, size: usize, settled: bool) -> (Key, Finding) {
         let key = key("k", number, "-D A=\"\t\né\"", "Device", &[1024]);
         let local = [size, 1, 1];
-        (key, Finding { local, settled })
+        (key, Finding { local, recipe: None, settled, is_noisy: false })
     }
 
     #[test]
@@ -182,6 +201,19 @@ mod tests {
         for end in 0..text.len() {
             let whole = text[..=end].matches('\n').count().saturating_sub(2);
             assert_eq!(read(&text[..end]), lines[..whole], "{:?}", &text[..end]);
+        }
+    }
+
+    #[test]
+    fn a_variant_and_a_doubt_are_read_as_they_were_written() {
+        for (notes, is_noisy) in [("plain", false), ("constants interior items=4", true), ("items=8", false)] {
+            let (key, finding) = line(1, 64, true);
+            let recipe = Some(Recipe::parse(notes.split(' ')).unwrap());
+            let lines = [(key, Finding { recipe, is_noisy, ..finding })];
+            let text = write(&lines);
+            assert!(text.contains(&format!("\tsettled\t{notes}")), "{text}");
+            assert_eq!(read(&text), lines);
+            assert_eq!(read(&text.replace(notes, "items=3")), []);
         }
     }
 

@@ -1,7 +1,8 @@
-//! Proposes local sizes: by a rule of thumb, or by the times of a program's own launches. It launches nothing.
+//! Proposes local sizes by a rule of thumb, and sizes and variants by the times of a program's own launches. It launches nothing.
 
 mod file;
 pub(crate) mod heuristic;
+mod recipe;
 mod registry;
 mod results;
 mod search;
@@ -9,4 +10,5 @@ mod space;
 mod tuner;
 
 pub use results::Tuned;
-pub(crate) use tuner::{Proposal, Subject, Tuner};
+pub(crate) use recipe::{Circumstances, Recipe, has_constants};
+pub(crate) use tuner::{Pick, Proposal, Subject, Tuner};

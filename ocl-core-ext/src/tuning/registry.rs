@@ -3,15 +3,21 @@
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, LazyLock, Mutex};
 use std::thread;
+use std::time::{Duration, Instant};
 
 use super::file::{self, Key};
-use super::search::{Finding, Search};
-use super::space::Shape;
+use super::recipe::{Circumstances, Steady};
+use super::search::{Choice, Finding, Search};
 use crate::device::{exit, lock};
 use crate::driver;
 
 /// Past so many searches, those that no kernel holds are forgotten.
 const MAX_SEARCHES: usize = 4096;
+
+/// How long after a search its first review may come, for the noise to pass. Each further one waits four times as long.
+const QUIET: Duration = Duration::from_secs(10);
+/// The most reviews of one search in a process.
+const MAX_REVIEWS: u32 = 3;
 
 static REGISTRY: LazyLock<Mutex<Registry>> = LazyLock::new(|| {
     exit::at_exit(conclude);
@@ -32,7 +38,12 @@ struct Registry {
 /// A search, and its trials on the device.
 pub(super) struct Experiment {
     pub search: Search,
+    /// None until a launch could have taken a variant.
+    pub steady: Option<Steady>,
     trials: Vec<Trial>,
+    /// When the last trial was timed.
+    last_trial: Option<Instant>,
+    reviews: u32,
     /// What there is no need to write again.
     stored: Option<Finding>,
     has_writer: bool,
@@ -40,16 +51,16 @@ pub(super) struct Experiment {
 
 struct Trial {
     event: driver::Event,
-    local: Shape,
+    choice: Choice,
     items: usize,
 }
 
 impl Experiment {
     /// Notes the launch of a trial that has begun.
-    pub fn launched(&mut self, event: driver::Event, local: Shape, items: usize) {
+    pub fn launched(&mut self, event: driver::Event, choice: Choice, items: usize) {
         self.trials.push(Trial {
             event,
-            local,
+            choice,
             items,
         });
     }
@@ -61,7 +72,26 @@ impl Experiment {
         for trial in self.trials.drain(..count) {
             let nanoseconds = trial.event.span().ok().map(|(_, time)| time as f64);
             let cost = nanoseconds.map(|time| time / trial.items as f64);
-            self.search.timed(trial.local, cost);
+            self.search.timed(trial.choice, cost);
+            self.last_trial = Some(Instant::now());
+        }
+    }
+
+    /// Notes what a launch has in common with those before it.
+    pub fn observe(&mut self, launch: &Circumstances<'_>) {
+        if self.steady.get_or_insert_with(|| Steady::new(launch)).observe(launch) && self.search.is_settled() {
+            self.search.doubt_variants();
+        }
+    }
+
+    /// Begins the search again if its choice is in doubt, and enough time has passed.
+    pub fn review_if_due(&mut self) {
+        if self.search.is_in_doubt()
+            && self.reviews < MAX_REVIEWS
+            && self.last_trial.is_none_or(|at| at.elapsed() > QUIET * 4u32.pow(self.reviews))
+        {
+            (self.reviews, self.has_writer) = (self.reviews + 1, false);
+            self.search.review();
         }
     }
 
@@ -91,7 +121,10 @@ pub(super) fn experiment(
             .copied();
         Arc::new(Mutex::new(Experiment {
             search: begin(stored),
+            steady: None,
             trials: Vec::new(),
+            last_trial: None,
+            reviews: 0,
             stored,
             has_writer: false,
         }))

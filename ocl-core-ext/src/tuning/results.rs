@@ -3,11 +3,13 @@
 use super::{file, registry};
 use crate::driver::{Error, ErrorKind, Result};
 
-/// The local size that has proved fastest for this kernel, device and class of size.
+/// The local size and the variant that have proved fastest for this kernel, device and class of size.
 ///
-/// The first few dozen launches each try a size that cannot change the result. None is run an extra
-/// time, and none is waited for. From then on a launch costs what one with a fixed size costs, also
-/// in later runs of the program: results are kept in `tuning.txt` in the library's cache folder.
+/// The first few dozen launches each try a size that cannot change the result. A checked kernel then
+/// tries variants, which are built in the background: with integers as constants, or several items
+/// for each thread. No launch is run an extra time, and none is waited for. From then on a launch
+/// costs what one with a fixed size costs, also in later runs of the program: results are kept in
+/// `tuning.txt` in the library's cache folder.
 ///
 /// ```
 /// use ocl_core_ext::{Buffer, Device, Queue, Result, Tuned, kernels};
@@ -41,13 +43,16 @@ impl Tuned {
     ///
     /// They serve launches that have no result on this machine and have not begun a search. A damaged
     /// line is passed over, and a size is used only where the kernel's rules allow it.
+    ///
+    /// # Errors
+    /// If the text does not start with the title of such results, or has a later version.
     pub fn load(text: &str) -> Result<usize> {
         match file::version(text) {
-            Some(file::VERSION) => Ok(registry::offer(file::read(text))),
+            Some(1..=file::VERSION) => Ok(registry::offer(file::read(text))),
             Some(version) => Err(Error::new(
                 ErrorKind::Unsupported,
                 format_args!(
-                    "these tuning results have version {version}, and this library reads version {}",
+                    "these tuning results have version {version}, and this library reads versions 1 to {}",
                     file::VERSION
                 ),
             )),

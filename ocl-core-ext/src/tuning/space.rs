@@ -47,17 +47,32 @@ pub(super) struct Space {
     items: (usize, usize),
     /// Whether each new size costs a run of the compiler.
     pub compiles: bool,
+    /// Whether the kernel has variants to try.
+    pub has_recipes: bool,
 }
 
 impl Space {
-    pub fn new(device: &DeviceInfo, alternatives: Vec<Freedom>, asked: &Range) -> Self {
+    pub fn new(device: &DeviceInfo, alternatives: Vec<Freedom>, asked: &Range, has_recipes: bool) -> Self {
         Self {
             alternatives,
             rank: asked.rank,
             global: asked.global,
             items: (32, device.max_work_group_size),
             compiles: device.kind == DeviceKind::Cpu,
+            has_recipes,
         }
+    }
+
+    /// How many items to try in one thread.
+    pub fn items_of_a_thread(&self) -> &'static [u8] {
+        if self.compiles { &[1, 4] } else { &[1, 2, 4, 8] }
+    }
+
+    /// A shape of which few groups touch a border of the range.
+    pub fn compact(&self) -> Option<Shape> {
+        let width = if self.compiles { (self.global[0] / 32).next_power_of_two().clamp(16, 512) } else { 32 };
+        let wish = if self.rank == 1 { [width.max(256), 1, 1] } else { [width, 4, 1] };
+        Some(self.fit(self.alternatives.first()?, wish))
     }
 
     /// Every alternative, in each of the shapes that it can take of the seeds.
