@@ -5,7 +5,9 @@ use std::collections::{BTreeSet, HashMap};
 use crate::contract::{
     APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation, VARIANT_PREFIX,
 };
-use crate::passes::{Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math};
+use crate::passes::{
+    Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math,
+};
 use crate::print::{Selected, prelude, print};
 use crate::program::Program;
 use crate::safety::{Bound, Rewritten};
@@ -29,9 +31,21 @@ pub(crate) struct Assembler<'a> {
 
 impl Assembler<'_> {
     /// `rewritten` is given for a checked program.
-    pub(crate) fn assemble(&self, rewritten: Option<Rewritten<'_>>, mut text: DriverText) -> DriverText {
-        let unchecked: Vec<_> = self.guarded(false).map(|each| (each.function, &each.kernel.contract)).collect();
-        let copies = rounding::copies(self.program, self.scanned, &unchecked, self.variant.is_some());
+    pub(crate) fn assemble(
+        &self,
+        rewritten: Option<Rewritten<'_>>,
+        mut text: DriverText,
+    ) -> DriverText {
+        let unchecked: Vec<_> = self
+            .guarded(false)
+            .map(|each| (each.function, &each.kernel.contract))
+            .collect();
+        let copies = rounding::copies(
+            self.program,
+            self.scanned,
+            &unchecked,
+            self.variant.is_some(),
+        );
         let mut guards = String::new();
         if let Some(mut rewritten) = rewritten {
             self.fold(&mut rewritten);
@@ -64,7 +78,8 @@ impl Assembler<'_> {
     fn guarded(&self, is_checked: bool) -> impl Iterator<Item = &Bound<'_>> {
         self.of_kind(is_checked).filter(|each| {
             let contract = &each.kernel.contract;
-            (contract.rounding == Rounding::Guarded || self.variant.is_some()) && contract.checks.is_none()
+            (contract.rounding == Rounding::Guarded || self.variant.is_some())
+                && contract.checks.is_none()
         })
     }
 
@@ -126,11 +141,14 @@ impl Assembler<'_> {
             Some(_) => Form::CopyWithIds,
         };
         let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
-        let mut text = self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
+        let mut text =
+            self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
         text += &rewritten.copies_support.text;
         if let [functions, entries] = &mut rewritten.copies[..] {
             text += &again(self.program, &mut functions.0, functions.1.clone());
-            text += &self.with_variants(&mut entries.0, entries.1.clone(), |own| own.checks.is_some());
+            text += &self.with_variants(&mut entries.0, entries.1.clone(), |own| {
+                own.checks.is_some()
+            });
         }
         text
     }
@@ -160,8 +178,14 @@ impl Assembler<'_> {
         let (mut text, mut items) = (String::new(), items);
         for (item, contract, latitude) in kernels {
             if variant.tiling.is_some() {
-                Entry::new(draft, item, contract).iter_mut().for_each(Entry::demote);
-                text = again(self.program, draft, std::mem::replace(&mut items, [item].into()));
+                Entry::new(draft, item, contract)
+                    .iter_mut()
+                    .for_each(Entry::demote);
+                text = again(
+                    self.program,
+                    draft,
+                    std::mem::replace(&mut items, [item].into()),
+                );
             }
             let Some(mut entry) = Entry::new(draft, item, contract) else {
                 continue;

@@ -120,7 +120,12 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         let kernel = &mut each.kernel;
         kernel.contract.variants.can_be_rebuilt = lasting.is_none();
         let latitude = (each.is_checked && rewritten.is_some()).then(|| {
-            Latitude::new(&program, (each.function, &kernel.contract), &written.options, lasting)
+            Latitude::new(
+                &program,
+                (each.function, &kernel.contract),
+                &written.options,
+                lasting,
+            )
         });
         if let Some(latitude) = &latitude {
             (kernel.contract.variants, kernel.variants) = latitude.describe(&kernel.contract);

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::VariantVerdict;
 use crate::contract::{Contract, Role, Specialisation, Variants, WorkSize};
 use crate::flow::{Folding, Trips, bodies, may_write_through, parameters, talk};
 use crate::parse::Function;
@@ -9,7 +10,6 @@ use crate::passes::Constants;
 use crate::program::Program;
 use crate::text::Token;
 use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, PragmaKind, StatementKind};
-use crate::VariantVerdict;
 
 /// What the code of one kernel lets a variant do.
 pub(crate) struct Latitude<'p> {
@@ -35,23 +35,41 @@ impl<'p> Latitude<'p> {
         options: &str,
         lasting: Option<Token>,
     ) -> Self {
-        let place = |at: Token| format!("`{}` at {}", program.text(&at), program.sources.location(at.origin));
+        let place = |at: Token| {
+            format!(
+                "`{}` at {}",
+                program.text(&at),
+                program.sources.location(at.origin)
+            )
+        };
         let reached = program.typing.reach([function.name.sym], |_| Vec::new());
         let folding = Folding::new(program, function.item, &reached);
-        let talk = talk(program, &reached).map(|at| format!("its items may talk, by {}", place(at)));
+        let talk =
+            talk(program, &reached).map(|at| format!("its items may talk, by {}", place(at)));
         let lasting = lasting.map(|at| format!("a variant would have its own {}", place(at)));
 
         let own = bodies(program, &reached).find(|(item, _)| *item == function.item);
-        let may_write = own.filter(|_| talk.is_some()).map(|(_, body)| may_write_through(program, body));
-        let pointers = parameters(program, function.item).into_iter().zip(&*contract.params);
+        let may_write = own
+            .filter(|_| talk.is_some())
+            .map(|(_, body)| may_write_through(program, body));
+        let pointers = parameters(program, function.item)
+            .into_iter()
+            .zip(&*contract.params);
         let restricted = pointers.enumerate().filter(|(_, (own, param))| {
-            let pointee = program.typing.declared(*own).and_then(|own| own.ty.ty.pointee());
+            let pointee = program
+                .typing
+                .declared(*own)
+                .and_then(|own| own.ty.ty.pointee());
             matches!(param.role, Role::Buffer { written, .. }
                 if !written || may_write.as_ref().is_none_or(|all| !all.contains(own)))
                 && pointee.is_some_and(|pointee| !pointee.qualifiers.is_volatile)
         });
         let mut restricted: Vec<usize> = restricted.map(|(index, _)| index).collect();
-        let memory: Vec<bool> = contract.params.iter().filter_map(|param| param.writes()).collect();
+        let memory: Vec<bool> = contract
+            .params
+            .iter()
+            .filter_map(|param| param.writes())
+            .collect();
         let no_restrict = if memory.len() < 2 || !memory.contains(&true) {
             Some("no written argument can overlap another".into())
         } else if restricted.is_empty() {
@@ -65,10 +83,13 @@ impl<'p> Latitude<'p> {
             || options.contains("-cl-unsafe-math-optimizations")
             || program.tree.pragmas.iter().any(|pragma| {
                 pragma.kind == PragmaKind::FloatingPoint
-                    && ["reassociate", "float_control"].iter().any(|word| pragma.text.contains(word))
+                    && ["reassociate", "float_control"]
+                        .iter()
+                        .any(|word| pragma.text.contains(word))
             });
-        let relaxed = (is_relaxed && folding.has_floats)
-            .then(|| "a compiler may reorder its floats, and would do so otherwise in a variant".into());
+        let relaxed = (is_relaxed && folding.has_floats).then(|| {
+            "a compiler may reorder its floats, and would do so otherwise in a variant".into()
+        });
         Self {
             program,
             kernel: function.item,
@@ -84,18 +105,27 @@ impl<'p> Latitude<'p> {
     /// Each use of a scalar integer parameter that may become a constant, with the parameter's index.
     fn uses(&self, contract: &Contract) -> Vec<(ExprId, usize)> {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let is_late = |index| contract.computed.iter().any(|own| own.param == index && own.late);
-        let own = parameters(self.program, self.kernel).into_iter().zip(&*contract.params);
+        let is_late = |index| {
+            contract
+                .computed
+                .iter()
+                .any(|own| own.param == index && own.late)
+        };
+        let own = parameters(self.program, self.kernel)
+            .into_iter()
+            .zip(&*contract.params);
         let integers = own.enumerate().filter(|(index, (own, param))| {
             matches!(param.role, Role::Integer(_, 1))
                 && !is_late(*index)
                 && !self.folding.changed.contains(own)
         });
         let integers: HashMap<_, _> = integers.map(|(index, (own, _))| (own, index)).collect();
-        let uses = self.foldable().filter_map(|id| match (&tree[id].kind, &typing[id].meaning) {
-            (ExprKind::Name, Meaning::Variable(own)) => Some((id, *integers.get(own)?)),
-            _ => None,
-        });
+        let uses = self
+            .foldable()
+            .filter_map(|id| match (&tree[id].kind, &typing[id].meaning) {
+                (ExprKind::Name, Meaning::Variable(own)) => Some((id, *integers.get(own)?)),
+                _ => None,
+            });
         uses.collect()
     }
 
@@ -103,26 +133,28 @@ impl<'p> Latitude<'p> {
     /// at its work-group sees a size that depends on the local one.
     fn sizes(&self, contract: &Contract) -> Vec<(ExprId, usize)> {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let calls = self.foldable().filter_map(|id| match (&tree[id].kind, &typing[id].meaning) {
-            (ExprKind::Call(_, axis), Meaning::Builtin(Builtin::Size(WorkSize::Global), _)) => {
-                let axis = typing[*axis.first()?].as_integer()?.0.value;
-                (0..3).contains(&axis).then_some((id, axis as usize))
-            }
-            _ => None,
-        });
+        let calls = self
+            .foldable()
+            .filter_map(|id| match (&tree[id].kind, &typing[id].meaning) {
+                (ExprKind::Call(_, axis), Meaning::Builtin(Builtin::Size(WorkSize::Global), _)) => {
+                    let axis = typing[*axis.first()?].as_integer()?.0.value;
+                    (0..3).contains(&axis).then_some((id, axis as usize))
+                }
+                _ => None,
+            });
         calls.filter(|_| !contract.rounding.is_grouped()).collect()
     }
 
     fn foldable(&self) -> impl Iterator<Item = ExprId> {
         let all = bodies(self.program, &self.reached).flat_map(|(_, body)| body.exprs.clone());
-        all.map(ExprId).filter(|&id| self.fixed.is_none() && self.folding.may_fold(id))
+        all.map(ExprId)
+            .filter(|&id| self.fixed.is_none() && self.folding.may_fold(id))
     }
 
     /// A CPU's driver keeps every value that lives across a barrier, for all items, on one stack.
     fn may_unroll(&self, contract: &Contract) -> bool {
-        let statements = bodies(self.program, &self.reached).flat_map(|(_, body)| {
-            &self.program.tree.statements[body.statements.clone()]
-        });
+        let statements = bodies(self.program, &self.reached)
+            .flat_map(|(_, body)| &self.program.tree.statements[body.statements.clone()]);
         let mut tests = statements.filter_map(|own| match own.kind {
             StatementKind::Loop(looped) => looped.test,
             _ => None,
@@ -136,7 +168,10 @@ impl<'p> Latitude<'p> {
     pub(crate) fn describe(&self, contract: &Contract) -> (Variants, Vec<VariantVerdict>) {
         let constants: BTreeSet<usize> = self.uses(contract).into_iter().map(|own| own.1).collect();
         let (folds_sizes, unrolls) = (!self.sizes(contract).is_empty(), self.may_unroll(contract));
-        let grouped = contract.rounding.is_grouped().then(|| "it looks at its work-group".to_owned());
+        let grouped = contract
+            .rounding
+            .is_grouped()
+            .then(|| "it looks at its work-group".to_owned());
         let no_tiles = self.fixed.clone().or(grouped);
         let no_items = no_tiles.clone().or(self.talk.clone());
         let no_interior = no_tiles.or_else(|| match self.folding.decides_by_ids {
@@ -151,7 +186,8 @@ impl<'p> Latitude<'p> {
         folded.extend(folds_sizes.then_some("the global size"));
         folded.extend(unrolls.then_some("the counters of short loops"));
         let no_constants = folded.is_empty().then(|| {
-            let why = "it has no integer argument that it leaves unchanged and keeps away from floats";
+            let why =
+                "it has no integer argument that it leaves unchanged and keeps away from floats";
             self.fixed.clone().unwrap_or(why.into())
         });
         let verdict = |name, why_not: &Option<String>, detail: String| VariantVerdict {
@@ -160,7 +196,11 @@ impl<'p> Latitude<'p> {
             detail: why_not.clone().unwrap_or(detail),
         };
         let verdicts = vec![
-            verdict("restrict", &self.no_restrict, names(&mut self.restricted.iter()).join(", ")),
+            verdict(
+                "restrict",
+                &self.no_restrict,
+                names(&mut self.restricted.iter()).join(", "),
+            ),
             verdict("constants", &no_constants, folded.join(", ")),
             verdict("items", &no_items, String::new()),
             verdict("interior", &no_interior, String::new()),
@@ -179,23 +219,34 @@ impl<'p> Latitude<'p> {
 
     /// The constants of one variant.
     pub(crate) fn constants(&self, contract: &Contract, variant: &Specialisation) -> Constants {
-        let (mut constants, given) = (Constants::default(), HashMap::<_, _>::from_iter(variant.constants.clone()));
+        let (mut constants, given) = (
+            Constants::default(),
+            HashMap::<_, _>::from_iter(variant.constants.clone()),
+        );
         for (id, index) in self.uses(contract) {
-            if let (Some(&value), Role::Integer(scalar, _)) = (given.get(&index), contract.params[index].role) {
+            if let (Some(&value), Role::Integer(scalar, _)) =
+                (given.get(&index), contract.params[index].role)
+            {
                 let text = format!("(({}){}UL)", scalar.name(), value as u64);
                 constants.values.insert(id, text);
             }
         }
         if let Some(range) = variant.range {
             let size = |(id, axis): (_, usize)| (id, format!("((size_t){}UL)", range.global[axis]));
-            constants.values.extend(self.sizes(contract).into_iter().map(size));
+            constants
+                .values
+                .extend(self.sizes(contract).into_iter().map(size));
         }
         if variant.unrolls && self.may_unroll(contract) {
-            let own = parameters(self.program, self.kernel).into_iter().enumerate();
+            let own = parameters(self.program, self.kernel)
+                .into_iter()
+                .enumerate();
             let trips = Trips {
                 program: self.program,
                 folding: &self.folding,
-                known: own.filter_map(|(index, own)| Some((own, *given.get(&index)?))).collect(),
+                known: own
+                    .filter_map(|(index, own)| Some((own, *given.get(&index)?)))
+                    .collect(),
             };
             for (item, body) in bodies(self.program, &self.reached) {
                 constants.short_loops.extend(trips.short_loops(item, body));

@@ -11,26 +11,34 @@ const MARGIN: usize = 1024;
 pub struct Guarded<T> {
     pub whole: Buffer<T>,
     before: Vec<T>,
+    start: usize,
 }
 
 impl<T: Element + Copy + From<u8> + PartialEq> Guarded<T> {
     pub fn new(queue: &Queue, data: &[T]) -> Self {
-        let canaries = vec![T::from(0xa5); MARGIN];
+        Self::skewed(queue, data, 0)
+    }
+
+    /// One that starts so many elements later than a sub-buffer can.
+    pub fn skewed(queue: &Queue, data: &[T], skew: usize) -> Self {
+        let canaries = vec![T::from(0xa5); MARGIN + skew];
         let before = [&canaries, data, &canaries].concat();
         Self {
             whole: Buffer::from_slice(queue, &before).unwrap(),
             before,
+            start: canaries.len(),
         }
     }
 
     pub fn range(&self) -> std::ops::Range<usize> {
-        MARGIN..self.before.len() - MARGIN
+        self.start..self.before.len() - self.start
     }
 
     /// What it holds, unless a canary has changed.
     pub fn inside(&self) -> Option<Vec<T>> {
         let (now, inside) = (self.whole.to_vec().unwrap(), self.range());
-        (now[..MARGIN] == self.before[..MARGIN] && now[inside.end..] == self.before[inside.end..])
+        (now[..self.start] == self.before[..self.start]
+            && now[inside.end..] == self.before[inside.end..])
             .then(|| now[inside].to_vec())
     }
 }

@@ -25,3 +25,4 @@ mod strings;
 mod tested;
 mod undefined;
 mod unset;
+mod variants;

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use ocl_core_ext::{Buffer, Error, Kernel, Program, Queue, Result, Source};
 
 use crate::canaries::Guarded;
-use crate::generator::{self, Launch, SUMS, setting};
+use crate::generator::{self, Launch, SUMS, is_miscompiled, setting};
 use crate::rig::{analyse, queue};
 
 const KERNELS_PER_PROGRAM: usize = 10;
@@ -108,13 +108,6 @@ fn is_excused(refusal: &Error, source: &str) -> bool {
         "AT(in, in[get_",
     ];
     refusal.fault().is_none() || reads_index.iter().any(|text| source.contains(text))
-}
-
-/// Intel's runtime hangs in some loops that count down, also when C calls them; see docs/drivers.md.
-fn is_miscompiled(queue: &Queue, source: &str) -> bool {
-    let counts_down =
-        |line: &str| line.contains("for (") && (line.contains("--") || line.contains("-="));
-    queue.device().info().platform.contains("Intel") && source.lines().any(counts_down)
 }
 
 fn try_program(queue: &Queue, seed: u64, tally: &Mutex<Tally>) {

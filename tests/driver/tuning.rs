@@ -54,7 +54,7 @@ const ENOUGH: u32 = 50;
 /// The line of `text` for a kernel and a class of size.
 fn result<'a>(text: &'a str, kernel: &str, class: &str) -> Option<Vec<&'a str>> {
     let mut lines = text.lines().map(|line| Vec::from_iter(line.split('\t')));
-    lines.find(|columns| columns.len() == 7 && columns[0] == kernel && columns[4] == class)
+    lines.find(|columns| columns.len() >= 7 && columns[0] == kernel && columns[4] == class)
 }
 
 fn is_settled(text: &str, kernel: &str, class: &str) -> bool {
@@ -250,7 +250,7 @@ fn a_profile_is_of_the_size_that_won() {
         let text = Tuned::export();
         let won = profile.local()[0].to_string();
         assert_eq!(
-            result(&text, "width", "32").unwrap()[5..],
+            result(&text, "width", "32").unwrap()[5..7],
             [&won, "settled"]
         );
     });
@@ -260,8 +260,8 @@ fn a_profile_is_of_the_size_that_won() {
 fn results_that_ship_need_a_title_and_a_known_version() {
     let as_saved = format!("\u{feff}{}", fixture().replace('\n', "\r\n"));
     assert_eq!(Tuned::load(&as_saved).unwrap(), 4);
-    let later = fixture().replace("version 1", "version 2");
-    assert_fails(Tuned::load(&later), ErrorKind::Unsupported, &["version 2"]);
+    let later = fixture().replace("version 1", "version 3");
+    assert_fails(Tuned::load(&later), ErrorKind::Unsupported, &["version 3"]);
     assert_fails(Tuned::load("{}"), ErrorKind::Io, &["does not start with"]);
 }
 
@@ -322,7 +322,7 @@ fn a_file_of_a_later_version_is_neither_read_nor_replaced() {
     }
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("tuning.txt");
-    let later = fixture().replace("version 1", "version 2");
+    let later = fixture().replace("version 1", "version 3");
     fs::write(&path, &later).unwrap();
     assert!(rig::succeed(&mut child(folder.path(), 1000)).contains("{2, 4, 8}"));
     assert_eq!(fs::read_to_string(&path).unwrap(), later);

@@ -88,7 +88,8 @@ impl Contract {
 
     /// The indices of its `global` and `constant` pointers.
     pub fn buffers(&self) -> impl Iterator<Item = usize> {
-        (0..self.params.len()).filter(|&index| matches!(self.params[index].role, Role::Buffer { .. }))
+        (0..self.params.len())
+            .filter(|&index| matches!(self.params[index].role, Role::Buffer { .. }))
     }
 
     /// How many parameters and members it has.

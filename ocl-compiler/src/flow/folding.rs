@@ -107,7 +107,10 @@ pub(crate) fn parameters(program: &Program, function: ItemId) -> Vec<DeclaratorI
         return Vec::new();
     };
     let list = tree[tree.sole(head)].parameters().map(|own| &own.list);
-    list.into_iter().flatten().map(|&own| tree.sole(own)).collect()
+    list.into_iter()
+        .flatten()
+        .map(|&own| tree.sole(own))
+        .collect()
 }
 
 /// Whether a value of this type may hold a float. Structs are not looked into.
@@ -289,7 +292,9 @@ impl Graph<'_> {
             StatementKind::Prefixed(_, inner) => self.statement(*inner),
             StatementKind::If(branches, otherwise) => {
                 // One node stands for a whole chain, which may be long.
-                let Some(first) = branches.first() else { return };
+                let Some(first) = branches.first() else {
+                    return;
+                };
                 self.enter(first.test, false);
                 for branch in &branches[1..] {
                     self.code(Code::Expr(branch.test), Some(Node::Decision(first.test)));
@@ -317,7 +322,9 @@ impl Graph<'_> {
                 // Within a `switch`, a `continue` belongs to a loop further out.
                 let loops = self.tests.iter().enumerate().filter(|(_, test)| test.1);
                 let starts: Vec<_> = match tree[id].kind {
-                    StatementKind::Break => loops.map(|own| own.0).next_back().into_iter().collect(),
+                    StatementKind::Break => {
+                        loops.map(|own| own.0).next_back().into_iter().collect()
+                    }
                     _ => loops.map(|own| own.0).collect(),
                 };
                 for start in starts {
@@ -397,7 +404,10 @@ impl Graph<'_> {
                 self.is_unstructured |= is_conditional && !self.is_in_buffer(target);
                 let place = self.store(id, target);
                 self.link(sink, place);
-                vec![Some(place).filter(|_| !self.is_in_buffer(target)), Some(place)]
+                vec![
+                    Some(place).filter(|_| !self.is_in_buffer(target)),
+                    Some(place),
+                ]
             }
             (ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. }, _)
                 if self.is_in_buffer(id) =>
@@ -406,7 +416,9 @@ impl Graph<'_> {
                 vec![None; count]
             }
             (&ExprKind::Select(test, yes, no), _) => {
-                let is_choice = [yes.unwrap_or(test), no].iter().any(|&arm| self.may_be_constant(arm));
+                let is_choice = [yes.unwrap_or(test), no]
+                    .iter()
+                    .any(|&arm| self.may_be_constant(arm));
                 let test = match is_choice || yes.is_none() {
                     true => decision(self),
                     false => Some(Node::Decision(id)),
@@ -423,7 +435,9 @@ impl Graph<'_> {
                 // Where two are equal, a compiler takes the one that it knows for the other.
                 for side in [left, right].map(|side| &typing[tree.without_parens(side)].meaning) {
                     if let (Binary::Eq | Binary::Ne, &Meaning::Variable(own)) = (op, side)
-                        && [left, right].iter().all(|&own| typing[own].constant == Constant::No)
+                        && [left, right]
+                            .iter()
+                            .all(|&own| typing[own].constant == Constant::No)
                     {
                         self.link(Some(Node::Variable(own)), Node::Decision(id));
                     }
@@ -432,20 +446,29 @@ impl Graph<'_> {
             }
             (ExprKind::Call(_, arguments), &Meaning::Function(name)) => {
                 self.link(sink, Node::Result(name));
-                if arguments.iter().any(|&own| super::uses::points_to_private(self.program, own)) {
+                if arguments
+                    .iter()
+                    .any(|&own| super::uses::points_to_private(self.program, own))
+                {
                     self.is_unstructured |= is_conditional;
                     self.assign(Node::Float, true);
                 }
                 let function = self.program.outline.definitions(name).next();
                 let own = function.map(|own| parameters(self.program, own.item));
-                let sinks = own.into_iter().flatten().map(|own| Some(self.variable(own)));
+                let sinks = own
+                    .into_iter()
+                    .flatten()
+                    .map(|own| Some(self.variable(own)));
                 let sinks = sinks.chain(std::iter::repeat(Some(Node::Float)));
                 sinks.take(count).collect()
             }
             (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, form)) => {
                 self.link(sink, Node::Use(id));
                 let is_private = |&own: &ExprId| {
-                    let space = typing[own].ty.pointee().and_then(|own| own.qualifiers.space);
+                    let space = typing[own]
+                        .ty
+                        .pointee()
+                        .and_then(|own| own.qualifiers.space);
                     typing[own].ty.pointee().is_some() && space != Some(Space::Global)
                 };
                 let rest = match builtin {
@@ -491,5 +514,6 @@ impl Graph<'_> {
 /// Whether a parameter of this type lets a function change the variables of its caller.
 fn is_output(ty: &Ty) -> bool {
     let space = ty.pointee().map(|pointee| pointee.qualifiers.space);
-    space.is_some_and(super::uses::may_be_private) || matches!(ty, Ty::Record(_) if ty.contents().has_pointer)
+    space.is_some_and(super::uses::may_be_private)
+        || matches!(ty, Ty::Record(_) if ty.contents().has_pointer)
 }

@@ -14,10 +14,12 @@ pub(crate) fn bodies<'p>(
     program: &'p Program,
     items: &BTreeSet<ItemId>,
 ) -> impl Iterator<Item = (ItemId, &'p Body)> {
-    items.iter().filter_map(|&item| match &program.tree[item].kind {
-        ItemKind::Function(_, Some(body)) => Some((item, body)),
-        _ => None,
-    })
+    items
+        .iter()
+        .filter_map(|&item| match &program.tree[item].kind {
+            ItemKind::Function(_, Some(body)) => Some((item, body)),
+            _ => None,
+        })
 }
 
 /// A place where one item may see what another wrote: a barrier, a fence, an atomic function, an
@@ -29,9 +31,13 @@ pub(crate) fn talk(program: &Program, reached: &BTreeSet<ItemId>) -> Option<Toke
         let pointee = typed.ty.pointee().map(|pointee| pointee.qualifiers);
         matches!(
             typed.meaning,
-            Meaning::Builtin(Barrier | Fence | Atomic | AtomicObject | Collective | Copy | Wait, _)
-        ) || (typed.place.into_iter().chain(pointee))
-            .any(|memory| memory.is_volatile && memory.space.is_some_and(|own| own != Space::Private))
+            Meaning::Builtin(
+                Barrier | Fence | Atomic | AtomicObject | Collective | Copy | Wait,
+                _
+            )
+        ) || (typed.place.into_iter().chain(pointee)).any(|memory| {
+            memory.is_volatile && memory.space.is_some_and(|own| own != Space::Private)
+        })
     };
     let mut all = bodies(program, reached).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
     all.find(talks).map(|id| program.tree[id].at)

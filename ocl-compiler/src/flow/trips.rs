@@ -50,10 +50,12 @@ impl Trips<'_> {
             let Some((counted, rounds)) = self.rounds(id) else {
                 continue;
             };
-            let once = tree.within(Code::Statement(counted.body)).map(|code| match code {
-                Code::Statement(inner) => added.get(&inner).copied().unwrap_or(0),
-                _ => 1,
-            });
+            let once = tree
+                .within(Code::Statement(counted.body))
+                .map(|code| match code {
+                    Code::Statement(inner) => added.get(&inner).copied().unwrap_or(0),
+                    _ => 1,
+                });
             let once: usize = once.sum();
             if once * rounds <= MAX_EXPRESSIONS {
                 added.insert(id, once * rounds.saturating_sub(1));
@@ -68,9 +70,13 @@ impl Trips<'_> {
             return None;
         };
         let counted = self.counted(&looped)?;
-        let rounds = self.value(counted.end, 0)?.checked_sub(self.value(counted.first, 0)?)?;
+        let rounds = self
+            .value(counted.end, 0)?
+            .checked_sub(self.value(counted.first, 0)?)?;
         let rounds = rounds.checked_add(counted.is_inclusive.into())?;
-        (1..=MAX_ROUNDS).contains(&rounds).then_some((counted, rounds as usize))
+        (1..=MAX_ROUNDS)
+            .contains(&rounds)
+            .then_some((counted, rounds as usize))
     }
 
     fn counted(&self, looped: &Loop) -> Option<Counted> {
@@ -80,7 +86,11 @@ impl Trips<'_> {
         let (
             LoopForm::For(start),
             &ExprKind::Binary(op @ (Binary::Lt | Binary::Le), counter, end),
-            &ExprKind::Step { op: Binary::Add, target, .. },
+            &ExprKind::Step {
+                op: Binary::Add,
+                target,
+                ..
+            },
         ) = (looped.form, &tree[test].kind, &tree[looped.step?].kind)
         else {
             return None;

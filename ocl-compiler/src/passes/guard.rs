@@ -10,8 +10,8 @@ use crate::contract::{Contract, GUARD_PREFIX};
 use crate::rounding::{CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Arguments, Attribute, Attributes, Body, Builtin, Id, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind,
-    ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
+    Arguments, Attribute, Attributes, Body, Builtin, DeclarationId, DeclaratorId, Effects, ExprId,
+    ExprKind, Id, ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
 };
 
 /// What the name of a function's copy starts with.

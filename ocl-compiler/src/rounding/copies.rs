@@ -134,7 +134,9 @@ impl Printer<'_> {
         let mut pending: Vec<Symbol> = kernels.iter().map(|(kernel, _)| kernel.name.sym).collect();
         while let Some(name) = pending.pop() {
             let is_variant = self.is_shifted && self.guarded.contains(&name);
-            if (is_variant || self.reach.get(name).global_size) && !std::mem::replace(copied.get_mut(name), true) {
+            if (is_variant || self.reach.get(name).global_size)
+                && !std::mem::replace(copied.get_mut(name), true)
+            {
                 let bodies = self
                     .program
                     .outline

@@ -6,7 +6,9 @@ use crate::contract::{Contract, Role};
 
 /// For each buffer, its index and the name of the parameter that has its offset in bytes.
 pub(crate) fn shift_parameters(contract: &Contract) -> impl Iterator<Item = (usize, String)> {
-    contract.buffers().map(|index| (index, format!("ocl_ext_shift{index}")))
+    contract
+        .buffers()
+        .map(|index| (index, format!("ocl_ext_shift{index}")))
 }
 
 /// The name of the parameter that has the whole allocation.
@@ -21,5 +23,7 @@ pub(crate) fn shifted_pointer(contract: &Contract, index: usize, name: &str) -> 
         _ => "__global",
     };
     let whole = whole_buffer(index);
-    format!("__typeof__({whole}) {name} = ({space} void *)(({space} char *){whole} + ocl_ext_shift{index})")
+    format!(
+        "__typeof__({whole}) {name} = ({space} void *)(({space} char *){whole} + ocl_ext_shift{index})"
+    )
 }

@@ -169,7 +169,9 @@ impl ArgumentCache {
     pub fn switch_variant(&mut self, index: usize) {
         if std::mem::replace(&mut self.variant, index) != index {
             let others = !(1 << EntryPoint::Variant as u8);
-            self.args.iter_mut().for_each(|cached| cached.set_in &= others);
+            self.args
+                .iter_mut()
+                .for_each(|cached| cached.set_in &= others);
             self.all_set_in &= others;
             self.guard_sizes[EntryPoint::Variant as usize] = [0; 4];
         }

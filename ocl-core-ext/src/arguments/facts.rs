@@ -1,15 +1,15 @@
 //! What a kernel's rules can know of an argument, and the checks that only the run can make of it.
 
-use ocl_core_ext_compiler::{AddressSpace, ParamType, Scalar};
 use ocl_core_ext_compiler::contract::{Contract, Facts, Param, Role};
+use ocl_core_ext_compiler::{AddressSpace, ParamType, Scalar};
 
 use super::borrowed::Arg;
 use super::foreign;
 use super::image_type::ImageType;
 use crate::device::Queue;
 use crate::driver::{Addressing, Error, Result};
-use crate::memory::{Coordinates, Region};
 use crate::memory::matrix::Frame;
+use crate::memory::{Coordinates, Region};
 
 /// Checks what only the run can tell of an argument, and returns what the rules can know of it.
 pub(super) fn of(contract: &Contract, param: &Param, arg: Arg<'_>, queue: &Queue) -> Result<Facts> {
@@ -47,7 +47,10 @@ pub(super) fn of(contract: &Contract, param: &Param, arg: Arg<'_>, queue: &Queue
         (Arg::Local(len), Role::Local(element)) => Facts::local(len, element),
         (Arg::Buffer(region), _) => {
             require_context(region.queue())?;
-            return buffer(region.bytes(), alignment(contract, param, region).map_err(about)?);
+            return buffer(
+                region.bytes(),
+                alignment(contract, param, region).map_err(about)?,
+            );
         }
         (Arg::Foreign(mem, needed), Role::Buffer { written, .. }) => {
             let (bytes, alignment) = foreign::buffer(mem, written, needed, queue).map_err(about)?;
@@ -82,20 +85,28 @@ pub(super) fn of(contract: &Contract, param: &Param, arg: Arg<'_>, queue: &Queue
 /// The alignment of a buffer's start. One that needs an offset is refused where the kernel can be given none.
 fn alignment(contract: &Contract, param: &Param, region: &Region) -> Result<usize> {
     let (info, (whole, start)) = (region.queue().device().info(), region.locate(0));
-    let (true, ParamType::Pointer { space, pointee, .. }) = (region.needs_offset(), &param.ty) else {
+    let (true, ParamType::Pointer { space, pointee, .. }) = (region.needs_offset(), &param.ty)
+    else {
         return Ok(info.base_alignment);
     };
     let alignment = 1 << (start | info.base_alignment).trailing_zeros();
     let why = if alignment < pointee.align().min(info.base_alignment) {
-        format!("Its elements need an alignment of {} bytes.", pointee.align())
+        format!(
+            "Its elements need an alignment of {} bytes.",
+            pointee.align()
+        )
     } else if !contract.variants.can_be_rebuilt {
-        "A kernel whose program has variables that outlast a launch cannot be given an offset.".into()
+        "A kernel whose program has variables that outlast a launch cannot be given an offset."
+            .into()
     } else if *space == AddressSpace::Constant && whole.size()? as u64 > info.max_constant_buffer {
         "The whole buffer, which would stand for it, is more than `constant` memory holds.".into()
     } else {
         return Ok(alignment);
     };
-    region.require_object().map(|()| alignment).map_err(|error| error.and(why))
+    region
+        .require_object()
+        .map(|()| alignment)
+        .map_err(|error| error.and(why))
 }
 
 /// How far a sampler keeps coordinates inside an image.

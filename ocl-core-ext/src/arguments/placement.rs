@@ -37,7 +37,8 @@ impl Placement {
             this.is_shifted |= own.needs_offset();
             this.is_apart = this.is_apart
                 && !memory[..place].iter().any(|&(other, also_written)| {
-                    (is_written || also_written) && region(other).is_some_and(|other| overlap(own, other))
+                    (is_written || also_written)
+                        && region(other).is_some_and(|other| overlap(own, other))
                 });
         }
         this
@@ -63,7 +64,10 @@ pub(crate) unsafe fn set_offsets(
 ) -> Result<()> {
     for (place, index) in contract.buffers().enumerate() {
         // Its allocation may be more than `constant` memory holds.
-        let is_constant = matches!(contract.params[index].role, Role::Buffer { constant: true, .. });
+        let is_constant = matches!(
+            contract.params[index].role,
+            Role::Buffer { constant: true, .. }
+        );
         let mut offset = 0u64;
         if let Arg::Buffer(region) = args.get(index)
             && (region.needs_offset() || (!is_constant && region.bytes() > 0))
@@ -75,7 +79,13 @@ pub(crate) unsafe fn set_offsets(
             unsafe { kernel.set(index, size_of_val(&object), (&raw const object).cast())? };
         }
         // SAFETY: the caller's promise, and that parameter is a `ulong`.
-        unsafe { kernel.set(first + place, size_of_val(&offset), (&raw const offset).cast())? };
+        unsafe {
+            kernel.set(
+                first + place,
+                size_of_val(&offset),
+                (&raw const offset).cast(),
+            )?
+        };
     }
     Ok(())
 }

@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use super::dispatch::{Details, Dispatch};
 use super::instance::Instance;
-use super::request::{Axes, Global, HasRank, LocalChoice, LocalOption, LocalSize, Request, Sizes, WaitList};
+use super::request::{
+    Axes, Global, HasRank, LocalChoice, LocalOption, LocalSize, Request, Sizes, WaitList,
+};
 use super::submit::Submitted;
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};

@@ -80,7 +80,12 @@ impl<'a> Launch<'a, WithGlobal<CheckedArgs<'a>>, 0> {
 }
 
 impl<'a> CheckedArgs<'a> {
-    fn set(&mut self, kernel: &Instance, param: impl ParamKey, value: impl Argument<'a>) -> Result<usize> {
+    fn set(
+        &mut self,
+        kernel: &Instance,
+        param: impl ParamKey,
+        value: impl Argument<'a>,
+    ) -> Result<usize> {
         let params = &kernel.contract.params;
         let args = self.0.as_mut().map_err(|error| error.clone())?;
         let index = param.find(&kernel.contract)?;

@@ -24,7 +24,12 @@ pub(super) struct Chooser<'a> {
 impl Chooser<'_> {
     /// Completes a prepared plan that has items. If the tuner has not settled, its proposal goes into `proposal`.
     #[inline(always)]
-    pub fn complete(&mut self, plan: &mut Plan, args: LaunchArgs<'_>, proposal: &mut Option<Proposal>) -> Result<()> {
+    pub fn complete(
+        &mut self,
+        plan: &mut Plan,
+        args: LaunchArgs<'_>,
+        proposal: &mut Option<Proposal>,
+    ) -> Result<()> {
         let asked = plan.range;
         if let Err(refusal) = self.size(plan, proposal) {
             if self.planner.doubt != Doubt::Raised {
@@ -45,7 +50,9 @@ impl Chooser<'_> {
     #[inline(always)]
     fn size(&mut self, plan: &mut Plan, proposal: &mut Option<Proposal>) -> Result<()> {
         match self.request.sizes.local {
-            LocalChoice::Given(_) | LocalChoice::Library => self.planner.plan(&self.request.sizes, plan),
+            LocalChoice::Given(_) | LocalChoice::Library => {
+                self.planner.plan(&self.request.sizes, plan)
+            }
             LocalChoice::Tuned => self.tune(plan).map(|made| *proposal = made),
             LocalChoice::Forced(local, recipe) => self.force(plan, local, recipe),
         }
@@ -53,7 +60,12 @@ impl Chooser<'_> {
 
     /// As [`size`](Self::size), for a launch that no size proves to be in bounds. It is refused if it certainly is not.
     #[cold]
-    fn size_in_doubt(&mut self, plan: &mut Plan, proposal: &mut Option<Proposal>, refusal: Error) -> Result<()> {
+    fn size_in_doubt(
+        &mut self,
+        plan: &mut Plan,
+        proposal: &mut Option<Proposal>,
+        refusal: Error,
+    ) -> Result<()> {
         let (contract, asked) = (&self.kernel.contract, plan.range);
         let general = self.kernel.general().map_err(|why| {
             refusal.and(format_args!(
@@ -62,7 +74,10 @@ impl Chooser<'_> {
         })?;
         self.planner.plan(&self.request.sizes, plan)?;
         let seen = plan.seen(contract);
-        if let Some(overrun) = general.witnesses.search(contract, self.planner.evaluator, &seen) {
+        if let Some(overrun) = general
+            .witnesses
+            .search(contract, self.planner.evaluator, &seen)
+        {
             let fault = overrun.finding.map(|finding| Fault {
                 kernel: contract.name.to_string(),
                 finding,
@@ -85,14 +100,20 @@ impl Chooser<'_> {
 
     /// Whether the launch may take a variant of the tuner's.
     fn may_vary(&self) -> bool {
-        !(self.placement.is_shifted || self.kernel.is_sanitised || self.planner.doubt == Doubt::Waived)
+        !(self.placement.is_shifted
+            || self.kernel.is_sanitised
+            || self.planner.doubt == Doubt::Waived)
     }
 
     /// The plan with the tuner's size and variant, if that passes every rule.
     fn follow(&mut self, asked: &Range, pick: &Pick) -> Option<Plan> {
         let plan = self.planner.follow(asked, pick.local)?;
         match pick.variant.as_ref().filter(|_| self.may_vary()) {
-            Some(built) => self.planner.vary(plan, &built.specialisation, self.variants.load(built.clone()).ok()?),
+            Some(built) => self.planner.vary(
+                plan,
+                &built.specialisation,
+                self.variants.load(built.clone()).ok()?,
+            ),
             None => Some(plan),
         }
     }
@@ -123,13 +144,17 @@ impl Chooser<'_> {
                 is_apart: self.placement.is_apart,
             };
             let builder = self.may_vary().then_some(&builder as _);
-            let mut proposal = self.tuner.propose(&launch, builder, self.request.queue.is_timed(), || Subject {
-                program: kernel.built.origin.hash(),
-                options: kernel.job().options,
-                device: self.planner.device,
-                alternatives: self.planner.alternatives().collect(),
-                usual: plan.range.local,
-            });
+            let mut proposal =
+                self.tuner
+                    .propose(&launch, builder, self.request.queue.is_timed(), || {
+                        Subject {
+                            program: kernel.built.origin.hash(),
+                            options: kernel.job().options,
+                            device: self.planner.device,
+                            alternatives: self.planner.alternatives().collect(),
+                            usual: plan.range.local,
+                        }
+                    });
             if let Some(followed) = self.follow(asked, &proposal.pick) {
                 *plan = followed;
                 return Ok(Some(proposal).filter(Proposal::is_provisional));
@@ -152,10 +177,17 @@ impl Chooser<'_> {
             ..self.request.sizes
         };
         self.planner.plan(&sizes, plan)?;
-        if let Some(wanted) = self.circumstances(&asked).specialisation(recipe).filter(|_| self.may_vary()) {
+        if let Some(wanted) = self
+            .circumstances(&asked)
+            .specialisation(recipe)
+            .filter(|_| self.may_vary())
+        {
             let built = kernel.variant(wanted, false)?;
             let index = self.variants.load(built.clone())?;
-            *plan = self.planner.vary(*plan, &built.specialisation, index).unwrap_or(*plan);
+            *plan = self
+                .planner
+                .vary(*plan, &built.specialisation, index)
+                .unwrap_or(*plan);
         }
         Ok(())
     }
@@ -170,14 +202,20 @@ impl Chooser<'_> {
             ..Specialisation::default()
         };
         let built = self.kernel.variant(wanted, tests_all);
-        let index = built.and_then(|built| self.variants.load(built)).map_err(|why| {
-            let misplaced = args.regions().find_map(|region| region.require_object().err());
-            let name = &self.kernel.contract.name;
-            match misplaced {
-                Some(error) => error.and(format_args!("`{name}` cannot be given an offset in its place: {why}")),
-                None => why,
-            }
-        })?;
+        let index = built
+            .and_then(|built| self.variants.load(built))
+            .map_err(|why| {
+                let misplaced = args
+                    .regions()
+                    .find_map(|region| region.require_object().err());
+                let name = &self.kernel.contract.name;
+                match misplaced {
+                    Some(error) => error.and(format_args!(
+                        "`{name}` cannot be given an offset in its place: {why}"
+                    )),
+                    None => why,
+                }
+            })?;
         plan.variant = Some(index);
         if !tests_all {
             plan.entry = EntryPoint::FullGuard;

@@ -92,7 +92,9 @@ impl Dispatch<'_> {
         if state.plan.entry == EntryPoint::Apart && outcome.as_ref().is_none_or(is_refused) {
             state.avoids_apart = true;
             // SAFETY: the caller's promise.
-            state.avoids_apart = outcome.insert(unsafe { self.with_sizes(state, args, sizes) }).is_ok();
+            state.avoids_apart = outcome
+                .insert(unsafe { self.with_sizes(state, args, sizes) })
+                .is_ok();
         }
         // Had these failed too, the choice would not have been the cause.
         if let (Some(mut proposal), Some(Ok(_))) = (proposal, &outcome) {
@@ -103,7 +105,12 @@ impl Dispatch<'_> {
 
     /// # Safety
     /// As for [`fall_back`](Self::fall_back).
-    unsafe fn with_sizes(&self, state: &mut LaunchState, args: &[Arg<'_>], sizes: Sizes) -> Result<Submitted> {
+    unsafe fn with_sizes(
+        &self,
+        state: &mut LaunchState,
+        args: &[Arg<'_>],
+        sizes: Sizes,
+    ) -> Result<Submitted> {
         let request = Request {
             sizes,
             ..self.request

@@ -13,7 +13,9 @@ use crate::arguments::Signature;
 use crate::device::{Queue, lock};
 use crate::driver::{self, Error, Result};
 use crate::profile::{Label, Recorder};
-use crate::program::{Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised};
+use crate::program::{
+    Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised,
+};
 
 pub(super) struct Instance {
     pub contract: Arc<Contract>,
@@ -88,7 +90,9 @@ impl Instance {
     pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
         let handles = &self.handles;
         match (entry, &handles.guard, &handles.apart) {
-            (EntryPoint::Guard, Some(kernel), _) | (EntryPoint::Apart, _, Some(kernel)) => Ok(kernel),
+            (EntryPoint::Guard, Some(kernel), _) | (EntryPoint::Apart, _, Some(kernel)) => {
+                Ok(kernel)
+            }
             (EntryPoint::FullGuard, ..) => self.full_guard(),
             (EntryPoint::General, ..) => self.general()?.kernel(&self.queue),
             _ => Ok(&handles.plain),
@@ -97,7 +101,12 @@ impl Instance {
 
     /// A variant, which is built now unless it has been.
     pub fn variant(&self, wanted: Specialisation, tests_all: bool) -> Result<Arc<Specialised>> {
-        (self.built.variants).get(&self.built.origin, &self.queue, &self.contract, (wanted, tests_all))
+        (self.built.variants).get(
+            &self.built.origin,
+            &self.queue,
+            &self.contract,
+            (wanted, tests_all),
+        )
     }
 
     /// A variant if it is built, or `None` if it never will be.

@@ -41,7 +41,8 @@ impl Planner<'_> {
             return false;
         }
         // The size that is chosen for a kernel that can tell must not depend on earlier launches.
-        let keeps_size = matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
+        let keeps_size =
+            matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
         !self.evaluator.is_due()
             || (keeps_size
                 && plan.entry != EntryPoint::General
@@ -189,7 +190,10 @@ impl Planner<'_> {
         });
         let any = (!contract.rounding.is_grouped() && !is_told).then_some(any);
         let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
-        required.or(any).into_iter().chain(named.filter(move |_| required.is_none()))
+        required
+            .or(any)
+            .into_iter()
+            .chain(named.filter(move |_| required.is_none()))
     }
 
     /// Writes the range asked for, which lies within the annotated one. Its local size means nothing yet.

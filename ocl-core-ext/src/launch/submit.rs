@@ -46,7 +46,11 @@ pub(super) struct Shape {
 impl Shape {
     /// As [`Profile::variant`](crate::Profile::variant) has it.
     pub fn variant(&self) -> String {
-        let flags = self.flags.iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        let flags = self
+            .flags
+            .iter()
+            .filter(|flag| flag.0)
+            .map(|flag| flag.1.into());
         Vec::from_iter(flags.chain(self.recipe.into_iter().flat_map(Recipe::words))).join(" ")
     }
 }
@@ -63,7 +67,10 @@ pub struct Submitted {
 impl Prepared<'_> {
     /// What a profile says of it, unless it has no items.
     pub fn shape(&self) -> Option<Shape> {
-        let (plan, variant) = (self.plan?, self.variant.map(|own| &own.built.specialisation));
+        let (plan, variant) = (
+            self.plan?,
+            self.variant.map(|own| &own.built.specialisation),
+        );
         let is_restricted = variant.map_or(plan.entry == EntryPoint::Apart, |own| own.is_apart);
         Some(Shape {
             range: plan.in_items(variant),
@@ -89,9 +96,14 @@ impl Prepared<'_> {
         let (entry, contract) = match (plan.variant.zip(self.variant), plan.entry) {
             (Some((index, variant)), _) => {
                 self.cache.switch_variant(index);
-                ((EntryPoint::Variant, &variant.kernel), &variant.built.contract)
+                (
+                    (EntryPoint::Variant, &variant.kernel),
+                    &variant.built.contract,
+                )
             }
-            (None, entry @ EntryPoint::General) => ((entry, kernel.entry(entry)?), &kernel.general()?.contract),
+            (None, entry @ EntryPoint::General) => {
+                ((entry, kernel.entry(entry)?), &kernel.general()?.contract)
+            }
             (None, entry) => ((entry, kernel.entry(entry)?), &kernel.contract),
         };
         let (raw, first) = (entry.1, contract.params.len() + 1);
@@ -159,7 +171,12 @@ impl Prepared<'_> {
 
 /// What the tests on the device need to know of a launch.
 #[inline(never)]
-fn launched(contract: &Arc<Contract>, plan: &Plan, args: LaunchArgs<'_>, evaluator: &Evaluator) -> Launched {
+fn launched(
+    contract: &Arc<Contract>,
+    plan: &Plan,
+    args: LaunchArgs<'_>,
+    evaluator: &Evaluator,
+) -> Launched {
     let watches_regions = contract
         .checks
         .as_ref()

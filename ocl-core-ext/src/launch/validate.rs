@@ -33,7 +33,8 @@ pub(super) unsafe fn validate<'a>(
         given,
         statics: &state.statics,
     };
-    let mut placement = (state.arguments).update(contract, request.queue, args, &mut state.evaluator)?;
+    let mut placement =
+        (state.arguments).update(contract, request.queue, args, &mut state.evaluator)?;
     placement.is_apart &= !state.avoids_apart;
 
     let mut planner = Planner {

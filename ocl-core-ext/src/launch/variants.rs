@@ -17,7 +17,11 @@ pub(super) struct Variants(Vec<Loaded>);
 impl Variants {
     /// The index of a variant.
     pub fn load(&mut self, built: Arc<Specialised>) -> Result<usize> {
-        if let Some(index) = self.0.iter().position(|own| Arc::ptr_eq(&own.built, &built)) {
+        if let Some(index) = self
+            .0
+            .iter()
+            .position(|own| Arc::ptr_eq(&own.built, &built))
+        {
             return Ok(index);
         }
         let kernel = built.kernel()?;

@@ -8,9 +8,9 @@ use ocl_core_ext_compiler::{Disk, Input, Unit};
 
 use super::compile::{Compiled, Job, Stored};
 use super::handles::Handles;
-use super::source::{Lookup, Source};
 use super::questions;
 use super::reading::{Origin, faults};
+use super::source::{Lookup, Source};
 use super::specialised::Specialisations;
 use crate::device::{Device, Queue, lock};
 use crate::driver::{Error, ErrorKind, Result};
@@ -67,7 +67,14 @@ impl Built {
     /// Objects for one of its kernels that nothing else uses. Their arguments may be any.
     pub fn handles(&self, device: &Device, contract: &Contract) -> Result<Handles> {
         let spare = lock(&self.spare).remove(&contract.name);
-        let make = || Handles::new(&self.compiled.raw, self.origin.source.name(), device, contract);
+        let make = || {
+            Handles::new(
+                &self.compiled.raw,
+                self.origin.source.name(),
+                device,
+                contract,
+            )
+        };
         spare.map_or_else(make, Ok)
     }
 

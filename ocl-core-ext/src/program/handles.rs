@@ -58,7 +58,9 @@ impl Handles {
         };
         let plain = create(&contract.name)?;
         let appended = |prefix: &str, exists: bool| {
-            exists.then(|| create(&[prefix, &contract.name].concat())).transpose()
+            exists
+                .then(|| create(&[prefix, &contract.name].concat()))
+                .transpose()
         };
         let guard = appended(GUARD_PREFIX, contract.has_guard())?;
         let apart = appended(APART_PREFIX, contract.variants.has_apart_entry)?;

@@ -21,12 +21,12 @@ pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
 pub(crate) use general::General;
-pub(crate) use reading::CHECKS_ALL;
-pub(crate) use specialised::Specialised;
 pub(crate) use handles::{EntryPoint, Handles};
 pub(crate) use limits::Limits;
+pub(crate) use reading::CHECKS_ALL;
 pub use runtime::Program;
 pub use source::{HeldFile, Source};
+pub(crate) use specialised::Specialised;
 
 /// Reports to `tracing`, if that feature is on.
 macro_rules! report {

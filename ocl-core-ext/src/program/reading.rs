@@ -75,7 +75,8 @@ impl Origin {
             parts: self.source.to_parts(),
             settings,
         };
-        let (mut unit, _) = questions::read_for(queue, input, &Lookup::new(&self.source.held, None))?;
+        let (mut unit, _) =
+            questions::read_for(queue, input, &Lookup::new(&self.source.held, None))?;
         // The scan of an `unsafe` kernel's tokens may round it otherwise than its tree does.
         let is_alike = |contract: &Contract| {
             (&contract.params, contract.rounding) == (&usual.params, usual.rounding)

@@ -41,7 +41,10 @@ impl Specialised {
 
     /// A kernel of the driver's for it, with no arguments yet.
     pub fn kernel(&self) -> Result<driver::Kernel> {
-        driver::Kernel::new(&self.compiled.raw, &[VARIANT_PREFIX, &self.contract.name].concat())
+        driver::Kernel::new(
+            &self.compiled.raw,
+            &[VARIANT_PREFIX, &self.contract.name].concat(),
+        )
     }
 }
 
@@ -56,7 +59,13 @@ pub(crate) struct Specialisations(Mutex<HashMap<Text, HashMap<Key, Outcome>>>);
 
 impl Specialisations {
     /// A variant, which is built now unless it has been.
-    pub fn get(&self, origin: &Origin, queue: &Queue, usual: &Contract, key: Key) -> Result<Arc<Specialised>> {
+    pub fn get(
+        &self,
+        origin: &Origin,
+        queue: &Queue,
+        usual: &Contract,
+        key: Key,
+    ) -> Result<Arc<Specialised>> {
         let mut all = lock(&self.0);
         let own = all.entry(usual.name.clone()).or_default();
         let outcome = own.entry(key.clone()).or_default().clone();
@@ -75,10 +84,15 @@ impl Specialisations {
         let (key, mut all) = ((specialisation, false), lock(&self.0));
         let own = all.entry(usual.name.clone()).or_default();
         if let Some(outcome) = own.get(&key) {
-            return outcome.get().map_or(Poll::Pending, |built| Poll::Ready(built.clone().ok()));
+            return outcome
+                .get()
+                .map_or(Poll::Pending, |built| Poll::Ready(built.clone().ok()));
         }
         // The user's queue must end where the user drops it.
-        let Some(queue) = (own.len() < MAX_VARIANTS).then(|| queue.sibling().ok()).flatten() else {
+        let Some(queue) = (own.len() < MAX_VARIANTS)
+            .then(|| queue.sibling().ok())
+            .flatten()
+        else {
             return Poll::Ready(None);
         };
         let (outcome, origin, usual) = (Outcome::default(), origin.clone(), usual.clone());

@@ -106,15 +106,31 @@ fn read_line(line: &str) -> Option<(Key, Finding)> {
     for (size, text) in local.iter_mut().zip(sizes.split('x')) {
         *size = text.parse().ok().filter(|&size| size > 0)?;
     }
-    Some((key.into(), Finding { local, recipe, settled, is_noisy }))
+    Some((
+        key.into(),
+        Finding {
+            local,
+            recipe,
+            settled,
+            is_noisy,
+        },
+    ))
 }
 
 pub(super) fn write(results: &[(Key, Finding)]) -> String {
     let mut text = format!("{TITLE} {VERSION}\n{HEADINGS}\n");
     for (key, finding) in results {
-        let state = if finding.settled { "settled" } else { "searching" };
+        let state = if finding.settled {
+            "settled"
+        } else {
+            "searching"
+        };
         let recipe = finding.recipe.map(|recipe| recipe.to_string());
-        let notes = Vec::from_iter(recipe.into_iter().chain(finding.is_noisy.then(|| NOISY.into())));
+        let notes = Vec::from_iter(
+            recipe
+                .into_iter()
+                .chain(finding.is_noisy.then(|| NOISY.into())),
+        );
         let local = crossed(&finding.local[..rank(key)]);
         let line = format!("{key}\t{local}\t{state}\t{}", notes.join(" "));
         let _ = writeln!(text, "{}", line.trim_end());
@@ -191,7 +207,15 @@ mod tests {
     fn line(number: u64, size: usize, settled: bool) -> (Key, Finding) {
         let key = key("k", number, "-D A=\"\t\né\"", "Device", &[1024]);
         let local = [size, 1, 1];
-        (key, Finding { local, recipe: None, settled, is_noisy: false })
+        (
+            key,
+            Finding {
+                local,
+                recipe: None,
+                settled,
+                is_noisy: false,
+            },
+        )
     }
 
     #[test]
@@ -206,10 +230,21 @@ mod tests {
 
     #[test]
     fn a_variant_and_a_doubt_are_read_as_they_were_written() {
-        for (notes, is_noisy) in [("plain", false), ("constants interior items=4", true), ("items=8", false)] {
+        for (notes, is_noisy) in [
+            ("plain", false),
+            ("constants interior items=4", true),
+            ("items=8", false),
+        ] {
             let (key, finding) = line(1, 64, true);
             let recipe = Some(Recipe::parse(notes.split(' ')).unwrap());
-            let lines = [(key, Finding { recipe, is_noisy, ..finding })];
+            let lines = [(
+                key,
+                Finding {
+                    recipe,
+                    is_noisy,
+                    ..finding
+                },
+            )];
             let text = write(&lines);
             assert!(text.contains(&format!("\tsettled\t{notes}")), "{text}");
             assert_eq!(read(&text), lines);

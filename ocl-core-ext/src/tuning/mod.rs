@@ -9,6 +9,6 @@ mod search;
 mod space;
 mod tuner;
 
-pub use results::Tuned;
 pub(crate) use recipe::{Circumstances, Recipe, has_constants};
+pub use results::Tuned;
 pub(crate) use tuner::{Pick, Proposal, Subject, Tuner};

@@ -57,7 +57,10 @@ impl Recipe {
     pub(crate) fn words(self) -> impl Iterator<Item = String> {
         let items = (self.items > 1).then(|| format!("items={}", self.items));
         let flags = [(self.constants, "constants"), (self.interior, "interior")];
-        let flags = flags.into_iter().filter(|flag| flag.0).map(|flag| flag.1.into());
+        let flags = flags
+            .into_iter()
+            .filter(|flag| flag.0)
+            .map(|flag| flag.1.into());
         flags.chain(items)
     }
 }
@@ -104,7 +107,9 @@ impl Circumstances<'_> {
     #[inline]
     pub fn suit(&self, variant: &Specialisation) -> bool {
         (self.is_apart || !variant.is_apart)
-            && variant.range.is_none_or(|range| range == self.fixed_range())
+            && variant
+                .range
+                .is_none_or(|range| range == self.fixed_range())
             && has_constants(self.evaluator, variant)
     }
 
@@ -152,7 +157,8 @@ impl Steady {
         let facts = &mut self.facts;
         facts.is_apart &= launch.is_apart;
         facts.range = facts.range.filter(|&range| range == launch.fixed_range());
-        (facts.constants).retain(|&(index, value)| launch.evaluator.property(index, Property::VALUE) == value);
+        (facts.constants)
+            .retain(|&(index, value)| launch.evaluator.property(index, Property::VALUE) == value);
         true
     }
 
@@ -162,16 +168,28 @@ impl Steady {
     }
 
     /// The variant that comes nearest to a kind, of those that the kernel allows. `None` stands for the plain entry.
-    pub fn specialisation(&self, recipe: Recipe, launch: &Circumstances<'_>) -> Option<Specialisation> {
+    pub fn specialisation(
+        &self,
+        recipe: Recipe,
+        launch: &Circumstances<'_>,
+    ) -> Option<Specialisation> {
         let (allowed, facts) = (&launch.contract.variants, &self.facts);
         let has_margin = recipe.interior && allowed.has_interior && facts.range.is_some();
-        let items = if allowed.has_free_items { recipe.items.into() } else { 1 };
+        let items = if allowed.has_free_items {
+            recipe.items.into()
+        } else {
+            1
+        };
         let constants = facts.constants.iter().copied();
         let variant = Specialisation {
             is_apart: facts.is_apart,
             is_shifted: false,
-            constants: constants.filter(|own| recipe.constants && allowed.constants.contains(&own.0)).collect(),
-            range: facts.range.filter(|_| has_margin || (recipe.constants && allowed.folds_sizes)),
+            constants: constants
+                .filter(|own| recipe.constants && allowed.constants.contains(&own.0))
+                .collect(),
+            range: facts
+                .range
+                .filter(|_| has_margin || (recipe.constants && allowed.folds_sizes)),
             unrolls: recipe.constants && allowed.unrolls,
             tiling: (has_margin || items > 1).then_some(Tiling {
                 rank: launch.range.rank,
@@ -185,13 +203,18 @@ impl Steady {
     /// The distinct kinds that the kernel allows, with each of these numbers of items.
     pub fn recipes(&self, items: &[u8], launch: &Circumstances<'_>) -> Vec<Recipe> {
         let mut recipes = Vec::new();
-        for (&items, interior) in items.iter().flat_map(|items| [(items, false), (items, true)]) {
+        for (&items, interior) in items
+            .iter()
+            .flat_map(|items| [(items, false), (items, true)])
+        {
             let wish = Recipe {
                 items,
                 constants: true,
                 interior,
             };
-            let recipe = self.specialisation(wish, launch).map(|own| Recipe::of(&own));
+            let recipe = self
+                .specialisation(wish, launch)
+                .map(|own| Recipe::of(&own));
             recipes.extend(recipe.filter(|own| !recipes.contains(own)));
         }
         recipes

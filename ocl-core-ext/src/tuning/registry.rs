@@ -79,7 +79,12 @@ impl Experiment {
 
     /// Notes what a launch has in common with those before it.
     pub fn observe(&mut self, launch: &Circumstances<'_>) {
-        if self.steady.get_or_insert_with(|| Steady::new(launch)).observe(launch) && self.search.is_settled() {
+        if self
+            .steady
+            .get_or_insert_with(|| Steady::new(launch))
+            .observe(launch)
+            && self.search.is_settled()
+        {
             self.search.doubt_variants();
         }
     }
@@ -88,7 +93,9 @@ impl Experiment {
     pub fn review_if_due(&mut self) {
         if self.search.is_in_doubt()
             && self.reviews < MAX_REVIEWS
-            && self.last_trial.is_none_or(|at| at.elapsed() > QUIET * 4u32.pow(self.reviews))
+            && self
+                .last_trial
+                .is_none_or(|at| at.elapsed() > QUIET * 4u32.pow(self.reviews))
         {
             (self.reviews, self.has_writer) = (self.reviews + 1, false);
             self.search.review();

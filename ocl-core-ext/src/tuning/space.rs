@@ -52,7 +52,12 @@ pub(super) struct Space {
 }
 
 impl Space {
-    pub fn new(device: &DeviceInfo, alternatives: Vec<Freedom>, asked: &Range, has_recipes: bool) -> Self {
+    pub fn new(
+        device: &DeviceInfo,
+        alternatives: Vec<Freedom>,
+        asked: &Range,
+        has_recipes: bool,
+    ) -> Self {
         Self {
             alternatives,
             rank: asked.rank,
@@ -65,13 +70,25 @@ impl Space {
 
     /// How many items to try in one thread.
     pub fn items_of_a_thread(&self) -> &'static [u8] {
-        if self.compiles { &[1, 4] } else { &[1, 2, 4, 8] }
+        if self.compiles {
+            &[1, 4]
+        } else {
+            &[1, 2, 4, 8]
+        }
     }
 
     /// A shape of which few groups touch a border of the range.
     pub fn compact(&self) -> Option<Shape> {
-        let width = if self.compiles { (self.global[0] / 32).next_power_of_two().clamp(16, 512) } else { 32 };
-        let wish = if self.rank == 1 { [width.max(256), 1, 1] } else { [width, 4, 1] };
+        let width = if self.compiles {
+            (self.global[0] / 32).next_power_of_two().clamp(16, 512)
+        } else {
+            32
+        };
+        let wish = if self.rank == 1 {
+            [width.max(256), 1, 1]
+        } else {
+            [width, 4, 1]
+        };
         Some(self.fit(self.alternatives.first()?, wish))
     }
 

@@ -67,7 +67,8 @@ struct Progress {
 impl Tuner {
     #[inline]
     fn find(&self, asked: &Range) -> Result<usize, usize> {
-        self.searches.binary_search_by_key(&class(asked), |own| own.class)
+        self.searches
+            .binary_search_by_key(&class(asked), |own| own.class)
     }
 
     /// Counts a launch, and returns whether a search has begun again.
@@ -93,9 +94,13 @@ impl Tuner {
     /// What has won for such a launch, if the search has ended.
     #[inline]
     pub fn settled(&self, launch: &Circumstances<'_>) -> Option<Pick> {
-        let winner = self.searches[self.find(launch.range).ok()?].winner.as_ref()?;
+        let winner = self.searches[self.find(launch.range).ok()?]
+            .winner
+            .as_ref()?;
         let mut variant = winner.variant.iter();
-        variant.all(|own| launch.suit(&own.specialisation)).then(|| winner.clone())
+        variant
+            .all(|own| launch.suit(&own.specialisation))
+            .then(|| winner.clone())
     }
 
     /// What the next launch is to take: a choice on trial if it `can_be_timed`, or the best so far.
@@ -133,7 +138,9 @@ impl Tuner {
             },
             None => Poll::Pending,
         };
-        if let Some(((_, steady), items)) = known.zip(search.wants_recipes()).filter(|_| can_be_timed) {
+        if let Some(((_, steady), items)) =
+            known.zip(search.wants_recipes()).filter(|_| can_be_timed)
+        {
             search.offer(&steady.recipes(items, launch));
         }
 
@@ -145,7 +152,10 @@ impl Tuner {
                 search.reject(|choice| choice.recipe == recipe);
             }
         }
-        let next = search.due().next().filter(|_| can_be_timed && search_is_undisturbed(search));
+        let next = search
+            .due()
+            .next()
+            .filter(|_| can_be_timed && search_is_undisturbed(search));
         let trial = next.and_then(|due| match variant(due.recipe) {
             Poll::Ready(Ok(built)) => Some((search.begin_trial()?, built)),
             _ => None,
@@ -166,9 +176,16 @@ impl Tuner {
         Proposal {
             pick,
             choice,
-            items: launch.range.global.into_iter().fold(1, usize::saturating_mul),
+            items: launch
+                .range
+                .global
+                .into_iter()
+                .fold(1, usize::saturating_mul),
             is_trial,
-            experiment: progress.winner.is_none().then(|| progress.experiment.clone()),
+            experiment: progress
+                .winner
+                .is_none()
+                .then(|| progress.experiment.clone()),
         }
     }
 }
@@ -193,7 +210,11 @@ fn join(launch: &Circumstances<'_>, subject: Subject<'_>) -> Arc<Mutex<Experimen
     let program = program ^ u64::from(has_recipes);
     let key = file::key(&launch.contract.name, program, options, &device.name, class);
     registry::experiment(key, |earlier| {
-        Search::new(Space::new(device, alternatives, asked, has_recipes), usual, earlier)
+        Search::new(
+            Space::new(device, alternatives, asked, has_recipes),
+            usual,
+            earlier,
+        )
     })
 }
 

@@ -63,13 +63,18 @@ impl Launch {
     }
 
     pub fn is_accepted(&self, contract: &Contract) -> bool {
+        self.is_accepted_with(contract, SUMS)
+    }
+
+    /// The same with another length of `sums`.
+    pub fn is_accepted_with(&self, contract: &Contract, sums: usize) -> bool {
         let memory = |len: usize, size| memory(len as i128, size, 128);
         let ([out, input, bytes, scratch], (n, m, u, big)) = (self.lengths, self.scalars);
         let mut params = vec![
             memory(out, 4),
             memory(input, 4),
             memory(bytes, 1),
-            memory(SUMS, 4),
+            memory(sums, 4),
         ];
         params.extend([n.into(), m.into(), u.into(), big.into()].map(Facts::integer));
         params.push(memory(scratch, 4));

@@ -4,9 +4,7 @@ use crate::contract::Contract;
 use crate::passes::draft::Draft;
 use crate::rounding::{shift_parameters, shifted_pointer, whole_buffer};
 use crate::text::Token;
-use crate::tree::{
-    Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word,
-};
+use crate::tree::{Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word};
 
 /// A kernel's definition in a draft, once the other passes are done with it.
 pub(crate) struct Entry<'a, 'p> {
@@ -19,7 +17,11 @@ pub(crate) struct Entry<'a, 'p> {
 
 impl<'a, 'p> Entry<'a, 'p> {
     /// `None` if the item is no definition.
-    pub(crate) fn new(draft: &'a mut Draft<'p>, item: ItemId, contract: &'a Contract) -> Option<Self> {
+    pub(crate) fn new(
+        draft: &'a mut Draft<'p>,
+        item: ItemId,
+        contract: &'a Contract,
+    ) -> Option<Self> {
         let ItemKind::Function(head, Some(body)) = draft.tree[item].kind.clone() else {
             return None;
         };

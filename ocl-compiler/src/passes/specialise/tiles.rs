@@ -45,10 +45,16 @@ impl Entry<'_, '_> {
     pub(crate) fn demote(&mut self) {
         self.rename(ITEM_PREFIX);
         let (typing, near) = (self.draft.typing, self.near());
-        let mut variables = self.body.declarators.clone().filter_map(|id| typing.declared(DeclaratorId(id)));
+        let mut variables = self
+            .body
+            .declarators
+            .clone()
+            .filter_map(|id| typing.declared(DeclaratorId(id)));
         // Only a kernel may have `constant` variables.
         if !variables.any(|own| own.storage == Storage::Block && own.space() != Space::Private) {
-            let head = self.draft.token("static inline __attribute__((always_inline)) void", &near);
+            let head = self
+                .draft
+                .token("static inline __attribute__((always_inline)) void", &near);
             self.draft.tree[self.head].specifiers = vec![Specifier::Named(head)];
             let own = self.declarator(self.head);
             for layer in &mut self.draft.tree[own].layers {
@@ -70,18 +76,29 @@ impl Entry<'_, '_> {
             self.draft.tree[own].name = Some(name);
             arguments.push(self.draft.text(&name).to_owned());
         }
-        let required = self.contract.required_local.map(|[x, y, z]| {
-            format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) ")
-        });
+        let required = self
+            .contract
+            .required_local
+            .map(|[x, y, z]| format!("__attribute__((reqd_work_group_size({x}, {y}, {z}))) "));
         self.draft.tree[self.head].specifiers = vec![
             Specifier::Word(Word::Kernel, self.draft.token(CALLER, &near)),
-            Specifier::Named(self.draft.token(&(required.unwrap_or_default() + "void"), &near)),
+            Specifier::Named(
+                self.draft
+                    .token(&(required.unwrap_or_default() + "void"), &near),
+            ),
         ];
-        let call = format!("{ITEM_PREFIX}{}({})", self.contract.name, arguments.join(", "));
+        let call = format!(
+            "{ITEM_PREFIX}{}({})",
+            self.contract.name,
+            arguments.join(", ")
+        );
         let text = body(tiling, range.filter(|_| tiling.has_margin), &call);
         let line = self.draft.line(&text, &near);
         let block = self.draft.block(vec![line], &near);
-        self.body = Body { block, ..self.body.clone() };
+        self.body = Body {
+            block,
+            ..self.body.clone()
+        };
         self.draft.tree[self.item].kind = ItemKind::Function(self.head, Some(self.body.clone()));
     }
 }
@@ -89,7 +106,9 @@ impl Entry<'_, '_> {
 /// The ids along an axis that count as the interior, if the range has room for one there.
 fn interior(range: FixedRange, axis: usize) -> Option<(usize, usize)> {
     let (start, size) = (range.offset[axis], range.global[axis]);
-    let end = start.checked_add(size).filter(|&end| i32::try_from(end).is_ok())?;
+    let end = start
+        .checked_add(size)
+        .filter(|&end| i32::try_from(end).is_ok())?;
     (size > 4 * MARGIN).then_some((start + MARGIN, end - MARGIN))
 }
 
@@ -100,28 +119,45 @@ fn body(tiling: &Tiling, range: Option<FixedRange>, call: &str) -> String {
     let is_moved = |axis| axis == along && items > 1;
     let (first, step) = match along {
         _ if items == 1 => (format!("get_global_id({along})"), "0"),
-        0 => ("ocl_ext_start0 + get_local_id(0)".into(), "get_local_size(0)"),
+        0 => (
+            "ocl_ext_start0 + get_local_id(0)".into(),
+            "get_local_size(0)",
+        ),
         _ => (format!("ocl_ext_start1 + get_local_id(1) * {items}"), "1"),
     };
-    let (mut text, mut group, mut facts, mut item) = (String::new(), Vec::new(), String::new(), Vec::new());
+    let (mut text, mut group, mut facts, mut item) =
+        (String::new(), Vec::new(), String::new(), Vec::new());
     for axis in 0..tiling.rank {
-        let span = format!("get_local_size({axis}) * {}", if is_moved(axis) { items } else { 1 });
-        let (start, id) = (format!("ocl_ext_start{axis}"), format!("{ID}({axis}, {SIZE})"));
-        text += &format!("size_t {start} = get_global_offset({axis}) + get_group_id({axis}) * {span}; ");
+        let span = format!(
+            "get_local_size({axis}) * {}",
+            if is_moved(axis) { items } else { 1 }
+        );
+        let (start, id) = (
+            format!("ocl_ext_start{axis}"),
+            format!("{ID}({axis}, {SIZE})"),
+        );
+        text += &format!(
+            "size_t {start} = get_global_offset({axis}) + get_group_id({axis}) * {span}; "
+        );
         item.push(format!("({id} < {})", end(axis)));
         group.push(match range.and_then(|range| interior(range, axis)) {
             Some((low, high)) => {
                 // Kernels keep their ids in both types, and compilers do not carry a range from one to the other.
                 for id in [format!("(int){id}"), id] {
-                    facts += &format!("__builtin_assume({id} >= {low}); __builtin_assume({id} < {high}); ");
+                    facts += &format!(
+                        "__builtin_assume({id} >= {low}); __builtin_assume({id} < {high}); "
+                    );
                 }
                 format!("({start} >= {low}) & ({start} + {span} <= {high})")
             }
             None => format!("({start} + {span} <= {})", end(axis)),
         });
     }
-    let take = |number: &dyn std::fmt::Display| format!("{SIZE}.w = ocl_ext_first + {number} * {step};");
-    let whole: String = (0..items).map(|number| format!("{} {facts}{call}; ", take(&number))).collect();
+    let take =
+        |number: &dyn std::fmt::Display| format!("{SIZE}.w = ocl_ext_first + {number} * {step};");
+    let whole: String = (0..items)
+        .map(|number| format!("{} {facts}{call}; ", take(&number)))
+        .collect();
     text + &format!(
         "size_t ocl_ext_first = {first}; if ({}) {{ {whole}}} else _Pragma(\"nounroll\") \
          for (unsigned ocl_ext_number = 0; ocl_ext_number < {items}; ocl_ext_number++) {{ {} if ({}) {call}; }}",

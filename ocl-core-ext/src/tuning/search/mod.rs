@@ -94,7 +94,8 @@ pub(super) struct Search {
 
 impl Search {
     pub fn new(space: Space, usual: Shape, earlier: Option<Finding>) -> Self {
-        let told = earlier.filter(|own| own.settled && (own.recipe.is_some() || !space.has_recipes));
+        let told =
+            earlier.filter(|own| own.settled && (own.recipe.is_some() || !space.has_recipes));
         let mut search = Self {
             space,
             stage: Stage::Told,
@@ -133,16 +134,25 @@ impl Search {
             _ => shapes.extend(self.space.seeds()),
         }
         self.add(Recipe::PLAIN, shapes);
-        if self.candidates.len() == 1 && self.space.neighbours(start).next().is_none() && !self.space.has_recipes {
+        if self.candidates.len() == 1
+            && self.space.neighbours(start).next().is_none()
+            && !self.space.has_recipes
+        {
             self.due.clear();
             self.stage = Stage::Settled;
         }
     }
 
     fn add(&mut self, recipe: Recipe, shapes: impl IntoIterator<Item = Shape>) {
-        let limit = if self.stage == Stage::Sizes { EXPLORING.0 } else { EXPLORING.1 };
+        let limit = if self.stage == Stage::Sizes {
+            EXPLORING.0
+        } else {
+            EXPLORING.1
+        };
         for local in shapes {
-            let (choice, known) = (Choice { local, recipe }, || self.candidates.iter().map(|own| own.choice));
+            let (choice, known) = (Choice { local, recipe }, || {
+                self.candidates.iter().map(|own| own.choice)
+            });
             let is_cold = self.space.compiles || known().all(|own| own.recipe != recipe);
             let runs = 1 + usize::from(is_cold);
             if known().all(|own| own != choice) && self.planned + runs <= limit {
@@ -169,7 +179,10 @@ impl Search {
         let best = self.best().local;
         for &recipe in recipes {
             // No group that spans a whole row lies far from the borders.
-            let compact = self.space.compact().filter(|_| recipe.interior && !self.keeps_size());
+            let compact = self
+                .space
+                .compact()
+                .filter(|_| recipe.interior && !self.keeps_size());
             self.add(recipe, [compact.unwrap_or(best)]);
         }
         self.advance();
@@ -197,7 +210,10 @@ impl Search {
     /// Notes the end of a trial, with its time per item if the driver has one.
     pub fn timed(&mut self, choice: Choice, cost: Option<f64>) {
         self.running -= 1;
-        let candidate = self.candidates.iter_mut().find(|each| each.choice == choice);
+        let candidate = self
+            .candidates
+            .iter_mut()
+            .find(|each| each.choice == choice);
         if let (Some(candidate), Some(cost)) = (candidate, cost) {
             candidate.cost = Some(candidate.cost.map_or(cost, |least| least.min(cost)));
             if !std::mem::take(&mut candidate.is_cold) {
@@ -221,7 +237,9 @@ impl Search {
         }
         if is_refused(self.start) {
             (self.start, self.earlier) = (Choice::plain(self.usual), None);
-            if self.stage == Stage::Told || (self.stage == Stage::Sizes && self.candidates.len() == 1) {
+            if self.stage == Stage::Told
+                || (self.stage == Stage::Sizes && self.candidates.len() == 1)
+            {
                 self.begin();
             }
         }
@@ -259,14 +277,23 @@ impl Search {
 
     /// Makes the sizes next to the best due, and returns whether there are any.
     fn climb(&mut self) -> bool {
-        let is_over = |finding: Finding| finding.settled || (finding.recipe.is_some() && self.stage == Stage::Sizes);
+        let is_over = |finding: Finding| {
+            finding.settled || (finding.recipe.is_some() && self.stage == Stage::Sizes)
+        };
         if self.space.compiles || self.earlier.is_some_and(is_over) {
             return false;
         }
         // Around the runner-up too, since one time is little to go by.
-        for choice in self.ranked().into_iter().take(if self.earlier.is_some() { 1 } else { 2 }) {
+        for choice in self
+            .ranked()
+            .into_iter()
+            .take(if self.earlier.is_some() { 1 } else { 2 })
+        {
             if self.due.is_empty() {
-                self.add(choice.recipe, Vec::from_iter(self.space.neighbours(choice.local)));
+                self.add(
+                    choice.recipe,
+                    Vec::from_iter(self.space.neighbours(choice.local)),
+                );
             }
         }
         !self.due.is_empty()
@@ -279,7 +306,10 @@ impl Search {
             true => 1,
             false => 4,
         };
-        let ranked = self.ranked().into_iter().filter(|own| own.recipe != Recipe::PLAIN);
+        let ranked = self
+            .ranked()
+            .into_iter()
+            .filter(|own| own.recipe != Recipe::PLAIN);
         for choice in ranked.take(count) {
             self.add(choice.recipe, Vec::from_iter(self.space.seeds()));
         }
@@ -297,7 +327,8 @@ impl Search {
     fn settle(&mut self) {
         let (finalists, best) = (self.finalists(), self.best());
         let scatters = |each: &&Candidate| {
-            finalists.contains(&each.choice) && each.cost.is_some_and(|least| each.worst > least * NOISE)
+            finalists.contains(&each.choice)
+                && each.cost.is_some_and(|least| each.worst > least * NOISE)
         };
         let scattered = self.candidates.iter().filter(scatters).count();
         // Two searches that agree were not misled.

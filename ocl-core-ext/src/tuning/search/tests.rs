@@ -37,7 +37,9 @@ fn bowl(best: Shape, local: Shape) -> f64 {
 /// Launches all that is due before any time comes in, and returns how many that was.
 fn round(search: &mut Search, cost: &mut impl FnMut(Choice) -> f64) -> usize {
     if let Some(items) = search.wants_recipes() {
-        let all = items.iter().flat_map(|&items| [false, true].map(|own| recipe(items, own)));
+        let all = items
+            .iter()
+            .flat_map(|&items| [false, true].map(|own| recipe(items, own)));
         search.offer(&Vec::from_iter(all));
     }
     let launched = Vec::from_iter(std::iter::from_fn(|| search.begin_trial()));
@@ -58,7 +60,8 @@ fn finish(search: &mut Search, mut cost: impl FnMut(Choice) -> f64) -> usize {
 fn shapes() -> impl Iterator<Item = (usize, Shape)> {
     let flat = (0..=10).flat_map(|x| (0..=10).map(move |y| (2, [1 << x, 1 << y, 1])));
     let deep = [(3, [16, 2, 8]), (3, [128, 2, 2]), (3, [4, 2, 64])];
-    flat.chain(deep).filter(|(_, best)| (64..=1024).contains(&best.iter().product::<usize>()))
+    flat.chain(deep)
+        .filter(|(_, best)| (64..=1024).contains(&best.iter().product::<usize>()))
 }
 
 #[test]
@@ -67,7 +70,10 @@ fn the_best_of_any_bowl_is_found_within_four_dozen_launches() {
         let mut search = on(DeviceKind::Gpu, rank, false, None);
         let launches = finish(&mut search, |choice| bowl(best, choice.local));
         assert_eq!(search.best(), Choice::plain(best));
-        assert!(launches <= 48 && !search.is_in_doubt(), "{launches} for {best:?}");
+        assert!(
+            launches <= 48 && !search.is_in_doubt(),
+            "{launches} for {best:?}"
+        );
     }
 }
 
@@ -91,8 +97,16 @@ fn the_best_variant_is_found_in_its_own_size_within_150_launches() {
 #[test]
 fn a_variant_that_is_barely_faster_is_not_kept() {
     let mut search = on(DeviceKind::Gpu, 2, true, None);
-    let gain = |choice: Choice| if choice.recipe == Recipe::PLAIN { 1.0 } else { 0.98 };
-    finish(&mut search, |choice| bowl(USUAL, choice.local) * gain(choice));
+    let gain = |choice: Choice| {
+        if choice.recipe == Recipe::PLAIN {
+            1.0
+        } else {
+            0.98
+        }
+    };
+    finish(&mut search, |choice| {
+        bowl(USUAL, choice.local) * gain(choice)
+    });
     assert_eq!(search.best(), Choice::plain(USUAL));
 }
 
@@ -103,7 +117,12 @@ fn a_choice_that_noise_led_to_is_in_doubt_and_a_review_mends_it() {
     let mut search = on(DeviceKind::Cpu, 2, false, None);
     finish(&mut search, |choice| {
         runs += 1;
-        cost(choice) * if choice.local == best || runs % 3 == 0 { 2.0 } else { 1.0 }
+        cost(choice)
+            * if choice.local == best || runs % 3 == 0 {
+                2.0
+            } else {
+                1.0
+            }
     });
     assert!(search.best().local != best && search.is_in_doubt());
 
@@ -129,7 +148,11 @@ fn a_size_that_was_settled_without_variants_stays_while_they_are_tried() {
     assert_eq!(search.finding(), Some(earlier));
     finish(&mut search, |choice| {
         assert_eq!(choice.local, earlier.local);
-        if choice.recipe == recipe(2, true) { 1.0 } else { 2.0 }
+        if choice.recipe == recipe(2, true) {
+            1.0
+        } else {
+            2.0
+        }
     });
     assert_eq!(search.finding().unwrap().recipe, Some(recipe(2, true)));
 }
@@ -143,5 +166,8 @@ fn processes_that_each_see_one_round_of_times_settle_between_them() {
         search.conclude();
         finding = search.finding();
     }
-    assert_eq!(finding.map(|own| (own.local, own.settled)), Some((best, true)));
+    assert_eq!(
+        finding.map(|own| (own.local, own.settled)),
+        Some((best, true))
+    );
 }
