@@ -174,7 +174,7 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
     );
     assert_eq!(
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [512], [64], true)),
-        (vec![SET, SET, SET, ENQUEUE, finish], 0)
+        (vec![SET, ENQUEUE, finish], 0)
     );
     assert_eq!(
         observe(|| grouped

@@ -186,6 +186,12 @@ impl Tuned {
     pub fn __forced<const N: usize>(local: [usize; N], variant: &str) -> Option<Forced<N>> {
         Some(Forced(local, Recipe::parse(variant.split(' '))?))
     }
+
+    /// Waits until no variant is being built.
+    #[doc(hidden)]
+    pub fn __wait_for_builds() {
+        crate::program::background::wait();
+    }
 }
 
 impl<const N: usize> LocalSize<N> for Forced<N> {}

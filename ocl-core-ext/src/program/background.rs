@@ -1,7 +1,6 @@
 //! The thread that builds variants, one at a time, while launches go on.
 
 use std::collections::VecDeque;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
@@ -16,7 +15,7 @@ type Task = Box<dyn FnOnce() + Send>;
 static WAITING: Mutex<Option<VecDeque<Task>>> = Mutex::new(None);
 static IDLE: Condvar = Condvar::new();
 
-/// Has a task run after the earlier ones. False if no thread can be started.
+/// Has a task that does not panic run after the earlier ones. False if no thread can be started.
 pub(super) fn submit(task: impl FnOnce() + Send + 'static) -> bool {
     let waiting = &mut *lock(&WAITING);
     let thread = thread::Builder::new().name("ocl-core-ext builds".into());
@@ -35,8 +34,7 @@ fn work() {
             return IDLE.notify_all();
         };
         drop(waiting);
-        // Those that wait for this thread must not be left waiting.
-        let _ = catch_unwind(AssertUnwindSafe(task));
+        task();
     }
 }
 

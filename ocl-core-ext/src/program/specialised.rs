@@ -1,6 +1,7 @@
 //! The variants of a program's kernels, each of which is read again and built by itself.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
@@ -98,7 +99,10 @@ impl Specialisations {
         let (outcome, origin, usual) = (Outcome::default(), origin.clone(), usual.clone());
         let (shared, wanted) = (outcome.clone(), key.clone());
         let build = move || {
-            shared.get_or_init(|| Specialised::build(&origin, &queue, &usual, &wanted));
+            let build = AssertUnwindSafe(|| Specialised::build(&origin, &queue, &usual, &wanted));
+            // A search waits for the outcome, so there must be one.
+            let failure = |_| Err(Error::new(ErrorKind::Build, "the build of a variant panicked"));
+            shared.get_or_init(|| catch_unwind(build).unwrap_or_else(failure));
         };
         if !background::submit(build) {
             return Poll::Ready(None);

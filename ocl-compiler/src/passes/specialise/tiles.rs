@@ -109,7 +109,7 @@ fn interior(range: FixedRange, axis: usize) -> Option<(usize, usize)> {
     let end = start
         .checked_add(size)
         .filter(|&end| i32::try_from(end).is_ok())?;
-    (size > 4 * MARGIN).then_some((start + MARGIN, end - MARGIN))
+    (size > 4 * MARGIN).then(|| (start + MARGIN, end - MARGIN))
 }
 
 /// The statements of the new kernel. `range` is given if it has a margin.
