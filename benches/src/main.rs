@@ -14,6 +14,7 @@ mod release;
 mod report;
 mod rig;
 mod shapes;
+mod specialise;
 mod starts;
 mod stream;
 mod suite;
@@ -29,11 +30,13 @@ use crate::rig::Rig;
 
 type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
-const SECTIONS: [Section; 13] = [
+const SECTIONS: [Section; 15] = [
     ("launch", launches::plain),
     ("profiler", launches::profiled),
     ("prime", prime::run),
     ("shapes", shapes::run),
+    ("specialise", specialise::run),
+    ("ufo", specialise::ufo),
     ("checks", checks::run),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
@@ -69,8 +72,8 @@ fn main() -> Result<()> {
         bail!("`{unknown}` is none of {}\n{USAGE}", names.join(", "));
     }
     let is_wanted = |(name, _): &&Section| {
-        // That one needs two more builds of the library.
-        let is_implied = named.is_empty() && *name != "release";
+        // One needs two more builds of the library, and the other a download.
+        let is_implied = named.is_empty() && !["release", "ufo"].contains(name);
         (is_implied || named.contains(&(*name).into())) && !skipped.contains(&(*name).into())
     };
     let sections: Vec<_> = SECTIONS.iter().filter(is_wanted).collect();

@@ -63,6 +63,20 @@ impl Times {
     }
 }
 
+/// The geometric mean of several races, round by round.
+pub fn geometric_mean(all: &[Times], names: &[&'static str]) -> Times {
+    let mean = |&name: &&'static str| {
+        let logarithms = |round: usize| all.iter().map(move |times| times.of(name)[round].ln());
+        let rounds = 0..all[0].of(name).len();
+        let means = rounds.map(|round| (logarithms(round).sum::<f64>() / all.len() as f64).exp());
+        (name, means.collect())
+    };
+    Times {
+        work: "Geometric mean of these".into(),
+        seconds: names.iter().map(mean).collect(),
+    }
+}
+
 pub fn seconds(work: impl FnOnce() -> Result<()>) -> Result<f64> {
     let start = Instant::now();
     work()?;

@@ -8,7 +8,7 @@ use ocl_core_ext::{Buffer, Kernel, LocalSize, Tuned, args, ocl};
 use serde_json::json;
 
 use crate::peers::{self, OpenCv, check};
-use crate::race::{Race, Times, repeating, seconds};
+use crate::race::{Race, Times, geometric_mean, repeating, seconds};
 use crate::report::{LEVEL, Report, Target};
 use crate::rig::Rig;
 use crate::suite::{self, CASES, Case, Inputs};
@@ -54,20 +54,7 @@ pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
     let all = CASES.iter().map(|case| field.compare(report, case));
     let all = all.collect::<Result<Vec<_>>>()?;
 
-    let mean = |name| {
-        let round = |round: usize| {
-            all.iter()
-                .map(|times| times.of(name)[round].ln())
-                .sum::<f64>()
-        };
-        let rounds = 0..all[0].of(name).len();
-        let means = rounds.map(|number| (round(number) / all.len() as f64).exp());
-        (name, means.collect())
-    };
-    let times = Times {
-        work: "Geometric mean of these".into(),
-        seconds: ["None", "Tuned", "cv::ocl"].map(mean).into(),
-    };
+    let times = geometric_mean(&all, &["None", "Tuned", "cv::ocl"]);
     report.compare(&times, "None", "cv::ocl", Target::on_gpu(1.0));
     report.compare(&times, "Tuned", "cv::ocl", Target::default());
     Ok(())
@@ -90,7 +77,7 @@ impl Field<'_> {
             launches += 1;
             let (results, start) = (Tuned::export(), format!("{name}\t"));
             let line = results.lines().find(|line| line.starts_with(&start));
-            if let Some(line) = line.and_then(|line| line.strip_suffix("\tsettled")) {
+            if let Some(line) = line.and_then(|line| Some(line.split_once("\tsettled")?.0)) {
                 break line.rsplit('\t').next().unwrap_or(line).to_owned();
             }
             ensure!(launches < 100, "the tuner does not settle on `{name}`");
@@ -102,26 +89,8 @@ impl Field<'_> {
             // SAFETY: the kernel has its arguments, and guards itself.
             check(unsafe { peers::plain_rounded(queue, kernel, rank as u32, &sizes, &local) })
         };
-        let mut survey = Vec::new();
-        for local in every_shape(rig, rank) {
-            // The driver may refuse a size.
-            if in_groups(local).and_then(|()| their_finish()).is_ok() {
-                let time = seconds(|| {
-                    (0..3)
-                        .try_for_each(|_| in_groups(local))
-                        .and(their_finish())
-                })?;
-                survey.push((local, time / 3.0));
-            }
-        }
-        survey.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let mut finalists = Vec::new();
-        for &(local, _) in survey.iter().take(rig.pick(8, 3, 1)) {
-            let mut turn = repeating(|| in_groups(local), their_finish);
-            finalists.push((local, turn()?.min(turn()?).min(turn()?)));
-        }
-        let fastest = finalists.iter().min_by(|a, b| a.1.total_cmp(&b.1));
-        let best = fastest.context("the driver refused every size")?.0;
+        let shapes = every_shape(rig, rank);
+        let (best, _) = fastest_shape(rig, &shapes, in_groups, their_finish)?;
 
         let plain = self.their_kernel(&self.plain, name, rank, sizes)?;
         let c_name = CString::new(name)?;
@@ -154,11 +123,11 @@ impl Field<'_> {
         if name == "transpose" {
             report.compare(&times, "Tuned", "cv::ocl", Target::on_gpu(3.0));
         }
-        let (best, count) = (&best[..rank], survey.len());
+        let (best, count) = (&best[..rank], shapes.len());
         let text = format!(
             "Tuned settled on {settled} in {launches} launches; the best of {count} sizes was {best:?}"
         );
-        report.note(&text, json!(survey));
+        report.note(&text, json!({ "launches": launches }));
         Ok(times)
     }
 
@@ -234,9 +203,34 @@ impl Field<'_> {
     }
 }
 
+/// The shape in which `launch` is fastest, and its seconds.
+pub fn fastest_shape(
+    rig: &Rig,
+    shapes: &[[usize; 3]],
+    launch: impl Fn([usize; 3]) -> Result<()>,
+    finish: impl Fn() -> Result<()>,
+) -> Result<([usize; 3], f64)> {
+    let mut survey = Vec::new();
+    for &local in shapes {
+        // The driver may refuse a size.
+        if launch(local).and_then(|()| finish()).is_ok() {
+            let time = seconds(|| (0..3).try_for_each(|_| launch(local)).and(finish()))?;
+            survey.push((local, time));
+        }
+    }
+    survey.sort_by(|a, b| a.1.total_cmp(&b.1));
+    let mut finalists = Vec::new();
+    for &(local, _) in survey.iter().take(rig.pick(8, 3, 1)) {
+        let mut turn = repeating(|| launch(local), &finish);
+        finalists.push((local, turn()?.min(turn()?).min(turn()?)));
+    }
+    let fastest = finalists.into_iter().min_by(|a, b| a.1.total_cmp(&b.1));
+    fastest.context("the driver refused every size")
+}
+
 /// On a GPU, every shape of 32 items or more whose sides are powers of two, or whose width is three
 /// times one. PoCL compiles for each, so a CPU gets a coarse grid.
-fn every_shape(rig: &Rig, rank: usize) -> Vec<[usize; 3]> {
+pub fn every_shape(rig: &Rig, rank: usize) -> Vec<[usize; 3]> {
     let powers = Vec::from_iter((0..=10).map(|exponent| 1 << exponent));
     let widths = [&powers[..], &[12, 24, 48, 96, 192, 384, 768]].concat();
     let (widths, others, least) = rig.pick(

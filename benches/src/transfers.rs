@@ -123,6 +123,8 @@ pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
     });
     report.compare(&race.run(rig, rounds)?, "ours", "C", target);
 
+    against_pinned(rig, report, &mut ours, &mut host)?;
+
     // SAFETY: as for clearing it.
     let their_host = unsafe { slice::from_raw_parts(start, data.len()) };
     ensure!(
@@ -131,4 +133,38 @@ pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
     );
     // SAFETY: this is the mapping's last use.
     check(unsafe { peers::plain_unpin(queue, owner, start) })
+}
+
+/// An ordinary slice beside pinned memory, and beside the copy by all of the host's threads that it cannot do without.
+fn against_pinned(rig: &Rig, report: &mut Report, buffer: &mut Buffer<u32>, pinned: &mut [u32]) -> Result<()> {
+    let (ordinary, bytes) = (RefCell::new(pinned.to_vec()), amount(size_of_val(pinned)));
+    let (buffer, pinned) = (RefCell::new(buffer), RefCell::new(pinned));
+    let threads = std::thread::available_parallelism()?.get();
+    for writes in [true, false] {
+        let transfer = |host: &mut [u32]| {
+            seconds(|| match writes {
+                true => Ok(buffer.borrow_mut().write(0, host).and_then(|()| rig.queue.finish())?),
+                false => Ok(buffer.borrow().read(0, host)?),
+            })
+        };
+        let copy = || {
+            let (own, other) = (&mut ordinary.borrow_mut()[..], &mut pinned.borrow_mut()[..]);
+            let (from, to) = if writes { (own, other) } else { (other, own) };
+            let share = from.len().div_ceil(threads);
+            std::thread::scope(|scope| {
+                for (from, to) in from.chunks(share).zip(to.chunks_mut(share)) {
+                    scope.spawn(|| to.copy_from_slice(from));
+                }
+            });
+            Ok(())
+        };
+        let mut race = Race::new(format!("{} {bytes}, ordinary", if writes { "Write" } else { "Read" }));
+        race.enter("ours", || transfer(&mut ordinary.borrow_mut()));
+        race.enter("pinned", || transfer(&mut pinned.borrow_mut()));
+        race.enter("memcpy", || seconds(copy));
+        let times = race.run(rig, rig.pick(21, 15, 1))?;
+        report.compare(&times, "ours", "pinned", Target::on_gpu(0.75));
+        report.compare(&times, "memcpy", "pinned", Target::default());
+    }
+    Ok(())
 }
