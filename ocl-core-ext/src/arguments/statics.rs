@@ -150,6 +150,9 @@ impl<'a> StaticArgs<'a> {
     }
 
     /// Sets or replaces an argument for every launch that does not give its own. The kernel keeps it alive.
+    ///
+    /// # Errors
+    /// The kernel has no such parameter, an annotation gives it its value, or the argument does not suit it.
     pub fn set<'b>(&mut self, param: impl ParamKey, value: impl Argument<'b>) -> Result<()> {
         let contract = &self.signature.contract;
         let mut args = vec![OwnedArg::NONE; contract.params.len()];

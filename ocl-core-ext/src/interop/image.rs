@@ -39,6 +39,9 @@ twins! {
 /// With the feature `image`. `R` and `Luminance` pair with its `Luma`, `Ra` with `LumaA`, and `Rgba` with `Rgba`.
 impl<P: HasTwin, A: Access> Image2d<P, A> {
     /// An image with a copy of `picture`.
+    ///
+    /// # Errors
+    /// As for [`Image::new`](crate::Image::new).
     pub fn from_image<C>(queue: &Queue, picture: &ImageBuffer<P::Twin, C>) -> Result<Self>
     where
         C: Deref<Target = [<P::Twin as image::Pixel>::Subpixel]>,
@@ -52,6 +55,9 @@ impl<P: HasTwin, A: Access> Image2d<P, A> {
 
 impl<P: HasTwin, A, H> Image2d<P, A, H> {
     /// Waits for earlier commands, and returns all pixels as one of `image`'s buffers.
+    ///
+    /// # Errors
+    /// As for [`to_vec`](Self::to_vec).
     pub fn to_image(&self) -> Result<Picture<P::Twin>> {
         let pixels = self.to_vec()?;
         let mut samples = zeroed_vec(pixels.len() * channels::<P::Twin>())?;
@@ -63,6 +69,9 @@ impl<P: HasTwin, A, H> Image2d<P, A, H> {
 /// With the feature `image`. A matrix takes any pixel type, RGB included.
 impl<T: Element> Matrix<T> {
     /// A matrix with a copy of `picture`.
+    ///
+    /// # Errors
+    /// As for [`Matrix::zeros`].
     pub fn from_image<P, C>(queue: &Queue, picture: &ImageBuffer<P, C>) -> Result<Self>
     where
         P: image::Pixel<Subpixel = T>,
@@ -78,6 +87,9 @@ impl<T: Element> Matrix<T> {
 
 impl<T: Element, A, H> Matrix<T, A, H> {
     /// Waits for earlier commands, and returns the rows of all slices as one of `image`'s buffers.
+    ///
+    /// # Errors
+    /// `P` has another number of channels, a side is more than `u32::MAX`, or as for [`to_vec`](Self::to_vec).
     pub fn to_image<P: image::Pixel<Subpixel = T>>(&self) -> Result<Picture<P>> {
         if self.channels() != channels::<P>() {
             return Err(Error::invalid(format_args!(

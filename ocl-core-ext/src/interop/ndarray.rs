@@ -23,6 +23,9 @@ fn in_order<T: Element + Clone, R>(
 /// With the feature `ndarray`.
 impl<T: Element + Clone> Buffer<T> {
     /// A buffer with a copy of an array's elements, row by row.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn from_array(
         queue: &Queue,
         array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
@@ -33,6 +36,9 @@ impl<T: Element + Clone> Buffer<T> {
 
 impl<T: Element, A, H> Buffer<T, A, H> {
     /// Waits for earlier commands, and returns all elements as an array of this shape.
+    ///
+    /// # Errors
+    /// The shape has another number of elements, or as for [`to_vec`](Self::to_vec).
     pub fn to_array<D: IntoDimension>(&self, shape: D) -> Result<Array<T, D::Dim>> {
         let shape = shape.into_dimension();
         Array::from_shape_vec(shape.clone(), self.to_vec()?).map_err(|_| {
@@ -48,6 +54,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
 /// With the feature `ndarray`. The axes are `(rows, cols)`, `(rows, cols, channels)` or `(slices, rows, cols, channels)`.
 impl<T: Element + Clone> Matrix<T> {
     /// A matrix with a copy of an array.
+    ///
+    /// # Errors
+    /// The array does not have 2 to 4 axes, or as for [`Matrix::zeros`].
     pub fn from_array(
         queue: &Queue,
         array: &ArrayBase<impl Data<Elem = T>, impl Dimension>,
@@ -71,6 +80,9 @@ impl<T: Element + Clone> Matrix<T> {
 impl<T: Element, A, H> Matrix<T, A, H> {
     /// Waits for earlier commands, and returns all elements with the axes that [`from_array`](Matrix::from_array)
     /// takes. A dynamic array has all four.
+    ///
+    /// # Errors
+    /// An axis that `D` lacks is not 1, or as for [`to_vec`](Self::to_vec).
     pub fn to_array<D: Dimension>(&self) -> Result<Array<T, D>> {
         let (all, rank) = (
             [self.slices(), self.rows(), self.cols(), self.channels()],

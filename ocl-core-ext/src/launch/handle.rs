@@ -133,11 +133,17 @@ pub trait Implies<T>: Names<T, Is = T> {}
 impl<S: ?Sized, T> Implies<T> for S {}
 
 /// Builds a typed kernel.
+///
+/// # Errors
+/// The device cannot build it as it was bound.
 pub fn new<K: TypedKernel>(queue: &Queue) -> Result<K> {
     bind(queue, None)
 }
 
 /// Builds a typed kernel with further options.
+///
+/// # Errors
+/// As for [`new`].
 ///
 /// # Safety
 /// With them it stays in bounds as [`TypedKernel`] asks.
@@ -154,6 +160,9 @@ pub unsafe fn with_options<K: TypedKernel>(queue: &Queue, options: &str) -> Resu
 }
 
 /// Builds a typed kernel from another source.
+///
+/// # Errors
+/// As for [`new`].
 ///
 /// # Safety
 /// That kernel stays in bounds as [`TypedKernel`] asks.
@@ -190,6 +199,9 @@ fn bind<K: TypedKernel>(queue: &Queue, variant: Option<Variant<'_>>) -> Result<K
 
 /// Gives a kernel that was just built its static arguments.
 ///
+/// # Errors
+/// The build failed, or as for [`keep`].
+///
 /// # Safety
 /// As for [`keep`].
 pub unsafe fn keeping<K: Deref<Target = Kernel>>(
@@ -203,6 +215,9 @@ pub unsafe fn keeping<K: Deref<Target = Kernel>>(
 }
 
 /// Sets static arguments, each with its parameter's index.
+///
+/// # Errors
+/// A launch would refuse one of them, and then none is set.
 ///
 /// # Safety
 /// The arguments have their parameters' types.

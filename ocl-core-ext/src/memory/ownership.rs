@@ -48,3 +48,13 @@ impl sealed::Sealed for Owned {}
 impl sealed::Sealed for ViewMut<'_> {}
 impl Mutable for Owned {}
 impl Mutable for ViewMut<'_> {}
+
+/// [`Owned`] alone. Views of one buffer can be many, so borrowing one mutably excludes nothing.
+#[diagnostic::on_unimplemented(
+    message = "a `{Self}` cannot be mapped",
+    label = "this borrows its memory",
+    note = "map that range of the buffer that owns the memory, or use `read` and `write`"
+)]
+pub trait Mappable {}
+
+impl Mappable for Owned {}

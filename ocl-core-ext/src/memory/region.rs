@@ -333,7 +333,7 @@ impl Region {
         // The owners are counted first, since one that is dropped meanwhile may leave a kept region behind.
         if let others @ 1.. = self.allocation.owners.load(SeqCst).saturating_sub(1) {
             return Err(Error::invalid(format_args!(
-                "cannot map a buffer while another owner of its allocation lives (`sub_buffer` has left it {others} more); \
+                "cannot map a buffer while another owner of its allocation lives ({others} more, by way of `sub_buffer`); \
                  drop those first, or use `read` and `write`"
             )));
         }

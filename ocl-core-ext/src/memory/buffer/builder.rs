@@ -15,16 +15,25 @@ use crate::types::{Element, bytes_of};
 
 impl<T: Element> Buffer<T> {
     /// A buffer with a copy of `data`.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
         Self::builder(queue).from_slice(data)
     }
 
     /// A buffer of `len` elements whose bits are all zero.
+    ///
+    /// # Errors
+    /// The device has no room, or the size is more than its [`max_allocation`](crate::DeviceInfo::max_allocation).
     pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
         Self::builder(queue).zeros(len)
     }
 
     /// A buffer of `len` elements that skips the fill.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     ///
     /// # Safety
     /// No element is mapped, or read by a kernel or the host, before it is written.
@@ -41,6 +50,9 @@ impl<T: Element> Buffer<T> {
 
 impl<T: Element> Buffer<T, ReadOnly> {
     /// A buffer with a copy of `data`, which kernels only read.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn read_only(queue: &Queue, data: &[T]) -> Result<Self> {
         BufferBuilder::new(queue).from_slice(data)
     }
@@ -48,6 +60,9 @@ impl<T: Element> Buffer<T, ReadOnly> {
 
 impl<T: Element> Buffer<T, WriteOnly> {
     /// A buffer of `len` zeros, which kernels only write.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn write_only(queue: &Queue, len: usize) -> Result<Self> {
         BufferBuilder::new(queue).zeros(len)
     }
@@ -120,11 +135,17 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
     }
 
     /// Makes a buffer with a copy of `data`.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn from_slice(&self, data: &[T]) -> Result<Buffer<T, A>> {
         self.allocate(data.len(), Some(bytes_of(data)))
     }
 
     /// Makes a buffer of `len` elements whose bits are all zero.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     pub fn zeros(&self, len: usize) -> Result<Buffer<T, A>> {
         let buffer = self.allocate(len, None)?;
         copy::clear(&buffer.region)?;
@@ -132,6 +153,9 @@ impl<'a, T: Element, A: Access> BufferBuilder<'a, T, A> {
     }
 
     /// Makes a buffer of `len` elements, and skips the fill.
+    ///
+    /// # Errors
+    /// As for [`Buffer::zeros`].
     ///
     /// # Safety
     /// As for [`Buffer::uninit`].

@@ -10,7 +10,7 @@ use super::view::within;
 use crate::driver::{Error, ErrorKind, MapFlags, Result};
 use crate::memory::access::HostAccess;
 use crate::memory::command::{self, command};
-use crate::memory::ownership::{View, ViewMut};
+use crate::memory::ownership::{Mappable, View, ViewMut};
 use crate::memory::region::Region;
 use crate::types::Element;
 
@@ -42,17 +42,21 @@ unsafe impl Send for Mapped {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Mapped {}
 
-impl<T: Element, A> Buffer<T, A> {
+impl<T: Element, A, H> Buffer<T, A, H> {
     /// Waits for earlier commands, and maps a range for reading.
     ///
-    /// So that nothing writes under the slice, this borrows the buffer mutably.
+    /// So that nothing writes under the slice, this borrows the buffer mutably, and the buffer is
+    /// [`Owned`](crate::Owned).
     ///
     /// # Errors
     /// - The range leaves the buffer, or its [`HostAccess`] forbids reading.
     /// - Something else can reach the allocation, in any range: another owner from
     ///   [`sub_buffer`](Self::sub_buffer), a kernel that keeps it as a static argument, or an image over it.
     /// - An earlier launch had a [`Fault`](crate::Fault).
-    pub fn map(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, View<'_>>> {
+    pub fn map(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, View<'_>>>
+    where
+        H: Mappable,
+    {
         self.mapping(within(range, self.len(), "elements")?, false)
     }
 
@@ -60,11 +64,14 @@ impl<T: Element, A> Buffer<T, A> {
     ///
     /// # Errors
     /// As for `map`, with a [`HostAccess`] that forbids writing.
-    pub fn map_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, ViewMut<'_>>> {
+    pub fn map_mut(&mut self, range: impl RangeBounds<usize>) -> Result<Mapping<T, ViewMut<'_>>>
+    where
+        H: Mappable,
+    {
         self.mapping(within(range, self.len(), "elements")?, true)
     }
 
-    fn mapping<H>(&self, range: Range<usize>, writes: bool) -> Result<Mapping<T, H>> {
+    fn mapping<G>(&self, range: Range<usize>, writes: bool) -> Result<Mapping<T, G>> {
         let (offset, bytes) = (range.start * size_of::<T>(), range.len() * size_of::<T>());
         let mapped = Mapped::new(&self.region, offset, bytes, align_of::<T>(), writes)?;
         Ok(Mapping {

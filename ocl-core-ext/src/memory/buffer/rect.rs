@@ -11,6 +11,9 @@ use crate::types::{Element, bytes_of, bytes_of_mut};
 /// An origin and a region are `[x, y]` or `[x, y, z]`, in elements. See [`Pitch`] for an example.
 impl<T: Element, A, H> Buffer<T, A, H> {
     /// Waits for earlier commands, and reads the `region` at `origin` into the start of `out`.
+    ///
+    /// # Errors
+    /// The region leaves the buffer or `out`, a pitch is too small for it, or as for [`read`](Self::read).
     pub fn read_rect<const N: usize>(
         &self,
         origin: [usize; N],
@@ -25,6 +28,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Replaces the `region` at `origin` with the one at the start of `data`.
+    ///
+    /// # Errors
+    /// The region leaves the buffer or `data`, a pitch is too small for it, or as for [`write`](Self::write).
     pub fn write_rect<const N: usize>(
         &mut self,
         origin: [usize; N],
@@ -42,6 +48,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Copies a `region` on the device. `from` and `to` are the origin and the pitch here and in `dst`.
+    ///
+    /// # Errors
+    /// A pitch is too small for the region, or as for [`copy_to`](Self::copy_to).
     pub fn copy_rect_to<const N: usize, B>(
         &self,
         dst: &mut Buffer<T, B, impl Mutable>,

@@ -70,6 +70,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// What the driver says of it.
+    ///
+    /// # Errors
+    /// The driver fails.
     pub fn info(&self) -> Result<MemoryInfo> {
         MemoryInfo::query(&self.region)
     }
@@ -90,6 +93,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Waits for earlier commands, and returns all elements.
+    ///
+    /// # Errors
+    /// The host has no room, or as for [`read`](Self::read).
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut out = zeroed_vec(self.len())?;
         self.read(0, &mut out)?;
@@ -123,12 +129,20 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Waits for earlier commands, and fills `out` with the elements from `offset` on.
+    ///
+    /// # Errors
+    /// The range leaves the buffer, the buffer's [`HostAccess`](crate::HostAccess) forbids reading, or an earlier
+    /// launch had a [`Fault`](crate::Fault).
     pub fn read(&self, offset: usize, out: &mut [T]) -> Result<()> {
         let offset = self.byte_offset("read", offset, out.len())?;
         host::download(&self.region, offset, bytes_of_mut(out))
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out`, such as a `Vec`, until it ends.
+    ///
+    /// # Errors
+    /// The range leaves the buffer, or the buffer's [`HostAccess`](crate::HostAccess) forbids reading. The memory comes
+    /// back with the error.
     pub fn read_async<D: AsMut<[T]> + 'static>(
         &self,
         offset: usize,
@@ -139,6 +153,10 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Replaces the elements from `offset` on with `data`.
+    ///
+    /// # Errors
+    /// The range leaves the buffer, the buffer's [`HostAccess`](crate::HostAccess) forbids writing, or an earlier
+    /// launch had a [`Fault`](crate::Fault).
     pub fn write(&mut self, offset: usize, data: &[T]) -> Result<()>
     where
         H: Mutable,
@@ -148,6 +166,10 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data`, such as a `Vec` or an `Arc<[T]>`, until it ends.
+    ///
+    /// # Errors
+    /// The range leaves the buffer, or the buffer's [`HostAccess`](crate::HostAccess) forbids writing. The memory comes
+    /// back with the error.
     pub fn write_async<D: AsRef<[T]> + 'static>(
         &mut self,
         offset: usize,
@@ -161,6 +183,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Sets every element to `value`, without waiting.
+    ///
+    /// # Errors
+    /// The driver fails.
     pub fn fill(&mut self, value: T) -> Result<()>
     where
         H: Mutable,
@@ -169,6 +194,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     }
 
     /// Sets `len` elements from `offset` on to `value`, without waiting.
+    ///
+    /// # Errors
+    /// The range leaves the buffer.
     pub fn fill_at(&mut self, offset: usize, len: usize, value: T) -> Result<()>
     where
         H: Mutable,
@@ -184,6 +212,9 @@ impl<T: Element, A, H> Buffer<T, A, H> {
 
     /// Copies `len` elements on the device, without waiting. To copy within a buffer, pass its
     /// [`shared`](Self::shared) view; the two ranges cannot overlap.
+    ///
+    /// # Errors
+    /// A range leaves its buffer, the two overlap in one allocation, or `dst` is of another context.
     pub fn copy_to<B>(
         &self,
         dst: &mut Buffer<T, B, impl Mutable>,

@@ -36,6 +36,9 @@ pub struct Sampler {
 
 impl Sampler {
     /// Makes a sampler for the queue's context.
+    ///
+    /// # Errors
+    /// The device has no images, or the addressing repeats and the coordinates are not normalized.
     pub fn new(
         queue: &Queue,
         coordinates: Coordinates,

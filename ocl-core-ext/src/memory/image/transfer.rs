@@ -15,6 +15,9 @@ use crate::types::{bytes_of, bytes_of_mut, zeroed_vec};
 /// An `origin` of `None` is the first pixel, and a `region` of `None` reaches from the origin to the last.
 impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     /// Waits for earlier commands, and returns all pixels, row by row.
+    ///
+    /// # Errors
+    /// The host has no room, or an earlier launch had a [`Fault`](crate::Fault).
     pub fn to_vec(&self) -> Result<Vec<P::Element>> {
         let mut out = zeroed_vec(self.elements(self.surface.whole()))?;
         self.read(None, None, &mut out)?;
@@ -22,6 +25,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// Waits for earlier commands, and fills `out` with a region, which it must fit exactly.
+    ///
+    /// # Errors
+    /// The region leaves the image or does not fit `out`, or an earlier launch had a [`Fault`](crate::Fault).
     pub fn read(
         &self,
         origin: impl Into<Option<S::Size>>,
@@ -34,6 +40,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// As [`read`](Self::read), into rows and slices that lie `pitch` apart. What is between them stays.
+    ///
+    /// # Errors
+    /// The pitch is too small for the region, or as for `read`.
     pub fn read_pitched(
         &self,
         origin: impl Into<Option<S::Size>>,
@@ -47,6 +56,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out` until it ends.
+    ///
+    /// # Errors
+    /// The region leaves the image or does not fit `out`. The memory comes back with the error.
     pub fn read_async<D: AsMut<[P::Element]> + 'static>(
         &self,
         origin: impl Into<Option<S::Size>>,
@@ -63,6 +75,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// Replaces a region with `data`, which must fit it exactly.
+    ///
+    /// # Errors
+    /// The region leaves the image or does not fit `data`, or an earlier launch had a [`Fault`](crate::Fault).
     pub fn write(
         &mut self,
         origin: impl Into<Option<S::Size>>,
@@ -78,6 +93,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// As [`write`](Self::write), from rows and slices that lie `pitch` apart.
+    ///
+    /// # Errors
+    /// The pitch is too small for the region, or as for `write`.
     pub fn write_pitched(
         &mut self,
         origin: impl Into<Option<S::Size>>,
@@ -94,6 +112,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data` until it ends.
+    ///
+    /// # Errors
+    /// The region leaves the image or does not fit `data`. The memory comes back with the error.
     pub fn write_async<D: AsRef<[P::Element]> + 'static>(
         &mut self,
         origin: impl Into<Option<S::Size>>,
@@ -113,6 +134,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// Sets every pixel of a region to exactly `pixel`, without waiting.
+    ///
+    /// # Errors
+    /// The region leaves the image.
     pub fn fill(
         &mut self,
         origin: impl Into<Option<S::Size>>,
@@ -129,6 +153,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
 
     /// Copies a region on the device, without waiting. To copy within an image, pass its
     /// [`shared`](Self::shared) view; the two regions cannot overlap.
+    ///
+    /// # Errors
+    /// A region leaves its image, the two overlap, or `dst` is of another format or context.
     pub fn copy_to<B>(
         &self,
         dst: &mut Image<S, P, B, impl Mutable>,
@@ -145,6 +172,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// Copies a region, row by row, to the elements of `dst` from `dst_offset` on, without waiting.
+    ///
+    /// # Errors
+    /// The region leaves the image or `dst`, the two overlap in one allocation, or `dst` is of another context.
     pub fn copy_to_buffer<B>(
         &self,
         dst: &mut Buffer<P::Element, B, impl Mutable>,
@@ -158,6 +188,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// Copies the elements of `src` from `src_offset` on to a region, row by row, on `src`'s queue and without waiting.
+    ///
+    /// # Errors
+    /// The region leaves the image or `src`, the two overlap in one allocation, or `src` is of another context.
     pub fn copy_from_buffer<B, G>(
         &mut self,
         src: &Buffer<P::Element, B, G>,
@@ -201,6 +234,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
 
 impl<S: Shape, A, H: Mutable> Image<S, Dynamic, A, H> {
     /// As [`fill`](Self::fill), with the bytes of one pixel.
+    ///
+    /// # Errors
+    /// The region leaves the image, or `pixel` is not as long as one.
     pub fn fill_bytes(
         &mut self,
         origin: impl Into<Option<S::Size>>,

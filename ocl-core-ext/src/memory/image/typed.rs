@@ -48,11 +48,17 @@ pub type Image3d<P, A = ReadWrite, H = Owned> = Image<shape::D3, P, A, H>;
 
 impl<S: Shape, P: Pixel> Image<S, P> {
     /// An image with a copy of `data`, which is all of its pixels, row by row.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn from_slice(queue: &Queue, size: S::Size, data: &[P::Element]) -> Result<Self> {
         Self::new(queue, size, Some(data))
     }
 
     /// An image whose bits are all zero.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn zeros(queue: &Queue, size: S::Size) -> Result<Self> {
         Self::new(queue, size, None)
     }
@@ -60,6 +66,9 @@ impl<S: Shape, P: Pixel> Image<S, P> {
 
 impl<S: Shape, P: Pixel> Image<S, P, ReadOnly> {
     /// An image with a copy of `data`, which kernels only read.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn read_only(queue: &Queue, size: S::Size, data: &[P::Element]) -> Result<Self> {
         Self::new(queue, size, Some(data))
     }
@@ -67,6 +76,9 @@ impl<S: Shape, P: Pixel> Image<S, P, ReadOnly> {
 
 impl<S: Shape, P: Pixel> Image<S, P, WriteOnly> {
     /// An image of zeros, which kernels only write.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     pub fn write_only(queue: &Queue, size: S::Size) -> Result<Self> {
         Self::new(queue, size, None)
     }
@@ -74,11 +86,18 @@ impl<S: Shape, P: Pixel> Image<S, P, WriteOnly> {
 
 impl<S: Shape, P: Pixel, A: Access> Image<S, P, A> {
     /// An image of any access, with a copy of `data` or else with zeros.
+    ///
+    /// # Errors
+    /// The device has no such format, no images or no room, an axis is 0 or more than its limit, or `data` is not
+    /// exactly the pixels.
     pub fn new(queue: &Queue, size: S::Size, data: Option<&[P::Element]>) -> Result<Self> {
         Self::allocate(queue, size, P::FORMAT)?.holding(data)
     }
 
     /// An image that skips the fill.
+    ///
+    /// # Errors
+    /// As for [`new`](Self::new).
     ///
     /// # Safety
     /// No pixel is read, by a kernel or the host, before it is written.
@@ -89,6 +108,9 @@ impl<S: Shape, P: Pixel, A: Access> Image<S, P, A> {
 
 impl<S: Shape, A: Access> Image<S, Dynamic, A> {
     /// An image of a format that is known only now, with a copy of the bytes in `data` or else with zeros.
+    ///
+    /// # Errors
+    /// As for [`Image::new`].
     pub fn with_format(
         queue: &Queue,
         size: S::Size,
@@ -99,6 +121,9 @@ impl<S: Shape, A: Access> Image<S, Dynamic, A> {
     }
 
     /// As [`with_format`](Self::with_format), and skips the fill.
+    ///
+    /// # Errors
+    /// As for [`Image::new`].
     ///
     /// # Safety
     /// As for [`uninit`](Self::uninit).
@@ -147,6 +172,9 @@ impl<P: Pixel, A: Access> Image1dBuffer<P, A> {
 
 impl<S: Shape, P: Storage, A: Access> Image<S, P, A> {
     /// The formats that the queue's device has for this shape and access.
+    ///
+    /// # Errors
+    /// The device has no images.
     pub fn formats(queue: &Queue) -> Result<Vec<ImageFormat>> {
         surface::formats(queue, A::FLAGS, S::KIND)
     }
@@ -203,6 +231,9 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// What the driver says of it.
+    ///
+    /// # Errors
+    /// The driver fails.
     pub fn info(&self) -> Result<ImageInfo> {
         ImageInfo::query(&self.surface)
     }
@@ -223,11 +254,17 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
     }
 
     /// A view whose transfers use another queue of the same context.
+    ///
+    /// # Errors
+    /// The queue is of another context.
     pub fn on(&self, queue: &Queue) -> Result<Image<S, P, A, View<'_>>> {
         self.lend_to(queue).map(Image::wrap)
     }
 
     /// As [`on`](Self::on), to be changed.
+    ///
+    /// # Errors
+    /// The queue is of another context.
     pub fn on_mut(&mut self, queue: &Queue) -> Result<Image<S, P, A, ViewMut<'_>>>
     where
         H: Mutable,
@@ -272,11 +309,17 @@ impl<S: Shape, P: Storage, A, H> Image<S, P, A, H> {
 
 impl<S: Shape, A, H> Image<S, Dynamic, A, H> {
     /// The image with the pixel type `P`, if that is its format.
+    ///
+    /// # Errors
+    /// It has another format.
     pub fn cast<P: Pixel>(&self) -> Result<Image<S, P, A, View<'_>>> {
         self.lend_as(P::FORMAT).map(Image::wrap)
     }
 
     /// As [`cast`](Self::cast), to be changed.
+    ///
+    /// # Errors
+    /// It has another format.
     pub fn cast_mut<P: Pixel>(&mut self) -> Result<Image<S, P, A, ViewMut<'_>>>
     where
         H: Mutable,

@@ -53,6 +53,9 @@ impl<T, A, H> Matrix<T, A, H> {
 
 impl<T: Element> Matrix<T> {
     /// A matrix with a copy of `data`, which is all of its elements with nothing between the rows.
+    ///
+    /// # Errors
+    /// `data` is not exactly its elements, or as for [`zeros`](Self::zeros).
     pub fn from_slice(queue: &Queue, layout: impl Into<MatrixLayout>, data: &[T]) -> Result<Self> {
         let mut matrix = Self::zeros(queue, layout)?;
         matrix.write(data)?;
@@ -60,6 +63,9 @@ impl<T: Element> Matrix<T> {
     }
 
     /// A matrix whose bits are all zero.
+    ///
+    /// # Errors
+    /// The layout has no channel or a pitch that is too small, or as for [`Buffer::zeros`].
     pub fn zeros(queue: &Queue, layout: impl Into<MatrixLayout>) -> Result<Self> {
         let layout = layout.into();
         Ok(Self::from_buffer(
@@ -69,6 +75,9 @@ impl<T: Element> Matrix<T> {
     }
 
     /// A matrix that skips the fill.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     ///
     /// # Safety
     /// As for [`Buffer::uninit`].
@@ -82,6 +91,10 @@ impl<T: Element> Matrix<T> {
 
 impl<T: Element, A, H> Matrix<T, A, H> {
     /// A matrix over the start of a buffer, or of a view of one, with its access and flags.
+    ///
+    /// # Errors
+    /// The layout has no channel or a pitch that is too small, or it leaves the buffer. The buffer comes back with the
+    /// error.
     pub fn from_buffer(
         buffer: Buffer<T, A, H>,
         layout: impl Into<MatrixLayout>,
@@ -146,6 +159,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// Waits for earlier commands, and returns all elements, with nothing between the rows.
+    ///
+    /// # Errors
+    /// As for [`Buffer::to_vec`].
     pub fn to_vec(&self) -> Result<Vec<T>> {
         let mut out = zeroed_vec(self.frame.bytes() / size_of::<T>())?;
         self.read(&mut out)?;
@@ -153,6 +169,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// As [`to_vec`](Self::to_vec), into a slice of exactly that length.
+    ///
+    /// # Errors
+    /// `out` has another length, or as for [`Buffer::read`].
     pub fn read(&self, out: &mut [T]) -> Result<()> {
         // SAFETY: the span was checked against `out`.
         unsafe {
@@ -165,12 +184,18 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// As [`read`](Self::read) without waiting. The transfer owns `out` until it ends.
+    ///
+    /// # Errors
+    /// `out` has another length, or as for [`Buffer::read_async`].
     pub fn read_async<D: AsMut<[T]> + 'static>(&self, out: D) -> Result<Transfer<D>, Refused<D>> {
         // SAFETY: the span is checked against the slice's length.
         unsafe { Transfer::read(&self.buffer.region, out, &|len| self.span(len)) }
     }
 
     /// Replaces all elements with `data`, which has nothing between the rows.
+    ///
+    /// # Errors
+    /// `data` is not exactly its elements, or as for [`Buffer::write`].
     pub fn write(&mut self, data: &[T]) -> Result<()>
     where
         H: Mutable,
@@ -180,6 +205,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// As [`write`](Self::write) without waiting. The transfer owns `data` until it ends.
+    ///
+    /// # Errors
+    /// `data` is not exactly its elements, or as for [`Buffer::write_async`].
     pub fn write_async<D: AsRef<[T]> + 'static>(
         &mut self,
         data: D,
@@ -192,6 +220,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// Sets every element to `value`, without waiting. For a value per channel, cast to an array first.
+    ///
+    /// # Errors
+    /// The driver fails.
     pub fn fill(&mut self, value: T) -> Result<()>
     where
         H: Mutable,
@@ -221,6 +252,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// Copies all elements to a matrix of the same size, without waiting. The two cannot overlap.
+    ///
+    /// # Errors
+    /// `dst` has another size, other channels or another context, or the two overlap.
     pub fn copy_to<B>(&self, dst: &mut Matrix<T, B, impl Mutable>) -> Result<()> {
         let (from, to) = (self.frame, dst.frame);
         if (from.size, from.pixel) != (to.size, to.pixel) {

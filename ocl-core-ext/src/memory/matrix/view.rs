@@ -25,6 +25,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// A region of interest, in every slice.
+    ///
+    /// # Errors
+    /// A range leaves the matrix.
     pub fn roi(
         &self,
         rows: impl RangeBounds<usize>,
@@ -34,6 +37,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// As [`roi`](Self::roi), to be changed.
+    ///
+    /// # Errors
+    /// A range leaves the matrix.
     pub fn roi_mut(
         &mut self,
         rows: impl RangeBounds<usize>,
@@ -46,6 +52,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// A region of interest in a range of the slices.
+    ///
+    /// # Errors
+    /// A range leaves the matrix.
     pub fn roi_3d(
         &self,
         slices: impl RangeBounds<usize>,
@@ -59,6 +68,9 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// As [`roi_3d`](Self::roi_3d), to be changed.
+    ///
+    /// # Errors
+    /// A range leaves the matrix.
     pub fn roi_3d_mut(
         &mut self,
         slices: impl RangeBounds<usize>,
@@ -77,11 +89,17 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     /// The same rows and columns, with the bytes of a column's channels as elements of `U`.
     ///
     /// A matrix whose depth is known only at run time is one of `u8`, with a channel for each byte.
+    ///
+    /// # Errors
+    /// A column or a step is no whole number of `U`, or its buffer is a slice whose start is not aligned for `U`.
     pub fn cast<U: Element>(&self) -> Result<Matrix<U, A, View<'_>>> {
         self.recast()
     }
 
     /// As [`cast`](Self::cast), to be changed.
+    ///
+    /// # Errors
+    /// As for `cast`.
     pub fn cast_mut<U: Element>(&mut self) -> Result<Matrix<U, A, ViewMut<'_>>>
     where
         H: Mutable,
@@ -90,11 +108,17 @@ impl<T: Element, A, H> Matrix<T, A, H> {
     }
 
     /// A view whose transfers use another queue of the same context.
+    ///
+    /// # Errors
+    /// The queue is of another context.
     pub fn on(&self, queue: &Queue) -> Result<Matrix<T, A, View<'_>>> {
         self.lend_to(queue)
     }
 
     /// As [`on`](Self::on), to be changed.
+    ///
+    /// # Errors
+    /// The queue is of another context.
     pub fn on_mut(&mut self, queue: &Queue) -> Result<Matrix<T, A, ViewMut<'_>>>
     where
         H: Mutable,
@@ -155,6 +179,9 @@ impl<T, A, H> Matrix<T, A, H> {
     }
 
     /// The kernel gets `cols * wscale / iwscale` columns, with or without an annotation.
+    ///
+    /// # Errors
+    /// `iwscale` is 0.
     pub fn scaled(mut self, wscale: usize, iwscale: usize) -> Result<Self> {
         if iwscale == 0 {
             return Err(Error::invalid(format_args!(

@@ -133,6 +133,9 @@ impl<D> Transfer<D> {
     }
 
     /// Waits for it, and returns its host memory.
+    ///
+    /// # Errors
+    /// The transfer failed, or an earlier launch had a [`Fault`](crate::Fault).
     pub fn wait(mut self) -> Result<D> {
         let outcome = self.event().wait();
         self.finish(outcome)

@@ -107,6 +107,9 @@ pub struct PinnedVec<T> {
 
 impl<T: Element> PinnedVec<T> {
     /// `len` elements whose bits are all zero, for the queue's device. It waits for the queue's earlier commands.
+    ///
+    /// # Errors
+    /// The device has no room, or the size is more than its [`max_allocation`](crate::DeviceInfo::max_allocation).
     pub fn zeros(queue: &Queue, len: usize) -> Result<Self> {
         let bytes = Region::size(queue, len, size_of::<T>())?;
         // No driver promises an alignment for a mapping.
@@ -121,6 +124,9 @@ impl<T: Element> PinnedVec<T> {
     }
 
     /// A pinned copy of `data`.
+    ///
+    /// # Errors
+    /// As for [`zeros`](Self::zeros).
     pub fn from_slice(queue: &Queue, data: &[T]) -> Result<Self> {
         let mut pinned = Self::zeros(queue, data.len())?;
         bytes_of_mut(&mut pinned).copy_from_slice(bytes_of(data));
