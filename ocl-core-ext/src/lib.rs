@@ -104,6 +104,31 @@ pub use {bytemuck, half, ocl};
 ///
 /// The [manual] has the types and the annotations.
 ///
+/// # Arguments
+///
+/// A buffer's element and a cast's target are inferred from the kernel, and a vector parameter also takes the
+/// array of its lanes. A struct `body_t` becomes `BodyT`, and `BodyTFields` builds one by name: it has no
+/// padding, and leaving a field out does not compile.
+///
+/// ```
+/// use ocl_core_ext::{Buffer, Device, Float2, Queue, Result, kernels};
+///
+/// kernels!(mod m, source = "
+///     typedef struct { float2 position; float mass; } body_t;
+///     kernel void moment(global float2 *out, body_t body, float2 origin) {
+///         *out = (body.position - origin) * body.mass;
+///     }");
+///
+/// fn main() -> Result<()> {
+///     let queue = Queue::new(&Device::best()?)?;
+///     let body = m::BodyT::from(m::BodyTFields { position: Float2::new(3.0, 4.0), mass: 2.0 });
+///     let mut out = Buffer::zeros(&queue, 1)?;
+///     m::Moment::new(&queue)?.args(&mut out, body, [1.0, 1.0]).run_task(false)?;
+///     assert_eq!((out.get(0)?.x(), out.get(0)?.y()), (4.0, 6.0));
+///     Ok(())
+/// }
+/// ```
+///
 /// # All kernels at once
 ///
 /// The module's `Kernels` has each kernel as a field, under its name in OpenCL C.
@@ -168,8 +193,8 @@ pub use {bytemuck, half, ocl};
 /// [`trait@Element`], and where all are scalars or vectors also `Copy`, `Default`, `Debug` and `PartialEq`.
 /// `Kernels` and `Types` cover the kernels that every variant has.
 ///
-/// Where the source has a kernel or a struct that becomes `Kernels` or `Types`, it keeps that name,
-/// and ours takes a trailing `_`.
+/// Where the source has a kernel or a struct that becomes `Kernels`, `Types` or `BodyTFields`, it
+/// keeps that name, and the generated item takes a trailing `_`.
 ///
 pub use ocl_core_ext_macros::kernels;
 
@@ -206,7 +231,7 @@ pub mod __private {
 
     pub use ocl_core_ext_compiler::contract::Question;
 
-    pub use crate::arguments::{Arg, AsArg, AsImage, AsMatrix, Exactly};
+    pub use crate::arguments::{Arg, AsArg, AsImage, AsMatrix};
     pub use crate::launch::handle::{
         Implies, Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
     };
@@ -214,4 +239,5 @@ pub mod __private {
     pub use crate::program::{HeldFile, KernelTable, ProgramTable};
     pub use crate::types::element::{read_member, write_member};
     pub use crate::types::layout::{Field, Layout, Shape};
+    pub use crate::types::value::ValueOf;
 }

@@ -144,7 +144,8 @@ impl Faults<'_> {
     }
 }
 
-fn describe(binding: &Binding, variant: usize) -> String {
+/// A variant's macros with their values.
+pub fn describe(binding: &Binding, variant: usize) -> String {
     let macros = binding
         .generic
         .macros

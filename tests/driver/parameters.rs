@@ -216,3 +216,97 @@ fn any_byte_is_a_bool() -> Result<()> {
 fn oclgrind_finds_no_bad_access() {
     assert_eq!(rig::oclgrind_log("parameters::"), "");
 }
+
+kernels!(mod lanes, generic(T = [Short3, i16]), source = "
+    //@ static bias
+    kernel void weigh(global float4 *out, float3 v, uchar2 by, long16 wide, T bias) {
+        *out = (float4)(v * by.y, wide.sf + ((short3)(bias)).z);
+    }");
+
+#[test]
+fn a_vector_parameter_takes_its_array() -> Result<()> {
+    let queue = queue();
+    let (mut out, wide) = (
+        Buffer::zeros(&queue, 1)?,
+        std::array::from_fn(|lane| lane as i64),
+    );
+    let weigh = lanes::Weigh::<Short3>::new(&queue, [0, 0, 100])?;
+    weigh
+        .args(&mut out, [1.0, 2.0, 3.0], [0, 2], Long16::from(wide))
+        .run_task(false)?;
+    let sum = out.get(0)?;
+    assert_eq!([sum.x(), sum.y(), sum.z(), sum.w()], [2.0, 4.0, 6.0, 115.0]);
+
+    let found: &Kernel = &weigh;
+    found.set_static("bias", [0i16, 0, -5])?;
+    args!(found, &mut out, [3.0f32, 2.0, 1.0], [0u8, 3], wide).run_task(false)?;
+    assert_eq!(*out.get(0)?, [9.0, 6.0, 3.0, 10.0]);
+    for (refused, given) in [
+        (found.call().set("v", [0.0f32; 4]).map(drop), "float[4]"),
+        (found.call().set("v", [0i32; 3]).map(drop), "int[3]"),
+    ] {
+        assert_fails(refused, ErrorKind::InvalidArgument, &["`float3 v`", given]);
+    }
+
+    lanes::Weigh::<i16>::new(&queue, 7)?
+        .args(&mut out, Float3::splat(1.0), [0, 1], [1; 16])
+        .run_task(false)?;
+    assert_eq!(*out.get(0)?, [1.0, 1.0, 1.0, 8.0]);
+    Ok(())
+}
+
+#[test]
+fn lanes_have_their_names() {
+    let (two, three) = (Half2::from([f16::ONE, f16::MAX]), Ulong3::new(7, 8, 9));
+    assert_eq!((two.x(), two.y()), (f16::ONE, f16::MAX));
+    assert_eq!((three.x(), three.y(), three.z()), (7, 8, 9));
+}
+
+kernels!(mod inferred, source = "
+    //@ optional more
+    //@ matrix grid(_, offset)
+    kernel void sum(global ushort *out, global const float *x, global const uint *word, global const long *more,
+                    global const short *grid, int offset) {
+        *out = *x + *word + (more ? *more : 0) + grid[offset / 2];
+    }");
+
+#[test]
+fn elements_and_casts_are_inferred_from_the_kernel() -> Result<()> {
+    let queue = queue();
+    let mut out = Buffer::zeros(&queue, 1)?;
+    let bytes = Buffer::from_slice(&queue, &20u32.to_ne_bytes())?;
+    let (x, more) = (
+        Buffer::from_slice(&queue, &[1.0])?,
+        Buffer::from_slice(&queue, &[300])?,
+    );
+    let grid = Matrix::from_slice(&queue, [1, 1], &[4000])?;
+    inferred::Sum::new(&queue)?
+        .args(&mut out, &x, &bytes.cast()?, Some(&more), &grid)
+        .run_task(false)?;
+    assert_eq!((out.get(0)?, out.element_size()), (4321, 2));
+    Ok(())
+}
+
+#[test]
+fn generic_code_has_a_buffers_length() -> Result<()> {
+    fn both(buffer: &(impl BufferRef<i32> + BufferMut<i32>)) -> (usize, bool) {
+        (buffer.len(), buffer.is_empty())
+    }
+    let queue = queue();
+    let ours = Buffer::<i32>::zeros(&queue, 5)?;
+    let theirs = ocl::Buffer::<i32>::builder()
+        .queue((&queue).into())
+        .len(3)
+        .build()?;
+    assert_eq!(
+        [
+            both(&ours),
+            both(&ours.slice(2..2)?.shared()),
+            both(&theirs)
+        ],
+        [(5, false), (0, true), (3, false)]
+    );
+    let untyped: [&dyn BufferRef<Void>; 2] = [&ours.slice(1..)?, &theirs];
+    assert_eq!(untyped.map(|buffer| buffer.len()), [16, 12]);
+    Ok(())
+}

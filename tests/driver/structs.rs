@@ -224,6 +224,33 @@ fn nested_unions_enums_and_attributes_match_the_device() -> Result<()> {
 }
 
 #[test]
+fn a_struct_is_built_by_name_with_no_padding_named() -> Result<()> {
+    kernels!(mod named, source = "
+        typedef struct { char type; float4 colour; } pen;
+        typedef struct { int n; } pen_fields;
+        kernel void draw(global float4 *out, pen p, pen_fields q) { *out = p.colour * p.type + q.n; }");
+    let body = bodies::BodyT::from(bodies::BodyTFields {
+        mass: 9.0,
+        velocity: Float3::splat(2.0),
+        position: Float3::splat(1.0),
+    });
+    let words = [1.0, 1.0, 1.0, 0.0, 2.0, 2.0, 2.0, 0.0, 9.0, 0.0, 0.0, 0.0];
+    assert_eq!(bytemuck::cast::<_, [f32; 12]>(body), words);
+    let colour = Float4::new(1.0, 2.0, 3.0, 4.0);
+    let loose = k::Loose::from(k::LooseFields { colour, tag: 3 });
+    assert_eq!((loose.tag, loose.colour.get()), (3, colour));
+
+    // The source takes `PenFields`.
+    let pen = named::Pen::from(named::PenFields_ { colour, r#type: 2 });
+    let mut out = Buffer::zeros(&queue(), 1)?;
+    named::Draw::new(out.queue())?
+        .args(&mut out, pen, named::PenFields { n: 10 })
+        .run_task(false)?;
+    assert_eq!(out.get(0)?, Float4::new(12.0, 14.0, 16.0, 18.0));
+    Ok(())
+}
+
+#[test]
 fn integer_macros_become_constants() {
     assert_eq!(
         (k::TILE, k::LOWEST, k::MASK, k::SLOW),

@@ -60,7 +60,7 @@ impl Qualifier for ReadWrite {
 /// Pixels that may be used as `C`.
 pub trait Suits<C> {}
 
-impl<C, P: Pixel<Channel: Channel<Class: Pointee<C>>>> Suits<C> for P {}
+impl<C: Pointee<<P::Channel as Channel>::Class>, P: Pixel> Suits<C> for P {}
 impl<C> Suits<C> for Dynamic {}
 
 /// An image for a parameter of this shape, class and qualifier. It seals the public traits.

@@ -70,8 +70,8 @@ pub trait MatrixRef<P>: AsMatrix + PointsTo<P, ReadOnly> {}
 )]
 pub trait MatrixMut<P>: AsMatrix + PointsTo<P, WriteOnly> {}
 
-impl<P, T: Pointee<P>, A: Readable, H> PointsTo<P, ReadOnly> for Matrix<T, A, H> {}
-impl<P, T: Pointee<P>, A: Writable, H: Mutable> PointsTo<P, WriteOnly> for Matrix<T, A, H> {}
+impl<P: Pointee<T>, T, A: Readable, H> PointsTo<P, ReadOnly> for Matrix<T, A, H> {}
+impl<P: Pointee<T>, T, A: Writable, H: Mutable> PointsTo<P, WriteOnly> for Matrix<T, A, H> {}
 
 impl<T, A, H> AsMatrix for Matrix<T, A, H> {
     #[inline]
@@ -81,6 +81,6 @@ impl<T, A, H> AsMatrix for Matrix<T, A, H> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<P, T: Pointee<P>, A: Readable, H> MatrixRef<P> for Matrix<T, A, H> {}
+impl<P: Pointee<T>, T, A: Readable, H> MatrixRef<P> for Matrix<T, A, H> {}
 #[diagnostic::do_not_recommend]
-impl<P, T: Pointee<P>, A: Writable, H: Mutable> MatrixMut<P> for Matrix<T, A, H> {}
+impl<P: Pointee<T>, T, A: Writable, H: Mutable> MatrixMut<P> for Matrix<T, A, H> {}

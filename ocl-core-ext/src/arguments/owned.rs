@@ -4,6 +4,7 @@ use super::borrowed::Arg;
 use super::image_type::ImageParam;
 use crate::memory::image::Surface;
 use crate::memory::{Region, Sampler};
+use crate::types::vector::Double16;
 
 #[derive(Clone, Debug)]
 pub(crate) enum OwnedArg<'a> {
@@ -38,6 +39,13 @@ impl OwnedArg<'_> {
             Arg::Sampler(sampler) => Self::Sampler(sampler.clone()),
             Arg::ForeignSampler(sampler) => Self::ForeignSampler(sampler.clone()),
         }
+    }
+
+    /// A vector of `size` bytes from its lanes, which three do not fill.
+    pub(super) fn padded(lanes: Arg<'_>, size: usize) -> Self {
+        let mut bytes = [0; size_of::<Double16>()];
+        lanes.with_bytes(|lanes| bytes[..lanes.len()].copy_from_slice(lanes));
+        Self::owning(Arg::bytes(&bytes[..size]))
     }
 
     pub fn lend(&self) -> Arg<'_> {

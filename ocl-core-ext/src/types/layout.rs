@@ -99,6 +99,16 @@ impl Layout {
             .map(|message| message.as_str().to_owned())
     }
 
+    /// Whether this is the array of a vector's lanes.
+    pub(crate) fn is_lanes_of(&self, vector: &Layout) -> bool {
+        match (&self.shape, &vector.shape) {
+            (&Shape::Array(lane, len), Shape::Builtin) if matches!(lane.shape, Shape::Builtin) => {
+                (vector.name.strip_prefix(lane.name)).is_some_and(|lanes| lanes.parse() == Ok(len))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether this Rust type can stand for the device's type.
     pub(crate) const fn matches(&self, device: &Layout) -> bool {
         self.size == device.size

@@ -5,6 +5,7 @@ pub(crate) mod element;
 pub(crate) mod layout;
 mod message;
 mod packed;
+pub(crate) mod value;
 pub(crate) mod vector;
 
 pub use boolean::Bool;

@@ -8,10 +8,11 @@ use paste::paste;
 
 use super::Element;
 use super::layout::{Layout, Shape};
+use super::value::ValueOf;
 
 macro_rules! vector {
     ($family:ident, $scalar:ty, $lanes:literal of $stored:literal, align $align:literal $(, $lane:ident)*) => { paste! {
-        #[doc = concat!("OpenCL's `", stringify!([<$family:lower $lanes>]), "`. It dereferences to its lanes.")]
+        #[doc = concat!("OpenCL's `", stringify!([<$family:lower $lanes>]), "`. It dereferences to the array of its lanes, which a kernel takes in its place.")]
         ///
         /// ```
         #[doc = concat!("let vector = ocl_core_ext::", stringify!([<$family $lanes>]), "::default();")]
@@ -50,6 +51,13 @@ macro_rules! vector {
             #[inline]
             fn from(lanes: [$scalar; $lanes]) -> Self {
                 Self::from_array(lanes)
+            }
+        }
+
+        impl ValueOf<[<$family $lanes>]> for [$scalar; $lanes] {
+            #[inline]
+            fn get(self) -> [<$family $lanes>] {
+                self.into()
             }
         }
 

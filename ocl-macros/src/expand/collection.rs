@@ -2,8 +2,9 @@
 
 use ocl_core_ext_compiler::rust;
 use proc_macro2::{Ident, TokenStream};
-use quote::quote;
+use quote::{ToTokens, quote};
 
+use super::docs;
 use super::kernel::Expanded;
 use super::scope::{Generics, Scope, identifier};
 use crate::ast::GenericValue;
@@ -36,7 +37,7 @@ pub fn items(scope: &Scope<'_>, expanded: &[Expanded]) -> TokenStream {
     let fields: Vec<_> = (shared.iter())
         .map(|kernel| identifier(&rust::identifier(kernel.c_name)))
         .collect();
-    let docs = (shared.iter()).map(|kernel| format!(" The kernel `{}`.", kernel.c_name));
+    let field_docs = (shared.iter()).map(|kernel| format!(" The kernel `{}`.", kernel.c_name));
     let types = shared.iter().map(|kernel| &kernel.name);
     let (doc, (types_trait, bound)) = match generics.0.is_empty() {
         true => (
@@ -48,14 +49,18 @@ pub fn items(scope: &Scope<'_>, expanded: &[Expanded]) -> TokenStream {
             types_trait(scope, &generics, &shared),
         ),
     };
+    let new_doc = docs::attribute(
+        "Builds them all for the queue's device, or takes them from a cache. Static arguments start unset.\n\n\
+         # Errors\nThe `new` of any of them would fail.",
+    );
     quote! {
         #[doc = #doc]
         #[derive(Clone, Debug)]
         #[allow(clippy::pub_underscore_fields, clippy::struct_field_names)]
-        pub struct #name<#declared> { #(#[doc = #docs] pub #fields: #types<#generics>),* }
+        pub struct #name<#declared> { #(#[doc = #field_docs] pub #fields: #types<#generics>),* }
 
         impl<#declared> #name<#generics> {
-            #[doc = " Builds them all for the queue's device, or takes them from a cache. Static arguments start unset.\n\n # Errors\n The `new` of any of them would fail."]
+            #new_doc
             #[inline]
             pub fn new(queue: &::ocl_core_ext::Queue) -> ::ocl_core_ext::Result<Self> where #bound {
                 ::core::result::Result::Ok(Self { #(#fields: ::ocl_core_ext::__private::new(queue)?),* })
@@ -74,65 +79,70 @@ fn types_trait(
 ) -> (TokenStream, TokenStream) {
     let (binding, name) = (scope.checked.binding, scope.added_name("Types"));
     let first = (generics.0.iter()).position(|parameter| parameter.constant.is_none());
-    let split = |mut arguments: Vec<TokenStream>| {
+    let self_and_others = |mut arguments: Vec<TokenStream>| {
         let own = first.map_or(quote!(()), |first| arguments.remove(first));
-        (own, quote!(#name<#(#arguments),*>))
+        (own, arguments)
     };
-    let names = generics.0.iter().map(|parameter| &parameter.name);
-    let mut names: Vec<_> = names.map(|name| quote!(#name)).collect();
-    let (own, bound) = split(names.clone());
-    let mut others = generics.clone();
-    if let Some(first) = first {
-        others.0.remove(first);
-        names[first] = quote!(Self);
-    }
-
-    let implied = |ty: &TokenStream, bounds: &TokenStream| quote!(::ocl_core_ext::__private::Implies<#ty, Is: #bounds>);
-    let mut supertraits = Vec::new();
-    for (index, parameter) in binding.generic.parameters.iter().enumerate() {
-        let mut values = (binding.generic.variants.iter()).map(|values| &values[parameter.column]);
-        let plain = (values.all(|value| matches!(value, GenericValue::Builtin(_)))).then(|| {
-            quote!(+ ::core::marker::Copy + ::core::default::Default + ::core::fmt::Debug + ::core::cmp::PartialEq)
-        });
-        let bounds = quote!(::ocl_core_ext::Element #plain);
-        match parameter.constant {
-            Some(_) => {}
-            None if first == Some(index) => supertraits.push(bounds),
-            None => supertraits.push(implied(&names[index], &bounds)),
-        }
-    }
-    supertraits.extend(
-        shared
-            .iter()
-            .map(|Shared { name, bounds, .. }| implied(&quote!(#name<#(#names),*>), bounds)),
-    );
-
     let impls = (0..binding.generic.variants.len()).map(|variant| {
-        let (own, bound) = split(scope.generic_arguments(variant));
-        quote!(impl #bound for #own {})
+        let (own, others) = self_and_others(scope.generic_arguments(variant));
+        quote!(impl #name<#(#others),*> for #own {})
     });
-    let listed = names.iter().map(|name| format!("{{{name}}}"));
-    let message = format!(
-        "`{}` has no kernels for `{}`",
-        binding.ident,
-        listed.collect::<Vec<_>>().join(", ")
-    );
-    let (declared, shown) = (
-        others.declared(),
-        others.0.iter().map(|other| other.name.to_string()),
-    );
-    let shown = match shown.collect::<Vec<_>>().join(", ") {
-        list if list.is_empty() => list,
-        list => format!("<{list}>"),
+
+    let names = generics.0.iter().map(|parameter| &parameter.name);
+    let mut inside: Vec<_> = names.map(ToTokens::to_token_stream).collect();
+    let (own, others) = self_and_others(inside.clone());
+    let mut parameters = generics.clone();
+    if let Some(first) = first {
+        parameters.0.remove(first);
+        inside[first] = quote!(Self);
+    }
+    let (declared, supertraits) = (parameters.declared(), supertraits(scope, &inside, shared));
+
+    let list = |names: &[TokenStream], show: fn(&TokenStream) -> String| {
+        names.iter().map(show).collect::<Vec<_>>().join(", ")
     };
+    let bound = format!("{own}: {name}<{}>", list(&others, ToString::to_string));
     let doc = format!(
-        " The variants of this module. Generic code that says `{own}: {name}{shown}` can build and call its kernels."
+        " The variants of this module. Generic code that says `{}` can build and call its kernels.",
+        bound.trim_end_matches("<>")
     );
+    let variant = list(&inside, |name| format!("{{{name}}}"));
+    let message = format!("`{}` has no kernels for `{variant}`", binding.ident);
     let items = quote! {
         #[doc = #doc]
         #[diagnostic::on_unimplemented(message = #message, note = "add that to `generic(…)`")]
         pub trait #name<#declared>: #(#supertraits)+* {}
         #(#impls)*
     };
-    (items, quote!(#own: #bound))
+    (items, quote!(#own: #name<#(#others),*>))
+}
+
+/// All that `Types` implies of its parameters, which are `names` inside it. Only a variant meets them, so they seal it.
+fn supertraits(
+    scope: &Scope<'_>,
+    names: &[TokenStream],
+    shared: &[Shared<'_>],
+) -> Vec<TokenStream> {
+    let generic = &scope.checked.binding.generic;
+    let implied = |ty: &TokenStream, bounds: &TokenStream| quote!(::ocl_core_ext::__private::Implies<#ty, Is: #bounds>);
+    let parameters = generic.parameters.iter().zip(names);
+    let types = parameters.filter(|(parameter, _)| parameter.constant.is_none());
+    let of_types = types.enumerate().map(|(index, (parameter, name))| {
+        let mut bounds = quote!(::ocl_core_ext::Element);
+        let mut values = generic.variants.iter().map(|all| &all[parameter.column]);
+        if values.all(|value| matches!(value, GenericValue::Builtin(_))) {
+            bounds.extend(quote!(+ ::core::marker::Copy + ::core::default::Default));
+            bounds.extend(quote!(+ ::core::fmt::Debug + ::core::cmp::PartialEq));
+        }
+        if index == 0 {
+            bounds
+        } else {
+            implied(name, &bounds)
+        }
+    });
+    let of_kernels = shared.iter().map(|kernel| {
+        let name = &kernel.name;
+        implied(&quote!(#name<#(#names),*>), kernel.bounds)
+    });
+    of_types.chain(of_kernels).collect()
 }

@@ -1,6 +1,7 @@
 //! The struct of one kernel, its arguments by name, and their methods.
 
-use ocl_core_ext_compiler::rust::Argument;
+use ocl_core_ext_compiler::Type;
+use ocl_core_ext_compiler::rust::{Argument, Pass};
 use proc_macro2::{Ident, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
@@ -48,7 +49,7 @@ pub fn items(
         ..
     } = &typed;
     let declared = generics.declared();
-    let docs = docs::attribute(&docs::kernel(family.members[0].kernel));
+    let docs = docs::attribute(&docs::kernel(scope.checked.binding, family));
     let declaration = matches!(scope.checked.binding.form, Form::Module { .. }).then(|| {
         quote! {
             #docs
@@ -137,29 +138,32 @@ impl<'a> Typed<'a> {
                 .iter()
                 .all(|member| member.arguments[place].ty == argument.ty);
             let takes_any = is_fixed && argument.is_untyped();
-            let ty = match binding.generic.parameters.iter().position(is_its_type) {
-                _ if takes_any => quote!(::ocl_core_ext::Void),
-                _ if is_fixed => typed.concrete(argument),
+            let (ty, described) = match binding.generic.parameters.iter().position(is_its_type) {
+                _ if takes_any => (quote!(::ocl_core_ext::Void), String::new()),
+                _ if is_fixed => {
+                    let described = argument.ty.as_ref().map(|ty| scope.describe(ty));
+                    (typed.concrete(argument), described.unwrap_or_default())
+                }
                 Some(index) => {
                     used.extend((!argument.is_static).then_some(index));
-                    typed.generics.0[index].name.to_token_stream()
+                    let name = &typed.generics.0[index].name;
+                    (name.to_token_stream(), format!("`{name}`"))
                 }
-                None => typed.varying_type(place),
+                None => (typed.varying_type(place), typed.describe_varying(place)),
             };
-            let param = &first.kernel.contract.params[argument.index];
-            let shown = format!(
-                "`{}`",
-                if is_fixed {
-                    &param.declaration
-                } else {
-                    &param.name
-                }
-            );
+            let declaration = docs::with_macros(binding, family, |member| {
+                &member.kernel.contract.params[argument.index].declaration
+            });
+            let name = &first.kernel.contract.params[argument.index].name;
+            let is_vector =
+                |member: &Member<'_>| matches!(member.arguments[place].ty, Some(Type::Vector(..)));
             let mut passed = Passed {
                 argument,
-                shown,
+                shown: format!("`{}`", declaration.as_deref().unwrap_or(name)),
                 ty,
                 takes_any,
+                takes_lanes: argument.pass == Pass::Value && family.members.iter().any(is_vector),
+                described,
                 naming: TokenStream::new(),
             };
             passed.naming = traits.path(&passed);
@@ -187,6 +191,20 @@ impl<'a> Typed<'a> {
         self.varying.push(place);
         let (name, generics, place) = (&self.name, &self.generics, number(place));
         quote!(<#name<#generics> as ::ocl_core_ext::__private::Varies<#place>>::Type)
+    }
+
+    fn describe_varying(&self, place: usize) -> String {
+        let members = self.family.members.iter();
+        let types = members.filter_map(|member| member.arguments[place].ty.as_ref());
+        let mut types: Vec<_> = types.map(|ty| self.scope.describe(ty)).collect();
+        types.dedup();
+        format!("the variant's {}", types.join(" or "))
+    }
+
+    /// A list in Markdown of what the static parameters take, or the others.
+    fn list(&self, is_static: bool) -> String {
+        let items = self.given(is_static);
+        items.map(|passed| passed.doc(self.scope.library)).collect()
     }
 
     /// The `where` clauses for these parameters, which are all of them if types that vary are named.
@@ -285,35 +303,53 @@ impl<'a> Typed<'a> {
             let kept = passed.kept();
             let (lifetime, doc) = (
                 passed.borrows().then(|| quote!(<'a>)),
-                format!(" Replaces the static argument {}.", passed.shown),
+                docs::attribute(&format!(
+                    "Replaces the static argument {}.\n\n# Errors\nA launch would refuse the argument.",
+                    passed.shown
+                )),
             );
             quote! {
-                #[doc = #doc]
+                #doc
                 pub fn #setter #lifetime(&self, #parameter) -> ::ocl_core_ext::Result<()> {
                     unsafe { ::ocl_core_ext::__private::keep(&self.#field, &[#kept]) }
                 }
             }
         });
+        let (list, refused) = match statics.is_empty() {
+            true => (String::new(), ""),
+            false => (
+                self.list(true) + "\n",
+                ", or a launch would refuse a static argument",
+            ),
+        };
+        let doc = docs::attribute(&format!(
+            "Builds the kernel for the queue's device, or takes it from a cache.\n\n{list}# Errors\n\
+             The device cannot build it as it was bound{refused}."
+        ));
+        let options_doc = docs::attribute(
+            "As `new`, with further build options, such as other `-D` values.\n\n\
+             # Errors\nAs for `new`, or the options change its signature.\n\n\
+             # Safety\nWith these options, the kernel stays inside its arguments in every launch that its annotations admit.",
+        );
+        let source_doc = docs::attribute(
+            "As `with_options`, from an edited copy of `bound_source`.\n\n\
+             # Errors\nAs for `new`, or the edit has a mistake or changes its signature.\n\n\
+             # Safety\nThe edited kernel stays inside its arguments in every launch that its annotations admit.",
+        );
         quote! {
-            /// Builds the kernel for the queue's device, or takes it from a cache.
+            #doc
             pub fn new #lifetime(#queue: &::ocl_core_ext::Queue, #(#parameters),*) -> ::ocl_core_ext::Result<Self> #bound {
                 #new
             }
 
-            /// As `new`, with further build options, such as other `-D` values. The signature must stay as it was bound.
-            ///
-            /// # Safety
-            /// With these options, the kernel stays inside its arguments in every launch that its annotations admit.
+            #options_doc
             pub unsafe fn with_options #lifetime(
                 #queue: &::ocl_core_ext::Queue, #options: &str, #(#parameters),*
             ) -> ::ocl_core_ext::Result<Self> #bound {
                 unsafe { #with_options }
             }
 
-            /// As `with_options`, from an edited copy of `bound_source`.
-            ///
-            /// # Safety
-            /// The edited kernel stays inside its arguments in every launch that its annotations admit.
+            #source_doc
             pub unsafe fn with_source #lifetime(
                 #queue: &::ocl_core_ext::Queue, #source: &::ocl_core_ext::Source, #options: &str, #(#parameters),*
             ) -> ::ocl_core_ext::Result<Self> #bound {
@@ -342,8 +378,12 @@ impl<'a> Typed<'a> {
         // A derived struct's own docs are the user's, so the kernel's stand here.
         let docs = matches!(self.scope.checked.binding.form, Form::Derive { .. })
             .then(|| quote!(#[doc = ""] #docs));
+        let doc = docs::attribute(&format!(
+            "Gives the arguments in order. They stay borrowed until the launch is enqueued.\n\n{}",
+            self.list(false)
+        ));
         quote! {
-            /// Gives the arguments in order. They stay borrowed until the launch is enqueued.
+            #doc
             #docs
             #[inline]
             pub fn args<'a>(&'a self, #(#declared),*) -> #launch {

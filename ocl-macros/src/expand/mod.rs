@@ -22,7 +22,8 @@ use crate::ast::{Binding, Form};
 use crate::load;
 use crate::valid::Checked;
 
-pub fn binding(checked: &Checked<'_>) -> TokenStream {
+/// `library` is the library's name for links in docs. The code itself has its own name.
+pub fn binding(checked: &Checked<'_>, library: &str) -> TokenStream {
     let Binding {
         vis,
         ident,
@@ -32,6 +33,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
     } = checked.binding;
     let inside = Scope {
         checked,
+        library,
         types_module: None,
         plain_constructors: OnceCell::new(),
     };
@@ -82,6 +84,7 @@ pub fn binding(checked: &Checked<'_>) -> TokenStream {
             let data = (!data.is_empty()).then(|| quote!(#[doc = #doc] #vis mod #module { #data }));
             let outside = Scope {
                 checked,
+                library,
                 types_module: Some(module),
                 plain_constructors: OnceCell::new(),
             };

@@ -20,8 +20,8 @@ impl NamingTraits {
         let namesakes = self.known.entry(passed.argument.name.clone()).or_default();
         let count = namesakes.len();
         let key = format!(
-            "{} {:?} {}",
-            passed.shown, passed.argument.pass, passed.takes_any
+            "{} {:?} {} {}",
+            passed.shown, passed.argument.pass, passed.takes_any, passed.takes_lanes
         );
         let name = namesakes.entry(key).or_insert_with(|| {
             let name = match count {

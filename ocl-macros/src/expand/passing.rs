@@ -17,6 +17,10 @@ pub struct Passed<'a> {
     pub ty: TokenStream,
     /// Whether that type is `Void`.
     pub takes_any: bool,
+    /// Whether it is a vector by value, in any variant.
+    pub takes_lanes: bool,
+    /// What docs call its type, in Markdown.
+    pub described: String,
     /// The path of the trait that names it.
     pub naming: TokenStream,
 }
@@ -45,11 +49,15 @@ impl Passed<'_> {
             )
         };
         let (bound, advice) = match self.argument.pass {
+            Pass::Value if self.takes_lanes => (
+                quote!(__private::ValueOf<#ty>),
+                "a value of exactly `{P}`, or a vector's lanes as an array".into(),
+            ),
             Pass::Value => (
-                quote!(__private::Exactly<#ty>),
+                quote!(__private::ValueOf<#ty>),
                 "a value of exactly `{P}`".into(),
             ),
-            Pass::Local => (quote!(__private::Exactly<#ty>), "`Local::new(len)`".into()),
+            Pass::Local => (quote!(__private::ValueOf<#ty>), "`Local::new(len)`".into()),
             Pass::Buffer { written } | Pass::Optional { written } => memory("Buffer", written),
             Pass::Matrix { written, .. } => memory("Matrix", written),
             Pass::Sampler => (quote!(SamplerRef), "a `Sampler`".into()),
@@ -76,6 +84,47 @@ impl Passed<'_> {
             bound: quote!(::ocl_core_ext::#bound),
             advice,
         }
+    }
+
+    /// An item of a list in Markdown that says what it takes, with links into the crate `library`.
+    pub fn doc(&self, library: &str) -> String {
+        let link = |name: &str| docs::link(library, name);
+        let memory = |kind: &str, owner: &str, written: bool| {
+            let (borrow, suffix) = if written {
+                ("&mut", "Mut")
+            } else {
+                ("&", "Ref")
+            };
+            let element = match self.argument.pass {
+                _ if self.takes_any => String::new(),
+                Pass::Image(..) => format!(" whose pixels kernels see as {}", self.described),
+                _ => format!(" of {}", self.described),
+            };
+            let (bound, owner) = (link(&format!("{kind}{suffix}")), link(owner));
+            format!("`{borrow}` {owner}{element}, or another {bound}")
+        };
+        let takes = match self.argument.pass {
+            Pass::Value if self.takes_lanes => {
+                format!("{}, or a vector's lanes as an array", self.described)
+            }
+            Pass::Value => self.described.clone(),
+            Pass::Local => link("Local"),
+            Pass::Buffer { written } => memory("Buffer", "Buffer", written),
+            Pass::Optional { written } => {
+                format!(
+                    "`None`, or `Some` of {}",
+                    memory("Buffer", "Buffer", written)
+                )
+            }
+            Pass::Matrix { written, .. } => memory("Matrix", "Matrix", written),
+            Pass::Image(shape, access) => memory(
+                "Image",
+                &format!("{shape:?}"),
+                access != ImageAccess::ReadOnly,
+            ),
+            Pass::Sampler => format!("`&` {}, or another {}", link("Sampler"), link("SamplerRef")),
+        };
+        format!("- {} takes {takes}.\n", self.shown)
     }
 
     /// The type of a parameter for which the front end names none.
@@ -128,7 +177,7 @@ impl Passed<'_> {
         );
         let label = format!("the argument for `{}`", self.argument.name);
         // With one impl for the exact type, a literal takes that type.
-        let implementor = match self.borrows() {
+        let implementor = match self.borrows() || self.takes_lanes {
             true => quote!(impl<P, T: #bound> #name<P> for T {}),
             false => quote!(impl<P> #name<P> for P {}),
         };
@@ -157,7 +206,7 @@ impl Passed<'_> {
         if self.borrows() {
             quote!(#name)
         } else {
-            quote!(::ocl_core_ext::__private::Exactly::<#ty>::get(#name))
+            quote!(::ocl_core_ext::__private::ValueOf::<#ty>::get(#name))
         }
     }
 

@@ -140,6 +140,7 @@ fn structure(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
         .collect();
     let (mut fields, mut parameters, mut values, mut offsets) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let mut plain_fields = Vec::new();
     for (index, field) in record.fields.iter().enumerate() {
         let (field_name, ty, offset) = (
             identifier(&names[index]),
@@ -155,6 +156,7 @@ fn structure(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
             ),
         };
         fields.push(quote!(#[doc = #doc] pub #field_name: #stored));
+        plain_fields.push(quote!(#[doc = #doc] pub #field_name: #ty));
         parameters.push(quote!(#field_name: #ty));
         values.push(value);
         offsets
@@ -172,14 +174,33 @@ fn structure(scope: &Scope<'_>, name: &Ident, record: &Record) -> TokenStream {
         }
     }
     let free_names = scope::free_names(names.iter().map(String::as_str));
+    let by_name = scope.added_name(&format!("{name}Fields"));
+    let (by_name_doc, new_doc) = (
+        format!(
+            " The fields of [`{name}`](type@{name}) without its padding. `from` and `into` make one of them."
+        ),
+        format!(" The value with these fields. [`{by_name}`] takes them by name."),
+    );
+    let names = names.iter().map(|name| identifier(name));
     quote! {
         #[repr(C, #repr)]
         pub struct #name { #(#fields),* }
 
+        #[doc = #by_name_doc]
+        #[allow(clippy::pub_underscore_fields)]
+        pub struct #by_name { #(#plain_fields),* }
+
+        impl ::core::convert::From<#by_name> for #name {
+            #[inline]
+            fn from(__fields: #by_name) -> Self {
+                Self::new(#(__fields.#names),*)
+            }
+        }
+
         const _: () = {
             #free_names
             impl #name {
-                /// The value with these fields. `..Default::default()` also spares naming the padding.
+                #[doc = #new_doc]
                 #[allow(clippy::too_many_arguments)]
                 pub const fn new(#(#parameters),*) -> Self {
                     Self { #(#values),* }

@@ -6,12 +6,15 @@ use ocl_core_ext_compiler::{Scalar, Type, rust};
 use proc_macro2::{Ident, Literal, Span, TokenStream};
 use quote::{ToTokens, format_ident, quote};
 
+use super::docs;
 use crate::ast::{GenericParameter, GenericValue};
-use crate::valid::Checked;
+use crate::valid::{Checked, Named};
 
 /// A place in the generated code.
 pub struct Scope<'a> {
     pub checked: &'a Checked<'a>,
+    /// What the user's crate calls the library.
+    pub library: &'a str,
     /// The module with the generated types, unless this place is inside it.
     pub types_module: Option<Ident>,
     /// The constructors of a kernel without static arguments, which are alike for all of a binding.
@@ -64,6 +67,35 @@ impl Scope<'_> {
                 );
                 quote!(#(#module::)* #name)
             }
+        }
+    }
+
+    /// A type in Markdown, with a link unless it is an array or the user's own.
+    pub fn describe(&self, ty: &Type) -> String {
+        match (ty, rust::builtin(ty)) {
+            (Type::Scalar(Scalar::Half), _) => docs::link(self.library, "half::f16"),
+            (Type::Scalar(_), Some(name)) => format!("[`{name}`](prim@{name})"),
+            (_, Some(name)) => docs::link(self.library, &name),
+            _ => match self.place(ty).map(|place| &self.checked.named[place]) {
+                Some(named) if named.own.is_none() => {
+                    let module =
+                        (self.types_module.as_ref()).map_or("self".into(), Ident::to_string);
+                    format!("[`{0}`](type@{module}::{0})", named.name)
+                }
+                _ => format!("`{}`", self.spell(ty)),
+            },
+        }
+    }
+
+    fn spell(&self, ty: &Type) -> String {
+        match (ty, self.place(ty).map(|place| &self.checked.named[place])) {
+            (Type::Array(element, len), _) => format!("[{}; {len}]", self.spell(element)),
+            (_, Some(&Named { own: Some(own), .. })) => {
+                let path = self.checked.binding.types[own].1.to_token_stream();
+                path.to_string().replace(' ', "")
+            }
+            (_, Some(named)) => named.name.clone(),
+            (_, None) => rust::builtin(ty).unwrap_or_default(),
         }
     }
 
