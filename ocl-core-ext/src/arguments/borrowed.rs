@@ -74,16 +74,3 @@ pub trait AsArg: Send + Sync {
     /// The argument without its type.
     fn as_arg(&self) -> Arg<'_>;
 }
-
-/// `T` and nothing else. Generated code takes values through it, so that a type error can name the parameter.
-pub trait Exactly<T> {
-    /// The value.
-    fn get(self) -> T;
-}
-
-impl<T> Exactly<T> for T {
-    #[inline]
-    fn get(self) -> T {
-        self
-    }
-}

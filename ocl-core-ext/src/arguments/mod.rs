@@ -18,7 +18,7 @@ mod placement;
 mod signature;
 mod statics;
 
-pub use borrowed::{Arg, AsArg, Exactly};
+pub use borrowed::{Arg, AsArg};
 pub use buffers::{BufferMut, BufferRef, Local, Void};
 pub(crate) use cache::ArgumentCache;
 pub use dynamic::{Argument, ParamKey};

@@ -107,8 +107,12 @@ impl<'s, 'a> Destination<'s, 'a> {
         if !matches!(self.param().role, Role::Integer(..) | Role::Value(_)) {
             return Err(self.cannot_take(given));
         }
-        self.require_layout(layout, given)?;
-        self.args[self.index] = OwnedArg::owning(value);
+        self.args[self.index] = match self.expected {
+            Expected::Layout(vector) if layout.is_lanes_of(vector) => {
+                OwnedArg::padded(value, vector.size)
+            }
+            _ => (self.require_layout(layout, given)).map(|()| OwnedArg::owning(value))?,
+        };
         Ok(self.index + 1)
     }
 
