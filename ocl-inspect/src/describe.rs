@@ -18,7 +18,15 @@ pub(crate) fn program(
     for (kernel, safety) in reading.kernels() {
         describe(out, kernel, safety)?;
     }
-    conclude(out, &reading.plain)
+    conclude(out, &reading.plain)?;
+    // A kernel ends with an empty line, and a conclusion needs one before the next heading.
+    let Unit {
+        kernels, questions, ..
+    } = &reading.plain;
+    if label.is_some() && (kernels.is_empty() || !questions.is_empty()) {
+        writeln!(out)?;
+    }
+    Ok(())
 }
 
 fn describe(out: &mut impl Write, kernel: &Kernel, safety: Safety<'_>) -> io::Result<()> {
