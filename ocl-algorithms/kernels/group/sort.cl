@@ -1,0 +1,167 @@
+// One pass of a radix sort, by eight bits, with a work-group for each tile.
+//
+// A group first sorts its tile in local memory, four bits at a time. Keys with one digit are then
+// neighbours, and go out as one run. A value stays where it is until its key's place is known.
+
+#define DIGITS 256
+#if GROUP != DIGITS || ITEMS > 15
+#error each digit needs an item, and the count of its keys must fit four bits
+#endif
+
+// Each item has 16 counters of 16 bits. Word `w` holds those of the nibbles `w` and `w + 8`.
+#define COUNTER_WORDS 8
+#define COUNTERS (COUNTER_WORDS * GROUP + COUNTER_WORDS * GROUP / 32)
+
+// A gap after every 32 words lets items read runs of neighbours from different banks.
+uint spread(uint i) {
+    return i + i / 32;
+}
+
+uint digit_of(T key, uint shift) {
+    return (key >> shift) & (DIGITS - 1);
+}
+
+// The place of each key in the tile when that is sorted by one nibble. An item's keys are neighbours.
+void rank_keys(uint *ranks, const T *keys, uint shift, local uint *counters, local uint *square) {
+    uint item = get_local_id(0);
+    ulong seen = 0;
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint field = 4 * ((uint)(keys[k] >> shift) & 15);
+        ranks[k] = (seen >> field) & 15;
+        seen += 1UL << field;
+    }
+    UNROLL for (uint w = 0; w < COUNTER_WORDS; w++)
+        counters[spread(w * GROUP + item)] = ((uint)seen >> 4 * w & 15) | ((uint)(seen >> 32) >> 4 * w & 15) << 16;
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    // The counters lie by nibble and then by item, so their prefix sums are the places.
+    uint before[COUNTER_WORDS], sum = 0;
+    UNROLL for (uint w = 0; w < COUNTER_WORDS; w++) {
+        before[w] = sum;
+        sum += counters[spread(item * COUNTER_WORDS + w)];
+    }
+    uint prefix = group_prefix(sum, square);
+    // The nibbles of the upper halves come after all of the lower ones.
+    prefix += square[SQUARE - 1] << 16;
+    UNROLL for (uint w = 0; w < COUNTER_WORDS; w++)
+        counters[spread(item * COUNTER_WORDS + w)] = prefix + before[w];
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint nibble = (uint)(keys[k] >> shift) & 15;
+        ranks[k] += counters[spread((nibble & 7) * GROUP + item)] >> 2 * (nibble & 8) & 0xffff;
+    }
+}
+
+// Sorts the tile by the nibble at `shift`. Each of `sources` goes with its key.
+void sort_by_nibble(local T *tile, local ushort *sources, uint shift, local uint *counters, local uint *square) {
+    uint item = get_local_id(0), ranks[ITEMS], from[ITEMS];
+    T keys[ITEMS];
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        keys[k] = tile[item * ITEMS + k];
+        if (WORDS)
+            from[k] = sources[item * ITEMS + k];
+    }
+    rank_keys(ranks, keys, shift, counters, square);
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint rank = min(ranks[k], (uint)TILE - 1);
+        tile[rank] = keys[k];
+        if (WORDS)
+            sources[rank] = from[k];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+// The last tile is filled up with the greatest key, which a stable sort leaves at the end.
+void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong n, ulong4 order) {
+    uint item = get_local_id(0);
+    T bits[ITEMS], greatest = bits_of((T)-1, order);
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        bits[k] = striped(k) < n ? keys[striped(k)] : greatest;
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        tile[item + k * GROUP] = key_of(bits[k], order);
+        if (WORDS)
+            sources[item + k * GROUP] = item + k * GROUP;
+    }
+}
+
+// Counts the keys of tile `g` that have the digit `d`, in `counts[d * tiles + g]`.
+ONE_GROUP_A_TILE
+kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, ulong4 order) {
+    local uint histogram[DIGITS];
+    uint item = get_local_id(0);
+    T bits[ITEMS];
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        bits[k] = striped(k) < n ? keys[striped(k)] : 0;
+    histogram[item] = 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        if (striped(k) < n)
+            atomic_inc(&histogram[digit_of(key_of(bits[k], order), shift)]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    counts[item * get_num_groups(0) + get_group_id(0)] = histogram[item];
+}
+
+// `firsts` is the exclusive scan of the counts.
+//@ requires key_count == value_count
+ONE_GROUP_A_TILE
+kernel void sort_by_digit(global T *to_keys, global void *to_values, global const T *keys, global const void *values,
+                          ulong key_count, ulong value_count, global const ulong *firsts, uint shift, ulong4 order) {
+    local T tile[TILE];
+    local ushort sources[WORDS ? TILE : 1];
+    local uint counters[COUNTERS], square[SQUARE];
+    local ulong bases[DIGITS];
+    size_t start = tile_start();
+    uint item = get_local_id(0);
+
+    bases[item] = firsts[item * get_num_groups(0) + get_group_id(0)];
+    load_tile(tile, sources, keys, key_count, order);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    sort_by_nibble(tile, sources, shift, counters, square);
+    sort_by_nibble(tile, sources, shift + 4, counters, square);
+
+    // The first key of each digit makes its base relative to the start of the tile.
+    T sorted[ITEMS];
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint i = item + k * GROUP;
+        sorted[k] = tile[i];
+        uint digit = digit_of(sorted[k], shift);
+        if (i > 0 && digit_of(tile[i - 1], shift) != digit)
+            bases[digit] -= i;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
+    UNROLL for (uint k = 0; k < ITEMS; k++) {
+        uint i = item + k * GROUP;
+        size_t at = bases[digit_of(sorted[k], shift)] + i, source = WORDS ? start + sources[i] : 0;
+        if (striped(k) < key_count && at < key_count && source < key_count) {
+            to_keys[at] = bits_of(sorted[k], order);
+            move(to_values, at, values, source);
+        }
+    }
+}
+
+// Sorts a single tile by all of its bits, in place.
+//@ requires key_count == value_count
+ONE_GROUP_A_TILE
+kernel void sort_tile(global T *keys, global void *values, global T *spare_keys, global void *spare_values,
+                      ulong key_count, ulong value_count, ulong4 order) {
+    local T tile[TILE];
+    local ushort sources[WORDS ? TILE : 1];
+    local uint counters[COUNTERS], square[SQUARE];
+    uint item = get_local_id(0), length = min(key_count, (ulong)TILE);
+
+    load_tile(tile, sources, keys, key_count, order);
+    for (uint i = item; i < length; i += GROUP)
+        move(spare_values, i, values, i);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    for (uint shift = 0; shift < KEY_BITS; shift += 4)
+        sort_by_nibble(tile, sources, shift, counters, square);
+
+    for (uint i = item; i < length; i += GROUP) {
+        uint source = WORDS ? sources[i] : 0;
+        keys[i] = bits_of(tile[i], order);
+        if (source < length)
+            move(values, i, spare_values, source);
+    }
+}

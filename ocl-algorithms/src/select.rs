@@ -1,0 +1,72 @@
+//! Selection: what each tile keeps is counted, the counts are scanned, and each tile copies to its own place.
+
+use ocl_core_ext::{Buffer, DeviceInfo, Element, Readable, Result, Source, args};
+
+use crate::declaration::Declaration;
+use crate::expression;
+use crate::recipe::{Recipe, Words};
+use crate::scan::{Kind, Scan};
+use crate::tiling::{Strategy, Tiling};
+use crate::workspace::{ProgramKey, Workspace};
+
+/// A new buffer with the elements for which `condition` holds, in their order. That is OpenCL C in `v`.
+///
+/// ```
+/// # use {ocl_core_ext::{Buffer, Device, Element, Queue}, ocl_core_ext_algorithms as alg};
+/// # let queue = Queue::new(&Device::best()?)?;
+/// #[derive(Element, Debug, PartialEq)]
+/// #[repr(C)]
+/// struct Hit { ray: u32, depth: f32 }
+///
+/// let hits = Buffer::from_slice(&queue, &[Hit { ray: 0, depth: 9.0 }, Hit { ray: 1, depth: 2.0 }])?;
+/// let near = alg::select(&hits, "v.depth < 5")?;
+/// assert_eq!(near.to_vec()?, [Hit { ray: 1, depth: 2.0 }]);
+/// # Ok::<(), ocl_core_ext::Error>(())
+/// ```
+///
+/// Any element serves, and is copied bit for bit. A vector has its lanes, as `v.x`, an array `v[0]`, and
+/// a tuple struct `v._0`. The call waits until it knows the length, and not for the copy.
+///
+/// # Errors
+/// `Build` if `condition` is not one valid expression, and those of [every call](crate#errors).
+pub fn select<T: Element, H>(
+    x: &Buffer<T, impl Readable, H>,
+    condition: &str,
+) -> Result<Buffer<T>> {
+    let (queue, len) = (x.queue(), x.len());
+    let (workspace, device) = (Workspace::of(queue)?, queue.device().info());
+    // An item notes what it keeps in the bits of a `uint`.
+    let tiling = Strategy::of(device).tiling(16);
+    let [count_kept, copy_kept] = workspace.kernels(
+        ProgramKey::new::<T>(tiling, condition),
+        ["count_kept", "copy_kept"],
+        || source::<T>(device, tiling, condition),
+    )?;
+
+    let tiles = tiling.tiles(len);
+    let mut scratch = workspace.scratch.borrow::<u64>(queue, tiles)?;
+    let mut ends = scratch.elements()?;
+    tiling.launch(args!(count_kept, &mut ends, x, len as u64), queue, len)?;
+    if tiles > 1 {
+        Scan::new(&workspace, queue)?.run(&ends, &mut ends.shared(), tiles, Kind::Inclusive)?;
+    }
+    let mut total = [0];
+    ends.read(tiles - 1, &mut total)?;
+
+    let mut kept = workspace.scratch.allocate(queue, total[0] as usize)?;
+    let call = args!(copy_kept, &mut kept, total[0], x, len as u64, &ends);
+    tiling.launch(call, queue, len)?;
+    Ok(kept)
+}
+
+fn source<T: Element>(device: &DeviceInfo, tiling: Tiling, condition: &str) -> Source {
+    let element = Declaration::of::<T>(&|name| expression::mentions_member(condition, name));
+    let mut start = Source::default();
+    if device.has_extension("cl_khr_fp16") {
+        start.append("#pragma OPENCL EXTENSION cl_khr_fp16 : enable");
+    }
+    start.append_source(&Source::named("<element>", element.text));
+    let signature = format!("bool keep({})", element.parameter);
+    start.append_source(&expression::function(&signature, condition));
+    Recipe::new(start, tiling).select(&element.name, Words::of::<T>())
+}

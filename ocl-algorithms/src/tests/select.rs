@@ -1,0 +1,63 @@
+use ocl_core_ext::{Element, Int3, Result};
+
+use super::rig::{Body, Rig, assert_same};
+use crate::select;
+
+under_each_strategy! {
+    numbers_are_kept_as_filter_keeps_them,
+    all_or_none_may_be_kept,
+    vectors_and_structs_are_kept_whole,
+}
+
+fn assert_selects<T: Element + Copy + PartialEq>(
+    rig: &Rig,
+    x: &[T],
+    condition: &str,
+    keep: impl Fn(&T) -> bool,
+) -> Result<()> {
+    let kept = select(&rig.upload(x)?, condition)?;
+    let expected: Vec<T> = x.iter().copied().filter(keep).collect();
+    assert!(kept.to_vec()? == expected, "{kept:?} of {}", x.len());
+    Ok(())
+}
+
+fn numbers_are_kept_as_filter_keeps_them(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        let (narrow, wide) = (rig.bits::<i8>(len), rig.bits::<u64>(len));
+        assert_selects(rig, &narrow, "v < -100", |&v| v < -100)?;
+        // What counts is the whole value, and not its low bits.
+        assert_selects(rig, &wide, "v & 7UL << 40", |v| v & 7 << 40 != 0)?;
+
+        let x = rig.bits::<f32>(len);
+        let kept = select(&rig.upload(&x)?, "!(v < 1)")?;
+        let keep = |v: &f32| v.is_nan() || *v >= 1.0;
+        assert_same(&kept.to_vec()?, &Vec::from_iter(x.into_iter().filter(keep)));
+    }
+    Ok(())
+}
+
+fn all_or_none_may_be_kept(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        // The last keeps nothing of most tiles.
+        let only_last = (0..len).map(|i| if i + 1 == len { -128 } else { 0 });
+        for x in [vec![-101i8; len], vec![0; len], only_last.collect()] {
+            assert_selects(rig, &x, "v < -100", |&v| v < -100)?;
+        }
+    }
+    Ok(())
+}
+
+fn vectors_and_structs_are_kept_whole(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        // Even the lane that a vector of three does not use arrives.
+        let x = rig.bits::<Int3>(len);
+        let kept = select(&rig.upload(&x)?, "all(v.xy > v.z)")?.to_vec()?;
+        let keep = |v: &Int3| v[0] > v[2] && v[1] > v[2];
+        assert_same(&kept, &Vec::from_iter(x.into_iter().filter(keep)));
+
+        let bodies = rig.bodies(len);
+        let keep = |v: &Body| v.position[1] < v.mass && v.id % 3 != 0;
+        assert_selects(rig, &bodies, "v.position.y < v.mass && v.id % 3", keep)?;
+    }
+    Ok(())
+}
