@@ -67,6 +67,11 @@ pub use types::vector::*;
 pub use types::{Bool, Element, Padding, Unaligned};
 pub use {bytemuck, half, ocl};
 
+/// What [`Element::LAYOUT`] says of a type's bytes.
+pub mod layout {
+    pub use crate::types::layout::{Field, Layout, Shape};
+}
+
 /// Binds the kernels of a program as a module.
 ///
 /// ```

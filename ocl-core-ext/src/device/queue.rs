@@ -27,6 +27,9 @@ use crate::driver::{self, Error, ErrorKind, Quirk, Result};
 /// let queue = Queue::new(&Device::best()?)?;
 /// let theirs = ocl::Queue::from(&queue);
 /// assert_eq!(Queue::try_from(theirs)?.device(), queue.device());
+///
+/// let second = Queue::new(queue.device())?;
+/// assert!(second != queue && second == second.clone() && second.shares_context(&queue));
 /// # Ok::<(), ocl_core_ext::Error>(())
 /// ```
 #[derive(Clone)]
@@ -242,8 +245,9 @@ impl Queue {
         Err(Error::new(ErrorKind::Unsupported, message))
     }
 
+    /// Whether the buffers and kernels of one work on the other.
     #[inline]
-    pub(crate) fn shares_context(&self, other: &Queue) -> bool {
+    pub fn shares_context(&self, other: &Queue) -> bool {
         Arc::ptr_eq(&self.0.context, &other.0.context)
     }
 
@@ -279,6 +283,15 @@ impl Drop for QueueState {
         }
     }
 }
+
+/// A queue equals only its clones.
+impl PartialEq for Queue {
+    fn eq(&self, other: &Self) -> bool {
+        self.id() == other.id()
+    }
+}
+
+impl Eq for Queue {}
 
 impl fmt::Debug for Queue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

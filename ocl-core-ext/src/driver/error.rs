@@ -95,8 +95,9 @@ impl Error {
         self.0.status == Some(ffi::CL_OUT_OF_RESOURCES)
     }
 
+    /// An error of your own, for a function that is built on this library and refuses its arguments as it does.
     #[cold]
-    pub(crate) fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
+    pub fn new(kind: ErrorKind, message: impl fmt::Display) -> Self {
         Self(Box::new(Details {
             kind,
             status: None,

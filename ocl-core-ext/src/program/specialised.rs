@@ -101,7 +101,12 @@ impl Specialisations {
         let build = move || {
             let build = AssertUnwindSafe(|| Specialised::build(&origin, &queue, &usual, &wanted));
             // A search waits for the outcome, so there must be one.
-            let failure = |_| Err(Error::new(ErrorKind::Build, "the build of a variant panicked"));
+            let failure = |_| {
+                Err(Error::new(
+                    ErrorKind::Build,
+                    "the build of a variant panicked",
+                ))
+            };
             shared.get_or_init(|| catch_unwind(build).unwrap_or_else(failure));
         };
         if !background::submit(build) {

@@ -33,7 +33,7 @@ pub unsafe trait Element: Sized + Send + Sync + 'static {
     /// The type's name in OpenCL C, such as `float4`. For your own struct it is the Rust name.
     const CL_NAME: &'static str = Self::LAYOUT.name;
 
-    #[doc(hidden)]
+    /// What it is made of, for code that writes OpenCL C for any element.
     const LAYOUT: &'static Layout;
 }
 

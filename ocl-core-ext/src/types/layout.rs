@@ -3,6 +3,18 @@
 use super::message::Message;
 
 /// The layout of a Rust element, or of the OpenCL type that one must match.
+///
+/// ```
+/// use ocl_core_ext::Element;
+/// use ocl_core_ext::layout::{Field, Shape};
+///
+/// #[derive(Element)]
+/// #[repr(C)]
+/// struct Hit { ray: u32, depth: f32 }
+///
+/// let Shape::Struct([_, Field(name, offset, ty)]) = Hit::LAYOUT.shape else { panic!() };
+/// assert_eq!((*name, *offset, ty.name), ("depth", 4, "float"));
+/// ```
 #[derive(Debug)]
 pub struct Layout {
     /// Its name in messages. For a built-in type it is OpenCL's.
@@ -13,7 +25,7 @@ pub struct Layout {
     pub shape: Shape,
 }
 
-/// What a type is made of.
+/// What a type is made of; see [`Layout`] for an example.
 #[derive(Debug)]
 pub enum Shape {
     /// A scalar, a vector or `bool`, known by its name.
@@ -28,12 +40,13 @@ pub enum Shape {
     Struct(&'static [Field]),
 }
 
-/// A struct's field: its name, its offset and its type.
+/// A struct's field: its name, its offset and its type. See [`Layout`] for an example.
 #[derive(Debug)]
 pub struct Field(pub &'static str, pub usize, pub &'static Layout);
 
 impl Layout {
     /// The layout of `T`.
+    #[doc(hidden)]
     pub const fn new<T>(name: &'static str, shape: Shape) -> Self {
         Self {
             name,
@@ -58,6 +71,7 @@ impl Layout {
     }
 
     /// Stops compilation if the Rust struct has implicit padding, and says which field to add.
+    #[doc(hidden)]
     pub const fn assert_no_padding(&self) {
         let Shape::Struct(fields) = self.shape else {
             return;
@@ -87,6 +101,7 @@ impl Layout {
     }
 
     /// Stops compilation unless this Rust type can stand for the device's type.
+    #[doc(hidden)]
     pub const fn assert_matches(&self, device: &Layout) {
         if let Some(message) = self.difference(device) {
             panic!("{}", message.as_str());
