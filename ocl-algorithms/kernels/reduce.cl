@@ -7,7 +7,6 @@ kernel void REDUCE(global T *totals, global const T *x, ulong n, T identity, ulo
 }
 
 #ifdef DOT
-//@ requires len(x) == len(y)
 ONE_GROUP_A_TILE
 kernel void dot_product(global T *totals, global const T *x, global const T *y, ulong n) {
     local T shared[SHARED];

@@ -1,7 +1,7 @@
 //! Declares a Rust element in OpenCL C, so that an expression can look into it.
 
-use ocl_core_ext::__private::{Field, Layout, Shape};
 use ocl_core_ext::Element;
+use ocl_core_ext::layout::{Field, Layout, Shape};
 
 /// An element's type in OpenCL C.
 pub struct Declaration {

@@ -31,6 +31,7 @@
 
 mod declaration;
 mod expression;
+mod lengths;
 mod number;
 mod order;
 mod recipe;
@@ -49,3 +50,4 @@ pub use reduce::{dot, max, min, reduce, sum};
 pub use scan::{exclusive_scan, inclusive_scan};
 pub use select::select;
 pub use sort::{sort, sort_by_key};
+pub use workspace::clear_cache;

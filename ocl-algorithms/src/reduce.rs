@@ -3,13 +3,13 @@
 use ocl_core_ext::bytemuck::cast;
 use ocl_core_ext::{Buffer, Kernel, Queue, Readable, Result, Source, args};
 
-use crate::expression;
 use crate::number::{Number, Representation};
 use crate::order::Order;
 use crate::recipe::{Recipe, Terms};
 use crate::scratch::Part;
 use crate::tiling::{Strategy, Tiling};
 use crate::workspace::{ProgramKey, Workspace};
+use crate::{expression, lengths};
 
 /// For each item of a group. A power of two keeps the whole tree balanced, and with this one two
 /// launches reduce 2²⁶ elements.
@@ -33,7 +33,7 @@ const ITEMS: usize = 32;
 /// # Errors
 /// Those of [every call](crate#errors).
 pub fn sum<T: Number, H>(x: &Buffer<T, impl Readable, H>) -> Result<T> {
-    let workspace = Workspace::of(x.queue())?;
+    let workspace = Workspace::of(x.queue());
     let (sum, _) = sum_and_dot::<T::Summand>(&workspace, x.queue())?;
     sum.run(&x.cast()?, x.len(), Order::default()).map(cast)
 }
@@ -56,7 +56,8 @@ pub fn dot<T: Number, H, I>(
     x: &Buffer<T, impl Readable, H>,
     y: &Buffer<T, impl Readable, I>,
 ) -> Result<T> {
-    let (queue, len, workspace) = (x.queue(), x.len(), Workspace::of(x.queue())?);
+    lengths::require_equal("dot", ["x", "y"], [x.len(), y.len()])?;
+    let (queue, len, workspace) = (x.queue(), x.len(), Workspace::of(x.queue()));
     let (sum, dot_product) = sum_and_dot::<T::Summand>(&workspace, queue)?;
     let (x, y) = (x.cast::<T::Summand>()?, y.cast::<T::Summand>()?);
     let total = sum.after(len, &|totals| {
@@ -122,7 +123,7 @@ pub fn reduce<T: Number, H>(
     identity: T,
     expression: &str,
 ) -> Result<T> {
-    let (queue, workspace) = (x.queue(), Workspace::of(x.queue())?);
+    let (queue, workspace) = (x.queue(), Workspace::of(x.queue()));
     let tiling = Tiling::beside_square::<T>(queue.device().info());
     let source = || {
         let signature = format!("{0} combine(const {0} a, const {0} b)", T::CL_NAME);
@@ -142,7 +143,7 @@ pub fn reduce<T: Number, H>(
 }
 
 fn first_in<T: Number, H>(x: &Buffer<T, impl Readable, H>, order: Order) -> Result<Option<T>> {
-    let (queue, workspace) = (x.queue(), Workspace::of(x.queue())?);
+    let (queue, workspace) = (x.queue(), Workspace::of(x.queue()));
     let tiling = Strategy::of(queue.device().info()).tiling(ITEMS);
     let source = || Recipe::new(Source::default(), tiling).reduce::<T::Bits>(Terms::Least);
     let key = ProgramKey::new::<T::Bits>(tiling, "");

@@ -2,6 +2,7 @@
 
 use ocl_core_ext::{Buffer, Kernel, Mutable, Queue, Readable, Result, Source, Writable, args};
 
+use crate::lengths;
 use crate::number::Number;
 use crate::order::Order;
 use crate::recipe::{Recipe, Terms};
@@ -60,7 +61,12 @@ fn scan<T: Number, H>(
     sums: &mut Buffer<T, impl Writable, impl Mutable>,
     kind: Kind,
 ) -> Result<()> {
-    let workspace = Workspace::of(x.queue())?;
+    let call = match kind {
+        Kind::Inclusive => "inclusive_scan",
+        Kind::Exclusive => "exclusive_scan",
+    };
+    lengths::require_equal(call, ["x", "sums"], [x.len(), sums.len()])?;
+    let workspace = Workspace::of(x.queue());
     let scan = Scan::<T::Summand>::new(&workspace, x.queue())?;
     scan.run(&x.cast()?, &mut sums.cast_mut()?, x.len(), kind)
 }

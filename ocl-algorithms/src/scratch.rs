@@ -23,25 +23,8 @@ pub type Part<'a, T> = Buffer<T, ReadWrite, ViewMut<'a>>;
 /// The idle scratch buffers of one device and context.
 pub struct Pool {
     /// The one that was returned longest ago comes first.
-    idle: Mutex<VecDeque<Idle>>,
+    idle: Mutex<VecDeque<Buffer<u8>>>,
     most_bytes: usize,
-}
-
-struct Idle {
-    queue: QueueId,
-    buffer: Buffer<u8>,
-}
-
-/// A buffer serves one queue only. That one's order makes it free for the next call as soon as the last
-/// has been enqueued, and another queue would have to wait for it.
-#[derive(PartialEq)]
-struct QueueId(String);
-
-impl QueueId {
-    fn of(queue: &Queue) -> Self {
-        // Queues cannot be compared, but each prints a number that no other has.
-        Self(format!("{queue:?}"))
-    }
 }
 
 impl Pool {
@@ -59,18 +42,15 @@ impl Pool {
     /// Room for at least `len` elements, with any contents, for commands on `queue`.
     pub fn borrow<T: Number>(&self, queue: &Queue, len: usize) -> Result<Scratch<'_, T>> {
         let bytes = size_class(len * size_of::<T>(), queue.device().info());
-        let id = QueueId::of(queue);
-        let suits = |idle: &Idle| idle.buffer.len() == bytes && idle.queue == id;
+        // A queue's own order frees a buffer for the next call as soon as the last is enqueued. Another would wait.
+        let suits = |idle: &Buffer<u8>| idle.len() == bytes && idle.queue() == queue;
         let found = {
             let mut idle = self.lock();
             idle.iter().rposition(suits).and_then(|at| idle.remove(at))
         };
         let held = match found {
             Some(found) => found,
-            None => Idle {
-                buffer: self.allocate(queue, bytes)?,
-                queue: id,
-            },
+            None => self.allocate(queue, bytes)?,
         };
         Ok(Scratch {
             pool: self,
@@ -93,8 +73,8 @@ impl Pool {
         })
     }
 
-    fn keep(&self, returned: Idle) {
-        if returned.buffer.len() > self.most_bytes {
+    fn keep(&self, returned: Buffer<u8>) {
+        if returned.len() > self.most_bytes {
             return;
         }
         // They go after the lock, since the last buffer of a queue waits for it.
@@ -106,13 +86,13 @@ impl Pool {
         }
     }
 
-    fn lock(&self) -> MutexGuard<'_, VecDeque<Idle>> {
+    fn lock(&self) -> MutexGuard<'_, VecDeque<Buffer<u8>>> {
         self.idle.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-fn bytes(idle: &VecDeque<Idle>) -> usize {
-    idle.iter().map(|idle| idle.buffer.len()).sum()
+fn bytes(idle: &VecDeque<Buffer<u8>>) -> usize {
+    idle.iter().map(Buffer::len).sum()
 }
 
 /// Rounds up by at most a quarter, so that a length that drifts finds the buffer of the call before.
@@ -130,7 +110,7 @@ fn size_class(bytes: usize, device: &DeviceInfo) -> usize {
 pub struct Scratch<'a, T> {
     pool: &'a Pool,
     /// `None` only while it is dropped.
-    held: Option<Idle>,
+    held: Option<Buffer<u8>>,
     element: PhantomData<T>,
 }
 
@@ -138,7 +118,7 @@ impl<T: Number> Scratch<'_, T> {
     /// Its elements, which may be more than were asked for.
     pub fn elements(&mut self) -> Result<Part<'_, T>> {
         let held = self.held.as_mut().expect("it has not been dropped");
-        held.buffer.cast_mut()
+        held.cast_mut()
     }
 }
 

@@ -34,7 +34,7 @@ pub fn select<T: Element, H>(
     condition: &str,
 ) -> Result<Buffer<T>> {
     let (queue, len) = (x.queue(), x.len());
-    let (workspace, device) = (Workspace::of(queue)?, queue.device().info());
+    let (workspace, device) = (Workspace::of(queue), queue.device().info());
     // An item notes what it keeps in the bits of a `uint`.
     let tiling = Strategy::of(device).tiling(16);
     let [count_kept, copy_kept] = workspace.kernels(

@@ -2,6 +2,7 @@
 
 use ocl_core_ext::{Buffer, Element, Mutable, ReadWrite, Result, Source, args};
 
+use crate::lengths;
 use crate::number::Number;
 use crate::order::Order;
 use crate::recipe::{Recipe, Words};
@@ -34,13 +35,7 @@ pub fn sort<K: Number>(keys: &mut Buffer<K, ReadWrite, impl Mutable>) -> Result<
     let keys = keys.cast_mut::<K::Bits>()?;
     // The kernels take values all the same, and do not touch them.
     let mut unused = keys.shared();
-    radix_sort::<_, ()>(
-        keys.shared(),
-        unused.cast_mut()?,
-        keys.len(),
-        Words::NONE,
-        order,
-    )
+    radix_sort(keys.shared(), unused.cast_mut()?, Words::NONE, order)
 }
 
 /// Sorts the keys as [`sort`] does, and moves each value with its key. It does not wait.
@@ -64,27 +59,30 @@ pub fn sort_by_key<K: Number, V: Element>(
     keys: &mut Buffer<K, ReadWrite, impl Mutable>,
     values: &mut Buffer<V, ReadWrite, impl Mutable>,
 ) -> Result<()> {
-    let (order, value_count) = (Order::ascending::<K>(), values.len());
+    lengths::require_equal(
+        "sort_by_key",
+        ["keys", "values"],
+        [keys.len(), values.len()],
+    )?;
     let (keys, values) = (keys.cast_mut::<K::Bits>()?, values.cast_mut()?);
-    radix_sort::<_, V>(keys, values, value_count, Words::of::<V>(), order)
+    radix_sort(keys, values, Words::of::<V>(), Order::ascending::<K>())
 }
 
-fn radix_sort<K: Number, V: 'static>(
+fn radix_sort<K: Number>(
     mut keys: Part<'_, K>,
     mut values: Part<'_, u8>,
-    value_count: usize,
     words: Words,
     order: Order,
 ) -> Result<()> {
     let (queue, len) = (&keys.queue().clone(), keys.len());
-    let (workspace, device) = (Workspace::of(queue)?, queue.device().info());
+    let (workspace, device) = (Workspace::of(queue), queue.device().info());
     let has_values = words.count > 0;
     // A value is in local memory only as the `ushort` that says where it is.
     let size = size_of::<K>() + if has_values { size_of::<u16>() } else { 0 };
     let items = items_in_local_memory(device, size, FIXED_LOCAL_MEMORY);
     let tiling = Strategy::of(device).tiling(items);
     let [count_digits, sort_by_digit, sort_tile] = workspace.kernels(
-        ProgramKey::new::<(K, V)>(tiling, ""),
+        ProgramKey::new::<K>(tiling, "").carrying(words),
         ["count_digits", "sort_by_digit", "sort_tile"],
         || Recipe::new(Source::default(), tiling).sort::<K>(words),
     )?;
@@ -93,7 +91,7 @@ fn radix_sort<K: Number, V: 'static>(
     let mut spare_keys = workspace.scratch.borrow::<K>(queue, len)?;
     let mut spare_values = workspace.scratch.borrow::<u8>(queue, value_bytes)?;
     let (mut spare_keys, mut spare_values) = (spare_keys.elements()?, spare_values.elements()?);
-    let (key_count, value_count, order) = (len as u64, value_count as u64, order.masks());
+    let (n, order) = (len as u64, order.masks());
 
     let tiles = tiling.tiles(len);
     if tiles == 1 {
@@ -103,8 +101,7 @@ fn radix_sort<K: Number, V: 'static>(
             &mut values,
             &mut spare_keys,
             &mut spare_values,
-            key_count,
-            value_count,
+            n,
             order
         );
         return tiling.launch(call, queue, len);
@@ -117,7 +114,7 @@ fn radix_sort<K: Number, V: 'static>(
     let mut from = (keys.shared(), values.shared());
     let mut to = (spare_keys.shared(), spare_values.shared());
     for shift in (0..8 * size_of::<K>() as u32).step_by(8) {
-        let call = args!(count_digits, &mut counts, &from.0, key_count, shift, order);
+        let call = args!(count_digits, &mut counts, &from.0, n, shift, order);
         tiling.launch(call, queue, len)?;
         scan.run(
             &counts,
@@ -131,8 +128,7 @@ fn radix_sort<K: Number, V: 'static>(
             &mut to.1,
             &from.0,
             &from.1,
-            key_count,
-            value_count,
+            n,
             &counts,
             shift,
             order

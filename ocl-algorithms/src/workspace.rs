@@ -3,8 +3,9 @@
 use std::any::TypeId;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use ocl_core_ext::{Buffer, Kernel, Program, Queue, Result, Source};
+use ocl_core_ext::{Kernel, Program, Queue, Result, Source};
 
+use crate::recipe::Words;
 use crate::scratch::Pool;
 use crate::tiling::Tiling;
 
@@ -15,9 +16,27 @@ const MOST_PROGRAMS: usize = 256;
 /// The one that was used longest ago comes first.
 static WORKSPACES: Mutex<Vec<Arc<Workspace>>> = Mutex::new(Vec::new());
 
+/// Frees the scratch memory and the kernels that calls have kept, and lets go of their queues.
+///
+/// ```
+/// # use {ocl_core_ext::{Buffer, Device, Queue}, ocl_core_ext_algorithms as alg};
+/// # let queue = Queue::new(&Device::best()?)?;
+/// let x = Buffer::from_slice(&queue, &[1.0f32, 2.0])?;
+/// let before = alg::sum(&x)?;
+/// alg::clear_cache();
+/// assert_eq!(alg::sum(&x)?, before);
+/// # Ok::<(), ocl_core_ext::Error>(())
+/// ```
+///
+/// It waits for any queue that you have dropped and that still has commands.
+pub fn clear_cache() {
+    // They go after the lock, since the last owner of a queue waits for it.
+    let _all = std::mem::take(&mut *lock(&WORKSPACES));
+}
+
 pub struct Workspace {
-    /// An empty buffer on the queue for which programs are built. It tells which queues share the context.
-    anchor: Buffer<u8>,
+    /// The one for which programs are built.
+    queue: Queue,
     /// The one that was used longest ago comes first.
     programs: Mutex<Vec<(ProgramKey, Vec<Kernel>)>>,
     pub scratch: Pool,
@@ -29,6 +48,7 @@ pub struct ProgramKey {
     types: TypeId,
     tiling: Tiling,
     expression: String,
+    values: Words,
 }
 
 impl ProgramKey {
@@ -37,22 +57,28 @@ impl ProgramKey {
             types: TypeId::of::<Types>(),
             tiling,
             expression: expression.into(),
+            values: Words::NONE,
         }
+    }
+
+    /// For a program that moves values beside its elements.
+    pub fn carrying(self, values: Words) -> Self {
+        Self { values, ..self }
     }
 }
 
 impl Workspace {
-    pub fn of(queue: &Queue) -> Result<Arc<Self>> {
-        let is_on_device = |known: &Arc<Self>| known.anchor.queue().device() == queue.device();
+    pub fn of(queue: &Queue) -> Arc<Self> {
+        let is_on_device = |known: &Arc<Self>| known.queue.device() == queue.device();
         // It goes after the lock, since the last owner of a queue waits for it.
         let _evicted;
         let mut all = lock(&WORKSPACES);
-        let suits = |known: &Arc<Self>| is_on_device(known) && known.anchor.on(queue).is_ok();
+        let suits = |known: &Arc<Self>| is_on_device(known) && known.queue.shares_context(queue);
         if let Some(known) = touch(&mut all, suits) {
-            return Ok(known.clone());
+            return known.clone();
         }
         let new = Arc::new(Self {
-            anchor: Buffer::zeros(queue, 0)?,
+            queue: queue.clone(),
             programs: Mutex::default(),
             scratch: Pool::new(queue.device().info()),
         });
@@ -60,7 +86,7 @@ impl Workspace {
             _evicted = all.iter().position(is_on_device).map(|at| all.remove(at));
         }
         all.push(new.clone());
-        Ok(new)
+        new
     }
 
     /// The kernels of a program, which is built from `source` if it is not known.
@@ -79,7 +105,7 @@ impl Workspace {
         }
 
         // No lock is held, so other threads go on meanwhile. PoCL would print a count of its warnings.
-        let program = Program::build_checked(self.anchor.queue(), &source(), "-w")?;
+        let program = Program::build_checked(&self.queue, &source(), "-w")?;
         let kernels = names.iter().map(|name| program.kernel(name));
         let kernels = kernels.collect::<Result<Vec<_>>>()?;
         let result = cloned(&kernels);

@@ -1,7 +1,6 @@
 // Scans each tile with a work-group. `ITEMS` is odd, so that the items' runs start in different banks.
 
 // `ends[g]` is the sum of the tiles up to and including `g`. `sums` may be `x`.
-//@ requires len(x) == len(sums)
 ONE_GROUP_A_TILE
 kernel void scan(global T *sums, global const T *x, global const T *ends, ulong n, int inclusive) {
     local T tile[TILE], square[SQUARE];

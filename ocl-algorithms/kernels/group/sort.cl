@@ -103,10 +103,9 @@ kernel void count_digits(global ulong *counts, global const T *keys, ulong n, ui
 }
 
 // `firsts` is the exclusive scan of the counts.
-//@ requires key_count == value_count
 ONE_GROUP_A_TILE
 kernel void sort_by_digit(global T *to_keys, global void *to_values, global const T *keys, global const void *values,
-                          ulong key_count, ulong value_count, global const ulong *firsts, uint shift, ulong4 order) {
+                          ulong n, global const ulong *firsts, uint shift, ulong4 order) {
     local T tile[TILE];
     local ushort sources[WORDS ? TILE : 1];
     local uint counters[COUNTERS], square[SQUARE];
@@ -115,7 +114,7 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
     uint item = get_local_id(0);
 
     bases[item] = firsts[item * get_num_groups(0) + get_group_id(0)];
-    load_tile(tile, sources, keys, key_count, order);
+    load_tile(tile, sources, keys, n, order);
     barrier(CLK_LOCAL_MEM_FENCE);
     sort_by_nibble(tile, sources, shift, counters, square);
     sort_by_nibble(tile, sources, shift + 4, counters, square);
@@ -134,7 +133,7 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint i = item + k * GROUP;
         size_t at = bases[digit_of(sorted[k], shift)] + i, source = WORDS ? start + sources[i] : 0;
-        if (striped(k) < key_count && at < key_count && source < key_count) {
+        if (striped(k) < n && at < n && source < n) {
             to_keys[at] = bits_of(sorted[k], order);
             move(to_values, at, values, source);
         }
@@ -142,16 +141,15 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
 }
 
 // Sorts a single tile by all of its bits, in place.
-//@ requires key_count == value_count
 ONE_GROUP_A_TILE
 kernel void sort_tile(global T *keys, global void *values, global T *spare_keys, global void *spare_values,
-                      ulong key_count, ulong value_count, ulong4 order) {
+                      ulong n, ulong4 order) {
     local T tile[TILE];
     local ushort sources[WORDS ? TILE : 1];
     local uint counters[COUNTERS], square[SQUARE];
-    uint item = get_local_id(0), length = min(key_count, (ulong)TILE);
+    uint item = get_local_id(0), length = min(n, (ulong)TILE);
 
-    load_tile(tile, sources, keys, key_count, order);
+    load_tile(tile, sources, keys, n, order);
     for (uint i = item; i < length; i += GROUP)
         move(spare_values, i, values, i);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

@@ -11,7 +11,6 @@ V scan_lanes(V v) {
 }
 
 // `ends[g]` is the sum of the tiles up to and including `g`. `sums` may be `x`.
-//@ requires len(x) == len(sums)
 ONE_GROUP_A_TILE
 kernel void scan(global T *sums, global const T *x, global const T *ends, ulong n, int inclusive) {
     size_t start = tile_start(), end = tile_end(n), group = get_group_id(0);

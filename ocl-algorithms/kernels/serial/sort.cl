@@ -38,14 +38,13 @@ kernel void count_digits(global ulong *counts, global const T *keys, ulong n, ui
 }
 
 // `firsts` is the exclusive scan of the counts.
-//@ requires key_count == value_count
 ONE_GROUP_A_TILE
 kernel void sort_by_digit(global T *to_keys, global void *to_values, global const T *keys, global const void *values,
-                          ulong key_count, ulong value_count, global const ulong *firsts, uint shift, ulong4 order) {
+                          ulong n, global const ulong *firsts, uint shift, ulong4 order) {
     ulong next[DIGITS];
     for (size_t digit = 0; digit < DIGITS; digit++)
         next[digit] = firsts[digit * get_num_groups(0) + get_group_id(0)];
-    scatter(to_keys, to_values, keys, values, key_count, next, shift, order);
+    scatter(to_keys, to_values, keys, values, n, next, shift, order);
 }
 
 void whole_pass(global T *to_keys, global void *to_values, global const T *keys, global const void *values, ulong n,
@@ -60,16 +59,15 @@ void whole_pass(global T *to_keys, global void *to_values, global const T *keys,
 }
 
 // Sorts a single tile by all of its bits, in place.
-//@ requires key_count == value_count
 ONE_GROUP_A_TILE
 kernel void sort_tile(global T *keys, global void *values, global T *spare_keys, global void *spare_values,
-                      ulong key_count, ulong value_count, ulong4 order) {
+                      ulong n, ulong4 order) {
     for (uint shift = 0; shift < KEY_BITS; shift += 16) {
-        whole_pass(spare_keys, spare_values, keys, values, key_count, shift, order);
+        whole_pass(spare_keys, spare_values, keys, values, n, shift, order);
         if (KEY_BITS > 8) {
-            whole_pass(keys, values, spare_keys, spare_values, key_count, shift + 8, order);
+            whole_pass(keys, values, spare_keys, spare_values, n, shift + 8, order);
         } else {
-            for (size_t i = 0; i < key_count; i++) {
+            for (size_t i = 0; i < n; i++) {
                 keys[i] = spare_keys[i];
                 move(values, i, spare_values, i);
             }
