@@ -27,7 +27,18 @@ size_t tile_end(ulong n) {
     return min(tile_start() + TILE, (size_t)n);
 }
 
+// The remainder changes nothing. It tells the compiler that sums with this do not wrap, so that it
+// keeps one address and constant offsets where it would keep a register for each element.
+uint own_item(void) {
+    return (uint)get_local_id(0) % GROUP;
+}
+
 // The index of an item's `k`-th element, where neighbouring items take neighbouring elements.
 size_t striped(uint k) {
     return tile_start() + get_local_id(0) + k * GROUP;
+}
+
+// Whether `striped(k) < n`. Against a constant, the test needs no register for each index.
+bool has_striped(uint k, ulong n) {
+    return (long)(k * GROUP) < (long)n - (long)striped(0);
 }

@@ -13,7 +13,7 @@ use crate::workspace::{ProgramKey, Workspace};
 
 const DIGITS: usize = 256;
 /// The local memory of `sort_by_digit` that does not grow with the tile: `counters`, `square` and `bases`.
-const FIXED_LOCAL_MEMORY: usize = 4 * 2112 + 4 * 273 + 8 * DIGITS;
+const FIXED_LOCAL_MEMORY: usize = 4 * 8 * 288 + 4 * 273 + 8 * DIGITS;
 
 /// Sorts in ascending order, which for floats is that of [`f32::total_cmp`]. It does not wait.
 ///

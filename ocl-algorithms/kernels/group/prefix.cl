@@ -25,7 +25,7 @@ PREFIX scan_line(local PREFIX *line, uint stride) {
 
 // The sum of the values of the items before this one. The sum of all is left in `square[SQUARE - 1]`.
 PREFIX group_prefix(PREFIX value, local PREFIX *square) {
-    uint item = get_local_id(0), row = item / SIDE;
+    uint item = own_item(), row = item / SIDE;
     square[item + row] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
     if (item < SIDE)

@@ -27,7 +27,7 @@ T fold_fan(local const T *values) {
 void reduce_tile(global T *totals, global const T *x, global const T *y, bool is_product, ulong n, T identity,
                  ulong4 order, local T *shared) {
     local T *of_items = shared, *of_fans = shared + FANS;
-    uint item = get_local_id(0);
+    uint item = own_item();
 
     T v[ITEMS];
     if (tile_start() + TILE <= n) {
@@ -35,7 +35,7 @@ void reduce_tile(global T *totals, global const T *x, global const T *y, bool is
             v[k] = term(x, y, is_product, striped(k), order);
     } else {
         UNROLL for (uint k = 0; k < ITEMS; k++)
-            v[k] = striped(k) < n ? term(x, y, is_product, striped(k), order) : identity;
+            v[k] = has_striped(k, n) ? term(x, y, is_product, striped(k), order) : identity;
     }
 
 #ifdef EXPRESSION

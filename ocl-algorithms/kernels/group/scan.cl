@@ -5,12 +5,12 @@ ONE_GROUP_A_TILE
 kernel void scan(global T *sums, global const T *x, global const T *ends, ulong n, int inclusive) {
     local T tile[TILE], square[SQUARE];
     size_t group = get_group_id(0);
-    uint item = get_local_id(0);
+    uint item = own_item();
     T before = (inclusive ? ZERO : (T)0) + (group > 0 ? ends[group - 1] : ZERO);
 
     T v[ITEMS];
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        v[k] = striped(k) < n ? x[striped(k)] : ZERO;
+        v[k] = has_striped(k, n) ? x[striped(k)] : ZERO;
     UNROLL for (uint k = 0; k < ITEMS; k++)
         tile[item + k * GROUP] = v[k];
     barrier(CLK_LOCAL_MEM_FENCE);
@@ -27,6 +27,6 @@ kernel void scan(global T *sums, global const T *x, global const T *ends, ulong 
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
 
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        if (striped(k) < n)
+        if (has_striped(k, n))
             sums[striped(k)] = tile[item + k * GROUP];
 }

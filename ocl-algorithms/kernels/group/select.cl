@@ -8,7 +8,7 @@ uint kept_by_item(global const T *x, ulong n) {
             kept |= (uint)keep(x[striped(k)]) << k;
     } else {
         for (uint k = 0; k < ITEMS; k++)
-            if (striped(k) < n)
+            if (has_striped(k, n))
                 kept |= (uint)keep(x[striped(k)]) << k;
     }
     return kept;
@@ -29,7 +29,7 @@ kernel void copy_kept(global void *kept, ulong total, global const void *x, ulon
     local uint flags[GROUP], square[SQUARE];
     local ushort sources[TILE];
     size_t start = tile_start(), group = get_group_id(0);
-    uint item = get_local_id(0);
+    uint item = own_item();
     ulong first = group > 0 ? ends[group - 1] : 0;
 
     flags[item] = kept_by_item((global const T *)x, n);

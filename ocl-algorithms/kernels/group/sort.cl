@@ -10,11 +10,13 @@
 
 // Each item has 16 counters of 16 bits. Word `w` holds those of the nibbles `w` and `w + 8`.
 #define COUNTER_WORDS 8
-#define COUNTERS (COUNTER_WORDS * GROUP + COUNTER_WORDS * GROUP / 32)
+#define COUNTER_ROW (GROUP + 32)
+#define COUNTERS (COUNTER_WORDS * COUNTER_ROW)
 
-// A gap after every 32 words lets items read runs of neighbours from different banks.
-uint spread(uint i) {
-    return i + i / 32;
+// Where an item has its word `w`. All rows start in one bank, so items that pick different words do not collide.
+// A gap after every 32 items lets runs of neighbours start in different banks too.
+uint counter(uint w, uint item) {
+    return w * COUNTER_ROW + (item + item / 32);
 }
 
 uint digit_of(T key, uint shift) {
@@ -23,61 +25,66 @@ uint digit_of(T key, uint shift) {
 
 // The place of each key in the tile when that is sorted by one nibble. An item's keys are neighbours.
 void rank_keys(uint *ranks, const T *keys, uint shift, local uint *counters, local uint *square) {
-    uint item = get_local_id(0);
-    ulong seen = 0;
+    uint item = own_item();
+    // Four bits count the item's keys of each nibble, and four hold that count as it was before each key.
+    // Packed so, they leave enough registers for more groups to share a compute unit.
+    ulong seen = 0, earlier = 0;
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint field = 4 * ((uint)(keys[k] >> shift) & 15);
-        ranks[k] = (seen >> field) & 15;
+        earlier = earlier * 16 + ((seen >> field) & 15);
         seen += 1UL << field;
     }
     UNROLL for (uint w = 0; w < COUNTER_WORDS; w++)
-        counters[spread(w * GROUP + item)] = ((uint)seen >> 4 * w & 15) | ((uint)(seen >> 32) >> 4 * w & 15) << 16;
+        counters[counter(w, item)] = ((uint)seen >> 4 * w & 15) | ((uint)(seen >> 32) >> 4 * w & 15) << 16;
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // The counters lie by nibble and then by item, so their prefix sums are the places.
-    uint before[COUNTER_WORDS], sum = 0;
+    uint run = counter(item / 32, item % 32 * COUNTER_WORDS), before[COUNTER_WORDS], sum = 0;
     UNROLL for (uint w = 0; w < COUNTER_WORDS; w++) {
         before[w] = sum;
-        sum += counters[spread(item * COUNTER_WORDS + w)];
+        sum += counters[run + w];
     }
     uint prefix = group_prefix(sum, square);
     // The nibbles of the upper halves come after all of the lower ones.
     prefix += square[SQUARE - 1] << 16;
     UNROLL for (uint w = 0; w < COUNTER_WORDS; w++)
-        counters[spread(item * COUNTER_WORDS + w)] = prefix + before[w];
+        counters[run + w] = prefix + before[w];
     barrier(CLK_LOCAL_MEM_FENCE);
 
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         uint nibble = (uint)(keys[k] >> shift) & 15;
-        ranks[k] += counters[spread((nibble & 7) * GROUP + item)] >> 2 * (nibble & 8) & 0xffff;
+        uint first = counters[counter(nibble & 7, item)] >> 2 * (nibble & 8) & 0xffff;
+        ranks[k] = first + (uint)(earlier >> 4 * (ITEMS - 1 - k) & 15);
     }
 }
 
 // Sorts the tile by the nibble at `shift`. Each of `sources` goes with its key.
 void sort_by_nibble(local T *tile, local ushort *sources, uint shift, local uint *counters, local uint *square) {
-    uint item = get_local_id(0), ranks[ITEMS], from[ITEMS];
+    uint item = own_item(), ranks[ITEMS];
     T keys[ITEMS];
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
+    UNROLL for (uint k = 0; k < ITEMS; k++)
         keys[k] = tile[item * ITEMS + k];
-        if (WORDS)
-            from[k] = sources[item * ITEMS + k];
-    }
     rank_keys(ranks, keys, shift, counters, square);
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-        uint rank = min(ranks[k], (uint)TILE - 1);
-        tile[rank] = keys[k];
-        if (WORDS)
-            sources[rank] = from[k];
-    }
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        tile[min(ranks[k], (uint)TILE - 1)] = keys[k];
+#if WORDS
+    // These take the keys' registers, which is worth a barrier.
+    uint from[ITEMS];
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        from[k] = sources[item * ITEMS + k];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        sources[min(ranks[k], (uint)TILE - 1)] = from[k];
+#endif
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 // The last tile is filled up with the greatest key, which a stable sort leaves at the end.
 void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong n, ulong4 order) {
-    uint item = get_local_id(0);
+    uint item = own_item();
     T bits[ITEMS], greatest = bits_of((T)-1, order);
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        bits[k] = striped(k) < n ? keys[striped(k)] : greatest;
+        bits[k] = has_striped(k, n) ? keys[striped(k)] : greatest;
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         tile[item + k * GROUP] = key_of(bits[k], order);
         if (WORDS)
@@ -89,14 +96,14 @@ void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong
 ONE_GROUP_A_TILE
 kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, ulong4 order) {
     local uint histogram[DIGITS];
-    uint item = get_local_id(0);
+    uint item = own_item();
     T bits[ITEMS];
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        bits[k] = striped(k) < n ? keys[striped(k)] : 0;
+        bits[k] = has_striped(k, n) ? keys[striped(k)] : 0;
     histogram[item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint k = 0; k < ITEMS; k++)
-        if (striped(k) < n)
+        if (has_striped(k, n))
             atomic_inc(&histogram[digit_of(key_of(bits[k], order), shift)]);
     barrier(CLK_LOCAL_MEM_FENCE);
     counts[item * get_num_groups(0) + get_group_id(0)] = histogram[item];
@@ -111,13 +118,13 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
     local uint counters[COUNTERS], square[SQUARE];
     local ulong bases[DIGITS];
     size_t start = tile_start();
-    uint item = get_local_id(0);
+    uint item = own_item();
 
     bases[item] = firsts[item * get_num_groups(0) + get_group_id(0)];
     load_tile(tile, sources, keys, n, order);
     barrier(CLK_LOCAL_MEM_FENCE);
-    sort_by_nibble(tile, sources, shift, counters, square);
-    sort_by_nibble(tile, sources, shift + 4, counters, square);
+    UNROLL for (uint nibble = 0; nibble < 2; nibble++)
+        sort_by_nibble(tile, sources, shift + 4 * nibble, counters, square);
 
     // The first key of each digit makes its base relative to the start of the tile.
     T sorted[ITEMS];
@@ -130,12 +137,24 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
     }
     barrier(CLK_LOCAL_MEM_FENCE);
 
+    // What fills up the last tile gets the places from `n` on.
     UNROLL for (uint k = 0; k < ITEMS; k++) {
-        uint i = item + k * GROUP;
-        size_t at = bases[digit_of(sorted[k], shift)] + i, source = WORDS ? start + sources[i] : 0;
-        if (striped(k) < n && at < n && source < n) {
+        size_t at = bases[digit_of(sorted[k], shift)] + (item + k * GROUP);
+        if (at < n)
             to_keys[at] = bits_of(sorted[k], order);
-            move(to_values, at, values, source);
+    }
+
+    // All of an item's loads are in flight before its first store waits for one.
+    for (size_t word = 0; word < WORDS; word++) {
+        WORD words[ITEMS];
+        UNROLL for (uint k = 0; k < ITEMS; k++) {
+            size_t source = start + sources[WORDS ? item + k * GROUP : 0];
+            words[k] = source < n ? ((global const WORD *)values)[source * WORDS + word] : (WORD)0;
+        }
+        UNROLL for (uint k = 0; k < ITEMS; k++) {
+            size_t at = bases[digit_of(sorted[k], shift)] + (item + k * GROUP);
+            if (at < n)
+                ((global WORD *)to_values)[at * WORDS + word] = words[k];
         }
     }
 }
@@ -147,7 +166,7 @@ kernel void sort_tile(global T *keys, global void *values, global T *spare_keys,
     local T tile[TILE];
     local ushort sources[WORDS ? TILE : 1];
     local uint counters[COUNTERS], square[SQUARE];
-    uint item = get_local_id(0), length = min(n, (ulong)TILE);
+    uint item = own_item(), length = min(n, (ulong)TILE);
 
     load_tile(tile, sources, keys, n, order);
     for (uint i = item; i < length; i += GROUP)
