@@ -87,4 +87,5 @@ fn oclgrind_finds_no_race_no_bad_access_and_no_unproved_launch() {
         kernels.len() >= 10 && !kernels.iter().any(is_tested),
         "{kernels:?}"
     );
+    assert!(!text.contains("ocl_ext_checked_"), "{text}");
 }

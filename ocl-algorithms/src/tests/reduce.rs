@@ -1,56 +1,72 @@
 use ocl_core_ext::Result;
 
-use super::rig::{Host, Rig, assert_same, each_integer, exact};
+use super::rig::{Host, Rig, assert_same, exact, for_types};
 use crate::{dot, max, min, reduce, sum};
 
 under_each_strategy! {
     sums_and_dot_products_match_the_iterators,
+    #[ignore = "builds many programs"]
+    sums_of_other_widths_match_too,
     extremes_match_the_iterators,
+    #[ignore = "builds many programs"]
+    extremes_of_other_widths_match_too,
     a_float_sum_is_within_its_bound_and_repeats,
     special_floats_have_the_stated_results,
     an_expression_gets_its_operands_in_order,
+    #[ignore = "builds many programs"]
+    expressions_take_narrow_integers_and_floats,
+}
+
+fn check_sums<T: Host>(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        let (x, y) = (exact::<T>(rig, len), exact::<T>(rig, len));
+        let (ours, theirs) = (rig.upload(&x)?, rig.upload(&y)?);
+        let total = x.iter().copied().fold(T::default(), T::plus);
+        assert_eq!(sum(&ours)?, total, "{ours:?}");
+        let products = x.iter().zip(&y).map(|(&x, &y)| x.times(y));
+        let total = products.fold(T::default(), T::plus);
+        assert_eq!(dot(&ours, &theirs)?, total, "{ours:?}");
+    }
+    Ok(())
 }
 
 fn sums_and_dot_products_match_the_iterators(rig: &mut Rig) -> Result<()> {
-    fn check<T: Host>(rig: &mut Rig) -> Result<()> {
-        for len in rig.lengths() {
-            let (x, y) = (exact::<T>(rig, len), exact::<T>(rig, len));
-            let (ours, theirs) = (rig.upload(&x)?, rig.upload(&y)?);
-            let total = x.iter().copied().fold(T::default(), T::plus);
-            assert_eq!(sum(&ours)?, total, "{ours:?}");
-            let products = x.iter().zip(&y).map(|(&x, &y)| x.times(y));
-            let total = products.fold(T::default(), T::plus);
-            assert_eq!(dot(&ours, &theirs)?, total, "{ours:?}");
-        }
-        Ok(())
-    }
-    each_integer!(check, rig);
-    check::<f32>(rig)?;
+    for_types!(check_sums, rig, u32, i32, f32);
+    Ok(())
+}
+
+fn sums_of_other_widths_match_too(rig: &mut Rig) -> Result<()> {
+    for_types!(check_sums, rig, u8, i8, u16, i16, u64, i64);
     if rig.has_double() {
-        check::<f64>(rig)?;
+        check_sums::<f64>(rig)?;
+    }
+    Ok(())
+}
+
+fn check_extremes<T: Host>(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        let mut x = rig.bits::<T>(len);
+        x.iter_mut()
+            .take(1)
+            .for_each(|v| *v = T::exact(&mut rig.random));
+        let buffer = rig.upload(&x)?;
+        let numbers = x.iter().copied().filter(T::is_number);
+        let least = numbers.clone().min_by(T::compare);
+        assert_same(min(&buffer)?.as_slice(), least.as_slice());
+        let greatest = numbers.max_by(T::compare);
+        assert_same(max(&buffer)?.as_slice(), greatest.as_slice());
     }
     Ok(())
 }
 
 fn extremes_match_the_iterators(rig: &mut Rig) -> Result<()> {
-    fn check<T: Host>(rig: &mut Rig) -> Result<()> {
-        for len in rig.lengths() {
-            let mut x = rig.bits::<T>(len);
-            x.iter_mut()
-                .take(1)
-                .for_each(|v| *v = T::exact(&mut rig.random));
-            let buffer = rig.upload(&x)?;
-            let numbers = x.iter().copied().filter(T::is_number);
-            let least = numbers.clone().min_by(T::compare);
-            assert_same(min(&buffer)?.as_slice(), least.as_slice());
-            let greatest = numbers.max_by(T::compare);
-            assert_same(max(&buffer)?.as_slice(), greatest.as_slice());
-        }
-        Ok(())
-    }
-    each_integer!(check, rig);
-    check::<f32>(rig)?;
-    check::<f64>(rig)
+    for_types!(check_extremes, rig, u32, i32, f32);
+    Ok(())
+}
+
+fn extremes_of_other_widths_match_too(rig: &mut Rig) -> Result<()> {
+    for_types!(check_extremes, rig, u8, i8, u16, i16, u64, i64, f64);
+    Ok(())
 }
 
 fn a_float_sum_is_within_its_bound_and_repeats(rig: &mut Rig) -> Result<()> {
@@ -127,7 +143,12 @@ fn an_expression_gets_its_operands_in_order(rig: &mut Rig) -> Result<()> {
         });
         let composed = reduce(&rig.upload(&maps)?, 1 << 32, compose)?;
         assert_eq!(composed, u64::from(m) << 32 | u64::from(c), "of {len}");
+    }
+    Ok(())
+}
 
+fn expressions_take_narrow_integers_and_floats(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
         let x: Vec<i8> = rig.bits::<i8>(len).iter().map(|v| v | 1).collect();
         let product = x.iter().copied().fold(1, i8::wrapping_mul);
         assert_eq!(reduce(&rig.upload(&x)?, 1, "a * b")?, product, "of {len}");

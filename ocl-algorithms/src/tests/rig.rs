@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::Debug;
 use std::io::Write;
+use std::sync::Once;
 
 use ocl_core_ext::bytemuck::{Pod, cast_slice, cast_slice_mut};
 use ocl_core_ext::{Buffer, Device, Element, Float3, Padding, Queue, Result};
@@ -27,8 +28,12 @@ impl Rig {
     pub fn new(strategy: Strategy) -> Self {
         FORCED.set(Some(strategy));
         let seed = std::env::var("ALGORITHMS_SEED").map_or(1, |seed| seed.parse().unwrap());
+        let device = Device::best().unwrap();
+        static NAMED: Once = Once::new();
+        // The harness hides `eprintln!` of a test that passes.
+        NAMED.call_once(|| writeln!(std::io::stderr(), "on {device}, with seed {seed}").unwrap());
         Self {
-            queue: Queue::new(&Device::best().unwrap()).unwrap(),
+            queue: Queue::new(&device).unwrap(),
             random: fastrand::Rng::with_seed(seed),
         }
     }
@@ -72,7 +77,6 @@ impl Rig {
         let has = self.queue.device().info().has_extension("cl_khr_fp64");
         if !has {
             let test = std::thread::current().name().unwrap_or_default().to_owned();
-            // The harness hides `eprintln!` of a test that passes.
             let _ = writeln!(std::io::stderr(), "{test} leaves out what needs `double`");
         }
         has
@@ -125,16 +129,13 @@ macro_rules! floats {
 integers!(u8, u16, u32, u64, i8, i16, i32, i64);
 floats!(f32, f64);
 
-/// Calls a generic function for each integer type.
-macro_rules! each_integer {
-    ($check:ident, $rig:expr) => {
-        each_integer!($check, $rig, u8 u16 u32 u64 i8 i16 i32 i64)
-    };
-    ($check:ident, $rig:expr, $($integer:ty)*) => {
-        $($check::<$integer>($rig)?;)*
+/// Calls a generic function for each of some types.
+macro_rules! for_types {
+    ($check:ident, $rig:expr, $($number:ty),*) => {
+        $($check::<$number>($rig)?;)*
     };
 }
-pub(super) use each_integer;
+pub(super) use for_types;
 
 pub fn exact<T: Host>(rig: &mut Rig, len: usize) -> Vec<T> {
     (0..len).map(|_| T::exact(&mut rig.random)).collect()

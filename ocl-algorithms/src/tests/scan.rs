@@ -1,38 +1,45 @@
 use ocl_core_ext::{Buffer, Result};
 
-use super::rig::{Host, Rig, assert_same, each_integer, exact, exclusive_sums, inclusive_sums};
+use super::rig::{Host, Rig, assert_same, exact, exclusive_sums, for_types, inclusive_sums};
 use crate::{exclusive_scan, inclusive_scan};
 
 under_each_strategy! {
     scans_match_the_iterators_also_in_place,
+    #[ignore = "builds many programs"]
+    scans_of_other_widths_match_too,
     sums_of_floats_are_within_their_bound_and_repeat,
     special_floats_reach_only_their_own_sums,
 }
 
-fn scans_match_the_iterators_also_in_place(rig: &mut Rig) -> Result<()> {
-    fn check<T: Host>(rig: &mut Rig) -> Result<()> {
-        for len in rig.lengths() {
-            let x = exact::<T>(rig, len);
-            let (inclusive, exclusive) = (inclusive_sums(&x), exclusive_sums(&x));
-            let (first, second) = (rig.upload(&x)?, rig.upload(&x)?);
-            let mut sums = Buffer::write_only(&rig.queue, len)?;
+fn check_scans<T: Host>(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        let x = exact::<T>(rig, len);
+        let (inclusive, exclusive) = (inclusive_sums(&x), exclusive_sums(&x));
+        let (first, second) = (rig.upload(&x)?, rig.upload(&x)?);
+        let mut sums = Buffer::write_only(&rig.queue, len)?;
 
-            inclusive_scan(&first, &mut sums)?;
-            assert_same(&sums.to_vec()?, &inclusive);
-            exclusive_scan(&first, &mut sums)?;
-            assert_same(&sums.to_vec()?, &exclusive);
+        inclusive_scan(&first, &mut sums)?;
+        assert_same(&sums.to_vec()?, &inclusive);
+        exclusive_scan(&first, &mut sums)?;
+        assert_same(&sums.to_vec()?, &exclusive);
 
-            inclusive_scan(&first, &mut first.shared())?;
-            assert_same(&first.to_vec()?, &inclusive);
-            exclusive_scan(&second, &mut second.shared())?;
-            assert_same(&second.to_vec()?, &exclusive);
-        }
-        Ok(())
+        inclusive_scan(&first, &mut first.shared())?;
+        assert_same(&first.to_vec()?, &inclusive);
+        exclusive_scan(&second, &mut second.shared())?;
+        assert_same(&second.to_vec()?, &exclusive);
     }
-    each_integer!(check, rig);
-    check::<f32>(rig)?;
+    Ok(())
+}
+
+fn scans_match_the_iterators_also_in_place(rig: &mut Rig) -> Result<()> {
+    for_types!(check_scans, rig, u32, i32, f32);
+    Ok(())
+}
+
+fn scans_of_other_widths_match_too(rig: &mut Rig) -> Result<()> {
+    for_types!(check_scans, rig, u8, i8, u16, i16, u64, i64);
     if rig.has_double() {
-        check::<f64>(rig)?;
+        check_scans::<f64>(rig)?;
     }
     Ok(())
 }

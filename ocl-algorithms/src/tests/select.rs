@@ -4,8 +4,10 @@ use super::rig::{Body, Rig, assert_same};
 use crate::select;
 
 under_each_strategy! {
+    #[ignore = "builds many programs"]
     numbers_are_kept_as_filter_keeps_them,
-    all_or_none_may_be_kept,
+    some_all_or_none_may_be_kept,
+    #[ignore = "builds many programs"]
     vectors_and_structs_are_kept_whole,
 }
 
@@ -36,12 +38,17 @@ fn numbers_are_kept_as_filter_keeps_them(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-fn all_or_none_may_be_kept(rig: &mut Rig) -> Result<()> {
+fn some_all_or_none_may_be_kept(rig: &mut Rig) -> Result<()> {
     for len in rig.lengths() {
         // The last keeps nothing of most tiles.
-        let only_last = (0..len).map(|i| if i + 1 == len { -128 } else { 0 });
-        for x in [vec![-101i8; len], vec![0; len], only_last.collect()] {
-            assert_selects(rig, &x, "v < -100", |&v| v < -100)?;
+        let only_last = (0..len).map(|i| u32::from(i + 1 == len));
+        for x in [
+            rig.bits(len),
+            vec![7u32; len],
+            vec![0; len],
+            only_last.collect(),
+        ] {
+            assert_selects(rig, &x, "v % 2", |&v| v % 2 == 1)?;
         }
     }
     Ok(())

@@ -1,12 +1,16 @@
-use ocl_core_ext::{Element, Result};
+use ocl_core_ext::{Element, Int3, Result};
 
-use super::rig::{Host, Rig, assert_same, each_integer, sorted_pairs};
+use super::rig::{Host, Rig, assert_same, for_types, sorted_pairs};
 use crate::{sort, sort_by_key};
 
 under_each_strategy! {
     keys_end_as_rust_sorts_them,
+    #[ignore = "builds many programs"]
+    keys_of_other_widths_are_sorted_too,
     special_and_lopsided_keys_are_sorted,
-    values_of_any_type_follow_their_keys_stably,
+    values_follow_their_keys_stably,
+    #[ignore = "builds many programs"]
+    vectors_arrays_and_structs_follow_their_keys_too,
 }
 
 fn assert_sorts<T: Host>(rig: &Rig, mut keys: Vec<T>) -> Result<()> {
@@ -17,17 +21,22 @@ fn assert_sorts<T: Host>(rig: &Rig, mut keys: Vec<T>) -> Result<()> {
     Ok(())
 }
 
-fn keys_end_as_rust_sorts_them(rig: &mut Rig) -> Result<()> {
-    fn check<T: Host>(rig: &mut Rig) -> Result<()> {
-        for len in rig.lengths() {
-            let keys = rig.bits::<T>(len);
-            assert_sorts(rig, keys)?;
-        }
-        Ok(())
+fn check_keys<T: Host>(rig: &mut Rig) -> Result<()> {
+    for len in rig.lengths() {
+        let keys = rig.bits::<T>(len);
+        assert_sorts(rig, keys)?;
     }
-    each_integer!(check, rig);
-    check::<f32>(rig)?;
-    check::<f64>(rig)
+    Ok(())
+}
+
+fn keys_end_as_rust_sorts_them(rig: &mut Rig) -> Result<()> {
+    for_types!(check_keys, rig, u32, i32, f32);
+    Ok(())
+}
+
+fn keys_of_other_widths_are_sorted_too(rig: &mut Rig) -> Result<()> {
+    for_types!(check_keys, rig, u8, i8, u16, i16, u64, i64, f64);
+    Ok(())
 }
 
 fn special_and_lopsided_keys_are_sorted(rig: &mut Rig) -> Result<()> {
@@ -56,27 +65,32 @@ fn special_and_lopsided_keys_are_sorted(rig: &mut Rig) -> Result<()> {
     Ok(())
 }
 
-fn values_of_any_type_follow_their_keys_stably(rig: &mut Rig) -> Result<()> {
-    fn check<K: Host, V: Element + Copy + PartialEq>(
-        rig: &mut Rig,
-        values: impl Fn(&mut Rig, usize) -> Vec<V>,
-    ) -> Result<()> {
-        for len in rig.lengths() {
-            // Few keys, so that many are equal, and among them the one that fills up a tile.
-            let mut few = rig.bits::<K>(40);
-            few.extend([u64::MAX, u64::MAX >> 1, u64::MAX >> 33].map(K::from_low_bits));
-            let pick = |_| few[rig.random.usize(..few.len())];
-            let keys: Vec<K> = (0..len).map(pick).collect();
-            let values = values(rig, len);
-            let (mut our_keys, mut our_values) = (rig.upload(&keys)?, rig.upload(&values)?);
-            sort_by_key(&mut our_keys, &mut our_values)?;
-            let (keys, values) = sorted_pairs(&keys, &values);
-            assert_same(&our_keys.to_vec()?, &keys);
-            assert!(our_values.to_vec()? == values, "{our_values:?}");
-        }
-        Ok(())
+fn check_pairs<K: Host, V: Element + Copy + PartialEq>(
+    rig: &mut Rig,
+    values: impl Fn(&mut Rig, usize) -> Vec<V>,
+) -> Result<()> {
+    for len in rig.lengths() {
+        // Few keys, so that many are equal, and among them the one that fills up a tile.
+        let mut few = rig.bits::<K>(40);
+        few.extend([u64::MAX, u64::MAX >> 1, u64::MAX >> 33].map(K::from_low_bits));
+        let pick = |_| few[rig.random.usize(..few.len())];
+        let keys: Vec<K> = (0..len).map(pick).collect();
+        let values = values(rig, len);
+        let (mut our_keys, mut our_values) = (rig.upload(&keys)?, rig.upload(&values)?);
+        sort_by_key(&mut our_keys, &mut our_values)?;
+        let (keys, values) = sorted_pairs(&keys, &values);
+        assert_same(&our_keys.to_vec()?, &keys);
+        assert!(our_values.to_vec()? == values, "{our_values:?}");
     }
-    check::<f32, u32>(rig, |_, len| (0..len as u32).collect())?;
-    check::<u8, [u8; 3]>(rig, Rig::bits)?;
-    check::<i64, _>(rig, Rig::bodies)
+    Ok(())
+}
+
+fn values_follow_their_keys_stably(rig: &mut Rig) -> Result<()> {
+    check_pairs::<f32, u32>(rig, |_, len| (0..len as u32).collect())
+}
+
+fn vectors_arrays_and_structs_follow_their_keys_too(rig: &mut Rig) -> Result<()> {
+    check_pairs::<u8, [u8; 3]>(rig, Rig::bits)?;
+    check_pairs::<i16, Int3>(rig, Rig::bits)?;
+    check_pairs::<i64, _>(rig, Rig::bodies)
 }

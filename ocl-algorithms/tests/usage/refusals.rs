@@ -110,5 +110,13 @@ fn too_little_memory_changes_nothing() -> Result<()> {
     let all = alg::select(&keys, "v < 10")?;
     assert_eq!(all.len(), LEN);
     assert_fails(alg::select(&keys, "v < 10"), ErrorKind::OutOfMemory, &[]);
+
+    // A buffer of the user's own finds room only once the idle copy is freed.
+    drop(all);
+    alg::sort(&mut keys)?;
+    queue.finish()?;
+    assert_fails(keys.try_clone(), ErrorKind::OutOfMemory, &[]);
+    alg::clear_cache();
+    assert_eq!(keys.try_clone()?.get(LEN - 1)?, 9);
     Ok(())
 }
