@@ -30,7 +30,8 @@ struct DeviceState {
 impl Device {
     /// Every device of every platform, in the order that an index in `OCL_DEVICE` counts.
     ///
-    /// With no device, the error says what to install.
+    /// # Errors
+    /// There is no OpenCL library or no device. The error has the kind `NoDevice`, and says what to install.
     pub fn all() -> Result<Vec<Self>> {
         driver::process::admit()?;
         // A failure is not kept, since it may be that of a race with another library's first call.
@@ -55,6 +56,9 @@ impl Device {
     ///
     /// The environment variable `OCL_DEVICE` overrides the choice with an index into [`all`](Self::all),
     /// a type (`gpu`, `cpu`, `accelerator`), or part of a device's or platform's name, in any case.
+    ///
+    /// # Errors
+    /// As for [`all`](Self::all), and if `OCL_DEVICE` matches no device. That error lists the devices.
     pub fn best() -> Result<Self> {
         let all = Self::all()?;
         let wish = std::env::var_os("OCL_DEVICE").unwrap_or_default();

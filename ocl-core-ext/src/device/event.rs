@@ -80,10 +80,11 @@ impl Event {
         })
     }
 
-    /// Waits for the command, and returns its error if it failed.
+    /// Waits for the command.
     ///
-    /// That of a launch is its [fault](crate::Error::fault), if it has one. Otherwise it is the fault of an
-    /// earlier launch that no call has returned.
+    /// # Errors
+    /// The command failed, or it is a launch that had a [fault](crate::Error::fault). Otherwise, an earlier
+    /// launch had a fault that no call has returned.
     pub fn wait(&self) -> Result<()> {
         self.wait_without_faults()?;
         self.queue.take_faults(self.covered, self.own.as_deref())
@@ -104,6 +105,9 @@ impl Event {
     /// After `false` the device counts as overdue until this command ends. Meanwhile no drop waits
     /// for it, and the end of the process waits 3 seconds at most. What is dropped is freed when the
     /// command has ended, or at the next allocation once there are 32 MiB of it.
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait), once the command has ended. A timeout is no error.
     pub fn wait_timeout(&self, timeout: Duration) -> Result<bool> {
         let context = self.queue.context().id();
         if !self.is_complete()? {
@@ -116,7 +120,10 @@ impl Event {
         Ok(true)
     }
 
-    /// Whether the command has ended, or its error if it failed. This sends it to the device, and does not wait.
+    /// Whether the command has ended. This sends it to the device, and does not wait.
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait), once the command has ended.
     pub fn is_complete(&self) -> Result<bool> {
         self.queue.flush_through(self.number)?;
         // A status is no point of synchronisation. A wait is, and returns at once here.
@@ -124,6 +131,9 @@ impl Event {
     }
 
     /// Waits for the command, and returns the time that the device spent on it.
+    ///
+    /// # Errors
+    /// As for [`wait`](Self::wait), and if the queue does not allow timing.
     pub fn duration(&self) -> Result<Duration> {
         self.queue.require_timing()?;
         self.wait()?;

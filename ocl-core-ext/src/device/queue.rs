@@ -49,6 +49,9 @@ struct QueueState {
 
 impl Queue {
     /// Makes a queue, which allows timing.
+    ///
+    /// # Errors
+    /// The driver cannot make a context or a queue for the device.
     pub fn new(device: &Device) -> Result<Self> {
         Self::create(&device.context()?.raw, device)
     }
@@ -103,6 +106,9 @@ impl Queue {
     }
 
     /// Sends the enqueued commands to the device, without waiting for them.
+    ///
+    /// # Errors
+    /// The driver refuses, as when the device is lost.
     pub fn flush(&self) -> Result<()> {
         self.latest().flush()
     }
@@ -125,7 +131,8 @@ impl Queue {
 
     /// Waits for the commands that are enqueued so far, and not for those that other threads add meanwhile.
     ///
-    /// It returns the [fault](Error::fault) of any of them that no earlier call has returned.
+    /// # Errors
+    /// One of them had a [fault](Error::fault) that no earlier call has returned, or the device is lost.
     pub fn finish(&self) -> Result<()> {
         self.finish_with(None)
     }

@@ -12,6 +12,10 @@ impl From<&Device> for ocl::Device {
 impl TryFrom<ocl::Queue> for Queue {
     type Error = Error;
 
+    /// Adopts the queue, with its context.
+    ///
+    /// # Errors
+    /// It runs out of order, or the driver has already ended its context.
     fn try_from(queue: ocl::Queue) -> Result<Self> {
         Self::adopt(queue)
     }
@@ -20,6 +24,10 @@ impl TryFrom<ocl::Queue> for Queue {
 impl TryFrom<&ocl::Queue> for Queue {
     type Error = Error;
 
+    /// Adopts a clone of the queue.
+    ///
+    /// # Errors
+    /// As for the queue itself.
     fn try_from(queue: &ocl::Queue) -> Result<Self> {
         queue.clone().try_into()
     }

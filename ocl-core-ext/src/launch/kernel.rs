@@ -32,6 +32,10 @@ pub struct Kernel(pub(super) Arc<Instance>);
 
 impl Program {
     /// The kernel of this name, with no static arguments and no statistics yet.
+    ///
+    /// # Errors
+    /// The program has no such kernel, its signature or annotations have a mistake, or the device lacks
+    /// what it needs. In a checked program, also if its body has a mistake or needs `unsafe`.
     pub fn kernel(&self, name: &str) -> Result<Kernel> {
         let (queue, built) = self.first();
         Ok(Kernel(Arc::new(Instance::new(
@@ -62,6 +66,9 @@ impl Kernel {
 
     /// Sets or replaces an argument for every launch that does not give its own. The kernel keeps it
     /// alive, and [`args!`](crate::args) passes over its parameter.
+    ///
+    /// # Errors
+    /// There is no such parameter, the annotations compute it, or a launch would refuse the value.
     pub fn set_static<'a>(&self, param: impl ParamKey, value: impl Argument<'a>) -> Result<()> {
         let signature = self.0.signature();
         StaticArgs::new(signature, &self.0.queue, &mut lock(&self.0.state).statics)
@@ -69,6 +76,9 @@ impl Kernel {
     }
 
     /// Lets go of a static argument. A matrix is named by its pointer.
+    ///
+    /// # Errors
+    /// There is no such parameter, or it is one of a matrix's integers.
     pub fn clear_static(&self, param: impl ParamKey) -> Result<()> {
         let index = param.find(&self.0.contract)?;
         lock(&self.0.state).statics.clear(&self.0.contract, index)
@@ -144,6 +154,9 @@ impl Kernel {
     }
 
     /// Starts keeping [`statistics`](Self::statistics), at the cost of an event for each launch.
+    ///
+    /// # Errors
+    /// The kernel's queue does not allow timing.
     pub fn enable_profiling(&self) -> Result<()> {
         self.0.queue.require_timing()?;
         lock(&self.0.state).is_profiling = true;

@@ -98,6 +98,9 @@ impl Profiler {
     /// Waits for the commands collected so far, and writes them as a trace with a track per queue.
     ///
     /// The format is Chrome's JSON trace events, which Perfetto opens.
+    ///
+    /// # Errors
+    /// The file cannot be written.
     pub fn write_trace(&self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
         File::create(path)

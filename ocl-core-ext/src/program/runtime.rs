@@ -58,8 +58,9 @@ impl Program {
     /// # Ok::<(), ocl_core_ext::Error>(())
     /// ```
     ///
-    /// A kernel that has a mistake or needs `unsafe` is an error of [`kernel`](Self::kernel), and leaves
-    /// the others usable. If no kernel is left, it is an error here.
+    /// # Errors
+    /// As for [`build`](Self::build), and if every kernel has a mistake or needs `unsafe`. Where only some
+    /// do, each is an error of [`kernel`](Self::kernel), and the others are usable.
     pub fn build_checked(queue: &Queue, source: &Source, options: &str) -> Result<Self> {
         Ok(Self {
             builds: vec![read(queue, source.clone(), (options, true), None)?],
@@ -68,6 +69,10 @@ impl Program {
     }
 
     /// Builds `source` for the queue's device. `-D` and `-I` in `options` work as for a C compiler.
+    ///
+    /// # Errors
+    /// The source cannot be read, as when an include is missing, or the driver does not build it. The
+    /// error quotes the mistake or the driver's log.
     ///
     /// # Safety
     /// The kernels stay inside their arguments in every launch that is made of them.
@@ -79,6 +84,9 @@ impl Program {
     /// Builds `source` for the devices of several queues, which may belong to different platforms.
     ///
     /// The other methods speak of the first; [`on`](Self::on) picks another.
+    ///
+    /// # Errors
+    /// As for [`build`](Self::build) on any of the devices, and if there is no queue.
     ///
     /// # Safety
     /// As for [`build`](Self::build).
@@ -102,6 +110,9 @@ impl Program {
     }
 
     /// The same program with kernels that launch on `queue`, whose device it was built for.
+    ///
+    /// # Errors
+    /// It was not built for the queue's device and context.
     pub fn on(&self, queue: &Queue) -> Result<Self> {
         let found = self
             .builds
@@ -138,6 +149,9 @@ impl Program {
     }
 
     /// The driver's binary in a checked frame, with the source, its includes and the options.
+    ///
+    /// # Errors
+    /// The driver gives no binary.
     pub fn to_binary(&self) -> Result<Vec<u8>> {
         let (queue, built) = self.first();
         let (compiled, source) = (&built.compiled, &built.origin.source);
@@ -175,6 +189,9 @@ impl Program {
     /// Loads what [`to_binary`](Self::to_binary) returned. Damaged bytes never reach the driver.
     ///
     /// On another device or driver the program is built again from the source inside. A checked program stays checked.
+    ///
+    /// # Errors
+    /// The bytes are damaged or from a later release, or the source inside does not build on this device.
     ///
     /// # Safety
     /// As for [`build`](Self::build), and the bytes come from someone whose code you would run.

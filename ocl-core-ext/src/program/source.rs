@@ -50,6 +50,9 @@ impl Source {
 
     /// A source from a file, in UTF-8 or, with a byte order mark, UTF-16. Comments may be in any
     /// encoding. What it includes is read when it is built.
+    ///
+    /// # Errors
+    /// The file cannot be read.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref().to_string_lossy();
         match Disk::default().read(&path) {
@@ -76,6 +79,9 @@ impl Source {
     }
 
     /// Adds a file, as [`from_file`](Self::from_file) reads it.
+    ///
+    /// # Errors
+    /// The file cannot be read. The source is then unchanged.
     pub fn append_file(&mut self, path: impl AsRef<Path>) -> Result<()> {
         self.append_source(&Self::from_file(path)?);
         Ok(())

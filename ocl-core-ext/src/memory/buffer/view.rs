@@ -27,7 +27,8 @@ impl<T: Element, A, H> Buffer<T, A, H> {
     ///
     /// The driver has a sub-buffer for it only if it starts at a multiple of the device's
     /// [`base_alignment`](crate::DeviceInfo::base_alignment). Otherwise [`as_ptr`](Self::as_ptr) is null, and
-    /// a use that needs one, such as an image over it, is an error that names the alignment.
+    /// a use that needs one, such as an image over it, is an error that names the alignment. A kernel is
+    /// given an offset in its place, and the first such launch waits while that variant of it is built.
     ///
     /// # Errors
     /// The range leaves the buffer.
