@@ -4,8 +4,8 @@ use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use boml::table::TomlTable;
 use proc_macro2::{Group, Ident, TokenStream, TokenTree};
-use toml_span::Value;
 
 const PACKAGE: &str = "ocl-core-ext";
 /// What generated code says, until [`rename`] has seen it.
@@ -23,54 +23,68 @@ pub fn name() -> String {
 /// What the package in `folder` renames the library to, unless it has it under its own name or not at all.
 fn renamed_in(folder: &Path) -> Option<String> {
     let text = manifest_in(folder)?;
-    let manifest = toml_span::parse(&text).ok()?;
-    let targets = entries(manifest.pointer("/target")).map(|(_, target)| target);
-    let dependencies: Vec<_> = (targets.chain([&manifest]))
-        .flat_map(|holder| TABLES.map(|table| holder.pointer(&format!("/{table}"))))
-        .flat_map(entries)
-        .collect();
-    if dependencies.iter().any(|&(name, _)| name == PACKAGE) {
-        return None;
+    let manifest = boml::parse(&text).ok()?;
+    let targets = tables(&manifest, "target").map(|(_, target)| target);
+    let mut lists = Vec::new();
+    for holder in targets.chain([&*manifest]) {
+        for list in TABLES {
+            if holder
+                .get_table(list)
+                .is_ok_and(|list| list.contains_key(PACKAGE))
+            {
+                return None;
+            }
+            lists.push((holder, list));
+        }
     }
     let inherited = LazyCell::new(|| {
-        let root = manifest
-            .pointer("/package/workspace")
-            .and_then(Value::as_str);
+        let package = manifest.get_table("package");
+        let root = package.and_then(|package| package.get_string("workspace"));
         let start = root.map_or(folder.into(), |root| folder.join(root));
         start
             .ancestors()
             .find_map(workspace_names)
             .unwrap_or_default()
     });
-    let (name, _) = dependencies.into_iter().find(|&(name, dependency)| {
+    let dependencies = lists
+        .into_iter()
+        .flat_map(|(holder, list)| tables(holder, list));
+    let ours = dependencies.filter(|&(name, dependency)| {
         is_library(dependency)
-            || dependency.has_key("workspace") && inherited.iter().any(|known| known == name)
-    })?;
-    Some(name.replace('-', "_"))
+            || dependency.contains_key("workspace") && inherited.iter().any(|known| known == name)
+    });
+    // A table has no order.
+    ours.map(|(name, _)| name.replace('-', "_")).min()
 }
 
 /// The names that a workspace renames the library to, if its root is in `folder`.
 fn workspace_names(folder: &Path) -> Option<Vec<String>> {
     let text = manifest_in(folder)?;
-    let manifest = toml_span::parse(&text).ok()?;
-    let dependencies = entries(manifest.pointer("/workspace")?.pointer("/dependencies"));
+    let manifest = boml::parse(&text).ok()?;
+    let dependencies = tables(manifest.get_table("workspace").ok()?, "dependencies");
     let ours = dependencies.filter(|(_, dependency)| is_library(dependency));
     Some(ours.map(|(name, _)| name.into()).collect())
 }
 
 fn manifest_in(folder: &Path) -> Option<String> {
-    fs::read_to_string(folder.join("Cargo.toml")).ok()
+    let text = fs::read_to_string(folder.join("Cargo.toml")).ok()?;
+    Some(text.trim_start_matches('\u{feff}').into())
 }
 
-fn is_library(dependency: &Value<'_>) -> bool {
-    dependency.pointer("/package").and_then(Value::as_str) == Some(PACKAGE)
+fn is_library(dependency: &TomlTable<'_>) -> bool {
+    dependency.get_string("package").ok() == Some(PACKAGE)
 }
 
-fn entries<'a, 'de>(
-    table: Option<&'a Value<'de>>,
-) -> impl Iterator<Item = (&'a str, &'a Value<'de>)> {
-    let entries = table.and_then(Value::as_table).into_iter().flatten();
-    entries.map(|(key, value)| (&*key.name, value))
+/// The entries of the table `key` that are tables themselves.
+fn tables<'a, 'de>(
+    holder: &'a TomlTable<'de>,
+    key: &str,
+) -> impl Iterator<Item = (&'a str, &'a TomlTable<'de>)> + use<'a, 'de> {
+    let entries = holder
+        .get_table(key)
+        .into_iter()
+        .flat_map(|table| table.iter());
+    entries.filter_map(|(name, value)| Some((name.as_str(), value.as_table()?)))
 }
 
 /// Has the paths that start with `::ocl_core_ext` start with `name`.
@@ -124,8 +138,10 @@ mod tests {
             "[dependencies]\nocl = '0.19'\nmy-cl = { package = 'ocl-core-ext' }",
             "[dev-dependencies.my-cl]\npackage = \"ocl-core-ext\"",
             "[target.'cfg(unix)'.build-dependencies]\nmy_cl.package = 'ocl-core-ext'",
+            "\u{feff}[package]\r\nauthors = [\r\n'Zoë', # ü\r\n]\r\n[[bin]]\r\n[dependencies] # é\r\nmy-cl.package = 'ocl-core-ext'\r\n",
+            "[dependencies]\nmy-cl = {\n  package = 'ocl-core-ext', # TOML 1.1\n}",
         ] {
-            assert_eq!(renamed(&[("member", text)]).unwrap(), "my_cl", "{text}");
+            assert_eq!(renamed(&[("member", text)]), Some("my_cl".into()), "{text}");
         }
     }
 

@@ -18,15 +18,20 @@ impl<T: Element + ocl::OclPrm> OclElement for T {
 }
 
 macro_rules! vectors {
-    ($($family:ident)*) => {$(vectors!($family: 2 3 4 8 16);)*};
-    ($family:ident: $($lanes:literal)*) => { paste::paste! {$(
-        impl OclElement for ocl::prm::[<$family $lanes>] {
-            type Ours = vector::[<$family $lanes>];
+    ($($name:ident)*) => {$(
+        impl OclElement for ocl::prm::$name {
+            type Ours = vector::$name;
         }
-    )*}};
+    )*};
 }
 
-vectors!(Char Uchar Short Ushort Int Uint Long Ulong Float Double);
+vectors! {
+    Char2 Char3 Char4 Char8 Char16 Uchar2 Uchar3 Uchar4 Uchar8 Uchar16
+    Short2 Short3 Short4 Short8 Short16 Ushort2 Ushort3 Ushort4 Ushort8 Ushort16
+    Int2 Int3 Int4 Int8 Int16 Uint2 Uint3 Uint4 Uint8 Uint16
+    Long2 Long3 Long4 Long8 Long16 Ulong2 Ulong3 Ulong4 Ulong8 Ulong16
+    Float2 Float3 Float4 Float8 Float16 Double2 Double3 Double4 Double8 Double16
+}
 
 fn require_context(context: usize, queue: &Queue, what: &str) -> Result<()> {
     if context != queue.context().as_ptr().addr() {

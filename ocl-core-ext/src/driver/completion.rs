@@ -3,11 +3,11 @@
 //! A callback runs on the thread that the driver's queues need, so it only sets a flag. Wakers are
 //! the user's code, which may wait for a queue, and run on threads of the library.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Condvar, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, OnceLock, PoisonError};
 use std::task::Waker;
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ const WAKING_THREADS: usize = 4;
 
 /// The commands that have a callback, by the address of their event. A driver keeps each callback
 /// until its command ends, so however often a command is polled, it gets one.
-static WATCHED: Mutex<BTreeMap<usize, Arc<Completion>>> = Mutex::new(BTreeMap::new());
+static WATCHED: LazyLock<Mutex<HashMap<usize, Arc<Completion>>>> = LazyLock::new(Mutex::default);
 
 /// The end of one command.
 pub(crate) struct Completion {
@@ -40,7 +40,7 @@ pub(crate) struct Completion {
 
 #[derive(Default)]
 struct Waiting {
-    wakers: BTreeMap<u64, Waker>,
+    wakers: HashMap<u64, Waker>,
     overdue: Option<Overdue>,
 }
 

@@ -4,11 +4,11 @@
 //! a buffer would hang a program before it could report its timeout. A context is unresponsive while
 //! one of its devices is gone, or while a command that outlasted a timed wait has still not ended.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::ffi::c_void;
 use std::ptr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{LazyLock, Mutex};
 use std::time::{Duration, Instant};
 
 use ocl::ffi;
@@ -26,7 +26,7 @@ const MAX_DEFERRED: usize = 32 << 20;
 const LEAST_BYTES: usize = 32 << 10;
 
 /// The contexts that have overdue commands or deferred releases.
-static BACKLOGS: Mutex<BTreeMap<ContextId, Backlog>> = Mutex::new(BTreeMap::new());
+static BACKLOGS: LazyLock<Mutex<HashMap<ContextId, Backlog>>> = LazyLock::new(Mutex::default);
 static HAS_BACKLOGS: AtomicBool = AtomicBool::new(false);
 /// The addresses of the remote devices that have had a queue. Other drivers report a lost device themselves.
 static REMOTE_DEVICES: Mutex<Vec<usize>> = Mutex::new(Vec::new());
@@ -92,7 +92,7 @@ pub(super) fn is_possible() -> bool {
 }
 
 /// The address of a live context, for as long as the object that it was asked of lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ContextId(pub(super) usize);
 
 /// Keeps a context unresponsive until it is dropped, which calls nothing of the driver.

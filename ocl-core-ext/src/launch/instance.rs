@@ -1,6 +1,5 @@
 //! What the clones of a kernel share: its rules, the driver's objects, and its state.
 
-use std::collections::BTreeSet;
 use std::io::Write;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
@@ -63,7 +62,7 @@ impl Instance {
     /// Builds the general entry, or says once why there is none.
     #[cold]
     fn sanitise(&self) -> bool {
-        static SAID: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        static SAID: Mutex<Vec<String>> = Mutex::new(Vec::new());
         let Err(why) = self.entry(EntryPoint::General) else {
             return true;
         };
@@ -71,8 +70,10 @@ impl Instance {
             "ocl-core-ext: OCL_CHECK cannot cover `{}`: {why}\n",
             self.contract.name
         );
-        if lock(&SAID).insert(line.clone()) {
+        let mut said = lock(&SAID);
+        if !said.contains(&line) {
             let _ = std::io::stderr().write_all(line.as_bytes());
+            said.push(line);
         }
         false
     }

@@ -1,6 +1,6 @@
 //! Collects the times of commands as they end, without waiting and in bounded memory.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{HashMap, VecDeque};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -200,7 +200,7 @@ impl Recorder {
     /// The records, once the commands recorded so far have ended. Other threads go on meanwhile.
     pub(super) fn settled(&self) -> MutexGuard<'_, Records> {
         // A queue runs in order, so its last command ends after all of its others.
-        let mut last = BTreeMap::new();
+        let mut last = HashMap::new();
         let records = lock(&self.records);
         let recorded = records.collected + records.pending.len();
         for pending in records.pending.iter().rev() {

@@ -1,6 +1,6 @@
 //! A program on one device, with what the front end knows of it.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use ocl_core_ext_compiler::contract::{Contract, Question, Text};
@@ -25,7 +25,7 @@ pub(crate) struct Built {
     pub(super) used_disk: bool,
     pub variants: Specialisations,
     /// By name, the objects of kernels that were dropped.
-    pub(super) spare: Mutex<BTreeMap<Text, Handles>>,
+    pub(super) spare: Mutex<HashMap<Text, Handles>>,
 }
 
 impl Built {

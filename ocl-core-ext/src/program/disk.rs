@@ -23,7 +23,21 @@ pub(crate) fn root() -> Option<PathBuf> {
     let chosen = std::env::var_os("OCL_CACHE_DIR").filter(|path| !path.is_empty());
     chosen
         .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("ocl-core-ext")))
+        .or_else(|| Some(user_cache()?.join("ocl-core-ext")))
+}
+
+/// The folder that the system has for a user's caches.
+fn user_cache() -> Option<PathBuf> {
+    let absolute = |path: Option<PathBuf>| path.filter(|path| path.is_absolute());
+    let variable = |name| absolute(std::env::var_os(name).map(PathBuf::from));
+    let at_home = |folder| Some(absolute(std::env::home_dir())?.join(folder));
+    if cfg!(windows) {
+        variable("LOCALAPPDATA").or_else(|| at_home(r"AppData\Local"))
+    } else if cfg!(target_vendor = "apple") {
+        at_home("Library/Caches")
+    } else {
+        variable("XDG_CACHE_HOME").or_else(|| at_home(".cache"))
+    }
 }
 
 /// Writes a file so that a reader sees the old one or the whole new one.

@@ -2,6 +2,7 @@
 
 pub(crate) mod background;
 mod binding;
+mod blake2b;
 mod built;
 mod compile;
 pub(crate) mod disk;

@@ -1,8 +1,7 @@
 //! Host memory that a device can reach directly.
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 use std::ptr::NonNull;
 use std::sync::Mutex;
 use std::{fmt, slice};
@@ -12,16 +11,13 @@ use crate::driver::{EventOutput, MapFlags, Mem, MemFlags, Result};
 use crate::memory::region::Region;
 use crate::types::{Element, bytes_of, bytes_of_mut};
 
-/// The start and the end of each live [`Pinned`].
-static RANGES: Mutex<BTreeMap<usize, usize>> = Mutex::new(BTreeMap::new());
+/// The addresses of each live [`Pinned`].
+static RANGES: Mutex<Vec<Range<usize>>> = Mutex::new(Vec::new());
 
 /// Whether a slice lies in pinned memory, and so gains nothing from staging.
 pub(in crate::memory) fn is_pinned(bytes: &[u8]) -> bool {
     let start = bytes.as_ptr().addr();
-    lock(&RANGES)
-        .range(..=start)
-        .next_back()
-        .is_some_and(|(_, &end)| start < end)
+    lock(&RANGES).iter().any(|range| range.contains(&start))
 }
 
 /// Zeroed bytes of the driver's own: a buffer that stays mapped and that no command ever names.
@@ -55,7 +51,7 @@ impl Pinned {
         )?;
         // SAFETY: the mapping has `len` bytes, and nothing else knows of it.
         unsafe { start.write_bytes(0, len) };
-        lock(&RANGES).insert(start.addr().get(), start.addr().get() + len);
+        lock(&RANGES).push(start.addr().get()..start.addr().get() + len);
         Ok(Self {
             start,
             mem,
@@ -74,7 +70,7 @@ impl Pinned {
 
 impl Drop for Pinned {
     fn drop(&mut self) {
-        lock(&RANGES).remove(&self.start.addr().get());
+        lock(&RANGES).retain(|range| range.start != self.start.addr().get());
         if let Ok(lane) = self.queue.lane(Need::Nothing) {
             // SAFETY: this is the mapping that `new` made, and its last borrow has ended.
             let _ = unsafe { lane.unmap(&self.mem, self.start, &mut EventOutput::new(false)) };
