@@ -105,6 +105,23 @@ fn entries(cache: &Path) -> Vec<PathBuf> {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn the_folder_is_the_users_unless_another_is_named() {
+    let Some(home) = cache() else { return };
+    let home = home.path();
+    let other = home.join("other");
+    // A relative `XDG_CACHE_HOME` counts as none.
+    for (named, used) in [
+        (&*other, &other),
+        ("relative".as_ref(), &home.join(".cache")),
+    ] {
+        let mut user = user("".as_ref());
+        assert!(builds(user.env("HOME", home).env("XDG_CACHE_HOME", named)));
+        assert!(!entries(&used.join("ocl-core-ext")).is_empty());
+    }
+}
+
+#[test]
 fn a_second_process_loads_what_the_first_built() {
     let Some(cache) = cache() else { return };
     let cache = &cache.path().join("not there yet");

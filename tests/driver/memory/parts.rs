@@ -6,7 +6,7 @@ use ocl_core_ext::{
     Pitch, Queue, ReadOnly, Result, kernels,
 };
 
-use crate::rig::{assert_fails, assert_invalid, queue};
+use crate::rig::{assert_fails, assert_invalid, has, queue};
 
 kernels!(mod k, source = "
     //@ global = [len(x)]
@@ -14,6 +14,8 @@ kernels!(mod k, source = "
 
     //@ static lut
     kernel void look_up(global int *x, global const int *lut) { *x = lut[0]; }
+
+    kernel void first(global int *x, constant int *table) { *x = table[0]; }
 
     //@ global = [width(line)]
     kernel void read_line(global int *out, read_only image1d_buffer_t line) {
@@ -77,18 +79,33 @@ fn a_slice_has_a_handle_only_where_a_sub_buffer_can_start() -> Result<()> {
 }
 
 #[test]
-fn a_launch_refuses_a_slice_that_has_no_sub_buffer() -> Result<()> {
+fn a_static_argument_starts_at_any_element() -> Result<()> {
     let queue = queue();
-    let (add, mut x) = (k::Add::new(&queue)?, ramp(&queue, 5)?);
-    let alignment = format!("alignment of {} bytes", 4 * unit(&queue));
-    // The kernel has just had another buffer of the slice's size.
-    add.args(&mut x.slice_mut(..4)?, 10).launch()?;
+    let (lut, mut x) = (ramp(&queue, 5)?, ramp(&queue, 1)?);
+    let look_up = k::LookUp::new(&queue, &lut.slice(3..)?)?;
+    look_up.args(&mut x).run_task(false)?;
+    assert_eq!(x.to_vec()?, [3]);
+    Ok(())
+}
+
+#[test]
+fn constant_memory_takes_an_offset_only_if_it_holds_the_whole_allocation() -> Result<()> {
+    let queue = queue();
+    let limit = queue.device().info().max_constant_buffer as usize;
+    if !has(limit <= 64 << 20, "a small `constant` memory") {
+        return Ok(());
+    }
+    let (first, mut x) = (k::First::new(&queue)?, ramp(&queue, 1)?);
+    let (unit, all) = (unit(&queue), ramp(&queue, limit / 4 + 1)?);
+    first
+        .args(&mut x, &all.slice(unit..=unit)?)
+        .run_task(false)?;
+    let alignment = format!("alignment of {} bytes", 4 * unit);
     assert_invalid(
-        add.args(&mut x.slice_mut(1..)?, 100).launch(),
-        &["`x` of `add`", "element 1", &alignment],
+        first.args(&mut x, &all.slice(1..2)?).run_task(false),
+        &["`table` of `first`", &alignment, "`constant` memory"],
     );
-    assert_invalid(k::LookUp::new(&queue, &x.slice(1..)?), &[&alignment]);
-    assert_eq!(x.to_vec()?, [10, 11, 12, 13, 4]);
+    assert_eq!(x.to_vec()?, [unit as i32]);
     Ok(())
 }
 
