@@ -136,14 +136,22 @@ pub fn pinned(rig: &Rig, report: &mut Report) -> Result<()> {
 }
 
 /// An ordinary slice beside pinned memory, and beside the copy by all of the host's threads that it cannot do without.
-fn against_pinned(rig: &Rig, report: &mut Report, buffer: &mut Buffer<u32>, pinned: &mut [u32]) -> Result<()> {
+fn against_pinned(
+    rig: &Rig,
+    report: &mut Report,
+    buffer: &mut Buffer<u32>,
+    pinned: &mut [u32],
+) -> Result<()> {
     let (ordinary, bytes) = (RefCell::new(pinned.to_vec()), amount(size_of_val(pinned)));
     let (buffer, pinned) = (RefCell::new(buffer), RefCell::new(pinned));
     let threads = std::thread::available_parallelism()?.get();
     for writes in [true, false] {
         let transfer = |host: &mut [u32]| {
             seconds(|| match writes {
-                true => Ok(buffer.borrow_mut().write(0, host).and_then(|()| rig.queue.finish())?),
+                true => Ok(buffer
+                    .borrow_mut()
+                    .write(0, host)
+                    .and_then(|()| rig.queue.finish())?),
                 false => Ok(buffer.borrow().read(0, host)?),
             })
         };
@@ -158,7 +166,10 @@ fn against_pinned(rig: &Rig, report: &mut Report, buffer: &mut Buffer<u32>, pinn
             });
             Ok(())
         };
-        let mut race = Race::new(format!("{} {bytes}, ordinary", if writes { "Write" } else { "Read" }));
+        let mut race = Race::new(format!(
+            "{} {bytes}, ordinary",
+            if writes { "Write" } else { "Read" }
+        ));
         race.enter("ours", || transfer(&mut ordinary.borrow_mut()));
         race.enter("pinned", || transfer(&mut pinned.borrow_mut()));
         race.enter("memcpy", || seconds(copy));

@@ -54,7 +54,10 @@ impl Assembler<'_> {
         }
         if !guards.is_empty() || !copies.text.is_empty() {
             let is_called = |name: &str| guards.contains(name) || copies.text.contains(name);
-            let is_full = self.variant.is_some_and(|variant| variant.is_shifted);
+            let is_only_build =
+                |(each, _): &(Bound<'_>, _)| !each.kernel.contract.variants.can_be_rebuilt;
+            let is_full = self.variant.is_some_and(|variant| variant.is_shifted)
+                || self.kernels.iter().any(is_only_build);
             text.prelude.insert_str(0, &copies.prelude);
             text.appendix = [
                 if is_full { FULL_GUARDS } else { "" },

@@ -186,8 +186,7 @@ impl<'p> Latitude<'p> {
         folded.extend(folds_sizes.then_some("the global size"));
         folded.extend(unrolls.then_some("the counters of short loops"));
         let no_constants = folded.is_empty().then(|| {
-            let why =
-                "it has no integer argument that it leaves unchanged and keeps away from floats";
+            let why = "no integer argument stays unchanged and away from floats";
             self.fixed.clone().unwrap_or(why.into())
         });
         let verdict = |name, why_not: &Option<String>, detail: String| VariantVerdict {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use ocl_core_ext_compiler::{Kernel, Unit, rust};
+use ocl_core_ext_compiler::{Kernel, Unit, VariantVerdict, rust};
 
 use crate::reading::{Reading, Safety};
 use crate::style::{BAD, GOOD, HEADING, STRONG, WARY};
@@ -17,6 +17,10 @@ pub(crate) fn program(
     }
     for (kernel, safety) in reading.kernels() {
         describe(out, kernel, safety)?;
+        if let Some(checked) = reading.checked(&kernel.contract.name) {
+            variants(out, &checked.variants)?;
+        }
+        writeln!(out)?;
     }
     conclude(out, &reading.plain)?;
     // A kernel ends with an empty line, and a conclusion needs one before the next heading.
@@ -37,7 +41,28 @@ fn describe(out: &mut impl Write, kernel: &Kernel, safety: Safety<'_>) -> io::Re
     if !kernel.contract.extensions.is_empty() {
         writeln!(out, "  needs     {}", kernel.contract.extensions.join(", "))?;
     }
-    writeln!(out)
+    Ok(())
+}
+
+fn variants(out: &mut impl Write, verdicts: &[VariantVerdict]) -> io::Result<()> {
+    let labels = std::iter::once("variants").chain(std::iter::repeat(""));
+    for (
+        label,
+        VariantVerdict {
+            name,
+            is_allowed,
+            detail,
+        },
+    ) in labels.zip(verdicts)
+    {
+        write!(out, "  {label:8}  ")?;
+        match (is_allowed, &**detail) {
+            (true, "") => writeln!(out, "{GOOD}{name}{GOOD:#}")?,
+            (true, _) => writeln!(out, "{GOOD}{name}{GOOD:#}: {detail}")?,
+            (false, _) => writeln!(out, "no {name}, since {detail}")?,
+        }
+    }
+    Ok(())
 }
 
 fn rounding(kernel: &Kernel) -> String {

@@ -29,13 +29,16 @@ impl Reading {
         (self.plain.kernels.iter()).map(|kernel| (kernel, self.safety(&kernel.contract.name)))
     }
 
+    /// A kernel as a binding without `unsafe` has it, if it can.
+    pub(crate) fn checked(&self, name: &str) -> Option<&Kernel> {
+        (self.checked.kernels.iter()).find(|kernel| kernel.contract.name == name)
+    }
+
     fn safety(&self, name: &str) -> Safety<'_> {
-        let Unit {
-            refusals, kernels, ..
-        } = &self.checked;
-        let refusal = refusals.iter().find(|refusal| refusal.kernel == name);
-        let kernel = kernels.iter().find(|kernel| kernel.contract.name == name);
-        let checks = kernel.and_then(|kernel| kernel.contract.checks.as_ref());
+        let refusal = (self.checked.refusals.iter()).find(|refusal| refusal.kernel == name);
+        let checks = self
+            .checked(name)
+            .and_then(|kernel| kernel.contract.checks.as_ref());
         match (refusal, checks) {
             (Some(refusal), _) => Safety::Unsafe(refusal),
             (None, Some(checks)) if checks.can_fail() => Safety::Checked,

@@ -48,7 +48,7 @@ fn run(
         Guarded::skewed(queue, &vec![0; launch.lengths[0]], skew),
         Guarded::skewed(queue, &[0; 64 * 64], skew),
     );
-    let (mut input, bytes) = (
+    let (input, bytes) = (
         Guarded::skewed(queue, &data.0, skew),
         Guarded::skewed(queue, &data.1, skew),
     );

@@ -59,6 +59,26 @@ fn text_shows_the_call_the_rounding_and_the_binding() {
 }
 
 #[test]
+fn text_says_which_variants_a_kernel_allows_and_why_not_the_others() {
+    let text = String::from_utf8(inspect(&["tests/cases/each_variant.cl"]).stdout).unwrap();
+    let (smooth, reverse) = text.split_once("void reverse").unwrap();
+    for piece in [
+        "restrict: y, x\n",
+        "constants: n\n",
+        " items\n",
+        " interior\n",
+    ] {
+        assert!(smooth.contains(piece), "{smooth}");
+    }
+    for piece in [
+        "no restrict, since no written argument can overlap another",
+        "no items, since it looks at its work-group",
+    ] {
+        assert!(reverse.contains(piece), "{reverse}");
+    }
+}
+
+#[test]
 fn a_fault_is_printed_and_fails_the_run() {
     let output = inspect(&["tests/cases/size_t_parameter.cl"]);
     assert!(!output.status.success());

@@ -18,7 +18,12 @@ pub struct Case {
     pub operands: Box<dyn Fn() -> Vec<Operand>>,
 }
 
-fn case(text: &str, name: &'static str, range: &[usize], operands: impl Fn() -> Vec<Operand> + 'static) -> Case {
+fn case(
+    text: &str,
+    name: &'static str,
+    range: &[usize],
+    operands: impl Fn() -> Vec<Operand> + 'static,
+) -> Case {
     Case {
         name,
         text: text.into(),
@@ -71,31 +76,63 @@ pub fn demo([width, height]: [usize; 2]) -> Vec<Case> {
     let filter = |name| Case {
         least: 2.3,
         ..case(text, name, &[width, height], move || {
-            vec![bytes(area), bytes(area), Int(width as i32), Int(height as i32)]
+            vec![
+                bytes(area),
+                bytes(area),
+                Int(width as i32),
+                Int(height as i32),
+            ]
         })
     };
-    let grey = case(text, "grey", &[area], move || vec![bytes(area), pixels(area)]);
+    let grey = case(text, "grey", &[area], move || {
+        vec![bytes(area), pixels(area)]
+    });
     vec![grey, filter("blur"), filter("edges")]
 }
 
 /// Kernels of ufo-filters, from where `scripts/corpus --fetch` puts them.
 pub fn ufo(folder: &Path, n: usize) -> Result<Vec<Case>> {
     let read = |file: &str| {
-        std::fs::read_to_string(folder.join(file)).with_context(|| format!("{file} in {}", folder.display()))
+        std::fs::read_to_string(folder.join(file))
+            .with_context(|| format!("{file} in {}", folder.display()))
     };
     let (area, half, gaussian) = (n * n, n / 2, read("gaussian.cl")?);
     let plane = move || floats(area);
-    let blur = |name| case(&gaussian, name, &[n, n], move || vec![plane(), plane(), floats(9), Int(4)]);
+    let blur = |name| {
+        case(&gaussian, name, &[n, n], move || {
+            vec![plane(), plane(), floats(9), Int(4)]
+        })
+    };
     Ok(vec![
         blur("h_gaussian"),
         blur("v_gaussian"),
-        case(&read("flip.cl")?, "flip_horizontal", &[n, n], move || vec![plane(), plane()]),
-        case(&read("gradient.cl")?, "vertical", &[n, n], move || vec![plane(), plane()]),
+        case(&read("flip.cl")?, "flip_horizontal", &[n, n], move || {
+            vec![plane(), plane()]
+        }),
+        case(&read("gradient.cl")?, "vertical", &[n, n], move || {
+            vec![plane(), plane()]
+        }),
         case(&read("bin.cl")?, "binning_2d", &[half, half], move || {
-            vec![plane(), floats(half * half), Uint(2), Uint(n as u32), Uint(n as u32)]
+            vec![
+                plane(),
+                floats(half * half),
+                Uint(2),
+                Uint(n as u32),
+                Uint(n as u32),
+            ]
         }),
         case(&read("ffc.cl")?, "flat_correct", &[n, n], move || {
-            vec![plane(), plane(), plane(), plane(), Int(0), Int(0), Int(1), Float(0.1), Float(1.0)]
+            vec![
+                plane(),
+                plane(),
+                plane(),
+                plane(),
+                Int(0),
+                Int(0),
+                Int(1),
+                Float(0.1),
+                Float(1.0),
+            ]
         }),
     ])
 }

@@ -34,15 +34,27 @@ pub fn run(rig: &Rig, report: &mut Report) -> Result<()> {
 
 /// The same for kernels that others have tuned, whatever they give.
 pub fn ufo(rig: &Rig, report: &mut Report) -> Result<()> {
-    let folder = std::env::var_os("UFO_KERNELS").context("UFO_KERNELS does not name the folder of ufo's kernels")?;
+    let folder = std::env::var_os("UFO_KERNELS")
+        .context("UFO_KERNELS does not name the folder of ufo's kernels")?;
     let cases = cases::ufo(&PathBuf::from(folder), rig.pick(5376, 1280, 64))?;
     compare_all(rig, report, &cases, Default::default())
 }
 
-fn compare_all(rig: &Rig, report: &mut Report, cases: &[Case], [plain, tuned]: [Target; 2]) -> Result<()> {
+fn compare_all(
+    rig: &Rig,
+    report: &mut Report,
+    cases: &[Case],
+    [plain, tuned]: [Target; 2],
+) -> Result<()> {
     let only = std::env::var("KERNELS").ok();
-    let is_wanted = |case: &&Case| only.as_ref().is_none_or(|only| only.split(',').any(|name| name == case.name));
-    let all = cases.iter().filter(is_wanted).map(|case| compare(rig, report, case).context(case.name));
+    let is_wanted = |case: &&Case| {
+        only.as_ref()
+            .is_none_or(|only| only.split(',').any(|name| name == case.name))
+    };
+    let all = cases
+        .iter()
+        .filter(is_wanted)
+        .map(|case| compare(rig, report, case).context(case.name));
     let all = all.collect::<Result<Vec<_>>>()?;
     let times = geometric_mean(&all, &[PLAIN, TUNED, SAME, BEST]);
     report.compare(&times, PLAIN, SAME, plain);
@@ -54,9 +66,18 @@ fn compare_all(rig: &Rig, report: &mut Report, cases: &[Case], [plain, tuned]: [
 macro_rules! in_rank {
     ($range:expr, |$rank:ident, $global:ident| $call:expr) => {
         match $range[..] {
-            [x] => { let ($rank, $global) = (1, [x]); $call }
-            [x, y] => { let ($rank, $global) = (2, [x, y]); $call }
-            ref all => { let ($rank, $global) = (3, [all[0], all[1], all[2]]); $call }
+            [x] => {
+                let ($rank, $global) = (1, [x]);
+                $call
+            }
+            [x, y] => {
+                let ($rank, $global) = (2, [x, y]);
+                $call
+            }
+            ref all => {
+                let ($rank, $global) = (3, [all[0], all[1], all[2]]);
+                $call
+            }
         }
     };
 }
@@ -77,7 +98,9 @@ fn forced(call: &Call<'_>, range: &[usize], local: [usize; 3], variant: &str) ->
 fn settle(case: &Case, tuned: impl Fn() -> Result<()>) -> Result<usize> {
     let is_settled = || {
         let results = Tuned::export();
-        let mut own = results.lines().filter(|line| line.split('\t').next() == Some(case.name));
+        let mut own = results
+            .lines()
+            .filter(|line| line.split('\t').next() == Some(case.name));
         own.any(|line| line.contains("\tsettled"))
     };
     for launches in 1..1000 {
@@ -98,23 +121,45 @@ fn compare(rig: &Rig, report: &mut Report, case: &Case) -> Result<Times> {
     let (kernel, other) = (program.kernel(name)?, program.kernel(name)?);
     let (call, other_call) = (operands.give(&kernel)?, operands.give(&other)?);
     let (finish, their_finish) = (|| Ok(rig.queue.finish()?), || Ok(rig.theirs.finish()?));
-    let plain = || Ok(in_rank!(range, |rank, global| other_call.run(rank, global, None, false))?);
+    let plain = || {
+        Ok(in_rank!(range, |rank, global| other_call
+            .run(rank, global, None, false))?)
+    };
     let tuned = || Ok(in_rank!(range, |rank, global| call.run(rank, global, Tuned, false))?);
     let launches = settle(case, || tuned().and_then(|()| finish()))?;
     let won: Profile = in_rank!(range, |rank, global| call.profile(rank, global, Tuned))?;
-    let usual = padded(in_rank!(range, |rank, global| other_call.profile(rank, global, None))?.local());
+    let usual =
+        padded(in_rank!(range, |rank, global| other_call.profile(rank, global, None))?.local());
 
-    let theirs = ocl::core::create_kernel(rig.program(&case.text, "")?.as_core(), name).map_err(ocl::Error::from)?;
+    let theirs = ocl::core::create_kernel(rig.program(&case.text, "")?.as_core(), name)
+        .map_err(ocl::Error::from)?;
     // SAFETY: our kernel of the same text has taken them.
     unsafe { operands.give_to_c(theirs.as_ptr())? };
     let fits = |local: &[usize; 3]| {
-        let divides = range.iter().zip(local).all(|(size, local)| size.is_multiple_of(*local));
-        (case.guards_itself || divides) && kernel.required_work_group_size().is_none_or(|own| own == *local)
+        let divides = range
+            .iter()
+            .zip(local)
+            .all(|(size, local)| size.is_multiple_of(*local));
+        (case.guards_itself || divides)
+            && kernel
+                .required_work_group_size()
+                .is_none_or(|own| own == *local)
     };
     let in_c = |local: [usize; 3]| {
-        ensure!(fits(&local), "C cannot run {range:?} in groups of {local:?}");
+        ensure!(
+            fits(&local),
+            "C cannot run {range:?} in groups of {local:?}"
+        );
         // SAFETY: the kernel has its arguments, and our launch on the same items was in bounds.
-        check(unsafe { peers::plain_rounded(rig.theirs.as_ptr(), theirs.as_ptr(), rank as u32, &padded(range), &local) })
+        check(unsafe {
+            peers::plain_rounded(
+                rig.theirs.as_ptr(),
+                theirs.as_ptr(),
+                rank as u32,
+                &padded(range),
+                &local,
+            )
+        })
     };
     let mut shapes = every_shape(rig, rank);
     shapes.extend([usual, padded(won.local())]);
@@ -123,19 +168,27 @@ fn compare(rig: &Rig, report: &mut Report, case: &Case) -> Result<Times> {
 
     let expected = operands.outcome(|| in_c(best).and_then(|()| their_finish()))?;
     for (which, launch) in [(PLAIN, &plain as &dyn Fn() -> Result<()>), (TUNED, &tuned)] {
-        ensure!(operands.outcome(launch)? == expected, "the {which} gives other bits than C");
+        ensure!(
+            operands.outcome(launch)? == expected,
+            "the {which} gives other bits than C"
+        );
     }
 
     let third = program.kernel(name)?;
     let third_call = operands.give(&third)?;
-    let variant = fastest_variant(rig, &shapes, |local, variant| forced(&third_call, range, local, variant))?;
+    let variant = fastest_variant(rig, &shapes, |local, variant| {
+        forced(&third_call, range, local, variant)
+    })?;
     let mut race = Race::new(format!("{name} {range:?}"));
     race.enter(PLAIN, repeating(plain, finish));
     race.enter(TUNED, repeating(tuned, finish));
     race.enter(SAME, repeating(|| in_c(usual), their_finish));
     race.enter(BEST, repeating(|| in_c(best), their_finish));
     if let Some((local, variant)) = &variant {
-        race.enter(BEST_VARIANT, repeating(|| forced(&third_call, range, *local, variant), finish));
+        race.enter(
+            BEST_VARIANT,
+            repeating(|| forced(&third_call, range, *local, variant), finish),
+        );
     }
     let times = race.run(rig, rig.pick(11, 11, 1))?;
 
@@ -150,7 +203,10 @@ fn compare(rig: &Rig, report: &mut Report, case: &Case) -> Result<Times> {
         won.variant(),
         &best[..rank]
     );
-    report.note(&text, json!({ "launches": launches, "best variant": variant }));
+    report.note(
+        &text,
+        json!({ "launches": launches, "best variant": variant }),
+    );
     Ok(times)
 }
 
@@ -167,7 +223,12 @@ fn fastest_variant(
     variants.truncate(rig.pick(usize::MAX, 0, 2));
     let mut best = (f64::INFINITY, None);
     for variant in variants {
-        let (local, time) = fastest_shape(rig, shapes, |local| launch(local, &variant), || Ok(rig.queue.finish()?))?;
+        let (local, time) = fastest_shape(
+            rig,
+            shapes,
+            |local| launch(local, &variant),
+            || Ok(rig.queue.finish()?),
+        )?;
         if time < best.0 {
             best = (time, Some((local, variant)));
         }

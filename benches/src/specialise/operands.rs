@@ -61,10 +61,17 @@ pub struct Operands(Vec<(Operand, Option<Buffer<u8>>)>);
 impl Operands {
     pub fn new(queue: &Queue, operands: Vec<Operand>) -> Result<Self> {
         let with_buffer = |operand| match &operand {
-            Operand::Memory(_, data) => Buffer::from_slice(queue, data).map(|own| (operand, Some(own))),
+            Operand::Memory(_, data) => {
+                Buffer::from_slice(queue, data).map(|own| (operand, Some(own)))
+            }
             _ => Ok((operand, None)),
         };
-        Ok(Self(operands.into_iter().map(with_buffer).collect::<Result<_, _>>()?))
+        Ok(Self(
+            operands
+                .into_iter()
+                .map(with_buffer)
+                .collect::<Result<_, _>>()?,
+        ))
     }
 
     /// Has a kernel keep them all, and returns its call.
@@ -75,9 +82,13 @@ impl Operands {
                 (Operand::Uint(value), _) => kernel.set_static(index, *value),
                 (Operand::Float(value), _) => kernel.set_static(index, *value),
                 (Operand::Memory(kind, _), Some(buffer)) => match (kind, buffer.shared()) {
-                    (Kind::Floats, mut own) => kernel.set_static(index, &mut own.cast_mut::<f32>()?),
+                    (Kind::Floats, mut own) => {
+                        kernel.set_static(index, &mut own.cast_mut::<f32>()?)
+                    }
                     (Kind::Ints, mut own) => kernel.set_static(index, &mut own.cast_mut::<i32>()?),
-                    (Kind::Pixels, mut own) => kernel.set_static(index, &mut own.cast_mut::<Uchar4>()?),
+                    (Kind::Pixels, mut own) => {
+                        kernel.set_static(index, &mut own.cast_mut::<Uchar4>()?)
+                    }
                     (Kind::Bytes, mut own) => kernel.set_static(index, &mut own),
                 },
                 (Operand::Memory(..), None) => bail!("operand {index} has no buffer"),
@@ -94,10 +105,16 @@ impl Operands {
                 (Operand::Int(value), _) => value.to_ne_bytes().to_vec(),
                 (Operand::Uint(value), _) => value.to_ne_bytes().to_vec(),
                 (Operand::Float(value), _) => value.to_ne_bytes().to_vec(),
-                (_, buffer) => buffer.as_ref().map_or(0, |own| own.as_ptr().addr()).to_ne_bytes().to_vec(),
+                (_, buffer) => buffer
+                    .as_ref()
+                    .map_or(0, |own| own.as_ptr().addr())
+                    .to_ne_bytes()
+                    .to_vec(),
             };
             // SAFETY: the caller's promise, and the pointer is to so many bytes.
-            check(unsafe { ocl::ffi::clSetKernelArg(kernel, index as u32, bytes.len(), bytes.as_ptr().cast()) })?;
+            check(unsafe {
+                ocl::ffi::clSetKernelArg(kernel, index as u32, bytes.len(), bytes.as_ptr().cast())
+            })?;
         }
         Ok(())
     }

@@ -15,7 +15,8 @@ pub const VARIANT_PREFIX: &str = "ocl_ext_variant_";
 /// The variants that a kernel allows.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Variants {
-    /// Whether another build of its program does the same. One has variables of its own at program scope.
+    /// Whether another build of its program does the same, which it does not if a variable outlasts a launch.
+    /// The one build then suits every launch: its guards are full, and a checked kernel tests every access.
     pub can_be_rebuilt: bool,
     /// Whether its program has the entry named with [`APART_PREFIX`].
     pub has_apart_entry: bool,

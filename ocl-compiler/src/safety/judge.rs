@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
-use crate::bounds::Prover;
+use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Stack, Uses, Variation};
+use crate::flow::{Stack, Uses, Variation, lasting_variable};
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::Problems;
@@ -66,8 +66,12 @@ pub(crate) fn judge<'a>(
         }
     }
 
+    let is_only_build = lasting_variable(program).is_some();
     for each in &mut candidates {
-        if testing != Testing::Unproved
+        if is_only_build {
+            // A launch outside the bounds of a proof would have no other form to go to.
+            each.proof = Proof::default();
+        } else if testing != Testing::Unproved
             || (each.needs_copy() && each.points_beside_pointers(program))
         {
             each.forget_proof();

@@ -131,7 +131,9 @@ impl Instance {
     /// The guard for any range, which is built when a launch first needs it.
     #[cold]
     fn full_guard(&self) -> Result<&driver::Kernel> {
-        if let Some(kernel) = self.full_guard.get() {
+        let is_own_full = !self.contract.variants.can_be_rebuilt;
+        let own = self.handles.guard.as_ref().filter(|_| is_own_full);
+        if let Some(kernel) = own.or(self.full_guard.get()) {
             return Ok(kernel);
         }
         let mut job = self.job();

@@ -334,7 +334,7 @@ impl Planner<'_> {
         } = plan.range;
         let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
         let (mut rounded, mut items) = ([1; 3], Some(1usize));
-        let (mut is_rounded, mut is_within_guard) = (false, true);
+        let (mut is_rounded, mut is_within_guard) = (false, contract.variants.can_be_rebuilt);
         for axis in 0..rank.min(3) {
             let size = round_up(global[axis], local[axis]);
             let end = size.and_then(|size| size.checked_add(offset[axis]));

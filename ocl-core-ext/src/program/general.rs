@@ -8,7 +8,7 @@ use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX, Witne
 use super::compile::Job;
 use super::reading::Origin;
 use crate::device::Queue;
-use crate::driver::{self, Result};
+use crate::driver::{self, Error, ErrorKind, Result};
 
 pub(crate) struct General {
     pub contract: Arc<Contract>,
@@ -22,6 +22,11 @@ impl General {
     /// Reads a kernel of a program again. The error says why it cannot have every test.
     pub fn read(origin: &Origin, queue: &Queue, usual: &Contract) -> Result<Self> {
         let (kernel, mut text) = origin.read_again(queue, usual, true, None)?;
+        if !kernel.contract.variants.can_be_rebuilt {
+            let why =
+                "a second build would have its own copy of the variables that outlast a launch";
+            return Err(Error::new(ErrorKind::Unsupported, why));
+        }
         text.appendix.insert_str(0, FULL_GUARDS);
         Ok(Self {
             contract: Arc::new(kernel.contract),

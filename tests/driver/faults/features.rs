@@ -122,3 +122,35 @@ fn functions_of_a_sub_group() -> Result<()> {
     }
     Ok(())
 }
+
+/// A second build of the program would count from 0 again.
+#[test]
+fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> {
+    let queue = queue();
+    if !builds(&queue, "static global int count = 0; a[0] = count++") {
+        return Ok(());
+    }
+    let source = Source::new(
+        "global int count = 0;
+        kernel void k(global int *a, int n) {
+            int x = get_global_id(0);
+            if (x == 0 && get_global_id(1) == 0) a[n * n % 7] = ++count;
+        }",
+    );
+    // SAFETY: no launch below gives an index past 1.
+    let vouched = unsafe { Program::build(&queue, &source, "-cl-std=CL3.0") }?;
+    for program in [
+        Program::build_checked(&queue, &source, "-cl-std=CL3.0")?,
+        vouched,
+    ] {
+        let (k, mut a) = (program.kernel("k")?, Buffer::<i32>::zeros(&queue, 2)?);
+        args!(k, &mut a, 0i32).run(1, [4], [4], true)?;
+        args!(k, &mut a, 0i32).run(1, [3], [2], true)?;
+        args!(k, &mut a, 6i32)
+            .run(3, [3, 3, 1], [2, 2, 2], true)
+            .and_then(|()| a.fill(0))?;
+        args!(k, &mut a, 0i32).run(3, [1, 1, 1], [2, 2, 2], true)?;
+        assert_eq!(a.to_vec()?, [4, 0]);
+    }
+    Ok(())
+}
