@@ -311,7 +311,11 @@ fn processes_that_race_on_a_damaged_file_lose_nothing_that_was_whole() {
     std::thread::scope(|scope| commands.map(|command| drop(scope.spawn(move || run(command)))));
 
     let text = fs::read_to_string(&path).unwrap();
-    assert!(text.starts_with(&fixture()), "{text}");
+    let (_, results) = text.split_once("variant\n").unwrap();
+    assert!(
+        results.starts_with(fixture().split_once("state\n").unwrap().1),
+        "{text}"
+    );
     assert_eq!(Tuned::load(&text).unwrap(), 4 + classes.len());
 }
 

@@ -280,6 +280,43 @@ fn a_search_goes_through_variants_and_a_launch_with_other_values_is_still_right(
     }
 }
 
+// `tests/fixtures/tuning-2.txt` has lines for this kernel.
+kernels!(mod kept, source = "kernel void raise(global int *x, int by) { x[get_global_id(0)] += by; }");
+
+#[test]
+fn results_of_version_2_name_the_variant_and_outlast_a_write() {
+    let queue = queue();
+    let stored = include_str!("../fixtures/tuning-2.txt").replace("DEVICE", queue.device().name());
+    if !rig::is_child() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("tuning.txt");
+        std::fs::write(&file, &stored).unwrap();
+        rig::succeed(rig::child().env("OCL_CACHE_DIR", folder.path()));
+        let text = std::fs::read_to_string(file).unwrap();
+        let is_kept = |line| text.lines().any(|own| own == line);
+        return assert!(text != stored && stored.lines().all(is_kept), "{text}");
+    }
+    let raise = kept::Raise::new(&queue).unwrap();
+    let mut x = Buffer::<i32>::zeros(&queue, 4000).unwrap();
+    let mut taken = |items: usize, launches| {
+        for _ in 0..launches {
+            raise.args(&mut x, 1).run(1, [items], Tuned, true).unwrap();
+            Tuned::__wait_for_builds();
+        }
+        let profile = raise.args(&mut x, 1).profile(1, [items], Tuned).unwrap();
+        (profile.local()[0], profile.variant().to_owned())
+    };
+    // A search of its own has the file written again.
+    taken(4000, 20);
+    assert_eq!(
+        taken(1000, 5),
+        (8, "constants items=2".into()),
+        "{}",
+        Tuned::export()
+    );
+    assert_eq!(taken(2000, 5), (16, String::new()));
+}
+
 #[test]
 fn a_fault_in_a_variant_names_its_item() {
     let queue = queue();
