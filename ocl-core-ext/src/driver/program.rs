@@ -97,6 +97,17 @@ impl Program {
         call::text("clGetProgramBuildInfo", query)
     }
 
+    /// Whether it has `global` variables. A driver of OpenCL 1.2 refuses the question, and allows none.
+    pub(crate) fn has_variables(&self, device: DeviceId) -> bool {
+        const GLOBAL_VARIABLE_TOTAL_SIZE: u32 = 0x1185;
+        let query = query!(clGetProgramBuildInfo(
+            self.as_ptr(),
+            device.0,
+            GLOBAL_VARIABLE_TOTAL_SIZE
+        ));
+        call::value::<usize>("clGetProgramBuildInfo", query).is_ok_and(|bytes| bytes > 0)
+    }
+
     /// The binary for one of the devices of the program's context.
     pub(crate) fn binary(&self, device: DeviceId) -> Result<Vec<u8>> {
         let list = |name| {

@@ -45,6 +45,8 @@ pub(crate) enum Quirk {
     MisreadsPackedStructs,
     /// Asking for a program's binary compiles each of its kernels, which a build leaves to their launches.
     CompilesAllForBinary,
+    /// A program whose binary is asked for before its first launch does not initialise its variables.
+    BinarySkipsInitializers,
     /// An exit handler joins the driver's threads, which crashes in a forked child.
     JoinsThreadsAtExit,
     /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
@@ -94,6 +96,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),
         (MisreadsPackedStructs, &[Rusticl], ALL),
         (CompilesAllForBinary, &[Pocl], ALL),
+        (BinarySkipsInitializers, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
     ]

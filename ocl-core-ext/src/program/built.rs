@@ -64,6 +64,16 @@ impl Built {
         })
     }
 
+    /// The driver's binary.
+    pub(super) fn binary(&self, queue: &Queue) -> Result<Vec<u8>> {
+        match &self.unit {
+            Some(unit) => {
+                Job::new(self.origin.source.name(), &unit.driver).binary(&self.compiled, queue)
+            }
+            None => self.compiled.raw.binary(queue.device().id()),
+        }
+    }
+
     /// Objects for one of its kernels that nothing else uses. Their arguments may be any.
     pub fn handles(&self, device: &Device, contract: &Contract) -> Result<Handles> {
         let spare = lock(&self.spare).remove(&contract.name);

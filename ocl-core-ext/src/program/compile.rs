@@ -8,7 +8,7 @@ use super::disk::Cache;
 use super::envelope::{self, Digest};
 use super::memo::Memo;
 use super::report;
-use crate::device::{Device, DeviceInfo, Queue};
+use crate::device::{DeviceInfo, Queue};
 use crate::driver::{self, DeviceId, Quirk, Result};
 
 /// Exactly what the driver gets.
@@ -26,18 +26,6 @@ pub(crate) struct Compiled {
     pub raw: driver::Program,
     pub log: String,
     pub(super) key: Digest,
-}
-
-impl Compiled {
-    /// Puts the binary into the cache. Where getting it compiles every kernel, which takes several
-    /// times as long as the build, a program that is not `worth_it` leaves only a note that it was built.
-    fn store(&self, cache: &Cache, device: &Device, worth_it: bool) {
-        if !worth_it && device.info().quirks.has(Quirk::CompilesAllForBinary) {
-            cache.store(&self.key, &[]);
-        } else if let Ok(binary) = self.raw.binary(device.id()) {
-            cache.store(&self.key, &[self.log.as_bytes(), &binary]);
-        }
-    }
 }
 
 /// A binary that is known to be whole, with the log of its build.
@@ -114,7 +102,7 @@ impl<'a> Job<'a> {
             let (raw, log) = self.build(queue)?;
             let compiled = Compiled { raw, log, key };
             if let Some(cache) = cache {
-                compiled.store(&cache, queue.device(), has_one_kernel || was_built_before);
+                self.store(&compiled, &cache, queue, has_one_kernel || was_built_before);
             }
             Ok((Arc::new(compiled), true))
         })?;
@@ -151,6 +139,33 @@ impl<'a> Job<'a> {
         Ok((raw, log))
     }
 
+    /// The driver's binary of the program that it has become.
+    pub fn binary(&self, compiled: &Compiled, queue: &Queue) -> Result<Vec<u8>> {
+        let device = queue.device();
+        if device.info().quirks.has(Quirk::BinarySkipsInitializers)
+            && compiled.raw.has_variables(device.id())
+        {
+            return self.build(queue)?.0.binary(device.id());
+        }
+        compiled.raw.binary(device.id())
+    }
+
+    /// Puts the binary into the cache. Where getting it compiles every kernel, which takes several
+    /// times as long as the build, a program that is not `worth_it` leaves only a note that it was built.
+    fn store(&self, compiled: &Compiled, cache: &Cache, queue: &Queue, worth_it: bool) {
+        if !worth_it
+            && queue
+                .device()
+                .info()
+                .quirks
+                .has(Quirk::CompilesAllForBinary)
+        {
+            cache.store(&compiled.key, &[]);
+        } else if let Ok(binary) = self.binary(compiled, queue) {
+            cache.store(&compiled.key, &[compiled.log.as_bytes(), &binary]);
+        }
+    }
+
     fn load(&self, queue: &Queue, key: Digest, stored: Stored<'_>) -> Option<Compiled> {
         if stored.key != key {
             return None;
@@ -171,6 +186,7 @@ impl<'a> Job<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::device::Device;
 
     #[test]
     fn another_extension_gives_another_key() {

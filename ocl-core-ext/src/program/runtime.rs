@@ -155,7 +155,7 @@ impl Program {
     pub fn to_binary(&self) -> Result<Vec<u8>> {
         let (queue, built) = self.first();
         let (compiled, source) = (&built.compiled, &built.origin.source);
-        let binary = compiled.raw.binary(queue.device().id())?;
+        let binary = built.binary(queue)?;
         let part_count = (source.parts.len() as u64).to_le_bytes();
         let head = [
             if built.origin.settings.checked {

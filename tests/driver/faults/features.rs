@@ -123,7 +123,7 @@ fn functions_of_a_sub_group() -> Result<()> {
     Ok(())
 }
 
-/// A second build of the program would count from 0 again.
+/// A second build of the program would count from the start again.
 #[test]
 fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> {
     let queue = queue();
@@ -131,7 +131,7 @@ fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> 
         return Ok(());
     }
     let source = Source::new(
-        "global int count = 0;
+        "global int count = 70;
         kernel void k(global int *a, int n) {
             int x = get_global_id(0);
             if (x == 0 && get_global_id(1) == 0) a[n * n % 7] = ++count;
@@ -143,6 +143,7 @@ fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> 
         Program::build_checked(&queue, &source, "-cl-std=CL3.0")?,
         vouched,
     ] {
+        program.to_binary()?;
         let (k, mut a) = (program.kernel("k")?, Buffer::<i32>::zeros(&queue, 2)?);
         args!(k, &mut a, 0i32).run(1, [4], [4], true)?;
         args!(k, &mut a, 0i32).run(1, [3], [2], true)?;
@@ -150,7 +151,7 @@ fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> 
             .run(3, [3, 3, 1], [2, 2, 2], true)
             .and_then(|()| a.fill(0))?;
         args!(k, &mut a, 0i32).run(3, [1, 1, 1], [2, 2, 2], true)?;
-        assert_eq!(a.to_vec()?, [4, 0]);
+        assert_eq!(a.to_vec()?, [74, 0]);
     }
     Ok(())
 }
