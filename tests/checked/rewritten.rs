@@ -114,3 +114,13 @@ fn a_compound_assignment_reads_its_target_after_a_call_on_its_right() {
         ),
     ]);
 }
+
+#[test]
+fn a_call_whose_bool_is_taken_sees_the_size_that_was_asked_for() {
+    assert_gives(&[(
+        &[0, 0, 0, 1, 0],
+        "typedef struct { bool ok; } S;
+        S mark(global int *a) { a[get_global_size(1)] = 1; S s = {true}; return s; } §
+        if (!mark(a).ok) a[0] = 1;",
+    )]);
+}

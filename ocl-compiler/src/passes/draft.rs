@@ -43,7 +43,7 @@ impl<'a> Draft<'a> {
     /// Gives an expression a new id, so that another can take its place.
     pub(super) fn relocate(&mut self, id: ExprId) -> ExprId {
         let new = self.tree[id].clone().add_to(&mut self.tree);
-        self.moved.insert(new, id);
+        self.moved.insert(new, self.origin(id));
         new
     }
 

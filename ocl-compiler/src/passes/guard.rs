@@ -10,8 +10,8 @@ use crate::contract::{Contract, GUARD_PREFIX};
 use crate::rounding::{CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Arguments, Attribute, Attributes, Body, Builtin, DeclarationId, DeclaratorId, Effects, ExprId,
-    ExprKind, Id, ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
+    Arguments, Attribute, Attributes, Body, Builtin, Code, DeclarationId, DeclaratorId, Effects,
+    ExprId, ExprKind, Id, ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
 };
 
 /// What the name of a function's copy starts with.
@@ -244,9 +244,11 @@ impl Guards<'_, '_> {
                 self.add_size(prototype);
             }
         }
-        body.exprs
-            .clone()
-            .for_each(|call| self.pass_size(ExprId(call)));
+        // An earlier pass may have moved a call out of the body's stretch, or have it stand in two places.
+        let calls = self.draft.tree.exprs_within(Code::Statement(body.block));
+        for call in BTreeSet::from_iter(calls.chain(body.exprs.clone().map(ExprId))) {
+            self.pass_size(call);
+        }
         if is_kernel {
             let near = self.draft.tree[body.block].at;
             let (inside, leave) = (
@@ -270,14 +272,14 @@ impl Guards<'_, '_> {
         let near = arguments
             .last()
             .map_or(name, |&last| self.draft.tree[last].at);
-        self.draft.tree[callee].at = match self.typing[call].meaning {
-            Meaning::Builtin(builtin, _)
+        self.draft.tree[callee].at = match self.draft.typed(call).map(|own| &own.meaning) {
+            Some(&Meaning::Builtin(builtin, _))
                 if builtin.tells_global_size()
                     || (builtin == Builtin::Id(Id::Global) && self.form == Form::CopyWithIds) =>
             {
                 self.draft.prefixed(SIZED_BUILTIN_PREFIX, &name)
             }
-            Meaning::Function(function) if self.is_sized(function) => self.renamed(&name),
+            Some(&Meaning::Function(function)) if self.is_sized(function) => self.renamed(&name),
             _ => return,
         };
         let size = self.draft.name(SIZE, &near);
