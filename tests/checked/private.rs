@@ -96,6 +96,25 @@ fn a_pointer_to_a_member_beside_a_pointer_reaches_no_other_member() {
     );
 }
 
+/// A compiler takes `b->z` and `p->x` for different memory, and would return the 100.
+#[test]
+fn a_pointer_that_leaves_its_member_changes_the_next() {
+    let start = "typedef struct { int x, y; } A; typedef struct { A a, r[1]; int z, w; } B;
+        int f(B *b, A *p) { b->z = 100; p->x = 3; return b->z; } § B b;";
+    for pointer in ["&b.a + 2", "b.r + 1"] {
+        let body = format!("{start} a[f(&b, {pointer})] = 1;");
+        assert_gives(&[(&[0, 0, 0, 1], &body)]);
+    }
+    assert_faults(
+        "wrote",
+        &[
+            "typedef struct { global int *p; } A; typedef struct { A a; global int *q; } B;
+        global int *f(B *b, A *p, global int *a) { b->q = a + 100; p->p = a; return b->q; } §
+        B b; *f(&b, &b.a + 1, a) = 1;",
+        ],
+    );
+}
+
 #[test]
 fn a_member_beside_a_pointer_keeps_its_alignment() {
     let sum =

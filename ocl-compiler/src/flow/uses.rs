@@ -25,8 +25,10 @@ pub(crate) struct Uses {
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
     pub(crate) cast_alignment: usize,
-    /// Whether private memory may be used as two types, by way of a cast or a union.
+    /// Whether private memory may be used as two types, by way of a cast, a union, or a pointer that leaves its member.
     pub(crate) puns_private: bool,
+    /// Whether a pointer may leave a member that holds pointers.
+    pub(crate) puns_pointers: bool,
     pub(crate) has_collectives: bool,
     pub(crate) kernels: HashSet<Symbol>,
     /// The functions that lead to a barrier or its kin.
@@ -38,6 +40,7 @@ impl Uses {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
         let (mut inner, mut passed, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
+        let mut loaded = Vec::new();
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
                 continue;
@@ -81,14 +84,13 @@ impl Uses {
                 let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
-                if let (ExprKind::Call(_, arguments), Meaning::Builtin(..)) =
+                if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
                 {
-                    passed.extend(
-                        arguments
-                            .iter()
-                            .filter(|&&argument| points_to_private(program, argument)),
-                    );
+                    let own = (arguments.iter().copied())
+                        .filter(|&argument| points_to_private(program, argument));
+                    loaded.extend(own.clone().filter(|_| matches!(builtin, Builtin::Load(_))));
+                    passed.extend(own);
                 }
             }
         }
@@ -97,6 +99,7 @@ impl Uses {
         if this.puns_private {
             this.may_expose_padding.extend::<Vec<ExprId>>(passed);
         }
+        let mut leaves_member = false;
         for (pointer, place) in members {
             let is_moved = || {
                 typing[pointer]
@@ -109,6 +112,18 @@ impl Uses {
             {
                 this.may_expose_padding.insert(pointer);
             }
+            // Compilers tell members apart by the types of the structs around them, and not by their places.
+            if records_around(program, place).next().is_some()
+                && (typing[place].place).is_some_and(|place| may_be_private(place.space))
+                && is_moved()
+            {
+                leaves_member = true;
+                this.puns_pointers |= typing[place].ty.contents().has_pointer;
+            }
+        }
+        if leaves_member {
+            this.puns_private = true;
+            this.may_expose_padding.extend(loaded);
         }
         let kernels = program
             .outline

@@ -68,11 +68,13 @@ pub(crate) fn judge<'a>(
 
     let is_only_build = lasting_variable(program).is_some();
     for each in &mut candidates {
+        // No attribute has pointers alias each other, but in a copy none reaches past such a member.
+        let puns_pointers = || Uses::new(program, &each.reached).puns_pointers;
         if is_only_build {
             // A launch outside the bounds of a proof would have no other form to go to.
             each.proof = Proof::default();
         } else if testing != Testing::Unproved
-            || (each.needs_copy() && each.points_beside_pointers(program))
+            || (each.points_beside_pointers(program) && (each.needs_copy() || puns_pointers()))
         {
             each.forget_proof();
         }

@@ -17,7 +17,7 @@ impl Definer<'_, '_> {
             return;
         };
         let (tree, typing) = (&self.draft.tree, self.draft.typing);
-        let (Ty::Number(..), Some(place)) = (&typed.ty, typed.place) else {
+        let (Ty::Number(..) | Ty::Bool, Some(place)) = (&typed.ty, typed.place) else {
             return;
         };
         let Some(space @ (Space::Private | Space::Generic)) = place.space else {
