@@ -119,6 +119,21 @@ fn a_cast_in_the_kernel_is_held_to_the_real_alignment() {
 }
 
 #[test]
+fn the_alignment_of_a_typedef_is_not_taken_for_granted() {
+    let mut x = Buffer::<i32>::zeros(&queue(), 16).unwrap();
+    let source = Source::new(
+        "typedef int __attribute__((aligned(16))) quad;
+        kernel void fill(global quad *x) { ((global int4 *)x)[*(global int *)x] = 3; }",
+    );
+    let program = Program::build_checked(x.queue(), &source, "").unwrap();
+    let fill = program.kernel("fill").unwrap();
+    let mut fill_from = |start| args!(fill, &mut x.slice_mut(start..).unwrap()).run_task(true);
+    fill_from(4).unwrap();
+    assert_invalid(fill_from(9), &["divisible by 16"]);
+    assert_eq!(x.to_vec().unwrap()[3..9], [0, 3, 3, 3, 3, 0]);
+}
+
+#[test]
 fn a_program_built_at_run_time_takes_one_too() {
     let mut x = counting(40);
     let source = Source::new(

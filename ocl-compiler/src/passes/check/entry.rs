@@ -144,10 +144,15 @@ impl Instrumenter<'_, '_> {
                 Space::Local => self
                     .aligned_parameter(original, index, &argument, align)
                     .to_string(),
-                _ => format!(
-                    "(unsigned)(unsigned long){argument} & {} | 128",
-                    128 - align
-                ),
+                _ => {
+                    // A launch holds a buffer to its elements' alignment, and a compiler would trust a typedef's.
+                    let sure = align.min(pointee.ty.align());
+                    if sure < align {
+                        let bytes = format!("{}unsigned char *", space.qualifier());
+                        self.redeclare(original, index, &bytes, &argument);
+                    }
+                    format!("(unsigned)(unsigned long){argument} & {} | 128", 128 - sure)
+                }
             };
             let is_writable = !pointee.qualifiers.is_read_only()
                 && !matches!(param.role, Role::Buffer { written: false, .. });
@@ -190,20 +195,23 @@ impl Instrumenter<'_, '_> {
         name: &str,
         align: usize,
     ) -> usize {
-        let (wanted, own) = (
-            self.checks.uses.cast_alignment.min(128),
-            self.draft.tree.sole(original.head),
-        );
+        let wanted = self.checks.uses.cast_alignment.min(128);
         if wanted <= align {
             return align;
         }
         let ty = format!("__local {} *", library::aligned_type(wanted));
+        self.redeclare(original, index, &ty, name);
+        wanted
+    }
+
+    /// Gives a parameter another type.
+    fn redeclare(&mut self, original: &Original<'_>, index: usize, ty: &str, name: &str) {
+        let own = self.draft.tree.sole(original.head);
         let param = self
             .draft
-            .declaration(&ty, name, None, &original.params[index].1.at);
+            .declaration(ty, name, None, &original.params[index].1.at);
         if let Some(parameters) = self.draft.tree[own].parameters_mut() {
             parameters.list[index] = param;
         }
-        wanted
     }
 }
