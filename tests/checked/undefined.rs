@@ -109,6 +109,14 @@ fn a_false_assumption_is_not_believed() {
     )]);
 }
 
+#[test]
+fn an_assumption_has_no_effect_for_the_proof_either() {
+    for name in ["__builtin_assume", "(__builtin_assume)"] {
+        let body = format!("int k = 20; {name}((k = 0, 1)); a[k] = 1;");
+        assert_faults("has 16 elements", &[&body]);
+    }
+}
+
 /// Such a launch never ends, so only the text can be looked at.
 #[test]
 fn a_loop_that_cannot_end_gets_an_effect() {

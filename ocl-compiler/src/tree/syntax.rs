@@ -441,6 +441,14 @@ impl Tree {
         id
     }
 
+    /// The token of an expression, which for a call is the function's name, also within parentheses.
+    pub(crate) fn token_of(&self, id: ExprId) -> Token {
+        match self[id].kind {
+            ExprKind::Call(callee, _) => self[self.without_parens(callee)].at,
+            _ => self[id].at,
+        }
+    }
+
     /// The only declarator of a function's definition, a parameter or the name of a type.
     pub(crate) fn sole(&self, declaration: DeclarationId) -> DeclaratorId {
         self[declaration].declarators[0]

@@ -17,7 +17,7 @@ use crate::tree::{
 impl Executor<'_, '_> {
     pub fn evaluate(&mut self, expr: ExprId) -> Outcome<Value> {
         let id = self.tree.without_parens(expr);
-        let (at, typed) = (self.tree[id].at, &self.typing[id]);
+        let (at, typed) = (self.tree.token_of(id), &self.typing[id]);
         self.enter(at)?;
         // Each arm is a single call, so that this frame, which recurs, stays small.
         let value = match (&self.tree[id].kind, &typed.meaning) {
@@ -56,7 +56,7 @@ impl Executor<'_, '_> {
                 .operands(args)
                 .and_then(|args| self.call(*name, args, at)),
             (ExprKind::Call(_, args), Meaning::Builtin(Builtin::Printf | Builtin::Hint, _)) => {
-                self.ignored(id, args)
+                self.ignored(id, args, at)
             }
             (ExprKind::Call(_, args), Meaning::Builtin(builtin, form)) => self
                 .operands(args)
@@ -114,7 +114,7 @@ impl Executor<'_, '_> {
     }
 
     /// A call that touches no memory. The condition of `__builtin_assume` is not even evaluated.
-    fn ignored(&mut self, call: ExprId, args: &[ExprId]) -> Outcome<Value> {
+    fn ignored(&mut self, call: ExprId, args: &[ExprId], at: Token) -> Outcome<Value> {
         let is_evaluated = |arg: &ExprId| {
             !matches!(
                 self.tree[self.tree.without_parens(*arg)].kind,
@@ -122,7 +122,7 @@ impl Executor<'_, '_> {
             )
         };
         let args: Vec<_> = args.iter().copied().filter(is_evaluated).collect();
-        if self.definitions.program.text(&self.tree[call].at) != "__builtin_assume" {
+        if self.definitions.program.text(&at) != "__builtin_assume" {
             self.operands(&args)?;
         }
         Ok(self.any_value(self.typing[call].ty.clone(), Dependencies::DATA))
