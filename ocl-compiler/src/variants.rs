@@ -231,7 +231,8 @@ impl<'p> Latitude<'p> {
             }
         }
         if let Some(range) = variant.range {
-            let size = |(id, axis): (_, usize)| (id, format!("((size_t){}UL)", range.global[axis]));
+            // A block may give the name `size_t` to another type.
+            let size = |(id, axis): (_, usize)| (id, format!("{}UL", range.global[axis]));
             constants
                 .values
                 .extend(self.sizes(contract).into_iter().map(size));
