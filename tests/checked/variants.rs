@@ -9,7 +9,7 @@ use ocl_core_ext::{Buffer, Kernel, Local, Program, Queue, Result, Source, Tuned,
 
 use crate::canaries::Guarded;
 use crate::generator::{self, Launch, is_miscompiled, setting};
-use crate::rig::{analyse, queue};
+use crate::rig::{analyse, contract_of, queue};
 
 const VARIANTS: [&str; 6] = [
     "constants",
@@ -229,5 +229,78 @@ fn no_variant_changes_the_bits_of_a_float() {
             bits("plain") == bits(variant),
             "seed {seed}, {variant}:\n{text}"
         );
+    }
+}
+
+/// What `y` holds after a kernel with this body has run in a variant, and which one that was.
+fn floats_of(text: &str, variant: &str) -> (Vec<u32>, String) {
+    let (queue, (before, body)) = (queue(), text.split_once('§').unwrap_or(("", text)));
+    let source = Source::new(format!(
+        "{before} kernel void k(global float *y, global const float *x, int n, int m) {{
+            int i = get_global_id(0); {body} }}"
+    ));
+    let program = Program::build_checked(&queue, &source, "-w").unwrap();
+    let x = Vec::from_iter((1..=256).map(|i| (i as f32).sin() * 0.3));
+    let (x, mut y) = (
+        Buffer::from_slice(&queue, &x).unwrap(),
+        Guarded::new(&queue, &[0f32; 512]),
+    );
+    let (kernel, range) = (program.kernel("k").unwrap(), y.range());
+    let profile = args!(kernel, &mut y.whole.slice_mut(range).unwrap(), &x, 5, 1)
+        .profile(1, [250], Tuned::__forced([8], variant).unwrap())
+        .unwrap();
+    let floats = y.inside().expect("a canary has changed");
+    let bits = floats.into_iter().map(f32::to_bits).collect();
+    (bits, profile.variant().into())
+}
+
+/// A compiler that knows both factors rounds their product, which it else fuses with the sum.
+#[test]
+fn no_variant_comes_to_know_both_factors_of_a_product() {
+    for text in [
+        "y[i] = 0.7f; for (int k = 0; k < m; k++) y[i] = y[i] * 0.3f + x[i];",
+        "y[2 * i + 1] = x[i]; y[2 * i + m] = 0.7f; y[2 * i] = y[2 * i + 1] * 0.3f + x[i];",
+        "*(global int *)&y[i] = n + 0x3f333333; y[i] = y[i] * 0.3f + x[i];",
+        "float s = 0; for (int k = 0; k < m; k++) s = (s + 0.7f) * 0.3f + x[i]; y[i] = s;",
+        "float s = i < 2 ? x[i + 1] : n > 7 ? x[i + 2] : 0.0f; y[i] = (s + 0.7f) * 0.3f + x[i];",
+        "float f(float v) { return 0.7f; } § float s = x[i]; if (n > 2) s = f(s); y[i] = s * 0.3f + x[i + 1];",
+        "float v = x[i], s = v; v = 0.7f; if (n > 2) s = v; y[i] = s * 0.3f + x[i + 1];",
+        "if (n == 5) y[i] = n * 0.3f + x[i];",
+    ] {
+        let [plain, folded] = ["plain", "constants interior"].map(|kind| floats_of(text, kind).0);
+        assert!(plain == folded, "{text}");
+    }
+}
+
+#[test]
+fn the_loop_of_a_sum_from_zero_is_still_unrolled() {
+    for body in [
+        "float s = 0; for (int k = 0; k < n; k++) s += x[k]; y[0] = s * 0.2f + 0.5f;",
+        "y[0] = 0; for (int k = 0; k < n; k++) y[0] += x[k];",
+        "float s = 0, least = INFINITY; for (int k = 0; k < n; k++) s += x[k]; if (s < least) least = s; y[0] = least;",
+    ] {
+        let text =
+            format!("kernel void k(global float *y, global const float *x, int n) {{ {body} }}");
+        let variants = contract_of(&text).variants;
+        assert!(variants.unrolls && variants.constants[..] == [2], "{body}");
+    }
+}
+
+#[test]
+fn a_variant_is_not_misled_by_a_hidden_type_or_a_moved_call() {
+    for (text, variant) in [
+        (
+            "typedef char size_t; y[get_global_size(0) - 1] = 1;",
+            "constants",
+        ),
+        (
+            "typedef struct { bool ok; } S; S f(void) { S s = {get_global_id(0) < 100}; return s; } §
+            y[i] = f().ok;",
+            "items=4",
+        ),
+    ] {
+        let (bits, ran) = floats_of(text, variant);
+        assert!(ran.contains(variant), "{ran}: {text}");
+        assert!(bits == floats_of(text, "plain").0, "{text}");
     }
 }

@@ -5,14 +5,15 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::knowledge::{Knowledge, Known};
 use super::places::{addressed_by, root_variable, whole_of};
-use super::sharing::bodies;
+use super::sharing::{bodies, parameters};
 use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
-    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId,
-    ItemKind, LoopForm, Meaning, Space, StatementId, StatementKind, Ty,
+    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, ItemId, ItemKind, LoopForm,
+    Meaning, Space, StatementId, StatementKind, Ty,
 };
 
 /// Where a value goes.
@@ -23,6 +24,10 @@ enum Node {
     Result(Symbol),
     /// The integers in buffers, since a compiler may hand a stored one to a later load.
     Buffers,
+    /// Which of the constants that are stored in buffers a load follows.
+    Stores,
+    /// Whether the values that are either 0 or unknown are 0. A sum that starts from 0 has the same bits, known or not.
+    Zeros,
     /// A use of a variable, or a call of a built-in function.
     Use(ExprId),
     /// A test, or an operation that the range of its operands alone may turn into a constant.
@@ -48,14 +53,12 @@ impl Folding {
         let mut graph = Graph {
             program,
             edges: HashMap::new(),
-            varying: HashSet::new(),
-            arguments: parameters(program, kernel).into_iter().collect(),
+            knowledge: Knowledge::new(program, kernel, reached),
             function: Symbol::VOID,
             has_outputs: false,
             tests: Vec::new(),
             depths: HashMap::new(),
-            choices: Vec::new(),
-            set_to_constant: HashSet::new(),
+            overwritten: HashSet::new(),
             changed: HashSet::new(),
             has_floats: false,
             is_unstructured: false,
@@ -63,11 +66,10 @@ impl Folding {
         for (item, body) in bodies(program, reached) {
             graph.function(item, body);
         }
-        for (variable, test) in std::mem::take(&mut graph.choices) {
-            if graph.set_to_constant.contains(&variable) {
-                graph.link(Some(variable), test);
-            }
+        if graph.knowledge.matters == Known::FromZero {
+            graph.link(Some(Node::Float), Node::Zeros);
         }
+        graph.link(Some(Node::Stores), Node::Buffers);
         let hidden = graph.reach([Node::Float]);
         let reaches_id = |decisions: &mut dyn Iterator<Item = &Node>| {
             let decisions = decisions.filter(|node| matches!(node, Node::Decision(_)));
@@ -100,19 +102,6 @@ impl Folding {
     }
 }
 
-/// The parameters of a function's definition.
-pub(crate) fn parameters(program: &Program, function: ItemId) -> Vec<DeclaratorId> {
-    let tree = &program.tree;
-    let ItemKind::Function(head, _) = tree[function].kind else {
-        return Vec::new();
-    };
-    let list = tree[tree.sole(head)].parameters().map(|own| &own.list);
-    list.into_iter()
-        .flatten()
-        .map(|&own| tree.sole(own))
-        .collect()
-}
-
 /// Whether a value of this type may hold a float. Structs are not looked into.
 fn may_be_float(ty: &Ty) -> bool {
     match ty.element() {
@@ -125,10 +114,7 @@ struct Graph<'p> {
     program: &'p Program,
     /// For each node, those that must stay hidden if it must.
     edges: HashMap<Node, Vec<Node>>,
-    /// The expressions and variables that no compiler can know, whatever it is told.
-    varying: HashSet<Node>,
-    /// The kernel's parameters.
-    arguments: HashSet<DeclaratorId>,
+    knowledge: Knowledge<'p>,
     function: Symbol,
     /// Whether the function at hand can change the variables of its caller.
     has_outputs: bool,
@@ -136,10 +122,8 @@ struct Graph<'p> {
     tests: Vec<(Node, bool)>,
     /// How many tests stand around the declaration of each variable.
     depths: HashMap<Node, usize>,
-    /// Each variable with a test that decides whether it is assigned.
-    choices: Vec<(Node, Node)>,
-    /// The variables that some assignment may make a constant other than 0.
-    set_to_constant: HashSet<Node>,
+    /// The places that an assignment writes without reading them.
+    overwritten: HashSet<ExprId>,
     changed: HashSet<DeclaratorId>,
     has_floats: bool,
     is_unstructured: bool,
@@ -185,90 +169,64 @@ impl Graph<'_> {
             let result = may_be_float(&signature.result.ty).then_some(Node::Float);
             self.link(result, Node::Result(self.function));
         }
-        // An expression comes after its operands, and after those that run before it.
-        for id in body.exprs.clone().map(ExprId) {
-            self.has_floats |= matches!(typing[id].ty, Ty::Number(own, _) if own.is_float());
-            if self.is_varying(id) {
-                self.varying.insert(Node::Use(id));
-                if let ExprKind::Assign(_, target, _) = tree[id].kind {
-                    let variable = root_variable(tree, typing, target);
-                    self.varying.extend(variable.map(Node::Variable));
-                }
-            }
-        }
+        let mut types = typing.exprs[body.exprs.clone()].iter();
+        self.has_floats |= types.any(|own| matches!(own.ty, Ty::Number(own, _) if own.is_float()));
         self.statement(body.block);
     }
 
-    fn varies(&self, id: ExprId) -> bool {
-        self.varying.contains(&Node::Use(id))
-    }
-
-    fn is_varying(&self, id: ExprId) -> bool {
-        let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let any_within = |code| {
-            let mut parts = tree.children(code).into_iter();
-            parts.any(|part| matches!(part, Code::Expr(part) if self.varies(part)))
-        };
-        match (&tree[id].kind, &typing[id].meaning) {
-            (ExprKind::Name, &Meaning::Variable(own)) => {
-                self.varying.contains(&Node::Variable(own))
-                    || any_within(Code::Variable(own))
-                    || (self.arguments.contains(&own) && !typing[id].ty.has_integer_lanes())
-            }
-            (&ExprKind::Assign(_, _, source), _) => self.varies(source),
-            (&ExprKind::Select(test, yes, no), _) => {
-                let arms = [yes.unwrap_or(test), no];
-                arms.iter().any(|&arm| self.varies(arm))
-            }
-            (_, Meaning::Builtin(Builtin::Id(_) | Builtin::Image(ImageFunction::Read(_)), _)) => {
-                true
-            }
-            _ => self.is_in_buffer(id) || any_within(Code::Expr(id)),
-        }
-    }
-
-    /// Whether an expression names memory whose contents no compiler knows.
+    /// Whether an expression names memory that is not the program's own.
     fn is_in_buffer(&self, id: ExprId) -> bool {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         match (typing[id].place.and_then(|own| own.space), &tree[id].kind) {
             (Some(Space::Global | Space::Local), _) => true,
             (Some(Space::Constant), &ExprKind::Index(base, _)) => {
-                matches!(typing[base].meaning, Meaning::Variable(own) if self.arguments.contains(&own))
+                self.knowledge.of(base) == Known::Nothing
             }
             _ => false,
         }
     }
 
-    /// Whether a value may be a constant other than 0. A sum that starts from 0 has the same bits, known or not.
-    fn may_be_constant(&self, id: ExprId) -> bool {
-        let tree = &self.program.tree;
-        let id = tree.without_parens(id);
-        let is_zero = match tree[id].kind {
-            ExprKind::Literal => {
-                let mut digits = self.program.text(&tree[id].at).chars();
-                digits.all(|digit| "0.fF".contains(digit))
-            }
-            ExprKind::Cast(_, value) => !self.may_be_constant(value),
-            ExprKind::Vector(_, ref lanes) => !lanes.iter().any(|&own| self.may_be_constant(own)),
-            _ => false,
-        };
-        !is_zero && !self.varies(id)
-    }
-
     /// Notes that the tests between a variable's declaration and here decide on its value.
-    fn assign(&mut self, variable: Node, may_be_constant: bool) {
+    fn assign(&mut self, variable: Node, known: Known) {
         let depth = self.depths.get(&variable).copied().unwrap_or(0);
-        let tests = self.tests.iter().skip(depth);
-        self.choices.extend(tests.map(|test| (variable, test.0)));
-        if may_be_constant {
-            self.set_to_constant.insert(variable);
+        for test in depth..self.tests.len() {
+            self.link(choice(Some(variable), known), self.tests[test].0);
         }
     }
 
     /// Walks a test, which then stands around what follows.
     fn enter(&mut self, test: ExprId, is_loop: bool) {
         self.tests.push((Node::Decision(test), is_loop));
+        self.test(test, Node::Decision(test));
         self.code(Code::Expr(test), Some(Node::Decision(test)));
+    }
+
+    /// Notes what a decision tells of the value that it tests, and whether it rests on a 0.
+    fn test(&mut self, value: ExprId, decision: Node) {
+        let known = self.knowledge.of(value);
+        if matches!(known, Known::Zero | Known::FromZero) && self.knowledge.matters > Known::Zero {
+            self.link(Some(decision), Node::Zeros);
+        }
+        let variable = self.named(value).filter(|_| known != Known::Nothing);
+        self.link(variable, decision);
+    }
+
+    /// The variable that an expression is.
+    fn named(&self, id: ExprId) -> Option<Node> {
+        match self.program.typing[self.program.tree.without_parens(id)].meaning {
+            Meaning::Variable(own) => Some(Node::Variable(own)),
+            _ => None,
+        }
+    }
+
+    /// Notes a use of a place in a buffer, and returns where its address goes.
+    fn access(&mut self, id: ExprId, sink: Option<Node>) -> Option<Node> {
+        let known = self.knowledge.of(id);
+        let sink = sink.filter(|_| !self.overwritten.contains(&id));
+        let is_float = may_be_float(&self.program.typing[id].ty);
+        self.link(sink.filter(|_| !is_float), Node::Buffers);
+        self.link(sink.filter(|_| known > Known::Zero), Node::Stores);
+        choice(Some(Node::Stores), known)
     }
 
     fn statement(&mut self, id: StatementId) {
@@ -278,10 +236,6 @@ impl Graph<'_> {
                 for &own in &tree[*declaration].declarators {
                     let variable = self.variable(own);
                     self.depths.insert(variable, depth);
-                    let mut values = tree.children(Code::Variable(own)).into_iter();
-                    let is_constant = values
-                        .any(|value| matches!(value, Code::Expr(id) if self.may_be_constant(id)));
-                    self.assign(variable, is_constant);
                     self.code(Code::Variable(own), Some(variable));
                 }
             }
@@ -297,6 +251,7 @@ impl Graph<'_> {
                 };
                 self.enter(first.test, false);
                 for branch in &branches[1..] {
+                    self.test(branch.test, Node::Decision(first.test));
                     self.code(Code::Expr(branch.test), Some(Node::Decision(first.test)));
                 }
                 let bodies = branches.iter().map(|branch| &branch.body).chain(otherwise);
@@ -335,9 +290,9 @@ impl Graph<'_> {
             }
             StatementKind::Return(value) => {
                 let result = Node::Result(self.function);
-                self.assign(result, value.is_some_and(|own| self.may_be_constant(own)));
+                self.assign(result, self.knowledge.of_result(self.function));
                 if self.has_outputs {
-                    self.assign(Node::Float, true);
+                    self.assign(Node::Float, Known::Constant);
                 }
                 let value = value.iter();
                 value.for_each(|&value| self.code(Code::Expr(value), Some(result)));
@@ -412,18 +367,13 @@ impl Graph<'_> {
             (ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. }, _)
                 if self.is_in_buffer(id) =>
             {
-                self.link(sink.filter(|_| !is_float), Node::Buffers);
-                vec![None; count]
+                vec![self.access(id, sink); count]
             }
-            (&ExprKind::Select(test, yes, no), _) => {
-                let is_choice = [yes.unwrap_or(test), no]
-                    .iter()
-                    .any(|&arm| self.may_be_constant(arm));
-                let test = match is_choice || yes.is_none() {
-                    true => decision(self),
-                    false => Some(Node::Decision(id)),
-                };
-                vec![test, sink, sink]
+            (&ExprKind::Select(test, yes, _), _) => {
+                let chosen = yes.map_or(sink, |_| choice(sink, self.knowledge.of(id)));
+                self.link(chosen, Node::Decision(id));
+                self.test(test, Node::Decision(id));
+                vec![Some(Node::Decision(id)), sink, sink]
             }
             (&ExprKind::Binary(op, left, right), _) => {
                 if may_be_float(&typing[left].ty) || may_be_float(&typing[right].ty) {
@@ -433,13 +383,12 @@ impl Graph<'_> {
                     return vec![sink; count];
                 }
                 // Where two are equal, a compiler takes the one that it knows for the other.
-                for side in [left, right].map(|side| &typing[tree.without_parens(side)].meaning) {
-                    if let (Binary::Eq | Binary::Ne, &Meaning::Variable(own)) = (op, side)
-                        && [left, right]
-                            .iter()
-                            .all(|&own| typing[own].constant == Constant::No)
-                    {
-                        self.link(Some(Node::Variable(own)), Node::Decision(id));
+                if matches!(op, Binary::Eq | Binary::Ne) {
+                    let is_literal = |own: ExprId| typing[own].constant != Constant::No;
+                    for (side, other) in [(left, right), (right, left)] {
+                        if !is_literal(other) || self.knowledge.of(side) != Known::Nothing {
+                            self.link(self.named(side), Node::Decision(id));
+                        }
                     }
                 }
                 vec![decision(self); count]
@@ -451,7 +400,7 @@ impl Graph<'_> {
                     .any(|&own| super::uses::points_to_private(self.program, own))
                 {
                     self.is_unstructured |= is_conditional;
-                    self.assign(Node::Float, true);
+                    self.assign(Node::Float, Known::Constant);
                 }
                 let function = self.program.outline.definitions(name).next();
                 let own = function.map(|own| parameters(self.program, own.item));
@@ -473,8 +422,13 @@ impl Graph<'_> {
                 };
                 let rest = match builtin {
                     _ if arguments.iter().any(is_private) => Some(Node::Float),
-                    Builtin::Load(_) | Builtin::Image(_) => None,
-                    Builtin::Store(_) => Some(Node::Buffers),
+                    Builtin::Image(_) => None,
+                    Builtin::Load(_) => self.access(id, sink),
+                    Builtin::Store(_) => {
+                        let pointer = arguments.last().map(|&own| self.knowledge.of(own));
+                        self.assign(Node::Stores, pointer.unwrap_or_default());
+                        Some(Node::Buffers)
+                    }
                     _ => decision(self),
                 };
                 let takes_float = |index: usize| {
@@ -491,23 +445,31 @@ impl Graph<'_> {
     /// Notes an assignment or a step, and returns where its value goes.
     fn store(&mut self, id: ExprId, target: ExprId) -> Node {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let is_float = may_be_float(&typing[target].ty);
         let whole = std::iter::successors(Some(target), |&own| whole_of(tree, typing, own));
-        if whole.into_iter().any(|own| self.is_in_buffer(own)) {
+        let known = self.knowledge.of(target);
+        if whole.clone().any(|own| self.is_in_buffer(own)) {
+            if matches!(tree[id].kind, ExprKind::Assign(None, ..)) {
+                self.overwritten.extend(whole);
+            }
+            self.assign(Node::Stores, known);
+            let is_float = may_be_float(&typing[target].ty);
             return if is_float { Node::Float } else { Node::Buffers };
         }
         let own = root_variable(tree, typing, target);
         self.changed.extend(own);
         // Private memory behind a pointer may be read as any type.
         let place = own.map_or(Node::Float, |own| self.variable(own));
-        let may_be_constant = match tree[id].kind {
-            ExprKind::Assign(None | Some(Binary::Add | Binary::Sub), _, source) => {
-                self.may_be_constant(source)
-            }
-            _ => true,
-        };
-        self.assign(place, may_be_constant);
+        self.assign(place, known);
         place
+    }
+}
+
+/// The node that keeps hidden what decides between values of which so much may be known, if they go to `sink`.
+fn choice(sink: Option<Node>, known: Known) -> Option<Node> {
+    match known {
+        Known::Nothing => None,
+        Known::Zero => Some(Node::Zeros),
+        Known::Constant | Known::FromZero => sink,
     }
 }
 

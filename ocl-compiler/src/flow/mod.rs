@@ -10,6 +10,7 @@
 //! | `samplers` | how far a sampler confines coordinates |
 //! | `stack` | how much private memory an item needs |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
+//! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
 //! | `coverage`, `jumps`, `formats` | what still needs `unsafe` |
 
@@ -17,6 +18,7 @@ mod coverage;
 mod folding;
 mod formats;
 mod jumps;
+mod knowledge;
 mod lifetimes;
 mod places;
 mod rounds;
@@ -28,11 +30,11 @@ mod uses;
 mod variation;
 
 pub(crate) use coverage::{Coverage, uncovered};
-pub(crate) use folding::{Folding, parameters};
+pub(crate) use folding::Folding;
 pub(crate) use lifetimes::escapes;
 pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};
 pub(crate) use samplers::{confinement, sampler_parameter};
-pub(crate) use sharing::{bodies, lasting_variable, may_write_through, talk};
+pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use trips::Trips;
 pub(crate) use uses::Uses;

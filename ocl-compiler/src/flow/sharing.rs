@@ -22,6 +22,19 @@ pub(crate) fn bodies<'p>(
         })
 }
 
+/// The parameters of a function's definition.
+pub(crate) fn parameters(program: &Program, function: ItemId) -> Vec<DeclaratorId> {
+    let tree = &program.tree;
+    let ItemKind::Function(head, _) = tree[function].kind else {
+        return Vec::new();
+    };
+    let list = tree[tree.sole(head)].parameters().map(|own| &own.list);
+    list.into_iter()
+        .flatten()
+        .map(|&own| tree.sole(own))
+        .collect()
+}
+
 /// A place where one item may see what another wrote: a barrier, a fence, an atomic function, an
 /// asynchronous copy, a function of a group, or `volatile` memory that is not private.
 pub(crate) fn talk(program: &Program, reached: &BTreeSet<ItemId>) -> Option<Token> {
