@@ -133,6 +133,23 @@ fn the_alignment_of_a_typedef_is_not_taken_for_granted() {
     assert_eq!(x.to_vec().unwrap()[3..9], [0, 3, 3, 3, 3, 0]);
 }
 
+/// A fault in `other` ends the loop early, which the proof of `mark` allows for only beside that kernel.
+#[test]
+fn a_kernel_that_is_proved_otherwise_by_itself_takes_one_too() {
+    let mut x = Buffer::<i32>::zeros(&queue(), 16).unwrap();
+    let source = Source::new(
+        "int count(int n) { int c; for (c = 0; c < n; c++); return c; }
+        kernel void other(global int *x) { x[count(x[x[0]])] = 1; }
+        kernel void mark(global int *x, int n) { x[x[0]] = 1; x[count(n)] = 2; }",
+    );
+    let program = Program::build_checked(x.queue(), &source, "-w").unwrap();
+    let mark = program.kernel("mark").unwrap();
+    args!(mark, &mut x.slice_mut(1..).unwrap(), 2)
+        .run_task(true)
+        .unwrap();
+    assert_eq!(x.to_vec().unwrap()[..5], [0, 1, 0, 2, 0]);
+}
+
 #[test]
 fn a_program_built_at_run_time_takes_one_too() {
     let mut x = counting(40);

@@ -30,6 +30,10 @@ impl Specialised {
         let (kernel, text) = origin.read_again(queue, usual, tests_all, Some(&specialisation))?;
         // A launch is checked against the usual bounds, so the variant must rest on no others.
         if !tests_all && kernel.contract.bounds != usual.bounds {
+            // A launch that needs offsets has no other entry to go to.
+            if specialisation.is_shifted {
+                return Self::build(origin, queue, usual, &(specialisation, true));
+            }
             let why = "it is proved otherwise apart from its neighbours";
             return Err(Error::new(ErrorKind::Unsupported, why));
         }
