@@ -127,11 +127,11 @@ impl Chooser<'_> {
             ..plan.range
         };
         if let Some(pick) = self.tuner.settled(&self.circumstances(asked)) {
-            return match self.follow(asked, &pick) {
-                Some(followed) => Ok(*plan = followed),
-                None => self.planner.plan(sizes, plan),
+            match self.follow(asked, &pick) {
+                Some(followed) => *plan = followed,
+                None => self.planner.plan(sizes, plan)?,
             }
-            .map(|()| None);
+            return Ok(None);
         }
         // A launch that is wrong in any size says nothing about one of them.
         self.planner.plan(sizes, plan)?;
