@@ -265,7 +265,8 @@ fn no_variant_comes_to_know_both_factors_of_a_product() {
         "float s = i < 2 ? x[i + 1] : n > 7 ? x[i + 2] : 0.0f; y[i] = (s + 0.7f) * 0.3f + x[i];",
         "float f(float v) { return 0.7f; } § float s = x[i]; if (n > 2) s = f(s); y[i] = s * 0.3f + x[i + 1];",
         "float v = x[i], s = v; v = 0.7f; if (n > 2) s = v; y[i] = s * 0.3f + x[i + 1];",
-        "if (n == 5) y[i] = n * 0.3f + x[i];",
+        "int h = n; if (h - 5 == 0) y[i] = n * 0.3f + x[i];",
+        "if (n > 4 && n < 6) y[i] = n * 0.3f + x[i];",
     ] {
         let [plain, folded] = ["plain", "constants interior"].map(|kind| floats_of(text, kind).0);
         assert!(plain == folded, "{text}");

@@ -59,6 +59,7 @@ impl Folding {
             tests: Vec::new(),
             depths: HashMap::new(),
             overwritten: HashSet::new(),
+            settled: Vec::new(),
             changed: HashSet::new(),
             has_floats: false,
             is_unstructured: false,
@@ -70,7 +71,7 @@ impl Folding {
             graph.link(Some(Node::Float), Node::Zeros);
         }
         graph.link(Some(Node::Stores), Node::Buffers);
-        let hidden = graph.reach([Node::Float]);
+        let hidden = graph.hidden();
         let reaches_id = |decisions: &mut dyn Iterator<Item = &Node>| {
             let decisions = decisions.filter(|node| matches!(node, Node::Decision(_)));
             graph.reach(decisions.copied()).iter().any(|node| {
@@ -124,6 +125,8 @@ struct Graph<'p> {
     depths: HashMap<Node, usize>,
     /// The places that an assignment writes without reading them.
     overwritten: HashSet<ExprId>,
+    /// The tests and comparisons that a variant may settle.
+    settled: Vec<Node>,
     changed: HashSet<DeclaratorId>,
     has_floats: bool,
     is_unstructured: bool,
@@ -144,6 +147,22 @@ impl Graph<'_> {
             pending.extend(next.filter(|&&next| reached.insert(next)));
         }
         reached
+    }
+
+    /// All that must stay hidden. A test such as `n == 5` tells a compiler of `n` only while it is not settled.
+    fn hidden(&self) -> HashSet<Node> {
+        let mut hidden = self.reach([Node::Float]);
+        let is_changed =
+            |node: &Node| matches!(node, Node::Variable(own) if self.changed.contains(own));
+        let mut tests = Vec::from_iter(self.settled.iter().map(|&test| self.reach([test])));
+        tests.retain(|sources| !sources.iter().any(is_changed));
+        while let Some(telling) = tests.iter().position(|sources| {
+            let mut sources = sources.iter();
+            sources.any(|own| matches!(own, Node::Variable(_)) && hidden.contains(own))
+        }) {
+            hidden.extend(tests.swap_remove(telling));
+        }
+        hidden
     }
 
     /// The node of a variable, which stays hidden if it may hold a float.
@@ -201,22 +220,14 @@ impl Graph<'_> {
         self.code(Code::Expr(test), Some(Node::Decision(test)));
     }
 
-    /// Notes what a decision tells of the value that it tests, and whether it rests on a 0.
+    /// Notes whether a variant may settle a decision on this value, and whether by way of a 0.
     fn test(&mut self, value: ExprId, decision: Node) {
         let known = self.knowledge.of(value);
         if matches!(known, Known::Zero | Known::FromZero) && self.knowledge.matters > Known::Zero {
             self.link(Some(decision), Node::Zeros);
         }
-        let variable = self.named(value).filter(|_| known != Known::Nothing);
-        self.link(variable, decision);
-    }
-
-    /// The variable that an expression is.
-    fn named(&self, id: ExprId) -> Option<Node> {
-        match self.program.typing[self.program.tree.without_parens(id)].meaning {
-            Meaning::Variable(own) => Some(Node::Variable(own)),
-            _ => None,
-        }
+        self.settled
+            .extend((known != Known::Nothing).then_some(decision));
     }
 
     /// Notes a use of a place in a buffer, and returns where its address goes.
@@ -383,13 +394,20 @@ impl Graph<'_> {
                     return vec![sink; count];
                 }
                 // Where two are equal, a compiler takes the one that it knows for the other.
-                if matches!(op, Binary::Eq | Binary::Ne) {
-                    let is_literal = |own: ExprId| typing[own].constant != Constant::No;
-                    for (side, other) in [(left, right), (right, left)] {
-                        if !is_literal(other) || self.knowledge.of(side) != Known::Nothing {
-                            self.link(self.named(side), Node::Decision(id));
-                        }
+                for side in [left, right].map(|side| &typing[tree.without_parens(side)].meaning) {
+                    if let (Binary::Eq | Binary::Ne, &Meaning::Variable(own)) = (op, side)
+                        && [left, right]
+                            .iter()
+                            .all(|&own| typing[own].constant == Constant::No)
+                    {
+                        self.link(Some(Node::Variable(own)), Node::Decision(id));
                     }
+                }
+                if matches!(
+                    op,
+                    Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne
+                ) {
+                    self.test(id, Node::Decision(id));
                 }
                 vec![decision(self); count]
             }
