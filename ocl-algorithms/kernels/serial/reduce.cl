@@ -5,32 +5,38 @@
 
 #ifdef ROUNDS
 
-// A sum of floats is a balanced tree, whose leaves are summed in registers.
-#define VECTORS 16
-#define LEAF (VECTORS * LANES)
-#define LEVELS 10
+// A sum of floats is a balanced tree. Runs of a few vectors make a leaf, and leaves make the tile.
+#define RUN 4
+#define RUNS 16
+#define LEAF (RUNS * RUN * LANES)
+#define LEVELS 8
 #if TILE % LEAF || TILE / LEAF >= 1 << LEVELS
 #error a tile must be whole leaves, and fit the levels
 #endif
 #define ADD(a, b) ((a) + (b))
 
 V whole_leaf(global const T *x, global const T *y, bool is_product) {
-    V v[VECTORS];
-    UNROLL for (uint k = 0; k < VECTORS; k++)
-        v[k] = is_product ? vload8(k, x) * vload8(k, y) : vload8(k, x);
-    FOLD(v, VECTORS, ADD);
-    return v[0];
+    V runs[RUNS];
+    // Unrolled, the loads may go backwards through memory, and the processor then prefetches nothing.
+    _Pragma("unroll 1") for (size_t run = 0; run < RUNS; run++) {
+        V v[RUN];
+        UNROLL for (uint k = 0; k < RUN; k++)
+            v[k] = is_product ? vload8(run * RUN + k, x) * vload8(run * RUN + k, y) : vload8(run * RUN + k, x);
+        FOLD(v, RUN, ADD);
+        runs[run] = v[0];
+    }
+    FOLD(runs, RUNS, ADD);
+    return runs[0];
 }
 
 V last_leaf(global const T *x, global const T *y, bool is_product, size_t start, ulong n) {
     T terms[LEAF];
     for (size_t i = 0; i < LEAF; i++)
         terms[i] = start + i < n ? term(x, y, is_product, start + i, 0) : ZERO;
-    V v[VECTORS];
-    UNROLL for (uint k = 0; k < VECTORS; k++)
-        v[k] = vload8(k, terms);
-    FOLD(v, VECTORS, ADD);
-    return v[0];
+    for (size_t count = LEAF / LANES / 2; count > 0; count /= 2)
+        for (size_t k = 0; k < count; k++)
+            vstore8(vload8(2 * k, terms) + vload8(2 * k + 1, terms), k, terms);
+    return vload8(0, terms);
 }
 
 T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, T identity, ulong4 order) {
@@ -56,9 +62,20 @@ T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, 
 
 #else
 
+#define STREAMS 4
+
 T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, T identity, ulong4 order) {
     size_t start = tile_start(), end = tile_end(n);
     T total = identity;
+#ifndef EXPRESSION
+    // These commute, and a core has more loads in flight along several streams than along one.
+    if (start + TILE <= n) {
+        for (size_t i = 0; i < TILE / STREAMS; i++)
+            UNROLL for (size_t stream = 0; stream < STREAMS; stream++)
+                total = combine(total, term(x, y, is_product, start + stream * (TILE / STREAMS) + i, order));
+        return total;
+    }
+#endif
     for (size_t i = start; i < end; i++)
         total = combine(total, term(x, y, is_product, i, order));
     return total;

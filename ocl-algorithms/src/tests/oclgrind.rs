@@ -49,11 +49,11 @@ fn small_cases_in_groups() -> Result<()> {
     every_kernel(&mut Rig::group())
 }
 
-/// With such short tiles, the scan of a sort's counts has three levels.
+/// Short tiles give a small case several.
 #[test]
 #[ignore = "the test below runs it"]
 fn small_cases_in_serial_tiles() -> Result<()> {
-    every_kernel(&mut Rig::new(Strategy::Serial(128)))
+    every_kernel(&mut Rig::new(Strategy::Serial(512)))
 }
 
 #[test]
