@@ -85,3 +85,12 @@ need_conda() {
 build() {
     cargo "$@" --quiet --message-format json-render-diagnostics | sed -n 's/.*"executable":"\([^"]*\)".*/\1/p'
 }
+
+# bundle_program PROGRAM FOLDER: copies it there, and its libraries into lib/.
+bundle_program() {
+    mkdir -p "$2/lib"
+    strip -o "$2/${1##*/}" "$1"
+    # The driver needs its own machine's loader and system libraries.
+    ldd "$1" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|z|gcc_s|stdc\+\+|OpenCL)\./ { print $3 }' |
+        xargs cp --dereference --target-directory "$2/lib"
+}

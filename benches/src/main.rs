@@ -1,5 +1,6 @@
 //! Measures the library beside its peers, on one device and in one run. `scripts/bench` starts it.
 
+mod algorithms;
 mod allocations;
 mod builds;
 mod chart;
@@ -30,7 +31,7 @@ use crate::rig::Rig;
 
 type Section = (&'static str, fn(&Rig, &mut Report) -> Result<()>);
 
-const SECTIONS: [Section; 15] = [
+const SECTIONS: [Section; 16] = [
     ("launch", launches::plain),
     ("profiler", launches::profiled),
     ("prime", prime::run),
@@ -38,6 +39,7 @@ const SECTIONS: [Section; 15] = [
     ("specialise", specialise::run),
     ("ufo", specialise::ufo),
     ("checks", checks::run),
+    ("algorithms", algorithms::run),
     ("transfer", transfers::ordinary),
     ("pinned", transfers::pinned),
     ("stream", stream::run),
@@ -72,8 +74,8 @@ fn main() -> Result<()> {
         bail!("`{unknown}` is none of {}\n{USAGE}", names.join(", "));
     }
     let is_wanted = |(name, _): &&Section| {
-        // One needs two more builds of the library, and the other a download.
-        let is_implied = named.is_empty() && !["release", "ufo"].contains(name);
+        // These need more builds of the library, a download, or more peers.
+        let is_implied = named.is_empty() && !["release", "ufo", "algorithms"].contains(name);
         (is_implied || named.contains(&(*name).into())) && !skipped.contains(&(*name).into())
     };
     let sections: Vec<_> = SECTIONS.iter().filter(is_wanted).collect();
