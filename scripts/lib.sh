@@ -94,3 +94,8 @@ bundle_program() {
     ldd "$1" | awk '$3 ~ /^\// && $1 !~ /^lib(c|m|z|gcc_s|stdc\+\+|OpenCL)\./ { print $3 }' |
         xargs cp --dereference --target-directory "$2/lib"
 }
+
+# build_algorithms TARGET...: builds one test of ocl-algorithms, on the library as the other tests have it.
+build_algorithms() {
+    build test --no-run --package ocl-core-ext-algorithms --package ocl-core-ext-workspace "$@"
+}
