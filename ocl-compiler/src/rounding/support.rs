@@ -63,7 +63,7 @@ const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_2(test) (test(0, x) & test(1, y))
 #define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
 #if IS_CPU
-#define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) | OCL_EXT_3(OCL_EXT_ITEM))
+#define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) || OCL_EXT_3(OCL_EXT_ITEM))
 #elif defined(OCL_EXT_FULL)
 #define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
 #else

@@ -49,6 +49,8 @@ pub(crate) enum Quirk {
     BinarySkipsInitializers,
     /// An exit handler joins the driver's threads, which crashes in a forked child.
     JoinsThreadsAtExit,
+    /// `restrict` keeps a test of the id from becoming the bounds of the loop over a group, so each access is masked.
+    SlowedByRestrict,
     /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
     FailsAfterInlining,
 }
@@ -98,6 +100,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (CompilesAllForBinary, &[Pocl], ALL),
         (BinarySkipsInitializers, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),
+        (SlowedByRestrict, &[IntelCpu], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
     ]
 };

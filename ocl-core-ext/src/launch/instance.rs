@@ -45,7 +45,7 @@ impl Instance {
             workarounds: Workarounds::of(&contract, queue.device().info()),
             label: Label::Kernel((*contract.name).into()),
             recorder: Recorder::new(0),
-            state: Mutex::new(LaunchState::new(&contract, queue.device().info().kind)),
+            state: Mutex::new(LaunchState::new(&contract, queue.device().info())),
             queue: queue.clone(),
             full_guard: OnceLock::new(),
             signature: OnceLock::new(),

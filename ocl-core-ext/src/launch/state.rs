@@ -6,7 +6,8 @@ use super::plan::Plan;
 use super::request::Sizes;
 use super::variants::Variants;
 use crate::arguments::{ArgumentCache, Placement, StaticArgs, Statics};
-use crate::driver::{DeviceKind, Result};
+use crate::device::DeviceInfo;
+use crate::driver::{DeviceKind, Quirk, Result};
 use crate::tuning::Tuner;
 
 pub(super) type Hook = Box<dyn FnMut(&mut StaticArgs<'_>) -> Result<()> + Send>;
@@ -20,7 +21,7 @@ pub(super) struct LaunchState {
     /// What `plan` serves again, as long as it is what `evaluator` checked last.
     pub planned_for: Option<(Sizes, Placement)>,
     pub variants: Variants,
-    /// Whether the driver has refused a launch of the entry for buffers that lie apart, and taken the usual one.
+    /// Whether the entry for buffers that lie apart is slow on this driver, or was refused where the usual one ran.
     pub avoids_apart: bool,
     pub tuner: Tuner,
     pub statics: Statics,
@@ -29,9 +30,9 @@ pub(super) struct LaunchState {
 }
 
 impl LaunchState {
-    pub fn new(contract: &Contract, device: DeviceKind) -> Self {
+    pub fn new(contract: &Contract, device: &DeviceInfo) -> Self {
         let mut evaluator = Evaluator::new(contract);
-        if device == DeviceKind::Gpu {
+        if device.kind == DeviceKind::Gpu {
             evaluator.lift_stack_limit();
         }
         Self {
@@ -40,7 +41,7 @@ impl LaunchState {
             plan: Plan::ONE_ITEM,
             planned_for: None,
             variants: Variants::default(),
-            avoids_apart: false,
+            avoids_apart: device.quirks.has(Quirk::SlowedByRestrict),
             tuner: Tuner::default(),
             statics: Statics::new(contract),
             hook: None,
