@@ -114,7 +114,16 @@ pub(super) fn rewrite<'a>(
     };
     if copied().next().is_some() {
         let doubts = doubts(program, kernels);
-        let mut checks = Checks::new(program, uses.clone(), variation, doubts, watches_regions);
+        let has_barriers = copied()
+            .any(|(_, each)| uses.is_collective(&Meaning::Function(each.function.name.sym)));
+        let mut checks = Checks::new(
+            program,
+            uses.clone(),
+            variation,
+            doubts,
+            watches_regions,
+            has_barriers,
+        );
         let [mut functions, mut entries] = [(); 2].map(|()| (Draft::new(program), BTreeSet::new()));
         let mut known = HashMap::new();
         for (place, each) in copied() {

@@ -49,6 +49,7 @@ impl<'p> Checks<'p> {
         variation: Variation,
         doubts: HashSet<ExprId>,
         watches_regions: bool,
+        has_barriers: bool,
     ) -> Self {
         let (mut converged, mut pending) = (
             HashSet::new(),
@@ -72,6 +73,9 @@ impl<'p> Checks<'p> {
         let mut support = Support::default();
         if watches_regions {
             library::watch_regions(&mut support);
+        }
+        if !has_barriers {
+            library::take_shortcuts(&mut support);
         }
         Self {
             program,

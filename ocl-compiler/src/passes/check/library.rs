@@ -53,6 +53,19 @@ pub(super) fn watch_regions(support: &mut Support) {
     });
 }
 
+const SHORTCUT: &str = "OCL_EXT_SHORTCUT";
+
+/// Has a CPU branch round the note of an access that passes, which halves the time of a sparse product.
+/// It must come before any note. PoCL 3 miscompiles some loops with that branch in a kernel that has a barrier.
+pub(super) fn take_shortcuts(support: &mut Support) {
+    support.need(SHORTCUT, |_| {
+        format!(
+            "#if {IS_CPU} || defined(cl_intel_vec_len_hint)\n#define $ if (__builtin_expect(ok, 1)) return;\n\
+             #else\n#define $\n#endif"
+        )
+    });
+}
+
 /// A function of pointers to one address space. In its definition `P` is their type and `S` that space.
 fn on_pointers(support: &mut Support, name: &str, space: Space, definition: &str) -> String {
     support.function(format!("ocl_ext_{name}_{space}"), |support| {
@@ -158,12 +171,11 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
 }
 
 /// Keeps the first fault, by recording every access up to it. No selection then waits for its own test.
-/// A CPU predicts a branch round all of that, which halves the time of a sparse product.
 pub(super) fn note(support: &mut Support) -> String {
     support.function("ocl_ext_note", |support| {
+        let shortcut = if support.has(SHORTCUT) { SHORTCUT } else { "" };
         format!(
-            "void $({}, bool ok, uint site, uint name, ulong offset) {{\n\
-             #if {IS_CPU} || defined(cl_intel_vec_len_hint)\nif (__builtin_expect(ok, 1)) return;\n#endif\n\
+            "void $({}, bool ok, uint site, uint name, ulong offset) {{ {shortcut} \
              bool is_late = {STATE}->code; {STATE}->offset = is_late ? {STATE}->offset : offset; \
              {STATE}->site = is_late ? {STATE}->site : site << 16 | name; {STATE}->code = is_late | !ok; }}",
             state_parameter(support)
