@@ -104,7 +104,7 @@ fn cold(rig: &Rig, report: &mut Report, projects: [(&'static str, &Path); 3]) ->
             cargo("run")?;
         }
     }
-    let target = Target::on_both(1.0 / 1.5, 1.0 / 1.5);
+    let target = Target::on_both(1.0 / 3.2, 1.0 / 3.2);
     report.compare(&wall, "ours", "ocl", target);
     report.compare(&wall, "floor", "ocl", Target::default());
     for name in ["ours", "floor"] {

@@ -1,6 +1,5 @@
 //! The texts of a program, and the one range of positions that covers them all.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::rc::Rc;
 
@@ -9,15 +8,7 @@ pub(crate) type Pos = u32;
 
 /// Turns a file's bytes into text whose lines end in `\n`.
 pub fn decode(bytes: &[u8]) -> Rc<str> {
-    let (mut text, malformed) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (from_utf16(rest, u16::from_le_bytes).into(), false),
-        [0xfe, 0xff, rest @ ..] => (from_utf16(rest, u16::from_be_bytes).into(), false),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            let text = String::from_utf8_lossy(rest);
-            let malformed = matches!(text, Cow::Owned(_));
-            (text, malformed)
-        }
-    };
+    let (mut text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\r') {
         text = text
             .replace("\r\r\n", "\n")
@@ -48,12 +39,6 @@ pub fn decode(bytes: &[u8]) -> Rc<str> {
         }
     }
     repaired.into()
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> String {
-    let pairs = bytes.chunks(2);
-    let units = pairs.map(|pair| pair.try_into().map_or(0xfffd, unit));
-    String::from_utf16_lossy(&units.collect::<Vec<_>>())
 }
 
 /// One reading of one text.

@@ -1,72 +1,84 @@
 //! Writes recorded commands in Chrome's trace event format.
 
-use std::collections::HashSet;
-use std::fmt::{self, Write as _};
+use std::collections::BTreeSet;
 use std::io::{self, Write};
+
+use tinyjson::JsonValue;
 
 use super::recorder::{Label, Records};
 
 /// A device is a process in the trace, and a queue is one of its threads.
 pub(super) fn write(mut out: impl Write, records: &Records) -> io::Result<()> {
     out.write_all(br#"{"displayTimeUnit":"ns","traceEvents":["#)?;
-    let (mut separator, mut tracks) = ("\n", HashSet::new());
-    for span in &records.spans {
-        let (pid, tid) = (span.device + 1, span.queue);
-        let mut emit = |phase: char, name: &str, more: fmt::Arguments<'_>| {
-            let (before, name) = (std::mem::replace(&mut separator, ",\n"), Quoted(name));
-            write!(
-                out,
-                r#"{before}{{"ph":"{phase}","name":{name},"pid":{pid},"tid":{tid},{more}}}"#
-            )
-        };
-        if tracks.insert((pid, tid)) {
-            for (kind, name) in [
-                ("process_name", records.devices[span.device].device.name()),
-                ("thread_name", &format!("queue {tid}")),
-            ] {
-                let name = Quoted(name);
-                emit('M', kind, format_args!(r#""args":{{"name":{name}}}"#))?;
-            }
+    let mut separator = "\n";
+    let mut emit = |event: JsonValue| {
+        out.write_all(std::mem::replace(&mut separator, ",\n").as_bytes())?;
+        event.write_to(&mut out)
+    };
+
+    let tracks: BTreeSet<_> = records
+        .spans
+        .iter()
+        .map(|span| (span.device, span.queue))
+        .collect();
+    for (device, queue) in tracks {
+        let device_name = records.devices[device].device.name();
+        for (kind, name) in [
+            ("process_name", device_name),
+            ("thread_name", &format!("queue {queue}")),
+        ] {
+            emit(event(
+                "M",
+                kind,
+                device,
+                queue,
+                [("args", object([("name", text(name))]))],
+            ))?;
         }
+    }
+    for span in &records.spans {
         let label = &records.totals[span.row].0;
         let category = if matches!(label, Label::Kernel(_)) {
             "kernel"
         } else {
             "transfer"
         };
-        let start = span.start.max(0) as f64 / 1000.0;
-        let duration = span.nanoseconds as f64 / 1000.0;
-        let more = format_args!(r#""cat":"{category}","ts":{start},"dur":{duration}"#);
-        emit('X', label.name(), more)?;
+        let fields = [
+            ("cat", text(category)),
+            ("ts", (span.start.max(0) as f64 / 1000.0).into()),
+            ("dur", (span.nanoseconds as f64 / 1000.0).into()),
+        ];
+        emit(event("X", label.name(), span.device, span.queue, fields))?;
     }
     out.write_all(b"\n]}\n")?;
     out.flush()
 }
 
-/// Prints as a string of JSON.
-struct Quoted<'a>(&'a str);
-
-impl fmt::Display for Quoted<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_char('"')?;
-        for c in self.0.chars() {
-            match c {
-                '"' | '\\' => write!(f, "\\{c}")?,
-                ..' ' => write!(f, "\\u{:04x}", u32::from(c))?,
-                _ => f.write_char(c)?,
-            }
-        }
-        f.write_char('"')
-    }
+fn event<const N: usize>(
+    phase: &str,
+    name: &str,
+    device: usize,
+    queue: u64,
+    more: [(&str, JsonValue); N],
+) -> JsonValue {
+    let common = [
+        ("ph", text(phase)),
+        ("name", text(name)),
+        ("pid", (device as f64 + 1.0).into()),
+        ("tid", (queue as f64).into()),
+    ];
+    object(common.into_iter().chain(more))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+fn object<'a>(fields: impl IntoIterator<Item = (&'a str, JsonValue)>) -> JsonValue {
+    JsonValue::Object(
+        fields
+            .into_iter()
+            .map(|(key, value)| (key.to_owned(), value))
+            .collect(),
+    )
+}
 
-    #[test]
-    fn quotes_backslashes_and_control_characters_are_escaped() {
-        let quoted = Quoted("a \"b\" \\ \n\0 \u{ae}").to_string();
-        assert_eq!(quoted, r#""a \"b\" \\ \u000a\u0000 ®""#);
-    }
+fn text(text: &str) -> JsonValue {
+    JsonValue::String(text.to_owned())
 }

@@ -1,7 +1,6 @@
 //! The cache on disk. Whatever goes wrong here costs a rebuild and nothing more.
 
 use std::fs::{self, DirBuilder, File};
-use std::hash::{BuildHasher, RandomState};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
@@ -23,34 +22,21 @@ pub(crate) fn root() -> Option<PathBuf> {
     let chosen = std::env::var_os("OCL_CACHE_DIR").filter(|path| !path.is_empty());
     chosen
         .map(PathBuf::from)
-        .or_else(|| Some(user_cache()?.join("ocl-core-ext")))
-}
-
-/// The folder that the system has for a user's caches.
-fn user_cache() -> Option<PathBuf> {
-    let absolute = |path: Option<PathBuf>| path.filter(|path| path.is_absolute());
-    let variable = |name| absolute(std::env::var_os(name).map(PathBuf::from));
-    let at_home = |folder| Some(absolute(std::env::home_dir())?.join(folder));
-    if cfg!(windows) {
-        variable("LOCALAPPDATA").or_else(|| at_home(r"AppData\Local"))
-    } else if cfg!(target_vendor = "apple") {
-        at_home("Library/Caches")
-    } else {
-        variable("XDG_CACHE_HOME").or_else(|| at_home(".cache"))
-    }
+        .or_else(|| Some(dirs::cache_dir()?.join("ocl-core-ext")))
 }
 
 /// Writes a file so that a reader sees the old one or the whole new one.
 pub(crate) fn write_atomically(folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
     let prefix = format!("{name}.");
     remove_leftovers(folder, &prefix);
-    // `tempfile` would add a twentieth to a user's cold build.
-    let random = RandomState::new().hash_one(std::process::id());
-    let partial = folder.join(format!("{prefix}{random:x}{PARTIAL}"));
-    let written = File::create_new(&partial)?.write_all(bytes);
-    written
-        .and_then(|()| fs::rename(&partial, folder.join(name)))
-        .inspect_err(|_| drop(fs::remove_file(&partial)))
+    // With the permissions of any other new file, which `tempfile` would narrow.
+    let mut partial = tempfile::Builder::new()
+        .prefix(&prefix)
+        .suffix(PARTIAL)
+        .make_in(folder, |path| File::create_new(path))?;
+    partial.write_all(bytes)?;
+    partial.persist(folder.join(name))?;
+    Ok(())
 }
 
 /// Removes what killed writers left of a file. No live writer takes an hour.

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use super::blake2b::Blake2b;
-
 const MAGIC: &[u8; 8] = b"OCLEXT\r\n";
 const VERSION: u32 = 1;
 
@@ -12,12 +10,17 @@ pub(super) type Digest = [u8; 32];
 
 /// Hashes pieces with their lengths, so that no two lists give the same bytes.
 pub(super) fn digest<'a>(pieces: impl IntoIterator<Item = &'a [u8]>) -> Digest {
-    let mut hasher = Blake2b::new();
+    let mut state = blake2b_simd::Params::new()
+        .hash_length(size_of::<Digest>())
+        .to_state();
     for piece in pieces {
-        hasher.update(&(piece.len() as u64).to_le_bytes());
-        hasher.update(piece);
+        state
+            .update(&(piece.len() as u64).to_le_bytes())
+            .update(piece);
     }
-    hasher.finish()
+    let mut digest = Digest::default();
+    digest.copy_from_slice(state.finalize().as_bytes());
+    digest
 }
 
 /// Why bytes do not open.

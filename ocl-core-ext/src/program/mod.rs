@@ -2,7 +2,6 @@
 
 pub(crate) mod background;
 mod binding;
-mod blake2b;
 mod built;
 mod compile;
 pub(crate) mod disk;
