@@ -42,6 +42,7 @@ pub trait Annotated {}
 /// The arguments of a launch that has been given its global size.
 pub struct WithGlobal<A>(pub(super) A);
 
+#[diagnostic::do_not_recommend]
 impl<A> Annotated for WithGlobal<A> {}
 
 impl<A: Arguments> Arguments for WithGlobal<A> {

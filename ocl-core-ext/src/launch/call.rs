@@ -49,6 +49,7 @@ impl Arguments for CheckedArgs<'_> {
     }
 }
 
+#[diagnostic::do_not_recommend]
 impl Annotated for CheckedArgs<'_> {}
 
 impl<'a> Call<'a> {
