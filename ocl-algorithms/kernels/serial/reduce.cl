@@ -66,16 +66,20 @@ T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, 
 
 T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, T identity, ulong4 order) {
     size_t start = tile_start(), end = tile_end(n);
-    T total = identity;
-#ifndef EXPRESSION
-    // These commute, and a core has more loads in flight along several streams than along one.
+    // A core has more loads in flight along several streams than along one. Each has its own total, to keep the order.
     if (start + TILE <= n) {
+        T totals[STREAMS];
+        UNROLL for (size_t stream = 0; stream < STREAMS; stream++)
+            totals[stream] = identity;
         for (size_t i = 0; i < TILE / STREAMS; i++)
-            UNROLL for (size_t stream = 0; stream < STREAMS; stream++)
-                total = combine(total, term(x, y, is_product, start + stream * (TILE / STREAMS) + i, order));
-        return total;
+            UNROLL for (size_t stream = 0; stream < STREAMS; stream++) {
+                T next = term(x, y, is_product, start + stream * (TILE / STREAMS) + i, order);
+                totals[stream] = combine(totals[stream], next);
+            }
+        FOLD(totals, STREAMS, combine);
+        return totals[0];
     }
-#endif
+    T total = identity;
     for (size_t i = start; i < end; i++)
         total = combine(total, term(x, y, is_product, i, order));
     return total;

@@ -63,7 +63,7 @@ fn vectors_and_structs_are_kept_whole(rig: &mut Rig) -> Result<()> {
         assert_same(&kept, &Vec::from_iter(x.into_iter().filter(keep)));
 
         let bodies = rig.bodies(len);
-        let keep = |v: &Body| v.position[1] < v.mass && v.id % 3 != 0;
+        let keep = |v: &Body| v.position[1] < v.mass && !v.id.is_multiple_of(3);
         assert_selects(rig, &bodies, "v.position.y < v.mass && v.id % 3", keep)?;
     }
     Ok(())

@@ -131,8 +131,8 @@ fn a_condition_sees_into_any_struct() -> Result<()> {
 
     let element = |i: u8| {
         let mut shape = shapes::ShapeT::default();
-        shape.kind = [shapes::KindT::DOT, shapes::KindT::LINE][usize::from(i & 1)];
         shape.ends[1] = [0.0, f32::from(i & 2)].into();
+        shape.kind = [shapes::KindT::DOT, shapes::KindT::LINE][usize::from(i & 1)];
         Packed {
             local: i,
             größe: i.into(),

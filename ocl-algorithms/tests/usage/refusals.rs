@@ -42,7 +42,8 @@ fn a_buffer_of_another_context_changes_nothing() -> Result<()> {
     Ok(())
 }
 
-/// A CPU's device memory is that of the process, so a child can limit its own.
+/// A CPU's device memory is that of the process, so a child can limit its own. It takes PoCL's, since
+/// Intel's runtime crashes on any large buffer under such a limit.
 #[cfg(target_os = "linux")]
 #[test]
 fn too_little_memory_changes_nothing() -> Result<()> {
@@ -80,10 +81,10 @@ fn too_little_memory_changes_nothing() -> Result<()> {
         );
     };
 
-    let cpu = Device::all()?
-        .into_iter()
-        .find(|device| device.info().kind == DeviceKind::Cpu);
-    let queue = Queue::new(&cpu.expect("a CPU device"))?;
+    let pocl = Device::all()?.into_iter().find(|device| {
+        device.info().kind == DeviceKind::Cpu && device.info().platform.contains("Portable")
+    });
+    let queue = Queue::new(&pocl.expect("this test needs PoCL"))?;
     let (mut keys, mut values) = (Buffer::zeros(&queue, LEN)?, Buffer::zeros(&queue, LEN)?);
     keys.write(0, &[9u32, 8])?;
     values.write(0, &[1u32, 2])?;
