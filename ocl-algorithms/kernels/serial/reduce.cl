@@ -62,22 +62,20 @@ T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, 
 
 #else
 
-#define STREAMS 4
+#define QUARTER (TILE / 4)
 
 T total_of_tile(global const T *x, global const T *y, bool is_product, ulong n, T identity, ulong4 order) {
     size_t start = tile_start(), end = tile_end(n);
     // A core has more loads in flight along several streams than along one. Each has its own total, to keep the order.
     if (start + TILE <= n) {
-        T totals[STREAMS];
-        UNROLL for (size_t stream = 0; stream < STREAMS; stream++)
-            totals[stream] = identity;
-        for (size_t i = 0; i < TILE / STREAMS; i++)
-            UNROLL for (size_t stream = 0; stream < STREAMS; stream++) {
-                T next = term(x, y, is_product, start + stream * (TILE / STREAMS) + i, order);
-                totals[stream] = combine(totals[stream], next);
-            }
-        FOLD(totals, STREAMS, combine);
-        return totals[0];
+        T a = identity, b = identity, c = identity, d = identity;
+        for (size_t i = start; i < start + QUARTER; i++) {
+            a = combine(a, term(x, y, is_product, i, order));
+            b = combine(b, term(x, y, is_product, i + QUARTER, order));
+            c = combine(c, term(x, y, is_product, i + 2 * QUARTER, order));
+            d = combine(d, term(x, y, is_product, i + 3 * QUARTER, order));
+        }
+        return combine(combine(a, b), combine(c, d));
     }
     T total = identity;
     for (size_t i = start; i < end; i++)

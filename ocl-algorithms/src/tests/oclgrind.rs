@@ -6,7 +6,7 @@ use std::process::Command;
 use ocl_core_ext::Result;
 
 use super::rig::{Rig, assert_same, exact, exclusive_sums, inclusive_sums, sorted_pairs};
-use crate::tiling::Strategy;
+use crate::tiling::{SERIAL_TILE, Strategy};
 use crate::{dot, exclusive_scan, inclusive_scan, min, reduce, select, sort, sort_by_key, sum};
 
 fn every_kernel(rig: &mut Rig) -> Result<()> {
@@ -56,6 +56,19 @@ fn small_cases_in_serial_tiles() -> Result<()> {
     every_kernel(&mut Rig::new(Strategy::Serial(512)))
 }
 
+/// A proof that holds for a short tile can fail for the real one, whose reductions have a path of their own.
+#[test]
+#[ignore = "the test below runs it"]
+fn small_cases_with_a_whole_serial_tile() -> Result<()> {
+    let mut rig = Rig::serial();
+    let x = exact::<f32>(&mut rig, SERIAL_TILE + 1);
+    let floats = rig.upload(&x)?;
+    assert_eq!(sum(&floats)?, x.iter().sum::<f32>());
+    let bits = x.iter().map(|v| v.to_bits()).fold(0, u32::wrapping_add);
+    assert_eq!(sum(&floats.cast::<u32>()?)?, bits);
+    Ok(())
+}
+
 #[test]
 fn oclgrind_finds_no_race_no_bad_access_and_no_unproved_launch() {
     let folder = tempfile::tempdir().unwrap();
@@ -72,7 +85,7 @@ fn oclgrind_finds_no_race_no_bad_access_and_no_unproved_launch() {
         .expect("Oclgrind is installed");
     let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(
-        output.status.success() && text.contains("2 passed"),
+        output.status.success() && text.contains("3 passed"),
         "{text}"
     );
     assert_eq!(std::fs::read_to_string(log).unwrap(), "");
