@@ -62,3 +62,12 @@ fn a_kernel_that_is_called_gets_aligned_pointers() {
         ],
     );
 }
+
+#[test]
+fn a_struct_is_not_copied_as_a_typedef_that_claims_more_alignment() {
+    assert_gives(&[(
+        &[0, 0, 1, 255, -1],
+        "typedef struct { int v[8]; } Wide __attribute__((aligned(32))), S; §
+        ((global S *)(a + 1))[in[4]] = ((global const S *)(in + 4))[in[4]];",
+    )]);
+}

@@ -1,5 +1,6 @@
 //! Types as the copies write them, with a struct in the place of each pointer.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::library;
@@ -42,7 +43,7 @@ impl TypeNames {
             .declarations
             .iter()
             .filter(|each| each.says(Word::Typedef));
-        let typedefs: Vec<_> = typedefs
+        let mut typedefs: Vec<_> = typedefs
             .flat_map(|each| &each.declarators)
             .filter_map(|&id| {
                 let is_outside = program.outline.function_at(tree[id].name_at).is_none();
@@ -61,8 +62,11 @@ impl TypeNames {
         };
         tagged().for_each(|(_, tag)| *tags.entry(tag).or_default() += 1);
         let (mut records, mut may_be_hidden) = (HashMap::new(), HashSet::new());
+        // A compiler believes the alignment of a typedef, so the best is that of the struct itself.
+        typedefs.sort_by_key(|(each, _)| Reverse(each.align()));
         for &(declared, is_outside) in typedefs.iter().filter(|(each, is_outside)| {
             (*is_outside || declarations[&each.at.sym] == 1)
+                && each.align() <= each.ty.ty.align()
                 && each.ty.qualifiers == Default::default()
         }) {
             if let Ty::Record(record) = &declared.ty.ty {
