@@ -315,3 +315,39 @@ fn the_drivers_text_keeps_lines_and_columns() {
         "#line 3 \"k.cl\"\nkernel void k(global int *a) {\n            a[4]=0;\n}\n"
     );
 }
+
+#[test]
+fn an_attribute_has_two_underscores_on_both_sides_or_none() {
+    let body = |name| {
+        format!("struct __attribute__(({name})) S {{ char c; int i; }}; § a[sizeof(struct S)] = 1;")
+    };
+    assert_needs(&[(6, &body("__packed__"))]);
+    assert_refused(
+        "the attribute",
+        &[&body("_packed"), &body("__packed"), &body("___packed___")],
+    );
+}
+
+#[test]
+fn no_jump_leads_into_an_expression() {
+    assert_refused(
+        "a jump leads into this expression",
+        &[
+            "switch (n) { case 1: a[0] = in[1] + ({ case 5: ; 2; }); }",
+            "if (n) goto inside; a[0] = in[1] + ({ inside: ; 2; });",
+            "a[0] = in[1] + ({ inside: ; 2; }); if (in[2]) goto inside;",
+        ],
+    );
+    assert_tested(&["a[0] = ({ if (n) goto end; switch (m) { case 1: a[1] = 1; } end: ; 2; });"]);
+}
+
+#[test]
+fn a_loop_is_not_taken_to_be_safe_to_vectorise() {
+    let body = "#pragma clang loop vectorize(assume_safety)\nfor (int i = 0; i < 9; i++) a[i] = 1;";
+    assert!(
+        !analyse(&kernel(body))
+            .driver
+            .text()
+            .contains("assume_safety")
+    );
+}

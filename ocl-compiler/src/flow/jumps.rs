@@ -4,9 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use crate::program::Program;
 use crate::text::Problem;
-use crate::tree::{Body, Code, LoopForm, Meaning, Prefix, StatementId, StatementKind, Tree};
+use crate::tree::{
+    Body, Code, ExprId, ExprKind, LoopForm, Meaning, Prefix, StatementId, StatementKind, Tree,
+};
 
-/// Each use of a variable that may come after such a jump.
+/// Each use of a variable that may come after such a jump, and each jump into an expression.
 pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem> {
     let (tree, all) = (&program.tree, || body.statements.clone().map(StatementId));
     // The first and the last `goto` of each label. Ids follow the text, and a block's comes after all in it.
@@ -28,6 +30,31 @@ pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem>
     }
     let has_cases = all().any(|id| matches!(tree[id].kind, StatementKind::Switch(..)));
     let mut problems = Vec::new();
+    // Such a jump would skip the operands that are worked out before it.
+    for id in body.exprs.clone().map(ExprId) {
+        let ExprKind::Block(block) = tree[id].kind else {
+            continue;
+        };
+        let inner = tree
+            .within(Code::Statement(block))
+            .filter_map(|code| match code {
+                Code::Statement(id) => Some(id),
+                _ => None,
+            });
+        let start = inner.min().unwrap_or(block);
+        let is_from_outside = |entry: &Prefix| match entry {
+            Prefix::Label(label) => gotos
+                .get(&label.sym)
+                .is_some_and(|&(first, last)| first < start || last > block),
+            _ => true,
+        };
+        if entries(tree, block).into_iter().any(is_from_outside) {
+            problems.push(Problem::at(
+                &tree[id].at,
+                "a jump leads into this expression",
+            ));
+        }
+    }
     for block in all().filter(|_| has_cases || !gotos.is_empty()) {
         let statements = match &tree[block].kind {
             StatementKind::Block(statements, _) => statements.clone(),

@@ -26,7 +26,7 @@ impl Parser<'_> {
         while !self.cursor.eat(Symbol::CLOSE_PAREN) {
             if !self.cursor.eat(Symbol::COMMA) {
                 let name = self.cursor.expect_name("an attribute")?;
-                let arguments = self.arguments_of(self.text(&name).trim_matches('_'))?;
+                let arguments = self.arguments_of(Attribute::plain(self.text(&name)))?;
                 list.push(Attribute { name, arguments });
             }
         }

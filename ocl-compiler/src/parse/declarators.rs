@@ -5,8 +5,8 @@ use super::parser::{Parsed, Parser};
 use crate::limits;
 use crate::text::{Problem, Symbol};
 use crate::tree::{
-    Declaration, DeclarationId, Declarator, DeclaratorId, Designator, Initializer, Layer, Node,
-    Parameters, Specifier, Suffix, Word,
+    Attribute, Declaration, DeclarationId, Declarator, DeclaratorId, Designator, Initializer,
+    Layer, Node, Parameters, Specifier, Suffix, Word,
 };
 
 impl Parser<'_> {
@@ -40,7 +40,7 @@ impl Parser<'_> {
                     .rev()
                     .take(64);
                 let has_lanes =
-                    tokens.any(|token| self.text(token).trim_matches('_') == "ext_vector_type");
+                    tokens.any(|token| Attribute::plain(self.text(token)) == "ext_vector_type");
                 Class::Type {
                     is_vector: declarator.is_plain()
                         && (has_lanes || self.names_vector(declaration)),

@@ -36,6 +36,10 @@ pub(crate) fn kind_of_pragma(pragma: &preprocess::Pragma, symbols: &Symbols) -> 
     match (word(0), word(1)) {
         ("OPENCL", "EXTENSION") | ("clang", "diagnostic") => PragmaKind::Switch,
         ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => PragmaKind::FloatingPoint,
+        // It promises that no round depends on another, which nothing has proved.
+        ("clang", "loop") if (0..pragma.tokens.len()).any(|at| word(at) == "assume_safety") => {
+            PragmaKind::Unknown
+        }
         ("unroll" | "nounroll", _) | ("clang", "loop") => PragmaKind::Loop,
         ("clang" | "options" | "align" | "ms_struct" | "weak" | "redefine_extname" | "omp", _) => {
             PragmaKind::Potent

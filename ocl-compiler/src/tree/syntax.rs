@@ -188,6 +188,16 @@ pub(crate) struct Attribute {
     pub(crate) arguments: Arguments,
 }
 
+impl Attribute {
+    /// What a compiler takes a name for: `__packed__` is `packed`, and `_packed` is not.
+    pub(crate) fn plain(name: &str) -> &str {
+        let inner = name
+            .strip_prefix("__")
+            .and_then(|rest| rest.strip_suffix("__"));
+        inner.unwrap_or(name)
+    }
+}
+
 #[derive(Clone)]
 pub(crate) enum Arguments {
     None,

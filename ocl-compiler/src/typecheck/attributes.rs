@@ -7,7 +7,7 @@ use crate::text::{Problem, Token};
 use crate::tree::{Arguments, Assumptions, Attribute, Attributed, Attributes, Ty, Type};
 
 /// The attributes that are hints, or whose effect on layouts is modelled.
-const MODELLED: &str = "aligned always_inline convergent ext_vector_type fallthrough intel_reqd_sub_group_size \
+pub(super) const MODELLED: &str = "aligned always_inline convergent ext_vector_type fallthrough intel_reqd_sub_group_size \
     may_alias noinline nosvm qcom_reqd_sub_group_size \
     opencl_unroll_hint packed reqd_work_group_size unused used vec_type_hint work_group_size_hint";
 
@@ -29,7 +29,7 @@ impl Checker<'_> {
     fn attribute(&mut self, attribute: &Attribute, into: &mut Attributed) -> Result<(), Problem> {
         let (name, text) = (
             &attribute.name,
-            self.text(&attribute.name).trim_matches('_'),
+            Attribute::plain(self.text(&attribute.name)),
         );
         if !MODELLED.split(' ').any(|known| known == text) {
             self.unmodelled(name, &format!("the attribute `{text}`"));
@@ -96,7 +96,7 @@ impl Checker<'_> {
         attribute: &Attribute,
         into: &mut Attributed,
     ) -> Result<[usize; N], Problem> {
-        let name = self.text(&attribute.name).trim_matches('_');
+        let name = Attribute::plain(self.text(&attribute.name));
         let values = match &attribute.arguments {
             Arguments::Values(values) => &values[..],
             _ => &[],
