@@ -28,6 +28,9 @@ impl DeviceChecks {
     pub const REGION_WORDS: usize = 6;
     /// The memory of a parameter has its index plus 1 for a number, and variables have greater ones.
     pub(crate) const LAST_PARAMETER: u32 = crate::limits::PARAMETERS as u32;
+    /// The offset of a pointer to a member of a struct that has pointers and lies outside its memory.
+    /// No index is likely to give it.
+    pub(crate) const STRAY: i64 = 0x5a5a << 48;
 
     /// Whether a launch can have a fault.
     pub fn can_fail(&self) -> bool {

@@ -99,8 +99,13 @@ impl Contract {
             &SiteKind::Memory { size, align } => {
                 let (name, bytes, element, is_writable) =
                     self.memory(checks, words, code as u16 as usize)?;
+                let past_stray = signed - i128::from(DeviceChecks::STRAY);
+                let is_stray = i32::try_from(past_stray).is_ok();
+                let signed = if is_stray { past_stray } else { signed };
                 let (mut index, length) = (signed.div_euclid(element as i128), bytes / element);
-                let why = if signed < 0 || signed + size as i128 > bytes as i128 {
+                let why = if is_stray {
+                    format!("the struct that has `{name}` lies outside its memory")
+                } else if signed < 0 || signed + size as i128 > bytes as i128 {
                     // Of an access that starts inside, the first element that is not.
                     index = if index < 0 {
                         index

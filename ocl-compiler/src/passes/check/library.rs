@@ -117,10 +117,14 @@ pub(super) fn at_element(support: &mut Support, space: Space) -> String {
 
 /// The pointer to a member of a struct that has pointers, from which no other member can be reached.
 pub(super) fn member(support: &mut Support, space: Space) -> String {
-    let definition = "P $(P p, ulong whole, ulong start, ulong size, uint skew, uint name) { \
+    let definition = format!(
+        "P $(P p, ulong whole, ulong start, ulong size, uint skew, uint name) {{ \
         bool ok = (p.size >= whole) & (p.offset <= p.size - whole) & (p.offset % whole == 0); \
-        p.base += ok ? p.offset + start : 0; p.offset = 0; p.size = ok ? size : 0; p.skew = skew; p.name = p.is_set ? name : 0; return p; }";
-    on_pointers(support, "member", space, definition)
+        p.base += ok ? p.offset + start : 0; p.offset = ok | !p.is_set ? 0 : {}L; p.size = ok ? size : 0; \
+        p.skew = skew; p.name = p.is_set ? name : 0; return p; }}",
+        DeviceChecks::STRAY
+    );
+    on_pointers(support, "member", space, &definition)
 }
 
 /// The address, with no test.
