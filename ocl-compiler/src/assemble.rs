@@ -8,7 +8,7 @@ use crate::contract::{
 use crate::passes::{
     Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math,
 };
-use crate::print::{Selected, prelude, print};
+use crate::print::{Selected, prelude, print, shield_names};
 use crate::program::Program;
 use crate::safety::{Bound, Rewritten};
 use crate::text::SymbolMap;
@@ -125,11 +125,12 @@ impl Assembler<'_> {
             text.options = without_finite_math(&text.options);
         }
         (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
+        text.prelude =
+            prelude() + &rewritten.support.text + &shield_names(program, &selected.from_nodes);
         for each in self.of_kind(true).filter(|_| self.variant.is_some()) {
             selected.from_nodes.remove(&each.function.item);
         }
         let defined = &rewritten.defined;
-        text.prelude = prelude() + &rewritten.support.text;
         text.body = print(&defined.tree, &defined.symbols, &program.sources, &selected);
     }
 
@@ -146,6 +147,7 @@ impl Assembler<'_> {
         let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
         let mut text =
             self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
+        text += reset_packing(self.program);
         text += &rewritten.copies_support.text;
         if let [functions, entries] = &mut rewritten.copies[..] {
             text += &again(self.program, &mut functions.0, functions.1.clone());
@@ -213,13 +215,11 @@ fn again(program: &Program, draft: &mut Draft<'_>, from_nodes: BTreeSet<ItemId>)
     if from_nodes.is_empty() {
         return String::new();
     }
-    let mut text = rounding::reset_floating_point(&program.tree);
+    let text = rounding::reset_floating_point(&program.tree) + reset_packing(program);
     for pragma in &mut draft.tree.pragmas {
-        match pragma.kind {
-            PragmaKind::Pack(_) if !text.ends_with("pack()\n") => text += "#pragma pack()\n",
-            // Whatever a copy could be warned of, the original has been.
-            _ if pragma.text.starts_with("clang diagnostic") => pragma.kind = PragmaKind::Unknown,
-            _ => {}
+        // Whatever a copy could be warned of, the original has been.
+        if pragma.text.starts_with("clang diagnostic") {
+            pragma.kind = PragmaKind::Unknown;
         }
     }
     let selected = Selected {
@@ -227,6 +227,15 @@ fn again(program: &Program, draft: &mut Draft<'_>, from_nodes: BTreeSet<ItemId>)
         ..Selected::default()
     };
     text + &print(&draft.tree, &draft.symbols, &program.sources, &selected)
+}
+
+/// What ends a `#pragma pack` that the program leaves in force.
+fn reset_packing(program: &Program) -> &'static str {
+    let mut pragmas = program.tree.pragmas.iter();
+    match pragmas.any(|pragma| matches!(pragma.kind, PragmaKind::Pack(_))) {
+        true => "#pragma pack()\n",
+        false => "",
+    }
 }
 
 /// The assertions at file scope that are about printed items alone.

@@ -10,6 +10,7 @@ mod corners;
 mod generator;
 mod images;
 mod mutation;
+mod names;
 mod optimised;
 mod printed;
 mod private;

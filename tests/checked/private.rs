@@ -106,7 +106,7 @@ fn a_pointer_that_leaves_its_member_changes_the_next() {
         assert_gives(&[(&[0, 0, 0, 1], &body)]);
     }
     assert_faults(
-        "wrote",
+        "the struct that has `p` lies outside its memory",
         &[
             "typedef struct { global int *p; } A; typedef struct { A a; global int *q; } B;
         global int *f(B *b, A *p, global int *a) { b->q = a + 100; p->p = a; return b->q; } §
@@ -150,4 +150,13 @@ fn an_attribute_is_not_trusted_to_align_a_parameter() {
             ),
         ],
     );
+}
+
+#[test]
+fn a_pragma_that_stays_in_force_packs_no_earlier_struct() {
+    assert_gives(&[(
+        &[4],
+        "typedef struct { char c; global int *p; int4 v; } S;\n#pragma pack(1)\n§
+        S s[2] = {{1, a, (int4)(2)}, {1, a, (int4)(3)}}, *q = s + in[5]; q->v += 1; q->p[in[4]] = q->v.x;",
+    )]);
 }

@@ -6,8 +6,10 @@
 
 mod declarations;
 mod expressions;
+mod names;
 mod program;
 mod statements;
 mod writer;
 
+pub(crate) use names::shield_names;
 pub(crate) use program::{Selected, prelude, print};

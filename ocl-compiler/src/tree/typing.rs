@@ -138,6 +138,8 @@ pub(crate) struct ItemFacts {
     pub(crate) problems: Vec<Problem>,
     /// The names at file scope that it uses, and whether each is a tag.
     pub(crate) uses: Vec<(Symbol, bool)>,
+    /// The names that it gives to anything.
+    pub(crate) coined: Vec<Symbol>,
     pub(crate) effects: Effects,
     pub(crate) assumptions: Assumptions,
 }

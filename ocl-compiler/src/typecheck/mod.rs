@@ -24,5 +24,5 @@ mod tagged;
 pub(crate) use builtins::{builtin_named, is_group_instruction, looks_at_group};
 pub(crate) use checker::{Dialect, check};
 pub(crate) use constants::Constants;
-pub(crate) use names::{explain_unknown_type, may_clash};
+pub(crate) use names::{explain_unknown_type, is_word_of_the_language, may_clash};
 pub(crate) use scope::{Entity, Scope};

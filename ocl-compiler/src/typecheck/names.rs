@@ -1,13 +1,16 @@
 //! Names in expressions, and what to say of one that is unknown.
 
+use super::attributes::MODELLED;
 use super::builtins::{builtin_named, builtin_names, is_vendors, looks_at_group};
 use super::checker::Checker;
+use super::places::swizzle;
 use super::scope::{Entity, Scope};
 use crate::Scalar;
 use crate::device::{Builtin as Macro, is_reserved};
 use crate::number::Integer;
+use crate::parse::builtin_type;
 use crate::text::{Problem, Symbol, Symbols, Token};
-use crate::tree::{Assumptions, Constant, Meaning, Qualifiers, Space, Ty, Typed};
+use crate::tree::{Assumptions, Attribute, Constant, Meaning, Qualifiers, Space, Ty, Typed};
 
 /// How the names start that the guard kernels use, and that PoCL gives its functions and ids.
 const TAKEN_STARTS: [&str; 9] = [
@@ -37,9 +40,19 @@ pub(crate) fn may_clash(name: &str) -> bool {
         && TAKEN_STARTS.iter().any(|start| name.starts_with(start))
 }
 
+/// Whether a name that a program may give to something keeps a meaning elsewhere in it.
+pub(crate) fn is_word_of_the_language(name: &str) -> bool {
+    name == "defined"
+        || builtin_named(name).is_some()
+        || builtin_type(name).is_some()
+        || swizzle(name, 16).is_some()
+        || (MODELLED.split(' ')).any(|attribute| attribute == Attribute::plain(name))
+}
+
 impl Checker<'_> {
     /// Looks at a name that the program gives to something.
     pub(super) fn coin(&mut self, name: &Token) {
+        self.facts.coined.push(name.sym);
         let text = self.text(name);
         if may_clash(text) {
             let message =

@@ -263,7 +263,7 @@ fn find_member(ty: &Ty, name: &Token) -> Option<(Option<usize>, Type)> {
 }
 
 /// The lanes that a member such as `xy`, `s0f` or `odd` names. A half of three lanes may name a fourth.
-fn swizzle(name: &str, lanes: u8) -> Option<Rc<[u8]>> {
+pub(super) fn swizzle(name: &str, lanes: u8) -> Option<Rc<[u8]>> {
     let half = lanes.next_power_of_two() / 2;
     let among = |letters: &str, name: &str| -> Option<Rc<[u8]>> {
         let lane = |letter: char| {

@@ -41,12 +41,20 @@ impl Definer<'_, '_> {
     /// An integer as another type of its size, or a scalar as any.
     pub(super) fn recast(&mut self, value: ExprId, is_vector: bool, to: Number) -> ExprId {
         let near = self.draft.tree[value].at;
-        if !is_vector {
-            return self.draft.cast(&name(to), value, &near);
+        // A variable may hide `uint` or `uint4`, and `(uint)-x` would then be a difference.
+        if !is_vector && to.1 == 1 {
+            let ty = match to.0.name().strip_prefix('u') {
+                Some(signed) => format!("unsigned {signed}"),
+                None => name(to),
+            };
+            return self.draft.cast(&ty, value, &near);
         }
-        // These are macros, which would take a comma in braces for their own.
         let value = self.draft.expr("(", &near, ExprKind::Paren(value));
-        self.draft.call(&recast(to), vec![value], &near)
+        match is_vector {
+            // These are macros, which without the parentheses would take a comma in braces for their own.
+            true => self.draft.call(&recast(to), vec![value], &near),
+            false => self.draft.cast(&name(to), value, &near),
+        }
     }
 
     /// The new form of an operand, as a lane of `ty` if it is a `bool`. As a whole vector, `true` would be -1.

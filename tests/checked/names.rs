@@ -1,0 +1,58 @@
+//! Names that mean something else to a driver, or to the text that the passes write.
+
+use crate::canaries::assert_gives;
+
+/// PoCL's header has these macros.
+#[test]
+fn a_name_may_be_a_macro_of_the_driver() {
+    assert_gives(&[
+        (
+            &[1],
+            "int (__IF_INT64)(int c) { return 0; } § a[__IF_INT64(100)] = 1;",
+        ),
+        (
+            &[0, 1],
+            "struct { int IMG_RO_AQ; int v; } s = {100, 1}; a[s.v] = 1;",
+        ),
+        (
+            &[1],
+            "int f(int CLANG_HAS_RW_IMAGES) { return CLANG_HAS_RW_IMAGES + 100; } § a[f(-100)] = 1;",
+        ),
+    ]);
+}
+
+#[test]
+fn a_name_may_be_a_keyword_of_the_driver() {
+    assert_gives(&[(
+        &[0, 1],
+        "struct { unsigned __int128; int _Complex; int v; } s = {100, 100, 1}; a[s.v] = 1;",
+    )]);
+}
+
+/// A compiler clears the array by a call of `memset`.
+#[test]
+fn a_function_may_have_the_name_of_one_that_a_compiler_calls() {
+    let body = "__attribute__((noinline)) void memset(global int *p, int v, long i) { p[i * 1000000] = v; } §
+        memset(a, n, m - 3); int t[500] = {0}; t[in[9] & 255] = 1; a[1] = t[in[6] & 3];";
+    assert_gives(&[(&[5, 1], body), (&[5, 1], &format!("static {body}"))]);
+}
+
+#[test]
+fn a_function_may_have_the_name_of_a_lane_an_attribute_or_advice() {
+    assert_gives(&[(
+        &[5, 3],
+        "int hi(int2 v) { return v.hi; } int enable(int v) { return v; } int packed(void) { return 0; }
+        struct __attribute__((packed)) S { char c; int i; }; §
+        a[0] = sizeof(struct S) + packed();
+        #pragma clang loop unroll(enable)
+        for (int i = 0; i < n; i++) a[1] = enable(hi((int2)(n, m)));",
+    )]);
+}
+
+#[test]
+fn a_variable_may_hide_the_type_in_which_a_sum_wraps() {
+    assert_gives(&[(
+        &[4, 100],
+        "int uint = 100, w = in[9]; a[0] = +w + 1; a[1] = uint;",
+    )]);
+}
