@@ -1,6 +1,7 @@
 //! Arrays of characters that a string sets.
 
 use crate::canaries::{assert_faults, assert_gives};
+use crate::rig::assert_refused;
 
 #[test]
 fn a_string_within_braces_is_not_taken_for_zeros() {
@@ -27,4 +28,25 @@ fn a_string_gives_an_array_its_length() {
         "`c` has 4 elements",
         &[r#"constant char c[] = "abc"; § a[0] = c[in[0]];"#],
     );
+}
+
+/// To a driver, each would make a comment of `t = 0`.
+#[test]
+fn no_printed_line_starts_a_comment() {
+    assert_gives(&[(
+        &[1],
+        "int t = 100;\n#line 5 \"?\\\n?/\\\"/*\"\nt = 0;\n#line 9 \"*/\\\"\"\na[t] = 1;",
+    )]);
+    assert_refused(
+        "compilers read this pragma differently",
+        &[
+            "int t = 100;\n#define I(x) x\n#pragma clang diagnostic push I(/)I(*)\nt = 0;
+        #pragma clang diagnostic pop I(*)I(/)\na[t] = 1;",
+        ],
+    );
+}
+
+#[test]
+fn joined_lines_make_no_trigraph() {
+    assert_gives(&[(&[1], "if (n == 0) printf(\"??\\\n?/\"); a[0] = 1;")]);
 }

@@ -1,7 +1,7 @@
 //! Text in which each token stands where the user wrote it.
 
 use crate::preprocess::escape;
-use crate::text::{Sources, Symbols, Token};
+use crate::text::{Kind, Sources, Symbols, Token};
 use crate::tree::{PragmaId, PragmaKind, Tree};
 
 /// A token further to the right than this does not keep its column.
@@ -52,7 +52,10 @@ impl<'a> Writer<'a> {
     /// Writes a token at its place.
     pub(super) fn token(&mut self, token: &Token) {
         self.move_to(token);
-        self.word(self.spelling(token));
+        match token.kind {
+            Kind::Str => self.word(&without_trigraphs(self.spelling(token))),
+            _ => self.word(self.spelling(token)),
+        }
     }
 
     pub(super) fn tokens(&mut self, tokens: &[Token]) {
@@ -138,7 +141,8 @@ impl<'a> Writer<'a> {
                 (at..number).for_each(|_| self.end_line());
             }
             _ => {
-                self.directive(&format!("line {number} \"{}\"", escape(file)));
+                let name = without_trigraphs(&escape(file));
+                self.directive(&format!("line {number} \"{name}\""));
                 self.line = Some((file, number));
             }
         }
@@ -171,6 +175,11 @@ impl<'a> Writer<'a> {
             self.text.push(' ');
         }
     }
+}
+
+/// The same string for a driver, where joined lines or a macro have put two `?` together. Its `??/` could hide the closing quote.
+fn without_trigraphs(string: &str) -> String {
+    string.replace("??", "?\\?").replace("??", "?\\?")
 }
 
 fn is_in_word(byte: u8) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::program::Program;
 use crate::text::{Kind, Problem, Token};
-use crate::tree::{ItemId, PragmaKind};
+use crate::tree::{ItemId, Pragma, PragmaKind};
 use crate::typecheck::{builtin_named, may_clash};
 
 /// The options that change no integer and no address.
@@ -32,10 +32,14 @@ pub fn in_program(
     // A driver's preprocessor may read a trigraph otherwise than ours, or take these to join two lines.
     let is_unsettled =
         |text: &str| text.contains("??/") || text.contains("??=") || text.ends_with('\\');
+    // Macros can put `/` and `*` together, which would start a comment in the printed text.
+    let opens_comment = |pragma: &Pragma| {
+        pragma.text.contains("/*") && (pragma.kind != PragmaKind::Unknown || !as_written.is_empty())
+    };
     if let Some(pragma) = tree
         .pragmas
         .iter()
-        .find(|pragma| is_unsettled(&pragma.text))
+        .find(|pragma| is_unsettled(&pragma.text) || opens_comment(pragma))
     {
         return Err(Problem::at(
             &pragma.at,
