@@ -351,3 +351,16 @@ fn a_loop_is_not_taken_to_be_safe_to_vectorise() {
             .contains("assume_safety")
     );
 }
+
+/// The first two would print a `#define` at the start of a line.
+#[test]
+fn an_attribute_hides_no_directive_and_no_declaration() {
+    assert_refused(
+        "this within an attribute",
+        &[
+            "#define H #\nint t = 0, w = 100, z __attribute__((unused(\nH define t w\n))); a[t] = 1;",
+            "#define H %:\nint t = 0, w = 100, z __attribute__((unused(\nH define t w\n))); a[t] = 1;",
+            "__kernel_exec(sizeof(enum { N }), int) void f(void) {} § f();",
+        ],
+    );
+}

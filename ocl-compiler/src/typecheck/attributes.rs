@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::checker::Checker;
-use crate::text::{Problem, Token};
+use crate::text::{Kind, Problem, Token};
 use crate::tree::{Arguments, Assumptions, Attribute, Attributed, Attributes, Ty, Type};
 
 /// The attributes that are hints, or whose effect on layouts is modelled.
@@ -76,10 +76,21 @@ impl Checker<'_> {
                 .iter()
                 .for_each(|&value| drop(self.expression(value))),
             (_, Arguments::Type(ty)) => drop(self.measured_type(*ty)),
-            (_, Arguments::Verbatim(tokens)) => self.mentions(tokens),
+            (_, Arguments::Verbatim(tokens)) => self.unread(tokens),
             (_, Arguments::None) => {}
         }
         Ok(())
+    }
+
+    /// Admits arguments that are printed as they stand, unless they could hold a directive or declare a name.
+    pub(super) fn unread(&mut self, tokens: &[Token]) {
+        self.mentions(tokens);
+        let is_potent = |token: &&Token| {
+            token.kind == Kind::Other || matches!(self.text(token), "#" | "{" | "_Pragma")
+        };
+        if let Some(token) = tokens.iter().find(is_potent) {
+            self.unmodelled(token, "this within an attribute");
+        }
     }
 
     /// Notes the names in text that is printed as it stands.

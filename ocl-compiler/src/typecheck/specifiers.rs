@@ -49,7 +49,7 @@ impl Checker<'_> {
                     continue;
                 }
                 Specifier::KernelMacro(tokens) => {
-                    self.mentions(tokens);
+                    self.unread(tokens);
                     continue;
                 }
                 _ => continue,
