@@ -93,6 +93,9 @@ fn too_little_memory_changes_nothing() -> Result<()> {
     alg::sort_by_key(&mut few.shared(), &mut Buffer::<u32>::zeros(&queue, LONG)?)?;
     alg::sort(&mut few)?;
     alg::select(&few, "v < 10")?;
+    let counts = Buffer::<u64>::zeros(&queue, LONG)?;
+    alg::exclusive_scan(&counts, &mut counts.shared())?;
+    alg::sum(&counts)?;
     queue.finish()?;
 
     // There is room for one copy of 128 MiB, and not for two.
@@ -115,7 +118,8 @@ fn too_little_memory_changes_nothing() -> Result<()> {
     // A buffer of the user's own finds room only once the idle copy is freed.
     drop(all);
     alg::sort(&mut keys)?;
-    queue.finish()?;
+    // PoCL holds the buffers of a queue's last launch until another has run.
+    assert_eq!(alg::sum(&counts)?, 0);
     assert_fails(keys.try_clone(), ErrorKind::OutOfMemory, &[]);
     alg::clear_cache();
     assert_eq!(keys.try_clone()?.get(LEN - 1)?, 9);
