@@ -1,6 +1,7 @@
 //! Names that mean something else to a driver, or to the text that the passes write.
 
 use crate::canaries::assert_gives;
+use crate::rig::assert_refused;
 
 /// PoCL's header has these macros.
 #[test]
@@ -55,4 +56,13 @@ fn a_variable_may_hide_the_type_in_which_a_sum_wraps() {
         &[4, 100],
         "int uint = 100, w = in[9]; a[0] = +w + 1; a[1] = uint;",
     )]);
+}
+
+/// A tested address is cast to `atomic_int *`, and eight bytes would be written there.
+#[test]
+fn a_block_gives_no_other_meaning_to_an_atomic_type() {
+    assert_refused(
+        "hides a built-in type",
+        &["typedef atomic_long atomic_int; a[0] = sizeof(atomic_int);"],
+    );
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::builtins::builtin_named;
 use super::checker::Checker;
 use super::scope::{Entity, Overload};
+use crate::parse::builtin_type;
 use crate::text::{Problem, Token};
 use crate::tree::{
     Alias, Assertion, Attributed, Constant, Declaration, DeclarationId, DeclaratorId, Declared,
@@ -81,6 +82,8 @@ impl Checker<'_> {
             align: declared.attributes.aligned.or(declared.ty.align),
             ..declared.ty.clone()
         };
+        let changes_atomic = text.starts_with("atomic_")
+            && builtin_type(text).is_some_and(|builtin| builtin.ty != ty.ty);
         match (self.earlier(name), Scalar::with_lanes(text)) {
             (Some(Entity::Typedef(old)), _) if agree(&old, &ty) => {
                 // Compilers carry an attribute over from the first, but not one of a typedef that it names.
@@ -90,8 +93,8 @@ impl Checker<'_> {
                     self.report(problem.unmodelled());
                 }
             }
-            // Drivers' macros, such as `as_uint`, name these types.
-            (None, Some(_)) if self.scope.depth() > 0 => {
+            // Drivers' macros, such as `as_uint`, name these types, and so do the passes.
+            (None, number) if self.scope.depth() > 0 && (number.is_some() || changes_atomic) => {
                 self.report(Problem::at(name, "this hides a built-in type").unmodelled());
             }
             (None, Some((scalar, lanes))) if ty.ty == Ty::Number(scalar, lanes) => {}
