@@ -40,7 +40,7 @@ impl Assembler<'_> {
             .guarded(false)
             .map(|each| (each.function, &each.kernel.contract))
             .collect();
-        let copies = rounding::copies(
+        let mut copies = rounding::copies(
             self.program,
             self.scanned,
             &unchecked,
@@ -48,6 +48,9 @@ impl Assembler<'_> {
         );
         let mut guards = String::new();
         if let Some(mut rewritten) = rewritten {
+            // Printed text has none of the user's macros, and one of the same name may be a shield.
+            copies.prelude.clear();
+            copies.undefine.clear();
             self.fold(&mut rewritten);
             self.body(&rewritten, &mut text);
             guards = self.entries(rewritten);

@@ -1,7 +1,10 @@
 //! Names that mean something else to a driver, or to the text that the passes write.
 
+use ocl_core_ext::*;
+
 use crate::canaries::assert_gives;
 use crate::rig::assert_refused;
+use crate::rig::queue;
 
 /// PoCL's header has these macros.
 #[test]
@@ -65,4 +68,39 @@ fn a_block_gives_no_other_meaning_to_an_atomic_type() {
         "hides a built-in type",
         &["typedef atomic_long atomic_int; a[0] = sizeof(atomic_int);"],
     );
+}
+
+/// The guard's text resets the second pragma with `off`.
+#[test]
+fn a_function_may_have_the_name_of_a_setting_of_a_pragma() -> Result<()> {
+    let source = Source::new(
+        "int enable(int v) { return v + 1; } int off(int v) { return v * 2; }
+        #pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
+        #pragma clang fp reassociate(on)
+        kernel void k(global int *a) { a[get_global_id(0)] = enable(off(2)); }",
+    );
+    let queue = queue();
+    let k = Program::build_checked(&queue, &source, "-Werror")?.kernel("k")?;
+    let mut a = Buffer::<i32>::zeros(&queue, 1)?;
+    let mut call = k.call();
+    call.set("a", &mut a)?;
+    call.run(1, [1], [1], true)?;
+    assert_eq!(a.to_vec()?, [5]);
+    Ok(())
+}
+
+#[test]
+fn a_function_that_an_unsafe_kernel_shares_may_have_the_name_of_a_macro() -> Result<()> {
+    kernels!(mod m, unsafe = ["vouched"], source = "
+        int scaled(int v, int by) { return v * by; }
+        #define scaled(v) scaled(v, 3)
+        kernel void checked(global int *a) { a[get_global_id(0)] = scaled(2); }
+        kernel void vouched(global int *a) { a[get_global_id(0)] += scaled(get_global_size(0)); }");
+    let queue = queue();
+    let mut a = Buffer::<i32>::zeros(&queue, 4)?;
+    let (checked, vouched) = (m::Checked::new(&queue)?, m::Vouched::new(&queue)?);
+    checked.args(&mut a).run(1, [3], [2], true)?;
+    vouched.args(&mut a).run(1, [1], [2], true)?;
+    assert_eq!(a.to_vec()?, [9, 6, 6, 0]);
+    Ok(())
 }

@@ -7,6 +7,9 @@ use crate::program::Program;
 use crate::tree::{ItemId, PragmaKind};
 use crate::typecheck::is_word_of_the_language;
 
+/// The settings of the pragmas for extensions, and of those that reset the modes of floats.
+const SETTINGS: &str = "enable disable begin end on off ignore precise";
+
 /// The directives that must precede these items.
 ///
 /// A name may be a macro of the driver's header, which is then undefined. One that C reserves may be a
@@ -21,6 +24,7 @@ pub(crate) fn shield_names(program: &Program, items: &BTreeSet<ItemId>) -> Strin
             && !pragma.text.starts_with(char::is_uppercase)
     });
     kept.extend(advice.flat_map(|pragma| pragma.text.split([' ', '(', ')', ','])));
+    kept.extend(SETTINGS.split(' '));
     let mut linked: HashSet<_> = program.typing.definitions.keys().copied().collect();
     linked.extend(program.outline.functions.iter().map(|each| each.name.sym));
 
