@@ -51,12 +51,13 @@ impl Typedefs<'_> {
         match layout.shape {
             Shape::Builtin => layout.name.into(),
             Shape::Enum => "int".into(),
-            Shape::Union => self.record(layout, &[], align),
             Shape::Struct(fields) => self.record(layout, fields, align),
             Shape::Array(element, len) => {
                 let element = self.name(element, align);
                 self.array(&element, len)
             }
+            // A union is carried as its bytes.
+            _ => self.record(layout, &[], align),
         }
     }
 

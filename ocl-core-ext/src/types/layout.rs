@@ -27,6 +27,7 @@ pub struct Layout {
 
 /// What a type is made of; see [`Layout`] for an example.
 #[derive(Debug)]
+#[non_exhaustive]
 pub enum Shape {
     /// A scalar, a vector or `bool`, known by its name.
     Builtin,
