@@ -238,7 +238,8 @@ pub mod __private {
 
     pub use crate::arguments::{Arg, AsArg, AsImage, AsMatrix};
     pub use crate::launch::handle::{
-        Implies, Varies, bound_source, keep, keeping, launch, new, with_options, with_source,
+        AllKernels, Implies, Varies, bound_source, keep, keeping, launch, new, with_options,
+        with_source,
     };
     pub use crate::launch::{Annotated, Arguments, Dispatch, Submitted};
     pub use crate::program::{HeldFile, KernelTable, ProgramTable};

@@ -140,6 +140,34 @@ pub fn new<K: TypedKernel>(queue: &Queue) -> Result<K> {
     bind(queue, None)
 }
 
+/// The kernels of a module, built, for its `Kernels` to take in their order.
+///
+/// With a `?` for each field instead, rustc's time would grow with the square of their number.
+pub struct AllKernels(std::vec::IntoIter<Kernel>);
+
+impl AllKernels {
+    /// Builds the kernel of each table.
+    ///
+    /// # Errors
+    /// As for [`new`].
+    pub fn new(queue: &Queue, tables: &[fn() -> KernelTable]) -> Result<Self> {
+        let all: Result<Vec<_>> = tables
+            .iter()
+            .map(|table| build(table(), queue, None))
+            .collect();
+        Ok(Self(all?.into_iter()))
+    }
+
+    /// The next one.
+    ///
+    /// # Safety
+    /// There is one, and its table was that of `K`.
+    pub unsafe fn take<K: TypedKernel>(&mut self) -> K {
+        let kernel = self.0.next().expect("the caller's promise");
+        K::wrap(Handle(kernel, PhantomData))
+    }
+}
+
 /// Builds a typed kernel with further options.
 ///
 /// # Errors
@@ -187,12 +215,13 @@ pub fn bound_source<K: TypedKernel>() -> Source {
     K::table().0.source()
 }
 
+fn build(table: KernelTable, queue: &Queue, variant: Option<Variant<'_>>) -> Result<Kernel> {
+    let (built, contract) = table.build(queue, variant)?;
+    let instance = Instance::new(queue, built, contract, Some(table.0))?;
+    Ok(Kernel(Arc::new(instance)))
+}
+
 fn bind<K: TypedKernel>(queue: &Queue, variant: Option<Variant<'_>>) -> Result<K> {
-    fn build(table: KernelTable, queue: &Queue, variant: Option<Variant<'_>>) -> Result<Kernel> {
-        let (built, contract) = table.build(queue, variant)?;
-        let instance = Instance::new(queue, built, contract, Some(table.0))?;
-        Ok(Kernel(Arc::new(instance)))
-    }
     let kernel = build(K::table(), queue, variant)?;
     Ok(K::wrap(Handle(kernel, PhantomData)))
 }

@@ -38,7 +38,7 @@ pub fn items(scope: &Scope<'_>, expanded: &[Expanded]) -> TokenStream {
         .map(|kernel| identifier(&rust::identifier(kernel.c_name)))
         .collect();
     let field_docs = (shared.iter()).map(|kernel| format!(" The kernel `{}`.", kernel.c_name));
-    let types = shared.iter().map(|kernel| &kernel.name);
+    let types: Vec<_> = shared.iter().map(|kernel| &kernel.name).collect();
     let (doc, (types_trait, bound)) = match generics.0.is_empty() {
         true => (
             " All kernels of this module, under their names in OpenCL C.",
@@ -63,7 +63,11 @@ pub fn items(scope: &Scope<'_>, expanded: &[Expanded]) -> TokenStream {
             #new_doc
             #[inline]
             pub fn new(queue: &::ocl_core_ext::Queue) -> ::ocl_core_ext::Result<Self> where #bound {
-                ::core::result::Result::Ok(Self { #(#fields: ::ocl_core_ext::__private::new(queue)?),* })
+                let mut all = ::ocl_core_ext::__private::AllKernels::new(
+                    queue,
+                    &[#(<#types<#generics> as ::ocl_core_ext::TypedKernel>::table),*],
+                )?;
+                ::core::result::Result::Ok(unsafe { Self { #(#fields: all.take()),* } })
             }
         }
 
