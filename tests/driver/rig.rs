@@ -96,6 +96,7 @@ pub fn child() -> Command {
         // PoCL-Remote hangs in a process whose standard input is at its end.
         .stdin(Stdio::inherit())
         .env("TEST_CHILD", "1")
+        .env_remove("OCL_CACHE")
         .envs(DRIVERS.get().map(|list| ("OCL_ICD_FILENAMES", list)));
     command
 }
