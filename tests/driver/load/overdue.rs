@@ -105,9 +105,9 @@ fn polling_a_command_leaves_memory_flat() -> Result<()> {
         }
         Ok(rig::resident_kib())
     };
-    let (warm, end) = (poll(1000)?, poll(20_000)?);
+    let (warm, end) = (poll(1000)?, poll(100_000)?);
     gate.set_complete().unwrap();
-    // A callback for each poll would take over 2 MiB.
-    assert!(end - warm < 512, "{warm} KiB, and then {end} KiB");
+    // A callback for each poll would take over 10 MiB. Linux counts resident memory in steps of up to half of one.
+    assert!(end - warm < 2048, "{warm} KiB, and then {end} KiB");
     event.wait()
 }
