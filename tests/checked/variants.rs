@@ -271,6 +271,7 @@ fn no_variant_comes_to_know_both_factors_of_a_product() {
         "float f(float v) { return 0.7f; } § float s = x[i]; if (n > 2) s = f(s); y[i] = s * 0.3f + x[i + 1];",
         "float v = x[i], s = v; v = 0.7f; if (n > 2) s = v; y[i] = s * 0.3f + x[i + 1];",
         "int h = n; if (h - 5 == 0) y[i] = n * 0.3f + x[i];",
+        "y[i] = (select(x[i], 0.7f, n > 2)) * 0.3f + x[i + 1];",
         "if (n > 4 && n < 6) y[i] = n * 0.3f + x[i];",
     ] {
         let [plain, folded] = ["plain", "constants interior"].map(|kind| floats_of(text, kind).0);

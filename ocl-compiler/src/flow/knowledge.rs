@@ -202,7 +202,8 @@ impl<'p> Knowledge<'p> {
             (ExprKind::Vector(..) | ExprKind::Comma(_), _) => {
                 greatest(&operands).unwrap_or_default()
             }
-            (_, &Meaning::Function(name)) => {
+            (&ExprKind::Paren(inner), _) => self.of(inner),
+            (ExprKind::Call(..), &Meaning::Function(name)) => {
                 let function = self.program.outline.definitions(name).next();
                 let own = function.map(|own| parameters(self.program, own.item));
                 for (own, value) in own.into_iter().flatten().zip(operands) {
@@ -210,7 +211,7 @@ impl<'p> Knowledge<'p> {
                 }
                 self.of_result(name)
             }
-            (_, Meaning::Builtin(builtin, _)) => match (builtin, pointer) {
+            (ExprKind::Call(..), Meaning::Builtin(builtin, _)) => match (builtin, pointer) {
                 (Builtin::Id(_) | Builtin::LinearId(_), _) => Known::Nothing,
                 (Builtin::Image(ImageFunction::Read(_)), _) => Known::Nothing,
                 (Builtin::Size(_), _) => Known::Constant,
