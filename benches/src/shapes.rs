@@ -210,12 +210,17 @@ pub fn fastest_shape(
     launch: impl Fn([usize; 3]) -> Result<()>,
     finish: impl Fn() -> Result<()>,
 ) -> Result<([usize; 3], f64)> {
-    let mut survey = Vec::new();
+    let (mut survey, mut least) = (Vec::new(), f64::INFINITY);
     for &local in shapes {
         // The driver may refuse a size.
-        if launch(local).and_then(|()| finish()).is_ok() {
+        let Ok(first) = seconds(|| launch(local).and_then(|()| finish())) else {
+            continue;
+        };
+        // One launch that takes as long as three of the best is enough, unless it had to be compiled.
+        if first < least || !rig.is_gpu() {
             let time = seconds(|| (0..3).try_for_each(|_| launch(local)).and(finish()))?;
             survey.push((local, time));
+            least = least.min(time);
         }
     }
     survey.sort_by(|a, b| a.1.total_cmp(&b.1));

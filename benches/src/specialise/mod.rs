@@ -51,11 +51,12 @@ fn compare_all(
         only.as_ref()
             .is_none_or(|only| only.split(',').any(|name| name == case.name))
     };
-    let all = cases
-        .iter()
-        .filter(is_wanted)
-        .map(|case| compare(rig, report, case).context(case.name));
-    let all = all.collect::<Result<Vec<_>>>()?;
+    // One that fails does not keep the others from being measured.
+    let outcomes: Vec<_> = (cases.iter().filter(is_wanted))
+        .map(|case| compare(rig, report, case).context(case.name))
+        .inspect(|outcome| _ = outcome.as_ref().map_err(|error| eprintln!("{error:#}")))
+        .collect();
+    let all = outcomes.into_iter().collect::<Result<Vec<_>>>()?;
     let times = geometric_mean(&all, &[PLAIN, TUNED, SAME, BEST]);
     report.compare(&times, PLAIN, SAME, plain);
     report.compare(&times, TUNED, BEST, tuned);
@@ -198,7 +199,7 @@ fn compare(rig: &Rig, report: &mut Report, case: &Case) -> Result<Times> {
         report.compare(&times, TUNED, BEST_VARIANT, Target::on_gpu(1.0 / 1.05));
     }
     let text = format!(
-        "Tuned settled on {:?} `{}` in {launches} launches; C's best size was {:?}",
+        "Tuned settled on {:?} `{}` in {launches} launches; C's best size was {:?}, and our best {variant:?}",
         won.local(),
         won.variant(),
         &best[..rank]
