@@ -76,7 +76,9 @@ fn a_function_may_have_the_name_of_a_setting_of_a_pragma() -> Result<()> {
     let source = Source::new(
         "int enable(int v) { return v + 1; } int off(int v) { return v * 2; }
         #pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
+        #if __clang_major__ >= 11
         #pragma clang fp reassociate(on)
+        #endif
         kernel void k(global int *a) { a[get_global_id(0)] = enable(off(2)); }",
     );
     let queue = queue();

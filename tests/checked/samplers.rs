@@ -45,7 +45,11 @@ fn a_sampler_clamps_however_its_constants_are_joined() -> Result<()> {
             "float at(read_only image2d_t in, sampler_t s, int x) {{ return read_imagef(in, s, (int2)(x, 0)).x; }}
             kernel void other(global int *a, read_only image2d_t in) {{ a[0] = at(in, CLK_ADDRESS_NONE, a[1]); }}
             kernel void k(global int *a, global const int *flags, read_only image2d_t in) {{
+                #if CLK_ADDRESS_CLAMP_TO_EDGE == 2 // An enumerator is taken to have clang's value.
                 enum {{ LISTED = CLK_ADDRESS_CLAMP_TO_EDGE }};
+                #else
+                const int LISTED = CLK_ADDRESS_CLAMP_TO_EDGE;
+                #endif
                 const int EDGE = CLK_ADDRESS_CLAMP_TO_EDGE; const sampler_t s = {modes};
                 if (flags[5]) barrier(CLK_LOCAL_MEM_FENCE);
                 a[0] = at(in, s, 5);
