@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::contract::{
-    APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation, VARIANT_PREFIX,
+    APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation,
+    VARIANT_PREFIX,
 };
 use crate::passes::{
     Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math,
@@ -15,6 +16,9 @@ use crate::text::SymbolMap;
 use crate::tree::{Effects, ItemId, ItemKind, PragmaKind};
 use crate::variants::Latitude;
 use crate::{DriverText, rounding};
+
+/// The definition of a checked kernel, and what is known of it.
+type Checked<'a> = (ItemId, &'a Contract, &'a Latitude<'a>);
 
 /// Writes the text of one program.
 pub(crate) struct Assembler<'a> {
@@ -147,9 +151,13 @@ impl Assembler<'_> {
             Some(variant) if variant.tiling.is_none() => Form::Copy,
             Some(_) => Form::CopyWithIds,
         };
+        let mut text = String::new();
+        if self.variant.is_none() {
+            let proved = self.checked().filter(|own| own.1.checks.is_none());
+            text = self.apart(&mut rewritten.defined.clone(), APART_PREFIX, proved);
+        }
         let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
-        let mut text =
-            self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
+        text += &self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
         text += reset_packing(self.program);
         text += &rewritten.copies_support.text;
         if let [functions, entries] = &mut rewritten.copies[..] {
@@ -161,6 +169,35 @@ impl Assembler<'_> {
         text
     }
 
+    fn checked(&self) -> impl Iterator<Item = Checked<'_>> {
+        self.kernels.iter().filter_map(|(each, latitude)| {
+            Some((
+                each.function.item,
+                &each.kernel.contract,
+                latitude.as_ref()?,
+            ))
+        })
+    }
+
+    /// Prints what a draft has for some kernels again, for buffers that lie apart.
+    fn apart<'k>(
+        &self,
+        draft: &mut Draft<'_>,
+        prefix: &str,
+        kernels: impl Iterator<Item = Checked<'k>>,
+    ) -> String {
+        let mut items = BTreeSet::new();
+        for (item, contract, latitude) in kernels.filter(|own| own.1.variants.has_apart_entry) {
+            if let Some(mut entry) = Entry::new(draft, item, contract) {
+                entry.rename(prefix);
+                entry.restrict(&latitude.restricted);
+                entry.align(&latitude.restricted);
+                items.insert(item);
+            }
+        }
+        again(self.program, draft, items)
+    }
+
     /// Prints some items of a draft, and the variants of the kernels whose general entry it `holds`.
     fn with_variants(
         &self,
@@ -168,20 +205,11 @@ impl Assembler<'_> {
         items: BTreeSet<ItemId>,
         holds: impl Fn(&Contract) -> bool,
     ) -> String {
-        let kernels = self.kernels.iter().filter_map(|(each, latitude)| {
-            let contract = &each.kernel.contract;
-            Some((each.function.item, contract, latitude.as_ref()?)).filter(|_| holds(contract))
-        });
+        let kernels = self.checked().filter(|own| holds(own.1));
         let Some(variant) = self.variant else {
-            let (text, mut apart) = (again(self.program, draft, items), BTreeSet::new());
-            for (item, contract, latitude) in kernels.filter(|own| own.1.variants.has_apart_entry) {
-                if let Some(mut entry) = Entry::new(draft, item, contract) {
-                    entry.rename(APART_PREFIX);
-                    entry.restrict(&latitude.restricted);
-                    apart.insert(item);
-                }
-            }
-            return text + &again(self.program, draft, apart);
+            let text = again(self.program, draft, items);
+            let guards = kernels.filter(|own| own.1.has_guard());
+            return text + &self.apart(draft, APART_GUARD_PREFIX, guards);
         };
         let (mut text, mut items) = (String::new(), items);
         for (item, contract, latitude) in kernels {
@@ -207,6 +235,8 @@ impl Assembler<'_> {
             }
             if variant.is_shifted {
                 entry.shift();
+            } else if variant.is_apart {
+                entry.align(&latitude.restricted);
             }
         }
         text + &again(self.program, draft, items)

@@ -36,6 +36,40 @@ fn the_first_and_the_last_element_are_inside() {
 }
 
 #[test]
+fn an_index_of_32_bits_counts_from_where_its_pointer_has_moved_to() {
+    let with = |ty: &str, body: &str| {
+        format!("int at(global const int *p, {ty} i) {{ return p[i]; }} § a[0] = {body};")
+    };
+    for (value, ty, body) in [
+        (1000, "int", "at(in + in[11], -in[11])"),
+        (7, "char", "at(in + in[11], in[7])"),
+        (7, "int", "at(in + 15 - in[3] / 2 * 2L, in[3])"),
+        (-1000, "uint", "at(in - 4294967294L * in[5], in[7])"),
+    ] {
+        assert_gives(&[(&[value], &with(ty, body))]);
+    }
+    for (words, ty, body) in [
+        ("`in[-1]`", "int", "at(in + in[9], -4 * in[5])"),
+        ("`in[16]`", "short", "at(in + in[9], in[11] - 3)"),
+        ("`in[4294967296]`", "uint", "at(in + in[5], in[7])"),
+        ("`in[-2147483648]`", "int", "at(in, in[3])"),
+        (
+            "`in[4294967296]`",
+            "int",
+            "at(in + 4294967296L * in[5], in[4])",
+        ),
+        (
+            "divisible by 4",
+            "int",
+            "at((global const int *)((global const char *)in + in[5]), in[4])",
+        ),
+        ("`NULL[", "int", "at(in[4] ? in : NULL, in[4])"),
+    ] {
+        assert_faults(words, &[&with(ty, body)]);
+    }
+}
+
+#[test]
 fn a_range_that_no_launch_fits() {
     assert_faults("`a[-1", &["a[-1] = 0;"]);
     assert_faults("`a[30000000", &["a[x + 3000000000u] = 0;"]);
@@ -211,5 +245,5 @@ fn a_loop_that_a_fault_may_end_is_allowed_for_where_only_a_neighbour_needs_the_t
         int j = 20; while (j > 15) j = at(in, j & 15); if (j >= 0) a[j] = 1;";
     let text = analyse(&kernel(body)).driver.text();
     let (_, own) = text.split_once("ocl_ext_guard_k").unwrap();
-    assert!(own.contains("ocl_ext_tested_global"), "{own}");
+    assert!(own.contains("ocl_ext_tested_element_global"), "{own}");
 }

@@ -1,6 +1,6 @@
 //! What C leaves undefined has a meaning, on an optimising driver. `in` holds [`DATA`](crate::canaries::DATA).
 
-use crate::canaries::{assert_faults, assert_gives, launched};
+use crate::canaries::{DATA, assert_faults, assert_gives, launched};
 use crate::rig::{analyse, arguments, check, contract_of, kernel};
 
 const MIN: i32 = i32::MIN;
@@ -61,6 +61,28 @@ fn a_divisor_of_zero_counts_as_one_and_nothing_traps() {
         ),
         (&[5], "a[0] = n / (m - 3);"),
     ]);
+}
+
+#[test]
+fn quotients_and_remainders_of_each_width_and_sign_are_those_of_rust() {
+    macro_rules! compare {
+        ($($rust:ty: $lane:literal $lanes:literal),*) => {$(
+            for (sign, apply) in [('/', <$rust>::wrapping_div as fn($rust, $rust) -> $rust), ('%', <$rust>::wrapping_rem)] {
+                let fold = |sum: i32, b: i32| move |a: i32| {
+                    let value = apply(a as $rust, if b as $rust == 0 { 1 } else { b as $rust });
+                    sum.wrapping_mul(31).wrapping_add(value as i32)
+                };
+                let of = |a| DATA.iter().fold(0, |sum, &b| fold(sum, b)(a));
+                let (t, lane) = (concat!($lane, $lanes), if $lanes.is_empty() { "" } else { ".y" });
+                let body = format!(
+                    "int sum = 0; for (int i = 0; i < 16; i++) {{
+                        {t} p = ({0})in[x], q = ({0})in[i]; sum = sum * 31 + (int)(p {sign} q){lane};
+                    }} a[x] = sum;", $lane);
+                assert_gives(&[(&Vec::from_iter(DATA[..10].iter().copied().map(of)), &body)]);
+            }
+        )*};
+    }
+    compare!(i32: "int" "", u32: "uint" "", i64: "long" "", i8: "char" "4", u16: "ushort" "2");
 }
 
 #[test]
@@ -149,10 +171,13 @@ fn a_loop_may_have_more_rounds_than_a_device_could_run() {
         let verdict = check(&contract, &arguments(16, [5, 3, 7]));
         assert!(is_tested || verdict.is_err(), "{body}");
     }
-    assert_faults(
-        "`a[",
-        &["size_t i; for (i = 0; i < -n; i++); long k = i; if (k < 16) a[k] = 1;"],
-    );
+    // It ends only where the compiler replaces the loop by its result, which NVIDIA's does not.
+    if crate::rig::queue().device().info().kind == ocl_core_ext::DeviceKind::Cpu {
+        assert_faults(
+            "`a[",
+            &["size_t i; for (i = 0; i < -n; i++); long k = i; if (k < 16) a[k] = 1;"],
+        );
+    }
 }
 
 #[test]

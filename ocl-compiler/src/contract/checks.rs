@@ -51,6 +51,12 @@ pub(crate) struct Site {
 pub(crate) enum SiteKind {
     /// Of an address. The offset of its fault is in bytes.
     Memory { size: usize, align: usize },
+    /// Of an element by a 32-bit index. Its fault has that in the upper half of its code, and the pointer's offset.
+    Element {
+        size: usize,
+        align: usize,
+        is_signed: bool,
+    },
     /// Of an index into an array that has this name.
     Subscript { name: Text, len: usize },
     /// Of a coordinate. The offset of its fault has the extent in its upper half.

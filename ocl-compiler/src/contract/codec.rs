@@ -353,7 +353,7 @@ enums! {
     Property { Lane(lane), Len, Bytes, Alignment, Extent(axis), Confinement }
     WorkSize { Global, Local, Groups, Offset, Rank }
     Subject { Memory(usage, element), Alignment(usage, align), Pixels(usage, axis), Subscript, Value, Fault }
-    SiteKind { Memory { size, align }, Subscript { name, len }, Pixel { name, axis } }
+    SiteKind { Memory { size, align }, Element { size, align, is_signed }, Subscript { name, len }, Pixel { name, axis } }
     Use { Read, Write }
     ParamType { Value(ty), Pointer { space, pointee, is_const }, Image { shape, access, class }, Sampler }
     Type { Void, Bool, Scalar(scalar), Vector(scalar, lanes), Array(element, len), Record(record), Enum(item) }

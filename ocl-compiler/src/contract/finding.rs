@@ -54,7 +54,7 @@ impl Contract {
         let (_, site) = checks
             .sites
             .iter()
-            .find(|(number, _)| u64::from(*number) == code >> 16)?;
+            .find(|(number, _)| *number == code as u32 >> 16)?;
         let verb = if site.usage == Use::Read {
             "read"
         } else {
@@ -66,6 +66,18 @@ impl Contract {
             site.line,
             &item[..rank.min(3)]
         );
+        let offset = match site.kind {
+            SiteKind::Element {
+                size, is_signed, ..
+            } => {
+                let index = match is_signed {
+                    true => (code as i64 >> 32) as u64,
+                    false => code >> 32,
+                };
+                offset.wrapping_add(index.wrapping_mul(size as u64))
+            }
+            _ => offset,
+        };
         let (kernel, signed) = (&self.name, i128::from(offset as i64));
         let has = |name: &str, len| {
             format!(
@@ -96,7 +108,7 @@ impl Contract {
                     length,
                 });
             }
-            &SiteKind::Memory { size, align } => {
+            &(SiteKind::Memory { size, align } | SiteKind::Element { size, align, .. }) => {
                 let (name, bytes, element, is_writable) =
                     self.memory(checks, words, code as u16 as usize)?;
                 let past_stray = signed - i128::from(DeviceChecks::STRAY);

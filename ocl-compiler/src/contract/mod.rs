@@ -38,6 +38,8 @@ pub use operator::{Binary, Fault, Unary};
 pub use param::{Member, Param, ParamType, Role, Supply};
 pub use question::Question;
 pub(crate) use step::{Calc, Operation, Slot, Step};
-pub use variants::{APART_PREFIX, FixedRange, Specialisation, Tiling, VARIANT_PREFIX, Variants};
+pub use variants::{
+    APART_GUARD_PREFIX, APART_PREFIX, FixedRange, Specialisation, Tiling, VARIANT_PREFIX, Variants,
+};
 pub use witness::{Overrun, Witnesses};
 pub(crate) use witness::{Unknown, Witness};

@@ -2,10 +2,12 @@
 
 use super::list::List;
 
-/// What the name of the entry for buffers that lie apart has before the name of its kernel.
-///
-/// That entry is the kernel's guard, or the kernel itself if it has none, with `restrict` on its pointers.
+/// What the name of a kernel's copy for buffers that lie apart has before its own. It has `restrict`
+/// on its pointers. A kernel with tests on the device has none, since all its launches go to a guard.
 pub const APART_PREFIX: &str = "ocl_ext_apart_";
+
+/// The same for its guard, if it has one.
+pub const APART_GUARD_PREFIX: &str = "ocl_ext_guarded_apart_";
 
 /// What the name of the entry of a [`Specialisation`] has before the name of its kernel.
 ///
@@ -18,7 +20,7 @@ pub struct Variants {
     /// Whether another build of its program does the same, which it does not if a variable outlasts a launch.
     /// The one build then suits every launch: its guards are full, and a checked kernel tests every access.
     pub can_be_rebuilt: bool,
-    /// Whether its program has the entry named with [`APART_PREFIX`].
+    /// Whether its program has the entries named with [`APART_PREFIX`] and [`APART_GUARD_PREFIX`].
     pub has_apart_entry: bool,
     /// The integer parameters of which some use may become a constant.
     pub constants: List<usize>,

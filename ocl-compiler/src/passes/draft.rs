@@ -12,6 +12,7 @@ use crate::tree::{
 };
 
 /// The nodes that it started with keep their ids, so their typing still applies.
+#[derive(Clone)]
 pub(crate) struct Draft<'a> {
     pub(crate) tree: Tree,
     pub(crate) symbols: Symbols,

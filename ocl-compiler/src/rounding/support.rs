@@ -18,11 +18,16 @@ pub(crate) const ID: &str = "OCL_EXT_ID";
 /// such a call, so it must be inlined also where the kernel is large and nothing is optimised.
 pub(crate) const CALLER: &str = "OCL_EXT_CALLER";
 
+/// What stands on a buffer that is a memory object of its own, for the one driver that is known to gain by it.
+pub(crate) const ALIGNED: &str = "OCL_EXT_ALIGNED";
+
 const DEFINE_CALLER: &str = "\
 #ifdef __NV_CL_C_VERSION
 #define OCL_EXT_CALLER __kernel __attribute__((__flatten__))
+#define OCL_EXT_ALIGNED __attribute__((__align_value__(16)))
 #else
 #define OCL_EXT_CALLER __kernel
+#define OCL_EXT_ALIGNED
 #endif
 ";
 

@@ -197,7 +197,7 @@ impl Chooser<'_> {
     fn shift(&mut self, plan: &mut Plan, args: LaunchArgs<'_>) -> Result<()> {
         let tests_all = plan.entry == EntryPoint::General;
         let wanted = Specialisation {
-            is_apart: plan.entry == EntryPoint::Apart,
+            is_apart: plan.entry.is_apart(),
             is_shifted: true,
             ..Specialisation::default()
         };

@@ -10,7 +10,6 @@ use super::validate::validate;
 use crate::arguments::{Arg, StaticArgs};
 use crate::device::lock;
 use crate::driver::{Error, Result};
-use crate::program::EntryPoint;
 use crate::tuning::Proposal;
 
 /// A launch that lacks only its arguments.
@@ -89,7 +88,7 @@ impl Dispatch<'_> {
             outcome = Some(unsafe { self.with_sizes(state, args, sizes) });
         }
         let is_refused = |outcome: &Result<_>| outcome.as_ref().is_err_and(Error::is_from_driver);
-        if state.plan.entry == EntryPoint::Apart && outcome.as_ref().is_none_or(is_refused) {
+        if state.plan.entry.is_apart() && outcome.as_ref().is_none_or(is_refused) {
             state.avoids_apart = true;
             // SAFETY: the caller's promise.
             state.avoids_apart = outcome

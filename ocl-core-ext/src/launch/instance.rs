@@ -90,14 +90,15 @@ impl Instance {
     #[inline(always)]
     pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
         let handles = &self.handles;
-        match (entry, &handles.guard, &handles.apart) {
-            (EntryPoint::Guard, Some(kernel), _) | (EntryPoint::Apart, _, Some(kernel)) => {
-                Ok(kernel)
-            }
-            (EntryPoint::FullGuard, ..) => self.full_guard(),
-            (EntryPoint::General, ..) => self.general()?.kernel(&self.queue),
-            _ => Ok(&handles.plain),
-        }
+        let appended = match entry {
+            EntryPoint::Guard => &handles.guard,
+            EntryPoint::Apart => &handles.apart,
+            EntryPoint::ApartGuard => &handles.apart_guard,
+            EntryPoint::FullGuard => return self.full_guard(),
+            EntryPoint::General => return self.general()?.kernel(&self.queue),
+            EntryPoint::Plain | EntryPoint::Variant => &None,
+        };
+        Ok(appended.as_ref().unwrap_or(&handles.plain))
     }
 
     /// A variant, which is built now unless it has been.

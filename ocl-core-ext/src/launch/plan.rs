@@ -62,12 +62,8 @@ impl Plan {
 
     /// Whether the kernel that it goes to has a parameter for the sizes.
     #[inline(always)]
-    pub fn takes_sizes(&self, contract: &Contract) -> bool {
-        match self.entry {
-            EntryPoint::Plain => false,
-            EntryPoint::Apart => contract.has_guard(),
-            _ => true,
-        }
+    pub fn takes_sizes(&self) -> bool {
+        !matches!(self.entry, EntryPoint::Plain | EntryPoint::Apart)
     }
 
     /// The sizes for the guard that it goes to.
@@ -81,7 +77,7 @@ impl Plan {
         let lane = |axis: usize| {
             let (size, offset) = (sizes[axis] as u64, self.range.offset[axis] as u64);
             match self.entry {
-                EntryPoint::Guard | EntryPoint::Apart => (offset + size) << 32 | size,
+                EntryPoint::Guard | EntryPoint::ApartGuard => (offset + size) << 32 | size,
                 _ => size,
             }
         };

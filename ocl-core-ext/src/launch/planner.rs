@@ -360,8 +360,9 @@ impl Planner<'_> {
         plan.entry = match (is_rounded && contract.rounding == Rounding::Guarded)
             || contract.checks.is_some()
         {
-            _ if self.is_apart && (is_within_guard || !contract.has_guard()) => EntryPoint::Apart,
+            false if self.is_apart => EntryPoint::Apart,
             false => EntryPoint::Plain,
+            true if is_within_guard && self.is_apart => EntryPoint::ApartGuard,
             true if is_within_guard => EntryPoint::Guard,
             true => EntryPoint::FullGuard,
         };

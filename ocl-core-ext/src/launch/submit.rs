@@ -71,7 +71,7 @@ impl Prepared<'_> {
             self.plan?,
             self.variant.map(|own| &own.built.specialisation),
         );
-        let is_restricted = variant.map_or(plan.entry == EntryPoint::Apart, |own| own.is_apart);
+        let is_restricted = variant.map_or(plan.entry.is_apart(), |own| own.is_apart);
         Some(Shape {
             range: plan.in_items(variant),
             recipe: variant.map(Recipe::of),
@@ -112,7 +112,7 @@ impl Prepared<'_> {
         // and `validate` updated it with these arguments, which have their parameters' types.
         unsafe {
             (self.cache).set(&kernel.contract, entry, args, self.evaluator)?;
-            if plan.takes_sizes(&kernel.contract) {
+            if plan.takes_sizes() {
                 (self.cache).set_guard_sizes(entry, &plan.guard_argument(&kernel.contract))?;
             }
             if specialisation.is_some_and(|own| own.is_shifted) {

@@ -1,6 +1,6 @@
 //! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
 
-use ocl_core_ext_compiler::contract::{APART_PREFIX, Contract, GUARD_PREFIX};
+use ocl_core_ext_compiler::contract::{APART_GUARD_PREFIX, APART_PREFIX, Contract, GUARD_PREFIX};
 
 use super::limits::Limits;
 use crate::device::Device;
@@ -13,8 +13,10 @@ pub(crate) enum EntryPoint {
     Plain,
     /// The guard that holds back added items.
     Guard,
-    /// The guard, or the user's own if it has none, for buffers that lie apart.
+    /// The user's own, for buffers that lie apart.
     Apart,
+    /// The guard, for those.
+    ApartGuard,
     /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
     FullGuard,
     /// The guard of a build that tests every access on the device.
@@ -24,7 +26,12 @@ pub(crate) enum EntryPoint {
 }
 
 impl EntryPoint {
-    pub const COUNT: usize = 6;
+    pub const COUNT: usize = 7;
+
+    #[inline]
+    pub fn is_apart(self) -> bool {
+        matches!(self, Self::Apart | Self::ApartGuard)
+    }
 }
 
 /// Clones are the same objects, with the same arguments.
@@ -34,6 +41,7 @@ pub(crate) struct Handles {
     /// The appended kernel that holds back the items that rounding adds, and has the tests on the device.
     pub guard: Option<driver::Kernel>,
     pub apart: Option<driver::Kernel>,
+    pub apart_guard: Option<driver::Kernel>,
     pub limits: Limits,
 }
 
@@ -63,7 +71,9 @@ impl Handles {
                 .transpose()
         };
         let guard = appended(GUARD_PREFIX, contract.has_guard())?;
-        let apart = appended(APART_PREFIX, contract.variants.has_apart_entry)?;
+        let has_apart = contract.variants.has_apart_entry;
+        let apart = appended(APART_PREFIX, has_apart && contract.checks.is_none())?;
+        let apart_guard = appended(APART_GUARD_PREFIX, has_apart && contract.has_guard())?;
 
         let kernels = (&plain, guard.as_ref());
         let limits = Limits::query(kernels, (device.id(), device.info()), contract)?;
@@ -71,6 +81,7 @@ impl Handles {
             plain,
             guard,
             apart,
+            apart_guard,
             limits,
         })
     }

@@ -4,8 +4,9 @@ use super::instrumenter::Argument::{Code, Text};
 use super::instrumenter::{Access, Instrumenter, Outcome};
 use super::library::{self, STATE};
 use super::type_names::{is_replaced, member_alignment, space_of};
+use crate::Scalar;
 use crate::contract::{DeviceChecks, SiteKind, Use};
-use crate::flow::{alignment_of, can_be_aligned, uncovered, whole_of};
+use crate::flow::{alignment_of, can_be_aligned, parameters, uncovered, whole_of};
 use crate::text::{Problem, Token};
 use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Space, StatementId, Storage, Ty, Type};
 
@@ -16,6 +17,14 @@ pub(super) struct Pointer {
     pub(super) space: Space,
     /// The alignment that a compiler takes it to have.
     pub(super) align: usize,
+}
+
+/// Where an access goes.
+#[derive(Clone, Copy)]
+enum Target {
+    At(Pointer),
+    /// The element at an index of 32 bits, which may be signed.
+    Element(Pointer, ExprId, bool),
 }
 
 impl<'p> Instrumenter<'_, 'p> {
@@ -94,7 +103,7 @@ impl<'p> Instrumenter<'_, 'p> {
                     self.pointer(whole)?,
                     self.pointee(whole).map_or(&Ty::Void, |to| &to.1.ty),
                 );
-                let whole = self.typed_address(pointer, ty, is_volatile, access)?;
+                let whole = self.typed_address(Target::At(pointer), ty, is_volatile, access)?;
                 ExprKind::Member {
                     whole: self.draft.deref(whole, &name),
                     name,
@@ -102,8 +111,8 @@ impl<'p> Instrumenter<'_, 'p> {
                 }
             }
             _ if is_indirect && !is_lanes => {
-                let pointer = self.address(id, Some(access))?;
-                let address = self.typed_address(pointer, &typing[id].ty, is_volatile, access)?;
+                let target = self.target(id, access)?;
+                let address = self.typed_address(target, &typing[id].ty, is_volatile, access)?;
                 self.draft.tree[id].at = self.draft.token("*", &access.at);
                 ExprKind::Deref(address)
             }
@@ -116,6 +125,29 @@ impl<'p> Instrumenter<'_, 'p> {
             _ => return self.lower(id),
         };
         Ok(())
+    }
+
+    /// An element of a parameter that never moves has a test of its own, whose work on the pointer is done once.
+    fn target(&mut self, id: ExprId, access: Access) -> Outcome<Target> {
+        let (program, uses) = (self.checks.program, &self.checks.uses);
+        let (typing, ty) = (&program.typing, &program.typing[id].ty);
+        if let ExprKind::Index(base, index) = program.tree[id].kind
+            && let (Meaning::Variable(own), Ty::Pointer(pointee)) =
+                (&typing[base].meaning, &typing[base].ty)
+            && let Some((scalar, 1)) = typing[index].ty.as_number()
+            && access.is_tested
+            && scalar.size() <= 4
+            && ty.as_number().is_some()
+            && space_of(pointee) != Space::Generic
+            && !(self.checks.watches_regions && access.usage == Use::Write)
+            && !uses.assigned.contains(own)
+            && !uses.addressed.contains(own)
+            && parameters(program, self.item).contains(own)
+        {
+            let (pointer, index) = (self.pointer(base)?, self.value(index)?);
+            return Ok(Target::Element(pointer, index, scalar != Scalar::Uint));
+        }
+        self.address(id, Some(access)).map(Target::At)
     }
 
     /// Only private variables have the pointers of the copies.
@@ -324,11 +356,12 @@ impl<'p> Instrumenter<'_, 'p> {
     /// The driver's own kind of pointer for an access to a value of this type.
     fn typed_address(
         &mut self,
-        pointer: Pointer,
+        target: Target,
         ty: &Ty,
         is_volatile: bool,
         access: Access,
     ) -> Outcome<ExprId> {
+        let (Target::At(pointer) | Target::Element(pointer, ..)) = target;
         let (at, align) = (&access.at, pointer.align.min(ty.align()));
         let name = match ty {
             // A compiler sees through a cast where it knows both addresses, which a test would keep it from.
@@ -344,7 +377,13 @@ impl<'p> Instrumenter<'_, 'p> {
             }
             _ => self.type_name(ty, at)?,
         };
-        let address = self.raw_address(Pointer { align, ..pointer }, ty, access)?;
+        let pointer = Pointer { align, ..pointer };
+        let address = match target {
+            Target::At(_) => self.raw_address(pointer, ty, access)?,
+            Target::Element(_, index, is_signed) => {
+                self.element_address(pointer, (index, is_signed), ty, access)?
+            }
+        };
         let volatile = if is_volatile && !is_replaced(ty) {
             "volatile "
         } else {
@@ -395,6 +434,32 @@ impl<'p> Instrumenter<'_, 'p> {
             &[Text(&STATE), Code(pointer.value), Text(&rest)],
             at,
         ))
+    }
+
+    /// As [`raw_address`](Self::raw_address), for a tested element of numbers.
+    fn element_address(
+        &mut self,
+        pointer: Pointer,
+        (index, is_signed): (ExprId, bool),
+        ty: &Ty,
+        access: Access,
+    ) -> Outcome<ExprId> {
+        let (size, align) = (ty.size(), pointer.align);
+        let sink = self.sink(pointer.space, ty, align, &access.at)?;
+        let kind = SiteKind::Element {
+            size,
+            align,
+            is_signed,
+        };
+        let (site, writes) = (
+            self.site(access, kind)?,
+            u8::from(access.usage == Use::Write),
+        );
+        let least = if is_signed { i32::MIN } else { 0 };
+        let rest = format!("{least}L, {size}, {align}, {writes}, {site}, {sink}");
+        let function = library::tested_element(&mut self.checks.support, pointer.space);
+        let arguments = [Text(&STATE), Code(pointer.value), Code(index), Text(&rest)];
+        Ok(self.call(&function, &arguments, &access.at))
     }
 
     fn private_sink(&mut self, unit: String, count: usize) -> String {

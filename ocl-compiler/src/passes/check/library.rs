@@ -15,12 +15,12 @@ pub(in crate::passes) const SIZES_IN_STATE: &str = "ocl_ext->size";
 pub(super) const SKIP: &str = "ocl_ext_skip";
 
 /// What an item carries through the copies. `code` is false until a check has failed, and from then on
-/// `site` and `offset` say which.
+/// `site`, `offset` and `index` say which.
 pub(super) fn state(support: &mut Support) -> String {
     support.need("ocl_ext_state", |_| {
         format!(
             "typedef struct {{ {SIZES} size; __global uchar *global_sink; __local uchar *local_sink; \
-             __local volatile uint *ballot; ulong offset; uint site, votes; bool code; }} $;"
+             __local volatile uint *ballot; ulong offset; uint index, site, votes; bool code; }} $;"
         )
     })
 }
@@ -175,14 +175,26 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
 }
 
 /// Keeps the first fault, by recording every access up to it. No selection then waits for its own test.
-pub(super) fn note(support: &mut Support) -> String {
-    support.function("ocl_ext_note", |support| {
+fn note_element(support: &mut Support) -> String {
+    support.function("ocl_ext_note_element", |support| {
         let shortcut = if support.has(SHORTCUT) { SHORTCUT } else { "" };
         format!(
-            "void $({}, bool ok, uint site, uint name, ulong offset) {{ {shortcut} \
+            "void $({}, bool ok, uint site, uint name, ulong offset, uint index) {{ {shortcut} \
              bool is_late = {STATE}->code; {STATE}->offset = is_late ? {STATE}->offset : offset; \
+             {STATE}->index = is_late ? {STATE}->index : index; \
              {STATE}->site = is_late ? {STATE}->site : site << 16 | name; {STATE}->code = is_late | !ok; }}",
             state_parameter(support)
+        )
+    })
+}
+
+/// The same for a test that has no index.
+pub(super) fn note(support: &mut Support) -> String {
+    support.function("ocl_ext_note", |support| {
+        format!(
+            "void $({}, bool ok, uint site, uint name, ulong offset) {{ {}({STATE}, ok, site, name, offset, {STATE}->index); }}",
+            state_parameter(support),
+            note_element(support)
         )
     })
 }
@@ -212,6 +224,25 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
          {note}({STATE}, ok, site, p.name, p.offset); {region}return (fits ? p.base : sink) + (ok ? p.offset : 0); }}"
     );
     on_pointers(support, "tested", space, &definition)
+}
+
+/// As [`tested`], for the element `i` of those whose `size` is a power of two. `least` is the least value
+/// of its 32-bit type. All that needs 64 bits depends on the pointer alone, which halves a GPU's work.
+pub(super) fn tested_element(support: &mut Support, space: Space) -> String {
+    let definition = format!(
+        "S uchar *$(STATE, P p, uint i, long least, long size, uint align, bool writes, uint site, S uchar *sink) {{ \
+         long rest = p.offset & (size - 1), at = (long)(p.offset - rest) / size, far = 1L << 60; \
+         at = at < -far ? -far : at > far ? far : at; \
+         long first = -at < least ? least : -at, end = ((long)p.size - rest) / size - at, top = least + (1L << 32); \
+         end = end < top ? end : top; \
+         bool fits = (first < end) & (((p.skew | rest) & (align - 1)) == 0) & (!writes | (p.is_writable != 0)); \
+         uint place = i - (uint)first, count = fits ? end - first : 0, last = fits ? end - first - 1 : 0; \
+         bool ok = (place < count) | (fits & (first == least) & (end == top)); \
+         {}({STATE}, ok, site, p.name, p.offset, i); \
+         return (fits ? p.base + (p.offset + first * size) : sink) + (place < last ? place : last) * size; }}",
+        note_element(support)
+    );
+    on_pointers(support, "tested_element", space, &definition)
 }
 
 pub(super) fn subscript(support: &mut Support) -> String {
@@ -247,7 +278,7 @@ pub(super) fn report(support: &mut Support) -> String {
             "void $({}, ulong launch) {{ if ({STATE}->code == 0) return; \
              __global ulong *record = (__global ulong *)({STATE}->global_sink + {} + (uint)launch * {}); uint stamp = launch >> 32; \
              if (atomic_xchg((__global volatile uint *)record, stamp) == stamp) return; \
-             record[1] = {STATE}->site; record[2] = {STATE}->offset; \
+             record[1] = (ulong){STATE}->index << 32 | {STATE}->site; record[2] = {STATE}->offset; \
              for (uint axis = 0; axis < 3; axis++) record[3 + axis] = {ID}(axis, {SIZES_IN_STATE}); }}",
             state_parameter(support),
             DeviceChecks::SINK_BYTES,

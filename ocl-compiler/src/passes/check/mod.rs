@@ -2,7 +2,7 @@
 //!
 //! A kernel that needs any gets a copy, and so does each function that it calls. In a copy every pointer
 //! is a struct that also holds the memory that it came from. An access that fails its test goes to the
-//! start of that memory instead, and is noted in a private variable, which the item reports at its end.
+//! edge of that memory instead, and is noted in a private variable, which the item reports at its end.
 //! So on a GPU a test adds no branch.
 
 mod accesses;

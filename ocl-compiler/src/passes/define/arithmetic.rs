@@ -102,6 +102,21 @@ impl Definer<'_, '_> {
         wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty))
     }
 
+    /// Adds the constant of an index such as `3 * i + 1` in 64 bits, if that is the same. LLVM else
+    /// loses sight of neighbours, and keeps sums in memory because they might be one element.
+    pub(super) fn expose_displacement(&mut self, index: ExprId) {
+        if let ExprKind::Binary(op @ (Binary::Add | Binary::Sub), left, right) =
+            self.draft.tree[index].kind
+            && self.plain.contains(&index)
+            && self.number(index) == Some((Scalar::Int, 1))
+            && self.integer(right).is_some()
+            && self.integer(index).is_none()
+        {
+            let left = self.recast(left, false, (Scalar::Long, 1));
+            self.draft.tree[index].kind = ExprKind::Binary(op, left, right);
+        }
+    }
+
     fn may_overflow(&self, left: ExprId, link: &Link, ty: Number) -> bool {
         let exact = || {
             link.op
@@ -123,34 +138,19 @@ impl Definer<'_, '_> {
             && matches!(self.integer(divisor), None | Some(0 | -1))
     }
 
-    /// A divisor of 0 counts as 1. That of -1 is set apart by itself, so that a loop's work on a fixed one is done once.
+    /// A divisor of 0 counts as 1. Signed numbers are divided by their magnitudes, as a GPU does anyway, so -1 needs no test.
     pub(super) fn divided(&mut self, op: Binary, operands: [ExprId; 2], ty: Number) -> ExprId {
-        let (t, word) = (
-            name(ty),
-            if op == Binary::Div {
-                "divide"
-            } else {
-                "remainder"
-            },
-        );
+        let (t, u) = (name(ty), name(unsigned(ty)));
+        let (as_t, as_u) = (recast(ty), recast(unsigned(ty)));
+        let (word, result) = match op {
+            Binary::Div => ("divide", "q"),
+            _ => ("remainder", "b == zero ? y : x - q * y"),
+        };
         let function = self.support.function(format!("ocl_ext_{word}_{t}"), |_| {
-            let is_odd = match is_signed_integer(ty) {
-                true => format!("(b == ({t})0) | (b == ({t})-1)"),
-                false => format!("b == ({t})0"),
-            };
-            let result = match op {
-                Binary::Div if is_signed_integer(ty) => {
-                    format!(
-                        "b == ({t})-1 ? {}(-{}(a)) : q",
-                        recast(ty),
-                        recast(unsigned(ty))
-                    )
-                }
-                _ => "q".into(),
-            };
-            let op = crate::passes::draft::spelling(op);
             format!(
-                "{t} $({t} a, {t} b) {{ {t} q = a {op} ({is_odd} ? ({t})1 : b); return {result}; }}"
+                "{t} $({t} a, {t} b) {{ const {t} zero = 0; const {u} one = 1, x = {as_u}(a), y = {as_u}(b); \
+                 {u} d = b < zero ? -y : y, q = (a < zero ? -x : x) / (d > one ? d : one); \
+                 q = (a ^ b) < zero ? -q : q; return {as_t}({result}); }}"
             )
         });
         let near = self.draft.tree[operands[1]].at;

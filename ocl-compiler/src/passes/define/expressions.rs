@@ -95,7 +95,12 @@ impl Definer<'_, '_> {
             ExprKind::Index(base, index) if self.ty(base).is_some_and(is_whole) => {
                 ExprKind::Index(self.whole(base), self.value(index))
             }
-            ExprKind::Index(..) | ExprKind::Member { .. } | ExprKind::Deref(_) => {
+            ExprKind::Index(_, index) => {
+                self.operands(id);
+                self.expose_displacement(index);
+                return id;
+            }
+            ExprKind::Member { .. } | ExprKind::Deref(_) => {
                 self.operands(id);
                 return id;
             }

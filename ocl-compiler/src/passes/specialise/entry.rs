@@ -2,7 +2,7 @@
 
 use crate::contract::Contract;
 use crate::passes::draft::Draft;
-use crate::rounding::{shift_parameters, shifted_pointer, whole_buffer};
+use crate::rounding::{ALIGNED, shift_parameters, shifted_pointer, whole_buffer};
 use crate::text::Token;
 use crate::tree::{Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word};
 
@@ -76,6 +76,17 @@ impl<'a, 'p> Entry<'a, 'p> {
                 // Its type is a typedef.
                 None => self.draft.tree[param].specifiers.push(word),
             }
+        }
+    }
+
+    /// Says that the buffers with these indices start where a device's memory objects do, so that
+    /// loads of neighbours can be joined.
+    pub(crate) fn align(&mut self, indices: &[usize]) {
+        let parameters = self.parameters();
+        for &param in indices.iter().filter_map(|&index| parameters.get(index)) {
+            let near = self.draft.tree[param].at;
+            let word = Specifier::Named(self.draft.token(ALIGNED, &near));
+            self.draft.tree[param].specifiers.insert(0, word);
         }
     }
 
