@@ -104,3 +104,19 @@ fn a_function_that_an_unsafe_kernel_shares_may_have_the_name_of_a_macro() -> Res
     assert_eq!(a.to_vec()?, [9, 6, 6, 0]);
     Ok(())
 }
+
+#[test]
+fn advice_on_a_loop_declares_nothing() {
+    let looped = |pragma| {
+        format!(
+            "enum {{ N = 1 }}; struct S {{ int v; }}; §\n#pragma {pragma}\nfor (int i = 0; i < 2; i++) a[N * sizeof(struct S) / 4] = 1;"
+        )
+    };
+    assert_gives(&[
+        (&[0, 1], &looped("unroll sizeof(enum { N = 1000 })")),
+        (
+            &[0, 1],
+            &looped("clang loop unroll_count(sizeof(struct S { int v[1000]; }))"),
+        ),
+    ]);
+}

@@ -33,11 +33,14 @@ pub(crate) fn kind_of_pragma(pragma: &preprocess::Pragma, symbols: &Symbols) -> 
             .get(index)
             .map_or("", |token| symbols.text(token.sym))
     };
+    let has_any = |words: &[&str]| (0..pragma.tokens.len()).any(|at| words.contains(&word(at)));
     match (word(0), word(1)) {
         ("OPENCL", "EXTENSION") | ("clang", "diagnostic") => PragmaKind::Switch,
         ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => PragmaKind::FloatingPoint,
         // It promises that no round depends on another, which nothing has proved.
-        ("clang", "loop") if (0..pragma.tokens.len()).any(|at| word(at) == "assume_safety") => {
+        ("clang", "loop") if has_any(&["assume_safety"]) => PragmaKind::Unknown,
+        // A type that is defined in its count would give its names to the code that follows.
+        ("unroll" | "nounroll", _) | ("clang", "loop") if has_any(&["enum", "struct", "union"]) => {
             PragmaKind::Unknown
         }
         ("unroll" | "nounroll", _) | ("clang", "loop") => PragmaKind::Loop,
