@@ -120,3 +120,15 @@ fn advice_on_a_loop_declares_nothing() {
         ),
     ]);
 }
+
+/// A driver's `CHAR_MAX` stands for `SCHAR_MAX`.
+#[test]
+fn a_macro_of_the_compiler_cannot_be_declared_even_if_it_is_never_used() {
+    assert_refused(
+        "also one of the compiler's macros",
+        &[
+            "int SCHAR_MAX = 1000; a[CHAR_MAX - 127] = 1;",
+            "enum { SCHAR_MIN = 1000 }; § a[CHAR_MIN + 128] = SCHAR_MIN;",
+        ],
+    );
+}

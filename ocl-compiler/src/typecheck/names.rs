@@ -59,22 +59,23 @@ impl Checker<'_> {
                 format!("the name `{text}` may clash with one of the library's or a driver's");
             self.report(Problem::at(name, message).unmodelled());
         }
-    }
-
-    pub(super) fn name(&mut self, at: &Token) -> Typed {
-        let (text, Some(bound)) = (self.text(at), self.scope.name(at.sym)) else {
-            return self.predefined(at);
-        };
-        if bound.1 == 0 {
-            self.uses(at.sym, false);
-        }
+        // Even one that the program never uses: a driver's `CHAR_MAX` stands for `SCHAR_MAX`.
         if text.starts_with(|c: char| !c.is_ascii_lowercase())
             && self.dialect.compiler.lookup(text).is_some()
         {
             self.unmodelled(
-                at,
+                name,
                 &format!("`{text}`, which is also one of the compiler's macros"),
             );
+        }
+    }
+
+    pub(super) fn name(&mut self, at: &Token) -> Typed {
+        let Some(bound) = self.scope.name(at.sym) else {
+            return self.predefined(at);
+        };
+        if bound.1 == 0 {
+            self.uses(at.sym, false);
         }
         match &bound.0 {
             Entity::Variable(id, declared, constant) => Typed {
