@@ -128,8 +128,7 @@ impl Assembler<'_> {
             text.options = without_finite_math(&text.options);
         }
         (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
-        text.prelude =
-            prelude() + &rewritten.support.text + &shield_names(program, &selected.from_nodes);
+        text.prelude = prelude() + &rewritten.support.text + &shield_names(program, &selected);
         for each in self.of_kind(true).filter(|_| self.variant.is_some()) {
             selected.from_nodes.remove(&each.function.item);
         }

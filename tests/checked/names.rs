@@ -132,3 +132,57 @@ fn a_macro_of_the_compiler_cannot_be_declared_even_if_it_is_never_used() {
         ],
     );
 }
+
+/// Intel's driver clears and copies by the first two, and PoCL 3 prints by the last.
+#[test]
+fn a_kernel_may_have_the_name_of_a_function_that_a_compiler_calls() -> Result<()> {
+    let queue = queue();
+    for name in ["memset", "memcpy", "__pocl_printf"] {
+        let source = Source::new(format!(
+            r#"kernel void {name}(global int *a) {{
+                struct {{ int t[500]; }} s = {{0}}, r;
+                s.t[a[0] & 255] = 1; r = s; r.t[a[1] & 255] += 4;
+                printf("%.0d", a[0]);
+                a[1] = r.t[a[0] & 3] + s.t[a[1] & 7];
+            }}"#
+        ));
+        let k = Program::build_checked(&queue, &source, "")?.kernel(name)?;
+        let mut a = Buffer::<i32>::zeros(&queue, 2)?;
+        let mut call = k.call();
+        call.set("a", &mut a)?;
+        call.run(1, [1], [1], true)?;
+        assert_eq!(a.to_vec()?, [0, 6], "{name}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_checked_kernel_never_calls_the_memset_of_an_unsafe_one() -> Result<()> {
+    kernels!(mod m, unsafe = ["vouched"], source = "
+        __attribute__((noinline)) void memset(global int *p, int v, long i) { p[i * 1000000] = v; }
+        kernel void vouched(global int *a) { memset(a, 3, a[1]); }
+        kernel void checked(global int *a) { int t[500] = {0}; t[a[0] & 255] = 1; a[1] = t[a[0] & 3]; }");
+    let queue = queue();
+    let mut a = Buffer::<i32>::zeros(&queue, 2)?;
+    m::Vouched::new(&queue)?.args(&mut a).run_task(true)?;
+    m::Checked::new(&queue)?.args(&mut a).run_task(true)?;
+    assert_eq!(a.to_vec()?, [3, 1]);
+    Ok(())
+}
+
+#[test]
+fn neither_a_pragma_nor_a_refused_kernel_keeps_a_name_from_being_changed() {
+    assert_gives(&[
+        (
+            &[5, 1],
+            "#pragma unroll memset
+            __attribute__((noinline)) void memset(global int *p, int v, long i) { p[i * 1000000] = v; } §
+            memset(a, n, m - 3); int t[500] = {0}; t[in[9] & 255] = 1; a[1] = t[in[6] & 3];",
+        ),
+        (
+            &[1],
+            r#"kernel void __int128(void) { asm(""); } struct S { unsigned __int128; int v; }; §
+            a[(sizeof(struct S) - 8) * 100] = 1;"#,
+        ),
+    ]);
+}

@@ -12,6 +12,9 @@ use super::variants::Variants;
 /// What a guard kernel's name has before the name of the kernel that it guards.
 pub const GUARD_PREFIX: &str = "ocl_ext_guard_";
 
+/// What the driver's text puts before a name that a compiler may take for one of its own.
+pub const OWN_PREFIX: &str = "ocl_ext_own_";
+
 /// The line before a program's guards that makes them test all axes, in 64 bits.
 ///
 /// Without it they test [`Contract::guarded_axes`] in 32 bits, which costs a GPU next to nothing.

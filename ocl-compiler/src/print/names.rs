@@ -1,38 +1,56 @@
 //! Keeps the program's names from meaning something else to a driver.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
+use super::Selected;
+use crate::contract::OWN_PREFIX;
 use crate::device::is_reserved;
 use crate::program::Program;
-use crate::tree::{ItemId, PragmaKind};
-use crate::typecheck::is_word_of_the_language;
+use crate::typecheck::{builtin_named, is_word_of_the_language};
 
-/// The settings of the pragmas for extensions, and of those that reset the modes of floats.
-const SETTINGS: &str = "enable disable begin end on off ignore precise";
+/// The words of pragmas in which compilers expand macros, and refuse any that they do not know.
+const SETTINGS: &str = "begin contract disable distribute double enable end eval_method except exceptions extended \
+    fast fixed full ignore interleave interleave_count maytrap off on pipeline pipeline_initiation_interval pop \
+    precise push reassociate reciprocal scalable source strict unroll unroll_count vectorize vectorize_predicate \
+    vectorize_width";
+
+/// Whether a compiler or a driver's library may call a function of this name, where the program does not.
+fn may_be_called(name: &str) -> bool {
+    name.starts_with('_')
+        || name.starts_with("mem")
+        || matches!(
+            name,
+            "bcmp" | "bzero" | "putchar" | "puts" | "strlen" | "wcslen"
+        )
+        || (name.strip_suffix('f')).is_some_and(|name| builtin_named(name).is_some())
+}
 
 /// The directives that must precede these items.
 ///
 /// A name may be a macro of the driver's header, which is then undefined. One that C reserves may be a
 /// keyword, and a compiler takes a function such as `memset` for its own and calls it, so those get another.
-pub(crate) fn shield_names(program: &Program, items: &BTreeSet<ItemId>) -> String {
+pub(crate) fn shield_names(program: &Program, selected: &Selected<'_>) -> String {
     let functions = program.outline.functions.iter();
-    let kernels = functions.filter(|each| each.is_kernel);
-    let mut kept: HashSet<&str> = kernels.map(|each| program.text(&each.name)).collect();
-    // Compilers expand macros in these, and refuse any word that they do not know.
-    let advice = program.tree.pragmas.iter().filter(|pragma| {
-        matches!(pragma.kind, PragmaKind::Loop | PragmaKind::FloatingPoint)
-            && !pragma.text.starts_with(char::is_uppercase)
-    });
-    kept.extend(advice.flat_map(|pragma| pragma.text.split([' ', '(', ')', ','])));
-    kept.extend(SETTINGS.split(' '));
+    let kernels = functions.clone().filter(|each| each.is_kernel);
+    // Profilers show these.
+    let kept: HashSet<&str> = (kernels.map(|each| program.text(&each.name)))
+        .filter(|name| !may_be_called(name))
+        .chain(SETTINGS.split(' '))
+        .collect();
     let mut linked: HashSet<_> = program.typing.definitions.keys().copied().collect();
     linked.extend(program.outline.functions.iter().map(|each| each.name.sym));
 
     let (mut seen, mut text) = (HashSet::new(), String::new());
-    let coined = items
-        .iter()
-        .flat_map(|item| &program.typing.items[item.0].coined);
-    for &symbol in coined.filter(|&&symbol| seen.insert(symbol)) {
+    let coined = (selected.from_nodes.iter()).flat_map(|item| &program.typing.items[item.0].coined);
+    // The code of a checked kernel could call one that only an `unsafe` kernel names.
+    let beside = functions.filter(|each| {
+        selected.as_written.contains(&each.item)
+            && each.body.is_some()
+            && !selected.from_nodes.is_empty()
+            && may_be_called(program.text(&each.name))
+    });
+    let names = coined.copied().chain(beside.map(|each| each.name.sym));
+    for symbol in names.filter(|&symbol| seen.insert(symbol)) {
         let name = program.symbols.text(symbol);
         let is_renamed = (is_reserved(name) || linked.contains(&symbol)) && !kept.contains(name);
         // No header has a macro that is one word in small letters, but for a built-in function.
@@ -42,7 +60,7 @@ pub(crate) fn shield_names(program: &Program, items: &BTreeSet<ItemId>) -> Strin
         }
         text += &format!("#undef {name}\n");
         if is_renamed {
-            text += &format!("#define {name} ocl_ext_own_{name}\n");
+            text += &format!("#define {name} {OWN_PREFIX}{name}\n");
         }
     }
     text

@@ -1,6 +1,6 @@
 //! The driver's objects for one kernel of a program, which a later `new` of that kernel takes over.
 
-use ocl_core_ext_compiler::contract::{APART_PREFIX, Contract, GUARD_PREFIX};
+use ocl_core_ext_compiler::contract::{APART_PREFIX, Contract, GUARD_PREFIX, OWN_PREFIX};
 
 use super::limits::Limits;
 use crate::device::Device;
@@ -48,7 +48,13 @@ impl Handles {
         let create = |name: &str| {
             let find = |name: &str| driver::Kernel::new(program, name);
             // PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
-            let found = find(name).or_else(|error| find(&format!("_cl_{name}")).map_err(|_| error));
+            let found = find(name).or_else(|error| {
+                let renamed = |prefix| find(&[prefix, name].concat()).ok();
+                ["_cl_", OWN_PREFIX]
+                    .into_iter()
+                    .find_map(renamed)
+                    .ok_or(error)
+            });
             found.map_err(|error| {
                 error.explain(
                     ErrorKind::Build,
