@@ -232,3 +232,17 @@ fn padding_has_a_fixed_value_where_it_is_changed() {
     let w = "union { int3 v; uint4 w; } w = {(int3)(x, y, n)};";
     assert_keeps_guard(&["w.w.w++", "w.w.w ^= 1", "w.w.w += 0.5f"].map(|value| (w, value)));
 }
+
+/// What an earlier launch left there cannot be chosen, so only the text can be looked at.
+#[test]
+fn a_local_bool_that_nothing_wrote_is_read_as_any_byte() {
+    let text = analyse(&kernel(
+        "local bool flag; if (n == 77) flag = 1; a[flag * 15] = 1;",
+    ))
+    .driver
+    .text();
+    assert!(
+        text.replace(' ', "").contains("unsignedchar*)&flag!=0"),
+        "{text}"
+    );
+}

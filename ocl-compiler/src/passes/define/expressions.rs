@@ -116,14 +116,16 @@ impl Definer<'_, '_> {
         }
     }
 
-    /// Whether a place is a `bool` whose byte may have been written as another type.
+    /// Whether a place is a `bool` whose byte may have been written as another type, or not at all.
     pub(super) fn is_bool_in_memory(&self, id: ExprId) -> bool {
         self.draft
             .typed(id)
             .is_some_and(|typed| match typed.meaning {
                 _ if typed.ty != Ty::Bool || self.is_constant => false,
                 Meaning::Variable(variable) => {
-                    typed.constant == Constant::No && self.uses.addressed.contains(&variable)
+                    let is_local = typed.place.and_then(|place| place.space) == Some(Space::Local);
+                    typed.constant == Constant::No
+                        && (is_local || self.uses.addressed.contains(&variable))
                 }
                 Meaning::Macro => false,
                 _ => true,
