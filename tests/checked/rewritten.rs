@@ -124,3 +124,25 @@ fn a_call_whose_bool_is_taken_sees_the_size_that_was_asked_for() {
         if (!mark(a).ok) a[0] = 1;",
     )]);
 }
+
+#[test]
+fn a_type_that_is_defined_with_a_pointer_still_hides_an_outer_one() {
+    let hidden = |declaration| {
+        format!("enum {{ N = 1000 }}; § a[1] = N; {{ {declaration}; a[N] = in[in[5] + 4]; }}")
+    };
+    assert_gives(&[
+        (&[1, 1000], &hidden("enum { N = 0 } *p = 0")),
+        (
+            &[1, 1000],
+            &hidden("struct { int *p; enum { N = 0 } e; } s"),
+        ),
+        (
+            &[7],
+            "struct T { int v; } *p = 0, s = {3}, t = {4}; a[in[4]] = s.v + t.v;",
+        ),
+    ]);
+    assert_refused(
+        "the definition of a type in the first clause",
+        &["for (enum { N = 0 } *p = 0; !p;) { a[N] = in[in[4]]; break; }"],
+    );
+}

@@ -165,13 +165,8 @@ impl Guards<'_, '_> {
 
     /// A struct that the original defines in its result is only named by the copy.
     fn forget_definitions(&mut self, head: DeclarationId) {
-        for specifier in &mut self.draft.tree[head].specifiers {
-            if let Specifier::Tagged(tagged) = specifier
-                && tagged.tag.is_some()
-            {
-                (tagged.body, tagged.before, tagged.after) = (None, Vec::new(), Vec::new());
-            }
-        }
+        let specifiers = self.draft.tree[head].specifiers.iter_mut();
+        specifiers.for_each(Specifier::forget_definition);
     }
 
     fn inside(&mut self, axes: usize, near: &Token) -> ExprId {

@@ -154,6 +154,17 @@ pub(crate) enum Specifier {
     KernelMacro(Vec<Token>),
 }
 
+impl Specifier {
+    /// Has it only name a type that it defines, if that has a tag.
+    pub(crate) fn forget_definition(&mut self) {
+        if let Self::Tagged(tagged) = self
+            && tagged.tag.is_some()
+        {
+            (tagged.body, tagged.before, tagged.after) = (None, Vec::new(), Vec::new());
+        }
+    }
+}
+
 /// A keyword among the specifiers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Word {

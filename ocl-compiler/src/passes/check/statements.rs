@@ -26,6 +26,12 @@ impl Instrumenter<'_, '_> {
         let is_counted =
             matches!(&kind, StatementKind::Loop(looped) if self.is_short_and_counted(looped));
         match &mut kind {
+            StatementKind::Declare(declaration) if self.would_lose_definition(*declaration) => {
+                return Err(uncovered(
+                    &at,
+                    "a pointer and the definition of a type in the first clause of one loop",
+                ));
+            }
             StatementKind::Declare(declaration) => self.declaration(*declaration)?,
             StatementKind::Block(statements, _) => {
                 *statements = statements
@@ -160,6 +166,14 @@ impl Instrumenter<'_, '_> {
             .is_some_and(|own| own.storage != Storage::None && is_replaced(&own.ty.ty))
     }
 
+    /// Whether its specifiers define a type, and give way to those of the first variable's new one.
+    fn would_lose_definition(&self, id: DeclarationId) -> bool {
+        let declaration = &self.draft.tree[id];
+        let defines = |specifier: &Specifier| matches!(specifier, Specifier::Tagged(tagged) if tagged.body.is_some());
+        declaration.specifiers.iter().any(defines)
+            && (declaration.declarators.first()).is_some_and(|&first| self.has_new_type(first))
+    }
+
     /// A statement, or one for each variable that it declares if some get another type.
     fn apart(&mut self, id: StatementId) -> Vec<StatementId> {
         let (&StatementKind::Declare(declaration), at) =
@@ -175,15 +189,30 @@ impl Instrumenter<'_, '_> {
         {
             return vec![id];
         }
-        let single = |&variable: &DeclaratorId| {
+        // Without a statement of their own, the names that it defines would mean those of an outer block.
+        let definition = self.would_lose_definition(declaration).then_some(None);
+        let variables = whole.declarators.iter().copied().map(Some);
+        let mut specifiers = whole.specifiers.clone();
+        let single = |variable: Option<DeclaratorId>| {
+            let is_new = variable.is_some_and(|variable| self.has_new_type(variable));
             let own = Declaration {
-                declarators: vec![variable],
+                specifiers: if is_new {
+                    Vec::new()
+                } else {
+                    specifiers.clone()
+                },
+                declarators: Vec::from_iter(variable),
                 ..whole.clone()
             }
             .add_to(&mut self.draft.tree);
+            specifiers.iter_mut().for_each(Specifier::forget_definition);
             self.draft.statement("", &at, StatementKind::Declare(own))
         };
-        whole.declarators.iter().map(single).collect()
+        definition
+            .into_iter()
+            .chain(variables)
+            .map(single)
+            .collect()
     }
 
     pub(super) fn declaration(&mut self, id: DeclarationId) -> Outcome<()> {
