@@ -50,3 +50,25 @@ fn no_printed_line_starts_a_comment() {
 fn joined_lines_make_no_trigraph() {
     assert_gives(&[(&[1], "if (n == 0) printf(\"??\\\n?/\"); a[0] = 1;")]);
 }
+
+/// Intel's driver loses its place among the arguments, and reads a string at the address that a number gives.
+#[test]
+fn no_string_is_printed_after_a_conversion_that_a_driver_misreads() {
+    assert_refused(
+        "may take a number for this string",
+        &[r#"printf("%v3hlf %ld %s", (float3)1, 1L << 62, "y");"#],
+    );
+    assert_refused(
+        "cannot print",
+        &[
+            r#"printf("%5-d %s", n, "y");"#,
+            r#"printf("%5.5.5d %s", n, "y");"#,
+            r#"printf("%hhhd %s", n, "y");"#,
+            r#"printf("%ls", "y");"#,
+        ],
+    );
+    assert_gives(&[(
+        &[1],
+        r#"if (n == 0) printf("%s %-+08.3f %v3hlf %#lx", "y", 1.0f, (float3)1, 1L); a[0] = 1;"#,
+    )]);
+}

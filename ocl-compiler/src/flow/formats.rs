@@ -31,12 +31,16 @@ pub(super) fn check_format(
     let format = format
         .filter(is_plain)
         .ok_or_else(|| Problem::at(at, "the format of this `printf` is not a plain string"))?;
-    let mut text = format.as_str();
+    // The first conversion after which Intel's driver loses its place among the arguments.
+    let (mut text, mut misread) = (format.as_str(), None);
     while let Some((_, after)) = text.split_once('%') {
-        let body = after.trim_start_matches(|c: char| "-+ #.".contains(c) || c.is_ascii_digit());
+        let is_digit = |c: char| c.is_ascii_digit();
+        let body = after.trim_start_matches(['-', '+', ' ', '#', '0']);
+        let body = body.trim_start_matches(is_digit);
+        let body = (body.strip_prefix('.')).map_or(body, |rest| rest.trim_start_matches(is_digit));
         let (lanes, body) = match body.strip_prefix('v') {
             Some(count) => {
-                let body = count.trim_start_matches(|c: char| c.is_ascii_digit());
+                let body = count.trim_start_matches(is_digit);
                 (count[..count.len() - body.len()].parse().unwrap_or(0), body)
             }
             None => (1, body),
@@ -60,7 +64,7 @@ pub(super) fn check_format(
             .map(|(_, size)| size);
         let ty = &program.typing[argument].ty;
         let suits = match (conversion, ty.as_number()) {
-            (Some('s'), _) => literal(argument).is_some() && lanes == 1,
+            (Some('s'), _) => literal(argument).is_some() && lanes == 1 && length.is_empty(),
             (Some(conversion), Some((scalar, count))) if count == lanes => {
                 let kinds = if scalar.is_float() {
                     "fFeEgGaA"
@@ -69,6 +73,7 @@ pub(super) fn check_format(
                 };
                 // Drivers pass every scalar in a slot of its own, whatever its width.
                 kinds.contains(conversion)
+                    && (size.is_some() || matches!(length, "" | "ll"))
                     && (lanes == 1 || size.is_none_or(|size| size == scalar.size()))
             }
             _ => false,
@@ -84,6 +89,11 @@ pub(super) fn check_format(
                 format!("`%{written}` cannot print {what}"),
             ));
         }
+        if let (Some('s'), Some(earlier)) = (conversion, misread) {
+            let message = format!("after `%{earlier}`, a driver may take a number for this string");
+            return Err(Problem::at(&tree[argument].at, message).note("write it into the format"));
+        }
+        misread = misread.or((lanes == 3).then_some(written));
     }
     match rest.find(|&extra| program.typing[extra].ty.as_number().is_none()) {
         Some(extra) => Err(Problem::at(
