@@ -116,3 +116,30 @@ fn a_barrier_that_the_whole_group_reaches_or_misses_needs_nothing() {
         assert_eq!(contract_of(&kernel(&waiting(body))).checks, None, "{body}");
     }
 }
+
+/// PoCL 3 drops the way out of a loop whose test no round changes, if only some items run it before a barrier.
+#[test]
+fn a_loop_of_one_round_before_a_barrier_ends() {
+    let copy = |count| {
+        format!(
+            "local int t[4]; event_t e = async_work_group_copy(t, in, {count}, 0); wait_group_events(1, &e); a[0] = t[0];"
+        )
+    };
+    let first = |looped| {
+        format!(
+            "local int t[4]; if (get_local_id(0) == 0) {{ t[0] = in[0]; {looped} }} barrier(CLK_LOCAL_MEM_FENCE); a[0] = t[0];"
+        )
+    };
+    assert_gives(&[
+        (&[1000], &copy("1")),
+        (&[1000], &copy("n & 1")),
+        (&[1000], &copy("n > 3")),
+        (&[1000], &first("while (n == 77);")),
+        (
+            &[1000],
+            &first(
+                "float f = n - 5; global int *p = 0; while (f); while (p); while (a[in[4] + 1]);",
+            ),
+        ),
+    ]);
+}

@@ -262,11 +262,13 @@ impl Instrumenter<'_, '_> {
                 )
             });
             let [to_type, from_type] = spaces.map(|space| library::pointer(support, space));
+            // For a count of at most 1, PoCL 3 would find that no round changes the test, and drop the way out.
             format!(
                 "char $({}, {to_type} to, {from_type} from, ulong count, ulong stride, char event, uint to_site, uint from_site) {{ \
                  typedef {unit} __attribute__((may_alias)) bits; ulong x = get_local_size(0), y = get_local_size(1); \
+                 \n#ifdef POCL_DEVICE_ADDRESS_BITS\nvolatile\n#endif\nulong items = x * y * get_local_size(2); \
                  for (ulong i = (get_local_id(2) * y + get_local_id(1)) * x + get_local_id(0); i < count && !{STATE}->code; \
-                 i += x * y * get_local_size(2)) {to} = {from}; return event; }}",
+                 i += items) {to} = {from}; return event; }}",
                 library::state_parameter(support)
             )
         }))

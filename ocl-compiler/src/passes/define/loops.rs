@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::definer::Definer;
+use crate::contract::Binary;
 use crate::flow::root_variable;
 use crate::preprocess::escape;
 use crate::rounding::IS_CPU;
@@ -133,7 +134,8 @@ impl Definer<'_, '_> {
     }
 
     /// Gives an effect to a loop that changes no variable of its test. Without one, a compiler may
-    /// take it to end, and run what follows with the test still true.
+    /// take it to end, and run what follows with the test still true. The test rests on that effect,
+    /// since PoCL 3 drops the way out of a loop whose test no round changes, if a barrier follows.
     pub(super) fn keep_if_endless(&mut self, looped: &mut Loop) {
         let (draft, tree) = (&*self.draft, &self.draft.tree);
         let Some(test) = looped.test.filter(|&test| {
@@ -165,15 +167,14 @@ impl Definer<'_, '_> {
         if !tested.is_empty() && !parts.flat_map(|part| tree.exprs_within(part)).any(changes) {
             let (tick, near) = (
                 self.support.function("ocl_ext_tick", |_| {
-                    "void $(void) { volatile int tick = 0; (void)tick; }".into()
+                    "int $(void) { volatile int tick = 1; return tick; }".into()
                 }),
                 tree[test].at,
             );
             let tick = self.draft.call(&tick, Vec::new(), &near);
-            looped.test = Some(
-                self.draft
-                    .expr("", &near, ExprKind::Comma(vec![tick, test])),
-            );
+            let zero = self.draft.name(0, &near);
+            let truth = self.draft.binary(Binary::Ne, test, zero, &near);
+            looped.test = Some(self.draft.binary(Binary::Eq, tick, truth, &near));
         }
     }
 }
