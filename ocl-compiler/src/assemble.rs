@@ -17,6 +17,11 @@ use crate::tree::{Effects, ItemId, ItemKind, PragmaKind};
 use crate::variants::Latitude;
 use crate::{DriverText, rounding};
 
+/// The registers of a kernel whose loop waits for its loads, where every group that the driver allows still fits.
+const REGISTERS_OF_SUMS: usize = 48;
+/// Those of a variant that has its loads in batches, which is for launches that cannot fill the device.
+const REGISTERS_OF_BATCHES: usize = 128;
+
 /// The definition of a checked kernel, and what is known of it.
 type Checked<'a> = (ItemId, &'a Contract, &'a Latitude<'a>);
 
@@ -190,7 +195,9 @@ impl Assembler<'_> {
             if let Some(mut entry) = Entry::new(draft, item, contract) {
                 entry.rename(prefix);
                 entry.restrict(&latitude.restricted);
-                entry.align(&latitude.restricted);
+                if latitude.has_sum(false) && contract.checks.is_none() {
+                    entry.reserve(REGISTERS_OF_SUMS);
+                }
                 items.insert(item);
             }
         }
@@ -206,6 +213,14 @@ impl Assembler<'_> {
     ) -> String {
         let kernels = self.checked().filter(|own| holds(own.1));
         let Some(variant) = self.variant else {
+            for (item, contract, latitude) in self.checked().filter(|own| holds(own.1)) {
+                if contract.checks.is_some()
+                    && latitude.has_sum(true)
+                    && let Some(mut entry) = Entry::new(draft, item, contract)
+                {
+                    entry.reserve(REGISTERS_OF_SUMS);
+                }
+            }
             let text = again(self.program, draft, items);
             let guards = kernels.filter(|own| own.1.has_guard());
             return text + &self.apart(draft, APART_GUARD_PREFIX, guards);
@@ -236,6 +251,9 @@ impl Assembler<'_> {
                 entry.shift();
             } else if variant.is_apart {
                 entry.align(&latitude.restricted);
+            }
+            if variant.batches {
+                entry.reserve(REGISTERS_OF_BATCHES);
             }
         }
         text + &again(self.program, draft, items)

@@ -4,12 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::VariantVerdict;
 use crate::contract::{Contract, Role, Specialisation, Variants, WorkSize};
-use crate::flow::{Folding, Trips, bodies, may_write_through, parameters, talk};
+use crate::flow::{Folding, Trips, bodies, may_write_through, parameters, straight_body, talk};
 use crate::parse::Function;
 use crate::passes::Constants;
 use crate::program::Program;
 use crate::text::Token;
-use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, PragmaKind, StatementKind};
+use crate::tree::{
+    Builtin, Code, ExprId, ExprKind, ItemId, Meaning, PragmaKind, Space, StatementId, StatementKind,
+};
 
 /// What the code of one kernel lets a variant do.
 pub(crate) struct Latitude<'p> {
@@ -164,6 +166,23 @@ impl<'p> Latitude<'p> {
             && tests.any(|test| self.folding.may_unroll(test))
     }
 
+    /// Whether a loop with no branch adds into global memory, or else into anything if it `is_tested`.
+    pub(crate) fn has_sum(&self, is_tested: bool) -> bool {
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
+        let adds = |id: ExprId| {
+            matches!(tree[id].kind, ExprKind::Assign(Some(_), target, _)
+                if is_tested || typing[target].place.is_some_and(|own| own.space == Some(Space::Global)))
+        };
+        self.talk.is_none()
+            && bodies(self.program, &self.reached).any(|(_, body)| {
+                let mut loops = body.statements.clone().map(StatementId);
+                loops.any(|id| {
+                    straight_body(tree, id)
+                        .is_some_and(|body| tree.exprs_within(Code::Statement(body)).any(adds))
+                })
+            })
+    }
+
     /// What a launch needs to know, and the same in words.
     pub(crate) fn describe(&self, contract: &Contract) -> (Variants, Vec<VariantVerdict>) {
         let constants: BTreeSet<usize> = self.uses(contract).into_iter().map(|own| own.1).collect();
@@ -249,7 +268,7 @@ impl<'p> Latitude<'p> {
                     .collect(),
             };
             for (item, body) in bodies(self.program, &self.reached) {
-                constants.short_loops.extend(trips.short_loops(item, body));
+                trips.unroll(item, body, variant.batches, &mut constants.unrolled);
             }
         }
         constants

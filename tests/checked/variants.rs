@@ -11,8 +11,10 @@ use crate::canaries::Guarded;
 use crate::generator::{self, Launch, is_miscompiled, setting};
 use crate::rig::{analyse, contract_of, queue};
 
-const VARIANTS: [&str; 6] = [
+const VARIANTS: [&str; 8] = [
     "constants",
+    "constants batches",
+    "items=16",
     "constants interior",
     "items=2",
     "constants items=4",

@@ -217,8 +217,8 @@ fn fastest_variant(
     shapes: &[[usize; 3]],
     launch: impl Fn([usize; 3], &str) -> Result<()>,
 ) -> Result<Option<([usize; 3], String)>> {
-    let mut variants = vec!["plain".to_owned()];
-    for items in ["", " items=2", " items=4", " items=8"] {
+    let mut variants = vec!["plain".to_owned(), "constants batches".to_owned()];
+    for items in ["", " items=2", " items=4", " items=8", " items=16"] {
         variants.extend(["constants", "constants interior"].map(|own| format!("{own}{items}")));
     }
     variants.truncate(rig.pick(usize::MAX, 0, 2));

@@ -60,6 +60,8 @@ pub struct Specialisation {
     pub range: Option<FixedRange>,
     /// Whether short loops are unrolled.
     pub unrolls: bool,
+    /// Whether long ones are too, in part, with registers for all of their loads.
+    pub batches: bool,
     /// Without it, a thread is an item.
     pub tiling: Option<Tiling>,
 }

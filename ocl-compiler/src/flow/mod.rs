@@ -36,6 +36,6 @@ pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variabl
 pub(crate) use samplers::{confinement, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
-pub(crate) use trips::Trips;
+pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

@@ -8,13 +8,15 @@ use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
     Body, Code, DeclaratorId, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, Meaning,
-    PragmaKind, StatementId, StatementKind,
+    PragmaKind, StatementId, StatementKind, Tree,
 };
 
 /// The most rounds of a loop that is unrolled.
 const MAX_ROUNDS: i128 = 32;
 /// The most expressions that it may become, with the loops within it.
 const MAX_EXPRESSIONS: usize = 4096;
+/// The most nodes in the body of a loop that is unrolled in batches.
+const MAX_BATCHED: usize = 256;
 /// How deep a bound may nest, through the variables that it names.
 const MAX_DEPTH: usize = 16;
 
@@ -26,6 +28,30 @@ struct Counted {
     body: StatementId,
 }
 
+/// The body of a `for` loop that has no branch and no loop within it.
+pub(crate) fn straight_body(tree: &Tree, id: StatementId) -> Option<StatementId> {
+    let StatementKind::Loop(Loop {
+        form: LoopForm::For(_),
+        body,
+        ..
+    }) = tree[id].kind
+    else {
+        return None;
+    };
+    is_straight(tree, body).then_some(body)
+}
+
+/// Whether a statement has no branch and no loop.
+pub(crate) fn is_straight(tree: &Tree, id: StatementId) -> bool {
+    tree.within(Code::Statement(id)).all(|code| match code {
+        Code::Statement(id) => matches!(
+            tree[id].kind,
+            StatementKind::Block(..) | StatementKind::Declare(_) | StatementKind::Evaluate(_)
+        ),
+        _ => true,
+    })
+}
+
 pub(crate) struct Trips<'a> {
     pub(crate) program: &'a Program,
     pub(crate) folding: &'a Folding,
@@ -34,20 +60,35 @@ pub(crate) struct Trips<'a> {
 }
 
 impl Trips<'_> {
-    /// The loops of a function that have few rounds, and no advice of the user's.
-    pub(crate) fn short_loops(&self, item: ItemId, body: &Body) -> Vec<StatementId> {
+    /// Lists the loops of a function that have few rounds, unless the user gave advice. With `batches`,
+    /// it lists the other innermost ones too, as `true`.
+    pub(crate) fn unroll(
+        &self,
+        item: ItemId,
+        body: &Body,
+        batches: bool,
+        unrolled: &mut Vec<(StatementId, bool)>,
+    ) {
         let tree = &self.program.tree;
         let statements = || body.statements.clone().map(StatementId);
         let pragmas = &tree.pragmas[tree[item].pragmas.clone()];
         if pragmas.iter().any(|pragma| pragma.kind == PragmaKind::Loop)
             || statements().any(|id| matches!(tree[id].kind, StatementKind::Prefixed(..)))
         {
-            return Vec::new();
+            return;
         }
         // A statement comes after those within it.
-        let (mut added, mut short) = (HashMap::<StatementId, usize>::new(), Vec::new());
+        let mut added = HashMap::<StatementId, usize>::new();
         for id in statements() {
             let Some((counted, rounds)) = self.rounds(id) else {
+                let is_small = |body| {
+                    tree.within(Code::Statement(body))
+                        .nth(MAX_BATCHED)
+                        .is_none()
+                };
+                if batches && straight_body(tree, id).is_some_and(is_small) {
+                    unrolled.push((id, true));
+                }
                 continue;
             };
             let once = tree
@@ -59,10 +100,9 @@ impl Trips<'_> {
             let once: usize = once.sum();
             if once * rounds <= MAX_EXPRESSIONS {
                 added.insert(id, once * rounds.saturating_sub(1));
-                short.push(id);
+                unrolled.push((id, false));
             }
         }
-        short
     }
 
     fn rounds(&self, id: StatementId) -> Option<(Counted, usize)> {

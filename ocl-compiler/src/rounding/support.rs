@@ -18,18 +18,27 @@ pub(crate) const ID: &str = "OCL_EXT_ID";
 /// such a call, so it must be inlined also where the kernel is large and nothing is optimised.
 pub(crate) const CALLER: &str = "OCL_EXT_CALLER";
 
-/// What stands on a buffer that is a memory object of its own, for the one driver that is known to gain by it.
+/// The macro that says of a pointer that it starts a memory object, so that loads of neighbours can be joined.
 pub(crate) const ALIGNED: &str = "OCL_EXT_ALIGNED";
 
-const DEFINE_CALLER: &str = "\
-#ifdef __NV_CL_C_VERSION
+/// The macro that has a kernel take at least 48 or 128 registers. NVIDIA's assembler keeps to 32 where it
+/// can, and then has only a few of a loop's loads in flight. A branch that no launch takes needs more.
+pub(crate) const RESERVE: &str = "OCL_EXT_RESERVE";
+
+const DEFINE_FOR_NVIDIA: &str = r#"#ifdef __NV_CL_C_VERSION
 #define OCL_EXT_CALLER __kernel __attribute__((__flatten__))
-#define OCL_EXT_ALIGNED __attribute__((__align_value__(16)))
+#define OCL_EXT_ALIGNED(p) __builtin_assume(((unsigned long)p & 15) == 0)
+#define OCL_EXT_48(s) s s s s s s s s s s
+#define OCL_EXT_128(s) OCL_EXT_48(s s s)
+#define OCL_EXT_RESERVE(n) if (get_global_offset(0) == ~0UL) __asm__ volatile( \
+OCL_EXT_##n("{ .reg .v4 .b32 r; ld.volatile.shared.v4.b32 r, [%0]; ") \
+OCL_EXT_##n("st.volatile.shared.v4.b32 [%0], r; } ") :: "r"((unsigned)get_local_id(0)))
 #else
 #define OCL_EXT_CALLER __kernel
-#define OCL_EXT_ALIGNED
+#define OCL_EXT_ALIGNED(p)
+#define OCL_EXT_RESERVE(n)
 #endif
-";
+"#;
 
 /// What the name of the copy of a built-in function starts with.
 pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
@@ -111,7 +120,7 @@ pub(crate) fn support(changes: &str, is_called: impl Fn(&str) -> bool) -> String
         .iter()
         .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
     called.fold(
-        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_CALLER + changes,
+        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_FOR_NVIDIA + changes,
         |text: String, (_, definition)| text + definition,
     )
 }

@@ -17,6 +17,8 @@ pub struct Recipe {
     pub(super) constants: bool,
     /// Whether the groups far from the borders have a copy of their own.
     pub(super) interior: bool,
+    /// Whether long loops have their loads in flight in large batches.
+    pub(super) batches: bool,
 }
 
 impl Recipe {
@@ -25,6 +27,7 @@ impl Recipe {
         items: 1,
         constants: false,
         interior: false,
+        batches: false,
     };
 
     /// The inverse of `Display`.
@@ -35,9 +38,10 @@ impl Recipe {
                 "plain" => {}
                 "constants" => this.constants = true,
                 "interior" => this.interior = true,
+                "batches" => this.batches = true,
                 _ => {
                     let items = word.strip_prefix("items=")?.parse().ok();
-                    this.items = items.filter(|items| [2, 4, 8].contains(items))?;
+                    this.items = items.filter(|items| [2, 4, 8, 16].contains(items))?;
                 }
             }
         }
@@ -50,13 +54,18 @@ impl Recipe {
             items: variant.tiling.map_or(1, |tiling| tiling.items as u8),
             constants: variant.unrolls || variant.range.is_some() || !variant.constants.is_empty(),
             interior: variant.tiling.is_some_and(|tiling| tiling.has_margin),
+            batches: variant.batches,
         }
     }
 
     /// Its words, of which the plain one has none.
     pub(crate) fn words(self) -> impl Iterator<Item = String> {
         let items = (self.items > 1).then(|| format!("items={}", self.items));
-        let flags = [(self.constants, "constants"), (self.interior, "interior")];
+        let flags = [
+            (self.constants, "constants"),
+            (self.interior, "interior"),
+            (self.batches, "batches"),
+        ];
         let flags = flags
             .into_iter()
             .filter(|flag| flag.0)
@@ -191,6 +200,7 @@ impl Steady {
                 .range
                 .filter(|_| has_margin || (recipe.constants && allowed.folds_sizes)),
             unrolls: recipe.constants && allowed.unrolls,
+            batches: recipe.batches && recipe.constants && allowed.unrolls,
             tiling: (has_margin || items > 1).then_some(Tiling {
                 rank: launch.range.rank,
                 items,
@@ -200,18 +210,10 @@ impl Steady {
         Some(variant).filter(|own| Recipe::of(own) != Recipe::PLAIN)
     }
 
-    /// The distinct kinds that the kernel allows, with each of these numbers of items.
-    pub fn recipes(&self, items: &[u8], launch: &Circumstances<'_>) -> Vec<Recipe> {
+    /// The distinct kinds that the kernel allows, of those that come nearest to these.
+    pub fn recipes(&self, wishes: &[Recipe], launch: &Circumstances<'_>) -> Vec<Recipe> {
         let mut recipes = Vec::new();
-        for (&items, interior) in items
-            .iter()
-            .flat_map(|items| [(items, false), (items, true)])
-        {
-            let wish = Recipe {
-                items,
-                constants: true,
-                interior,
-            };
+        for &wish in wishes {
             let recipe = self
                 .specialisation(wish, launch)
                 .map(|own| Recipe::of(&own));

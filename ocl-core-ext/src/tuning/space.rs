@@ -1,6 +1,7 @@
 //! The local sizes that a search may try: where it starts, and what lies next to a size.
 
 use super::heuristic::Freedom;
+use super::recipe::Recipe;
 use crate::device::{DeviceInfo, DeviceKind};
 use crate::driver::Range;
 
@@ -68,13 +69,27 @@ impl Space {
         }
     }
 
-    /// How many items to try in one thread.
-    pub fn items_of_a_thread(&self) -> &'static [u8] {
-        if self.compiles {
+    /// The kinds of variant that are worth a try.
+    pub fn recipes(&self) -> Vec<Recipe> {
+        let items: &[u8] = if self.compiles {
             &[1, 4]
         } else {
-            &[1, 2, 4, 8]
+            &[1, 2, 4, 8, 16]
+        };
+        let with = |items, interior, batches| Recipe {
+            items,
+            constants: true,
+            interior,
+            batches,
+        };
+        let mut recipes = Vec::new();
+        for &items in items {
+            recipes.extend([with(items, false, false), with(items, true, false)]);
         }
+        if !self.compiles {
+            recipes.push(with(1, false, true));
+        }
+        recipes
     }
 
     /// A shape of which few groups touch a border of the range.
@@ -102,7 +117,7 @@ impl Space {
         shapes.filter(|&shape| items(shape) <= self.items.1)
     }
 
-    /// The shapes with one axis doubled or halved, and those with one of each.
+    /// The shapes with one axis doubled or halved, and those with one of each. In one dimension, also half as many again.
     pub fn neighbours(&self, shape: Shape) -> impl Iterator<Item = Shape> {
         let axes = || [None].into_iter().chain((0..self.rank).map(Some));
         let moves = axes().flat_map(move |up| axes().map(move |down| (up, down)));
@@ -115,7 +130,10 @@ impl Space {
                     _ => shape[axis],
                 })
             });
-        let allowed = moved.filter_map(|wish| {
+        // Where groups are few, it matters how evenly they fall on the compute units.
+        let between =
+            (self.rank == 1 && shape[0].is_power_of_two()).then(|| [shape[0] / 2 * 3, 1, 1]);
+        let allowed = moved.chain(between).filter_map(|wish| {
             let freedom = self.alternatives.iter().find(|each| each.admits(wish))?;
             Some(self.fit(freedom, wish))
         });

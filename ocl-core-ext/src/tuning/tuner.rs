@@ -138,10 +138,10 @@ impl Tuner {
             },
             None => Poll::Pending,
         };
-        if let Some(((_, steady), items)) =
+        if let Some(((_, steady), wishes)) =
             known.zip(search.wants_recipes()).filter(|_| can_be_timed)
         {
-            search.offer(&steady.recipes(items, launch));
+            search.offer(&steady.recipes(&wishes, launch));
         }
 
         // All that is due is asked for, so that the builds follow one another.

@@ -5,7 +5,7 @@ use super::instrumenter::{Instrumenter, Outcome};
 use super::library::STATE;
 use super::type_names::is_replaced;
 use crate::contract::Binary;
-use crate::flow::uncovered;
+use crate::flow::{is_straight, uncovered};
 use crate::text::Token;
 use crate::tree::{
     Arguments, Attribute, Attributes, Code, Declaration, DeclarationId, DeclaratorId, ExprId,
@@ -97,16 +97,11 @@ impl Instrumenter<'_, '_> {
         else {
             return false;
         };
-        let is_plain = |code| match code {
-            Code::Expr(id) => !matches!(
+        let is_plain = |id: ExprId| {
+            !matches!(
                 tree[id].kind,
                 ExprKind::Call(..) | ExprKind::Block(_) | ExprKind::Verbatim(_)
-            ),
-            Code::Statement(id) => matches!(
-                tree[id].kind,
-                StatementKind::Block(..) | StatementKind::Declare(_) | StatementKind::Evaluate(_)
-            ),
-            Code::Variable(_) => true,
+            )
         };
         let changes =
             |id: ExprId| matches!(tree[id].kind, ExprKind::Assign(..) | ExprKind::Step { .. });
@@ -124,8 +119,9 @@ impl Instrumenter<'_, '_> {
             .is_none()
             && parts
                 .into_iter()
-                .flat_map(|part| tree.within(part))
+                .flat_map(|part| tree.exprs_within(part))
                 .all(is_plain)
+            && is_straight(tree, looped.body)
             && !tree.exprs_within(Code::Expr(test)).any(changes)
     }
 

@@ -144,7 +144,7 @@ impl Definer<'_, '_> {
         let (as_t, as_u) = (recast(ty), recast(unsigned(ty)));
         let (word, result) = match op {
             Binary::Div => ("divide", "q"),
-            _ => ("remainder", "b == zero ? y : x - q * y"),
+            _ => ("remainder", "x - q * (b == zero ? one : y)"),
         };
         let function = self.support.function(format!("ocl_ext_{word}_{t}"), |_| {
             format!(

@@ -10,7 +10,8 @@ use crate::tree::{Expr, ExprId, ExprKind, Node, Prefix, StatementId, StatementKi
 pub(crate) struct Constants {
     /// For a name or a call, the constant that stands for it.
     pub(crate) values: HashMap<ExprId, String>,
-    pub(crate) short_loops: Vec<StatementId>,
+    /// The loops to unroll, and whether only in batches.
+    pub(crate) unrolled: Vec<(StatementId, bool)>,
 }
 
 impl Constants {
@@ -27,10 +28,14 @@ impl Constants {
             }
         }
         // PoCL vectorises a group's items only where no loop is left in the kernel, and unrolls none unasked.
-        for &id in &self.short_loops {
+        for &(id, in_batches) in &self.unrolled {
             if matches!(draft.tree[id].kind, StatementKind::Loop(_)) {
                 let near = draft.tree[id].at;
-                let advice = Prefix::Macro(draft.token("_Pragma(\"unroll\")", &near));
+                let advice = match in_batches {
+                    true => "_Pragma(\"unroll 64\")",
+                    false => "_Pragma(\"unroll\")",
+                };
+                let advice = Prefix::Macro(draft.token(advice, &near));
                 let looped = draft.tree[id].clone().add_to(&mut draft.tree);
                 draft.tree[id].kind = StatementKind::Prefixed(vec![advice], looped);
             }

@@ -2,7 +2,7 @@
 
 use crate::contract::Contract;
 use crate::passes::draft::Draft;
-use crate::rounding::{ALIGNED, shift_parameters, shifted_pointer, whole_buffer};
+use crate::rounding::{ALIGNED, RESERVE, shift_parameters, shifted_pointer, whole_buffer};
 use crate::text::Token;
 use crate::tree::{Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word};
 
@@ -79,15 +79,25 @@ impl<'a, 'p> Entry<'a, 'p> {
         }
     }
 
-    /// Says that the buffers with these indices start where a device's memory objects do, so that
-    /// loads of neighbours can be joined.
+    /// Says that the buffers with these indices are memory objects of their own.
     pub(crate) fn align(&mut self, indices: &[usize]) {
         let parameters = self.parameters();
         for &param in indices.iter().filter_map(|&index| parameters.get(index)) {
-            let near = self.draft.tree[param].at;
-            let word = Specifier::Named(self.draft.token(ALIGNED, &near));
-            self.draft.tree[param].specifiers.insert(0, word);
+            if let Some(name) = self.draft.tree[self.declarator(param)].name {
+                self.begin_with(&format!("{ALIGNED}({})", self.draft.text(&name)));
+            }
         }
+    }
+
+    /// Leaves room for more loads in flight, in so many registers.
+    pub(crate) fn reserve(&mut self, registers: usize) {
+        self.begin_with(&format!("{RESERVE}({registers})"));
+    }
+
+    fn begin_with(&mut self, statement: &str) {
+        let near = self.draft.tree[self.body.block].at;
+        let line = self.draft.line(statement, &near);
+        self.draft.prepend(self.body.block, vec![line]);
     }
 
     /// Has each buffer start as many bytes in as a further parameter says.

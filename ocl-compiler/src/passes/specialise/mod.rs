@@ -2,8 +2,8 @@
 //!
 //! | File | Gives |
 //! |---|---|
-//! | `constants` | integers and sizes as constants, and short loops unrolled |
-//! | `entry` | a kernel another name, `restrict`, and buffers that start at an offset |
+//! | `constants` | integers and sizes as constants, and loops unrolled |
+//! | `entry` | a kernel another name, `restrict`, alignment, registers, and buffers that start at an offset |
 //! | `tiles` | several items for each thread, and a copy for the items far from the borders |
 
 mod constants;

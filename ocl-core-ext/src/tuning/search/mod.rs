@@ -168,9 +168,9 @@ impl Search {
         }
     }
 
-    /// The numbers of items to try in a thread, if it waits for [`offer`](Self::offer).
-    pub fn wants_recipes(&self) -> Option<&'static [u8]> {
-        (self.stage == Stage::Asking).then(|| self.space.items_of_a_thread())
+    /// The kinds of variant to try, if it waits for [`offer`](Self::offer).
+    pub fn wants_recipes(&self) -> Option<Vec<Recipe>> {
+        (self.stage == Stage::Asking).then(|| self.space.recipes())
     }
 
     /// Tells which kinds of variant there are.

@@ -25,6 +25,7 @@ fn recipe(items: u8, interior: bool) -> Recipe {
         items,
         constants: true,
         interior,
+        batches: false,
     }
 }
 
@@ -36,11 +37,8 @@ fn bowl(best: Shape, local: Shape) -> f64 {
 
 /// Launches all that is due before any time comes in, and returns how many that was.
 fn round(search: &mut Search, cost: &mut impl FnMut(Choice) -> f64) -> usize {
-    if let Some(items) = search.wants_recipes() {
-        let all = items
-            .iter()
-            .flat_map(|&items| [false, true].map(|own| recipe(items, own)));
-        search.offer(&Vec::from_iter(all));
+    if let Some(all) = search.wants_recipes() {
+        search.offer(&all);
     }
     let launched = Vec::from_iter(std::iter::from_fn(|| search.begin_trial()));
     for &choice in &launched {
