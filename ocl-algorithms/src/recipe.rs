@@ -65,7 +65,7 @@ impl Terms {
 /// How an element is moved without being looked at; see `kernels/words.cl`.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Words {
-    size: usize,
+    pub size: usize,
     pub count: usize,
 }
 
@@ -139,8 +139,12 @@ impl Recipe {
             .finish(&[WORDS, SERIAL_SELECT], &[WORDS, PREFIX, GROUP_SELECT])
     }
 
-    pub fn sort<K: Number>(self, values: Words) -> Source {
-        let recipe = self.words(values).define("T", K::CL_NAME);
+    pub fn sort<K: Number>(self, values: Words, counted: usize, has_pairs: bool) -> Source {
+        let fits = u8::from(values.size <= size_of::<K>());
+        let recipe = (self.words(values).define("T", K::CL_NAME)).define("WORD_FITS_KEY", fits);
+        let recipe = (recipe.define("COUNTED", counted))
+            .define("PAIRS", u8::from(has_pairs))
+            .define("PAIR", format_args!("{}2", K::CL_NAME));
         recipe.define("PREFIX", "uint").finish(
             &[ORDER, WORDS, SERIAL_SORT],
             &[ORDER, WORDS, PREFIX, GROUP_SORT],

@@ -9,6 +9,9 @@ use crate::scan::{Kind, Scan};
 use crate::tiling::{Strategy, Tiling};
 use crate::workspace::{ProgramKey, Workspace};
 
+/// The bytes from which a result's allocation is worth hiding.
+const LARGE: usize = 4 << 20;
+
 /// A new buffer with the elements for which `condition` holds, in their order. That is OpenCL C in `v`.
 ///
 /// ```
@@ -50,11 +53,19 @@ pub fn select<T: Element, H>(
     if tiles > 1 {
         Scan::new(&workspace, queue)?.run(&ends, &mut ends.shared(), tiles, Kind::Inclusive)?;
     }
-    let mut total = [0];
-    ends.read(tiles - 1, &mut total)?;
+    // A large allocation takes as long as the count, so it is made meanwhile if its size can be guessed.
+    let early = (workspace.likely_selected(condition, len))
+        .filter(|&likely| likely * size_of::<T>() >= LARGE)
+        .and_then(|likely| workspace.scratch.allocate(queue, likely + likely / 32).ok());
+    let total = ends.get(tiles - 1)?;
+    let count = total as usize;
+    workspace.note_selected(condition, len, count);
 
-    let mut kept = workspace.scratch.allocate(queue, total[0] as usize)?;
-    let call = args!(copy_kept, &mut kept, total[0], x, len as u64, &ends);
+    let mut kept = match early.filter(|room| (count..=count + count / 8).contains(&room.len())) {
+        Some(room) => room.sub_buffer(..count)?,
+        None => workspace.scratch.allocate(queue, count)?,
+    };
+    let call = args!(copy_kept, &mut kept, total, x, len as u64, &ends);
     tiling.launch(call, queue, len)?;
     Ok(kept)
 }

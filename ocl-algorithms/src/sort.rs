@@ -81,20 +81,28 @@ fn radix_sort<K: Number>(
     let size = size_of::<K>() + if has_values { size_of::<u16>() } else { 0 };
     let items = items_in_local_memory(device, size, FIXED_LOCAL_MEMORY);
     let tiling = Strategy::of(device).tiling(items);
+    // The tiles that one group counts.
+    let counted = if tiling.is_serial() { 1 } else { 4 };
+    let has_pairs =
+        !tiling.is_serial() && words.count == 1 && words.size == size_of::<K>() && words.size >= 4;
     let [count_digits, sort_by_digit, sort_tile] = workspace.kernels(
         ProgramKey::new::<K>(tiling, "").carrying(words),
         ["count_digits", "sort_by_digit", "sort_tile"],
-        || Recipe::new(Source::default(), tiling).sort::<K>(words),
+        || Recipe::new(Source::default(), tiling).sort::<K>(words, counted, has_pairs),
     )?;
 
-    let value_bytes = if has_values { values.len() } else { 0 };
-    let mut spare_keys = workspace.scratch.borrow::<K>(queue, len)?;
+    let is_one_tile = tiling.tiles(len) == 1;
+    let (key_room, value_bytes) = match has_values {
+        true if has_pairs && !is_one_tile => (2 * len, 0),
+        true => (len, values.len()),
+        false => (len, 0),
+    };
+    let mut spare_keys = workspace.scratch.borrow::<K>(queue, key_room)?;
     let mut spare_values = workspace.scratch.borrow::<u8>(queue, value_bytes)?;
     let (mut spare_keys, mut spare_values) = (spare_keys.elements()?, spare_values.elements()?);
     let (n, order) = (len as u64, order.masks());
 
-    let tiles = tiling.tiles(len);
-    if tiles == 1 {
+    if is_one_tile {
         let call = args!(
             sort_tile,
             &mut keys,
@@ -107,6 +115,10 @@ fn radix_sort<K: Number>(
         return tiling.launch(call, queue, len);
     }
 
+    let (tiles, tile) = (
+        tiling.tiles(len).next_multiple_of(counted),
+        tiling.group * tiling.items,
+    );
     let scan = Scan::new(&workspace, queue)?;
     let mut counts = workspace.scratch.borrow::<u64>(queue, DIGITS * tiles)?;
     let mut counts = counts.elements()?;
@@ -114,8 +126,17 @@ fn radix_sort<K: Number>(
     let mut from = (keys.shared(), values.shared());
     let mut to = (spare_keys.shared(), spare_values.shared());
     for shift in (0..8 * size_of::<K>() as u32).step_by(8) {
-        let call = args!(count_digits, &mut counts, &from.0, n, shift, order);
-        tiling.launch(call, queue, len)?;
+        let in_pairs = u32::from(has_pairs && shift % 16 == 8);
+        let call = args!(
+            count_digits,
+            &mut counts,
+            &from.0,
+            n,
+            shift,
+            in_pairs,
+            order
+        );
+        tiling.launch(call, queue, tiles / counted * tile)?;
         scan.run(
             &counts,
             &mut counts.shared(),
@@ -131,9 +152,10 @@ fn radix_sort<K: Number>(
             n,
             &counts,
             shift,
+            in_pairs,
             order
         );
-        tiling.launch(call, queue, len)?;
+        tiling.launch(call, queue, tiles * tile)?;
         (from, to) = (to, from);
     }
     if size_of::<K>() == 1 {

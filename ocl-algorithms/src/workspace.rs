@@ -40,6 +40,8 @@ pub struct Workspace {
     /// The one that was used longest ago comes first.
     programs: Mutex<Vec<(ProgramKey, Vec<Kernel>)>>,
     pub scratch: Pool,
+    /// The condition of the last selection, and the share of its elements that it kept.
+    last_selection: Mutex<(String, f64)>,
 }
 
 /// With the names of its kernels, all that a program's source depends on.
@@ -80,6 +82,7 @@ impl Workspace {
         let new = Arc::new(Self {
             queue: queue.clone(),
             programs: Mutex::default(),
+            last_selection: Mutex::default(),
             scratch: Pool::new(queue.device().info()),
         });
         if all.iter().filter(|known| is_on_device(known)).count() == MOST_WORKSPACES {
@@ -87,6 +90,16 @@ impl Workspace {
         }
         all.push(new.clone());
         new
+    }
+
+    /// How many of `len` elements a selection will keep, if it is like the last.
+    pub fn likely_selected(&self, condition: &str, len: usize) -> Option<usize> {
+        let (last, share) = &*lock(&self.last_selection);
+        (last == condition).then(|| (len as f64 * share) as usize)
+    }
+
+    pub fn note_selected(&self, condition: &str, len: usize, kept: usize) {
+        *lock(&self.last_selection) = (condition.into(), kept as f64 / len.max(1) as f64);
     }
 
     /// The kernels of a program, which is built from `source` if it is not known.

@@ -1,5 +1,10 @@
 // Counts and copies what `keep` accepts of each tile, with a work-group.
 
+#if ITEMS > 16 || GROUP % ITEMS
+#error the flags of a run must lie in neighbouring words, and fit half of one
+#endif
+#define BATCH 4
+
 // Bit `k` says whether to keep the element `striped(k)`.
 uint kept_by_item(global const T *x, ulong n) {
     uint kept = 0;
@@ -26,32 +31,41 @@ kernel void count_kept(global ulong *counts, global const void *x, ulong n) {
 ONE_GROUP_A_TILE
 kernel void copy_kept(global void *kept, ulong total, global const void *x, ulong n, global const ulong *ends) {
     // Only places go through local memory, so an element can have any size.
-    local uint flags[GROUP], square[SQUARE];
+    local uint flags[GROUP + GROUP / ITEMS], square[SQUARE];
     local ushort sources[TILE];
     size_t start = tile_start(), group = get_group_id(0);
     uint item = own_item();
     ulong first = group > 0 ? ends[group - 1] : 0;
-
-    flags[item] = kept_by_item((global const T *)x, n);
+    // A gap after each run keeps the runs in different banks.
+    flags[item + item / ITEMS] = kept_by_item((global const T *)x, n);
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    // From here on an item has a run of neighbours.
-    uint run = 0;
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
-        uint i = item * ITEMS + k;
-        run |= (flags[i % GROUP] >> (i / GROUP) & 1) << k;
-    }
-    uint rank = group_prefix(popcount(run), square), count = square[SQUARE - 1];
-    UNROLL for (uint k = 0; k < ITEMS; k++) {
+    // From here on an item has a run of neighbours, whose flags are one bit of neighbouring words.
+    uint run = 0, bit = item / (GROUP / ITEMS);
+    UNROLL for (uint k = 0; k < ITEMS; k++)
+        run += (flags[item % (GROUP / ITEMS) * (ITEMS + 1) + k] & 1 << bit) << k;
+    run >>= bit;
+    uint rank = group_prefix(popcount(run), square), count = min(square[SQUARE - 1], (uint)TILE);
+    UNROLL for (uint k = 0; k < ITEMS; k++)
         if (run >> k & 1)
-            sources[min(rank, (uint)TILE - 1)] = item * ITEMS + k;
-        rank += run >> k & 1;
-    }
+            sources[rank++ % TILE] = item * ITEMS + k;
     barrier(CLK_LOCAL_MEM_FENCE);
 
-    for (uint i = item; i < min(count, (uint)TILE); i += GROUP) {
-        size_t at = first + i, source = start + sources[i];
-        if (at < total && source < n)
-            move(kept, at, x, source);
-    }
+    if (start >= n)
+        return;
+    uint last = min(n - start, (ulong)TILE) - 1;
+    // Several loads are in flight before the first store waits for one.
+    for (uint i = item; i < count; i += BATCH * GROUP)
+        for (size_t word = 0; word < WORDS; word++) {
+            WORD words[BATCH];
+            UNROLL for (uint k = 0; k < BATCH; k++) {
+                uint source = i + k * GROUP < count ? min((uint)sources[i + k * GROUP], last) : 0;
+                words[k] = ((global const WORD *)x)[(start + source) * WORDS + word];
+            }
+            UNROLL for (uint k = 0; k < BATCH; k++) {
+                size_t at = first + (i + k * GROUP);
+                if (i + k * GROUP < count && at < total)
+                    ((global WORD *)kept)[at * WORDS + word] = words[k];
+            }
+        }
 }

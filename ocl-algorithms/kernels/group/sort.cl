@@ -2,6 +2,9 @@
 //
 // A group first sorts its tile in local memory, four bits at a time. Keys with one digit are then
 // neighbours, and go out as one run. A value stays where it is until its key's place is known.
+//
+// The ends of runs cost most, since they fill only part of a sector. With `PAIRS`, scratch memory
+// holds each value beside its key, so that every other pass has half as many.
 
 #define DIGITS 256
 #if GROUP != DIGITS || ITEMS > 15
@@ -79,12 +82,23 @@ void sort_by_nibble(local T *tile, local ushort *sources, uint shift, local uint
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
+// Loads every `GROUP`-th key from `first` on.
+void load_keys(T *bits, global const T *keys, size_t first, ulong n, uint in_pairs, T beyond) {
+    long left = (long)n - (long)first;
+    if (PAIRS && in_pairs) {
+        UNROLL for (uint k = 0; k < ITEMS; k++)
+            bits[k] = (long)(k * GROUP) < left ? keys[2 * (first + k * GROUP)] : beyond;
+    } else {
+        UNROLL for (uint k = 0; k < ITEMS; k++)
+            bits[k] = (long)(k * GROUP) < left ? keys[first + k * GROUP] : beyond;
+    }
+}
+
 // The last tile is filled up with the greatest key, which a stable sort leaves at the end.
-void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong n, ulong4 order) {
+void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong n, uint in_pairs, ulong4 order) {
     uint item = own_item();
     T bits[ITEMS], greatest = bits_of((T)-1, order);
-    UNROLL for (uint k = 0; k < ITEMS; k++)
-        bits[k] = has_striped(k, n) ? keys[striped(k)] : greatest;
+    load_keys(bits, keys, striped(0), n, in_pairs, greatest);
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         tile[item + k * GROUP] = key_of(bits[k], order);
         if (WORDS)
@@ -93,35 +107,41 @@ void load_tile(local T *tile, local ushort *sources, global const T *keys, ulong
 }
 
 // Counts the keys of tile `g` that have the digit `d`, in `counts[d * tiles + g]`.
+// A group takes `COUNTED` tiles, so that what it writes for each digit fills a sector of memory.
 ONE_GROUP_A_TILE
-kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, ulong4 order) {
-    local uint histogram[DIGITS];
+kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, uint in_pairs, ulong4 order) {
+    local uint histograms[COUNTED][DIGITS];
     uint item = own_item();
-    T bits[ITEMS];
-    UNROLL for (uint k = 0; k < ITEMS; k++)
-        bits[k] = has_striped(k, n) ? keys[striped(k)] : 0;
-    histogram[item] = 0;
+    UNROLL for (uint t = 0; t < COUNTED; t++)
+        histograms[t][item] = 0;
     barrier(CLK_LOCAL_MEM_FENCE);
-    UNROLL for (uint k = 0; k < ITEMS; k++)
-        if (has_striped(k, n))
-            atomic_inc(&histogram[digit_of(key_of(bits[k], order), shift)]);
+    for (uint t = 0; t < COUNTED; t++) {
+        T bits[ITEMS];
+        size_t first = (get_group_id(0) * COUNTED + t) * TILE + item;
+        load_keys(bits, keys, first, n, in_pairs, 0);
+        UNROLL for (uint k = 0; k < ITEMS; k++)
+            if ((long)(k * GROUP) < (long)n - (long)first)
+                atomic_inc(&histograms[t][digit_of(key_of(bits[k], order), shift)]);
+    }
     barrier(CLK_LOCAL_MEM_FENCE);
-    counts[item * get_num_groups(0) + get_group_id(0)] = histogram[item];
+    UNROLL for (uint part = 0; part < COUNTED; part++) {
+        uint digit = (item + part * GROUP) / COUNTED, t = item % COUNTED;
+        counts[(digit * get_num_groups(0) + get_group_id(0)) * COUNTED + t] = histograms[t][digit];
+    }
 }
 
 // `firsts` is the exclusive scan of the counts.
 ONE_GROUP_A_TILE
 kernel void sort_by_digit(global T *to_keys, global void *to_values, global const T *keys, global const void *values,
-                          ulong n, global const ulong *firsts, uint shift, ulong4 order) {
+                          ulong n, global const ulong *firsts, uint shift, uint in_pairs, ulong4 order) {
     local T tile[TILE];
     local ushort sources[WORDS ? TILE : 1];
     local uint counters[COUNTERS], square[SQUARE];
     local ulong bases[DIGITS];
-    size_t start = tile_start();
     uint item = own_item();
 
     bases[item] = firsts[item * get_num_groups(0) + get_group_id(0)];
-    load_tile(tile, sources, keys, n, order);
+    load_tile(tile, sources, keys, n, in_pairs, order);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLL for (uint nibble = 0; nibble < 2; nibble++)
         sort_by_nibble(tile, sources, shift + 4 * nibble, counters, square);
@@ -138,22 +158,45 @@ kernel void sort_by_digit(global T *to_keys, global void *to_values, global cons
     barrier(CLK_LOCAL_MEM_FENCE);
 
     // What fills up the last tile gets the places from `n` on.
+    bool to_pairs = PAIRS && !in_pairs;
     UNROLL for (uint k = 0; k < ITEMS; k++) {
         size_t at = bases[digit_of(sorted[k], shift)] + (item + k * GROUP);
-        if (at < n)
+        if (!to_pairs && at < n)
             to_keys[at] = bits_of(sorted[k], order);
     }
 
     // All of an item's loads are in flight before its first store waits for one.
     for (size_t word = 0; word < WORDS; word++) {
         WORD words[ITEMS];
+#if WORDS && WORD_FITS_KEY
+        // Neighbours load neighbours, and the words change places where the keys were.
+        if (PAIRS && in_pairs) {
+            UNROLL for (uint k = 0; k < ITEMS; k++)
+                words[k] = has_striped(k, n) ? keys[2 * striped(k) + 1] : 0;
+        } else {
+            UNROLL for (uint k = 0; k < ITEMS; k++)
+                words[k] = has_striped(k, n) ? ((global const WORD *)values)[striped(k) * WORDS + word] : 0;
+        }
+        if (WORDS > 1)
+            barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL for (uint k = 0; k < ITEMS; k++)
+            tile[item + k * GROUP] = words[k];
+        barrier(CLK_LOCAL_MEM_FENCE);
+        UNROLL for (uint k = 0; k < ITEMS; k++)
+            words[k] = tile[min((uint)sources[item + k * GROUP], (uint)TILE - 1)];
+#else
         UNROLL for (uint k = 0; k < ITEMS; k++) {
-            size_t source = start + sources[WORDS ? item + k * GROUP : 0];
+            size_t source = tile_start() + sources[WORDS ? item + k * GROUP : 0];
             words[k] = source < n ? ((global const WORD *)values)[source * WORDS + word] : (WORD)0;
         }
+#endif
         UNROLL for (uint k = 0; k < ITEMS; k++) {
             size_t at = bases[digit_of(sorted[k], shift)] + (item + k * GROUP);
-            if (at < n)
+#if PAIRS
+            if (to_pairs && at < n)
+                ((global PAIR *)to_keys)[at] = (PAIR)(bits_of(sorted[k], order), words[k]);
+#endif
+            if (!to_pairs && at < n)
                 ((global WORD *)to_values)[at * WORDS + word] = words[k];
         }
     }
@@ -168,7 +211,7 @@ kernel void sort_tile(global T *keys, global void *values, global T *spare_keys,
     local uint counters[COUNTERS], square[SQUARE];
     uint item = own_item(), length = min(n, (ulong)TILE);
 
-    load_tile(tile, sources, keys, n, order);
+    load_tile(tile, sources, keys, n, false, order);
     for (uint i = item; i < length; i += GROUP)
         move(spare_values, i, values, i);
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);

@@ -30,7 +30,7 @@ void scatter(global T *to_keys, global void *to_values, global const T *keys, gl
 
 // Counts the keys of tile `g` that have the digit `d`, in `counts[d * tiles + g]`.
 ONE_GROUP_A_TILE
-kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, ulong4 order) {
+kernel void count_digits(global ulong *counts, global const T *keys, ulong n, uint shift, uint in_pairs, ulong4 order) {
     ulong histogram[DIGITS];
     count(histogram, keys, n, shift, order);
     for (size_t digit = 0; digit < DIGITS; digit++)
@@ -40,7 +40,7 @@ kernel void count_digits(global ulong *counts, global const T *keys, ulong n, ui
 // `firsts` is the exclusive scan of the counts.
 ONE_GROUP_A_TILE
 kernel void sort_by_digit(global T *to_keys, global void *to_values, global const T *keys, global const void *values,
-                          ulong n, global const ulong *firsts, uint shift, ulong4 order) {
+                          ulong n, global const ulong *firsts, uint shift, uint in_pairs, ulong4 order) {
     ulong next[DIGITS];
     for (size_t digit = 0; digit < DIGITS; digit++)
         next[digit] = firsts[digit * get_num_groups(0) + get_group_id(0)];

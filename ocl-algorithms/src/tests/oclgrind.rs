@@ -35,6 +35,13 @@ fn every_kernel(rig: &mut Rig) -> Result<()> {
         let ours = (our_keys.to_vec()?, our_values.to_vec()?);
         assert_eq!(ours, sorted_pairs(&keys, &values));
     }
+    // These go through scratch memory in pairs.
+    let (keys, values) = (rig.bits::<u32>(3900), rig.bits::<u32>(3900));
+    let (mut our_keys, mut our_values) = (rig.upload(&keys)?, rig.upload(&values)?);
+    sort_by_key(&mut our_keys, &mut our_values)?;
+    let ours = (our_keys.to_vec()?, our_values.to_vec()?);
+    assert_eq!(ours, sorted_pairs(&keys, &values));
+
     let mut keys = rig.bits::<u16>(61);
     let mut buffer = rig.upload(&keys)?;
     sort(&mut buffer)?;

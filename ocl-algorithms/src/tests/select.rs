@@ -7,6 +7,7 @@ under_each_strategy! {
     #[ignore = "builds many programs"]
     numbers_are_kept_as_filter_keeps_them,
     some_all_or_none_may_be_kept,
+    a_large_result_is_right_whatever_the_last_one_suggested,
     #[ignore = "builds many programs"]
     vectors_and_structs_are_kept_whole,
 }
@@ -34,6 +35,15 @@ fn numbers_are_kept_as_filter_keeps_them(rig: &mut Rig) -> Result<()> {
         let kept = select(&rig.upload(&x)?, "!(v < 1)")?;
         let keep = |v: &f32| v.is_nan() || *v >= 1.0;
         assert_same(&kept.to_vec()?, &Vec::from_iter(x.into_iter().filter(keep)));
+    }
+    Ok(())
+}
+
+fn a_large_result_is_right_whatever_the_last_one_suggested(rig: &mut Rig) -> Result<()> {
+    for percent in [60, 60, 61, 58, 90, 50] {
+        let x = Vec::from_iter((0..1u32 << 21).map(|i| if i % 100 < percent { i } else { 0 }));
+        let mut kept = select(&rig.upload(&x)?, "v != 0")?;
+        assert!(kept.map(..)?.iter().eq(x.iter().filter(|&&v| v != 0)));
     }
     Ok(())
 }
