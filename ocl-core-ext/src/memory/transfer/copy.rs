@@ -29,6 +29,12 @@ pub(in crate::memory) fn fill(
     bytes: usize,
     pattern: &[u8],
 ) -> Result<()> {
+    // A few odd bytes at the end are not to narrow the pattern for all, which takes up to seven times as long.
+    let tail = bytes % 16;
+    if bytes >= 1 << 20 && tail > 0 && 16usize.is_multiple_of(pattern.len()) {
+        fill(region, offset, bytes - tail, pattern)?;
+        return fill(region, offset + bytes - tail, tail, pattern);
+    }
     let (mem, start) = region.locate(offset);
     let alignment = 1 << (start | bytes | LONGEST_PATTERN).trailing_zeros();
     let repeats = |&len: &usize| {

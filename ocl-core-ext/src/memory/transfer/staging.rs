@@ -2,10 +2,10 @@
 //!
 //! A driver does the same with one thread, and that copy, not the link, is what limits it.
 
-use std::sync::{LazyLock, Mutex};
+use std::sync::{LazyLock, Mutex, mpsc};
 use std::{slice, thread};
 
-use rayon_core::{ThreadPool, ThreadPoolBuilder};
+use rayon_core::{Scope, ThreadPool, ThreadPoolBuilder};
 
 use super::pinned::{self, Pinned};
 use crate::device::{Queue, lock};
@@ -16,19 +16,22 @@ use crate::memory::region::Region;
 /// Smaller transfers go directly.
 const THRESHOLD: usize = 16 << 20;
 /// A ring is so many chunks of pinned memory, and serves one transfer at a time.
-const SLOTS: usize = 3;
-const CHUNK: usize = 16 << 20;
+const SLOTS: usize = 6;
+const CHUNK: usize = 4 << 20;
+/// By so many chunks one side is ahead of the other, so that no thread runs out of work and has to be woken.
+const LEAD: usize = 2;
 /// The most rings in the process. Further transfers at the same time go directly.
 const MAX_RINGS: usize = 4;
 const MAX_THREADS: usize = 16;
 /// With fewer threads the driver's own path is as fast.
-const MIN_THREADS: usize = 3;
+const MIN_THREADS: usize = 4;
 /// What a thread copies at a time.
-const PIECE: usize = 256 << 10;
+const PIECE: usize = 128 << 10;
 
 static THREADS: LazyLock<Option<ThreadPool>> = LazyLock::new(|| {
     let count = thread::available_parallelism().ok()?.get().min(MAX_THREADS);
-    (count >= MIN_THREADS).then(|| pool(count))?
+    // The caller keeps a processor busy too, where the driver spins while it waits.
+    (count >= MIN_THREADS).then(|| pool(count - 1))?
 });
 
 fn pool(count: usize) -> Option<ThreadPool> {
@@ -57,6 +60,8 @@ pub(in crate::memory) struct Stage<'a> {
     chunk: usize,
     /// The command that uses each slot.
     in_flight: [Option<driver::Event>; SLOTS],
+    /// The copy that uses each slot.
+    copies: [Option<Copying>; SLOTS],
 }
 
 impl<'a> Stage<'a> {
@@ -99,6 +104,7 @@ impl<'a> Stage<'a> {
             threads,
             chunk,
             in_flight: Default::default(),
+            copies: Default::default(),
         };
         if stage.ring.is_none() {
             // On a queue of its own, so that the caller's can still be dropped.
@@ -108,46 +114,71 @@ impl<'a> Stage<'a> {
     }
 
     pub fn upload(mut self, region: &Region, offset: usize, data: &[u8]) -> Result<()> {
-        for (index, chunk) in data.chunks(self.chunk).enumerate() {
-            let threads = self.threads;
-            let slot = self.settled(index, chunk.len())?;
-            copy(threads, chunk, slot);
-            let host = Host::Source(slot.as_ptr());
-            self.start(region, offset, index, chunk.len(), host)?;
-        }
-        (0..SLOTS).try_for_each(|index| self.settled(index, 0).map(drop))
+        let chunk = {
+            let size = self.chunk;
+            move |index| data.chunks(size).nth(index)
+        };
+        self.threads.in_place_scope(|scope| {
+            for index in 0..data.len().div_ceil(self.chunk) + LEAD {
+                if let Some(chunk) = chunk(index) {
+                    let slot = self.settled(index)?;
+                    // SAFETY: the slot is that long, and is not used again before it is settled or the scope has ended.
+                    let slot = unsafe { slice::from_raw_parts_mut(slot, chunk.len()) };
+                    self.copies[index % SLOTS] = Some(copy(scope, chunk, slot));
+                }
+                if let Some(full) = index.checked_sub(LEAD) {
+                    let host = Host::Source(self.settled(full)?);
+                    self.start(
+                        region,
+                        offset,
+                        full,
+                        chunk(full).map_or(0, <[u8]>::len),
+                        host,
+                    )?;
+                }
+            }
+            self.settle_all()
+        })
     }
 
     pub fn download(mut self, region: &Region, offset: usize, out: &mut [u8]) -> Result<()> {
-        let (total, size, threads) = (out.len(), self.chunk, self.threads);
+        let (total, size) = (out.len(), self.chunk);
         let mut started = 0;
-        for (index, chunk) in out.chunks_mut(size).enumerate() {
-            while started < (index + SLOTS).min(total.div_ceil(size)) {
-                let len = size.min(total - started * size);
-                let host = Host::Target(self.settled(started, len)?.as_mut_ptr());
-                self.start(region, offset, started, len, host)?;
-                started += 1;
+        self.threads.in_place_scope(|scope| {
+            for (index, chunk) in out.chunks_mut(size).enumerate() {
+                while started <= index + LEAD && started * size < total {
+                    let host = Host::Target(self.settled(started)?);
+                    self.start(
+                        region,
+                        offset,
+                        started,
+                        size.min(total - started * size),
+                        host,
+                    )?;
+                    started += 1;
+                }
+                // SAFETY: as in `upload`, and all of a ring is initialised.
+                let slot = unsafe { slice::from_raw_parts(self.settled(index)?, chunk.len()) };
+                self.copies[index % SLOTS] = Some(copy(scope, slot, chunk));
             }
-            copy(threads, self.settled(index, chunk.len())?, chunk);
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    /// The start of the slot for the chunk with this index, once no command uses it.
-    fn settled(&mut self, index: usize, len: usize) -> Result<&mut [u8]> {
+    fn settle_all(&mut self) -> Result<()> {
+        (0..SLOTS).try_for_each(|index| self.settled(index).map(drop))
+    }
+
+    /// The start of the slot for the chunk with this index, once no command and no copy uses it.
+    fn settled(&mut self, index: usize) -> Result<*mut u8> {
         let slot = index % SLOTS;
+        self.copies[slot].take().map(|copy| copy.recv());
         if let Some(event) = &self.in_flight[slot] {
             event.wait()?;
             self.in_flight[slot] = None;
         }
-        // SAFETY: the ring has `CHUNK` initialised bytes for each slot, and no command uses this one.
-        let bytes = |ring: &Pinned| unsafe {
-            slice::from_raw_parts_mut(ring.start().add(slot * CHUNK).as_ptr(), CHUNK)
-        };
-        Ok(self
-            .ring
-            .as_ref()
-            .map_or(&mut [], |ring| &mut bytes(ring)[..len]))
+        let ring = self.ring.as_ref().expect("it has not been dropped");
+        Ok(ring.start().as_ptr().wrapping_add(slot * CHUNK))
     }
 
     fn start(
@@ -178,18 +209,20 @@ impl Drop for Stage<'_> {
     }
 }
 
-/// Copies with every thread taking pieces until none is left, so that one that wakes late holds up nothing.
-fn copy(threads: &ThreadPool, from: &[u8], to: &mut [u8]) {
-    let helpers = threads
-        .current_num_threads()
-        .min(from.len().div_ceil(PIECE));
-    let pieces = Mutex::new(from.chunks(PIECE).zip(to.chunks_mut(PIECE)));
-    let next = || lock(&pieces).next();
-    let work = || std::iter::from_fn(next).for_each(|(from, to)| to.copy_from_slice(from));
-    threads.in_place_scope(|scope| {
-        (1..helpers).for_each(|_| scope.spawn(|_| work()));
-        work();
-    });
+/// A copy under way. Nothing is sent: the channel closes when the last piece is done.
+type Copying = mpsc::Receiver<()>;
+
+/// Has the threads copy in pieces, after those that they have already.
+fn copy<'a>(scope: &Scope<'a>, from: &'a [u8], to: &'a mut [u8]) -> Copying {
+    let (unfinished, copying) = mpsc::channel();
+    for (from, to) in from.chunks(PIECE).zip(to.chunks_mut(PIECE)) {
+        let unfinished = unfinished.clone();
+        scope.spawn(move |_| {
+            to.copy_from_slice(from);
+            drop(unfinished);
+        });
+    }
+    copying
 }
 
 #[cfg(test)]
