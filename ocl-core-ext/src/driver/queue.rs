@@ -6,10 +6,10 @@ use std::ptr;
 
 use ocl::ffi;
 
-use super::call::{self, call, query};
+use super::call::{self, call, enqueue, query};
 use super::error::{ErrorKind, Result, check};
 use super::event::EventOutput;
-use super::object::{Context, Event};
+use super::object::{Context, Event, Mem};
 use super::platform::DeviceId;
 use super::process;
 use super::quirks::{Quirk, Quirks};
@@ -168,6 +168,13 @@ impl Queue {
             ))
         }?;
         event.take()
+    }
+
+    /// Has a buffer move to this queue's device.
+    pub(crate) fn migrate(&self, mem: &Mem) -> Result<()> {
+        let mut event = EventOutput::new(false);
+        // SAFETY: the queue and the one buffer of the list are alive.
+        unsafe { enqueue!(clEnqueueMigrateMemObjects(self, 1, &mem.as_ptr(), 0; event)) }
     }
 
     /// Holds back later commands until the event has ended.

@@ -35,6 +35,8 @@ pub(crate) enum Quirk {
     UnderstatesLargestGroup,
     /// A launch crashes if its only memory object is a buffer image.
     CrashesOnLoneBufferImage,
+    /// Until a buffer has been on the device, each of its sub-buffers gets a copy, and where they overlap a write is lost.
+    CopiesEarlySubBuffers,
     /// An image cannot lie over a sub-buffer.
     NoImagesOverSubBuffers,
     /// A launch holds no reference to its samplers and buffer images.
@@ -93,6 +95,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (GroupsIn32Bits, &[Pocl, PoclRemote], ALL),
         (UnderstatesLargestGroup, &[Rocm], ALL),
         (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),
+        (CopiesEarlySubBuffers, &[Nvidia], ALL),
         (NoImagesOverSubBuffers, &[Pocl, PoclRemote], ALL),
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
         (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),

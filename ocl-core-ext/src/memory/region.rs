@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use super::access::HostAccess;
 use super::order::Order;
-use crate::device::{Queue, lock};
+use crate::device::{Need, Queue, lock};
 use crate::driver::{DeviceKind, Error, ErrorKind, Grid, Mem, MemFlags, Quirk, Result};
 use crate::types::Element;
 
@@ -71,10 +71,22 @@ struct Allocation {
 }
 
 impl Allocation {
-    fn part(&self, range: Range<usize>) -> Result<Arc<Part>> {
+    fn part(&self, range: Range<usize>, queue: &Queue) -> Result<Arc<Part>> {
         let mut parts = lock(&self.parts);
         if let Some((_, part)) = parts.iter().find(|(known, _)| *known == range) {
             return Ok(part.clone());
+        }
+        if parts.is_empty()
+            && queue
+                .device()
+                .info()
+                .quirks
+                .has(Quirk::CopiesEarlySubBuffers)
+        {
+            self.order.before(queue)?;
+            let moved = queue.lane(Need::Nothing)?.migrate(&self.raw);
+            self.order.after(queue);
+            moved?;
         }
         let part = Arc::new(Part {
             raw: self.raw.part(range.start, range.len())?,
@@ -205,9 +217,10 @@ impl Region {
             // OpenCL has no empty sub-buffer, and any object serves where nothing is reached.
             0 if self.needs_offset() => Object::Allocation,
             bytes if bytes == 0 || bytes == self.bytes => return Ok(region),
-            bytes if region.start.is_multiple_of(self.base_alignment()) => {
-                Object::Part(self.allocation.part(region.start..region.start + bytes)?)
-            }
+            bytes if region.start.is_multiple_of(self.base_alignment()) => Object::Part(
+                self.allocation
+                    .part(region.start..region.start + bytes, &self.queue)?,
+            ),
             _ => Object::Missing {
                 element: range.start,
             },
