@@ -131,7 +131,9 @@ impl Calc {
     /// The result, or [`Step::UNKNOWN`].
     #[inline(always)]
     pub(crate) fn apply(self, a: i128, b: i128) -> i128 {
-        if a == Step::UNKNOWN || b == Step::UNKNOWN {
+        // By the upper halves, since a compare of all 16 bytes stalls on the two stores that wrote them.
+        let is_unknown = |value: i128| (value >> 64) as i64 == i64::MIN;
+        if is_unknown(a) || is_unknown(b) {
             // The marker is the least `i128`, so `max` picks the other one.
             return if self == Self::Least {
                 a.max(b)

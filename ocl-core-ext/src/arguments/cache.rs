@@ -43,6 +43,8 @@ struct CachedArg {
     set_in: u8,
     reading: Reading,
     is_memory: bool,
+    /// The size of the argument if the first word of its stamp has its bytes, and else 0.
+    size: u8,
 }
 
 pub(crate) struct ArgumentCache {
@@ -74,6 +76,7 @@ impl ArgumentCache {
         let unset = |(index, param): (usize, &Param)| CachedArg {
             stamp: NO_STAMP,
             set_in: 0,
+            size: 0,
             is_memory: param.writes().is_some(),
             reading: match param.role {
                 Role::Integer(scalar, 1) => Reading::Integer {
@@ -125,10 +128,10 @@ impl ArgumentCache {
             // The commonest arguments are settled here, and the rest out of line.
             match *arg {
                 Arg::Word(word, _) if cached.stamp[0] == word && cached.stamp[1] == 0 => continue,
-                Arg::Word(word, _)
+                Arg::Word(word, size)
                     if !matches!(cached.reading, Reading::Lanes | Reading::Patched) =>
                 {
-                    cached.stamp = [word, 0];
+                    (cached.stamp, cached.size) = ([word, 0], size as u8);
                     if let Reading::Integer { unused, is_signed } = cached.reading {
                         let high = word << (unused * u8::from(cfg!(target_endian = "little")));
                         let value = match is_signed {
@@ -147,21 +150,32 @@ impl ArgumentCache {
                     if cached.stamp[0] == stamp[0] {
                         continue;
                     }
-                    // Another buffer of the same size has the same facts.
+                    // Another buffer of the same size has the same facts. Where it lies matters only for `restrict`.
                     cached.stamp = stamp;
+                    if contract.variants.has_apart_entry {
+                        self.placement = None;
+                    }
                 }
                 _ => {
                     if !cached.update(contract, index, args, queue, evaluator)? {
                         continue;
                     }
+                    if cached.is_memory {
+                        self.placement = None;
+                    }
                 }
             }
             (cached.set_in, self.all_set_in) = (0, 0);
-            if cached.is_memory {
-                self.placement = None;
-            }
         }
         Ok(*(self.placement).get_or_insert_with(|| Placement::of(contract, &self.memory, args)))
+    }
+
+    /// The memory whose order of commands a launch takes part in.
+    #[inline(always)]
+    pub fn regions<'a>(&'a self, args: LaunchArgs<'a>) -> impl Iterator<Item = &'a Region> + Clone {
+        self.memory
+            .iter()
+            .filter_map(move |&(index, _)| args.region(index))
     }
 
     /// Has [`EntryPoint::Variant`] stand for the variant with this index.
@@ -210,19 +224,18 @@ impl ArgumentCache {
         if self.all_set_in & bit != 0 {
             return Ok(());
         }
-        for (index, (cached, arg)) in self.args.iter_mut().zip(args.given).enumerate() {
+        for (index, cached) in self.args.iter_mut().enumerate() {
             if cached.set_in & bit != 0 {
                 continue;
             }
-            // SAFETY: the caller's promise, and each pointer is to as many bytes as is said.
+            // SAFETY: the caller's promise, and the stamp has as many bytes of the argument as is said.
             unsafe {
-                match arg {
-                    _ if cached.reading == Reading::Patched => {
+                match cached.size {
+                    0 if cached.reading == Reading::Patched => {
                         set_patched(kernel, contract, index, args, evaluator)?
                     }
-                    Arg::Word(word, len) => kernel.set(index, *len, ptr::from_ref(word).cast())?,
-                    Arg::Buffer(region) => set_object(kernel, index, region.raw().as_ptr())?,
-                    _ => set_any(kernel, index, &contract.params[index], args, evaluator)?,
+                    0 => set_any(kernel, index, &contract.params[index], args, evaluator)?,
+                    size => kernel.set(index, size.into(), cached.stamp.as_ptr().cast())?,
                 }
             }
             cached.set_in |= bit;
@@ -265,7 +278,10 @@ impl CachedArg {
         let (param, arg) = (&contract.params[index], args.get(index));
         let stamp = match arg {
             // It may be another in the next plan.
-            Arg::Supplied if param.supply == Supply::Computed => return Ok(true),
+            Arg::Supplied if param.supply == Supply::Computed => {
+                self.size = 0;
+                return Ok(true);
+            }
             Arg::Supplied => return Err(missing(contract, index)),
             _ if self.reading == Reading::Patched => NO_STAMP,
             Arg::Word(word, _) => [word, 0],
@@ -289,6 +305,12 @@ impl CachedArg {
             evaluator.set(input, &facts);
         }
         self.stamp = stamp;
+        self.size = match arg {
+            _ if stamp == NO_STAMP => 0,
+            Arg::Word(_, size) => size as u8,
+            Arg::Buffer(_) if size_of::<usize>() == size_of::<u64>() => size_of::<u64>() as u8,
+            _ => 0,
+        };
         Ok(true)
     }
 }

@@ -19,11 +19,7 @@ pub(crate) struct Placement {
 impl Placement {
     /// `memory` has the index of each buffer and image, and whether it is written.
     pub(super) fn of(contract: &Contract, memory: &[(usize, bool)], args: LaunchArgs<'_>) -> Self {
-        let region = |index| match args.get(index) {
-            Arg::Buffer(region) => Some(region),
-            Arg::Image(surface, _) => Some(&surface.region),
-            _ => None,
-        };
+        let region = |index| args.region(index);
         let mut this = Self {
             is_apart: contract.variants.has_apart_entry,
             is_shifted: false,

@@ -99,16 +99,22 @@ impl<'a> LaunchArgs<'a> {
         (0..self.given.len()).map(move |index| self.get(index))
     }
 
-    /// The memory whose order of commands the launch takes part in.
-    #[inline]
-    pub fn regions(self) -> impl Iterator<Item = &'a Region> + Clone {
-        let pairs = self.given.iter().zip(&self.statics.0);
-        pairs.filter_map(|pair| match pair {
-            (&Arg::Buffer(region), _) | (Arg::Supplied, OwnedArg::Buffer(region)) => Some(region),
-            (Arg::Image(surface, _), _) => Some(&surface.region),
-            (Arg::Supplied, OwnedArg::Image(surface, _)) => Some(&surface.region),
+    /// The memory of an argument, if it is the library's.
+    #[inline(always)]
+    pub fn region(self, index: usize) -> Option<&'a Region> {
+        match self.given[index] {
+            Arg::Buffer(region) => Some(region),
+            _ => self.other_region(index),
+        }
+    }
+
+    #[inline(never)]
+    fn other_region(self, index: usize) -> Option<&'a Region> {
+        match self.get(index) {
+            Arg::Buffer(region) => Some(region),
+            Arg::Image(surface, _) => Some(&surface.region),
             _ => None,
-        })
+        }
     }
 }
 

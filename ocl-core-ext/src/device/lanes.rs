@@ -47,7 +47,7 @@ pub(super) struct Lanes {
 /// The lane for a command. While it is held, the same thread must not ask for another.
 pub(crate) struct Lane<'a> {
     raw: &'a driver::Queue,
-    _held: Option<RwLockReadGuard<'a, ()>>,
+    held: Option<RwLockReadGuard<'a, ()>>,
 }
 
 impl Lanes {
@@ -77,7 +77,7 @@ impl Lanes {
     pub fn take(&self, need: Need) -> Result<Lane<'_>> {
         if self.is_fixed.load(Acquire) {
             let raw = self.latest();
-            return Ok(Lane { raw, _held: None });
+            return Ok(Lane { raw, held: None });
         }
         let lane = self.hold();
         if need != Need::Timing && !self.is_on_second.load(Relaxed) {
@@ -91,7 +91,7 @@ impl Lanes {
         let held = self.change.read().unwrap_or_else(PoisonError::into_inner);
         Lane {
             raw: self.latest(),
-            _held: Some(held),
+            held: Some(held),
         }
     }
 
@@ -158,10 +158,10 @@ impl Lanes {
     }
 }
 
-impl<'a> Lane<'a> {
-    /// The lane for a transfer that blocks, which is to hold up no other thread.
-    pub fn for_blocking(self) -> &'a driver::Queue {
-        self.raw
+impl Lane<'_> {
+    /// Lets go of the lock before a transfer that blocks, which is to hold up no other thread.
+    pub fn release(&mut self) {
+        self.held = None;
     }
 }
 

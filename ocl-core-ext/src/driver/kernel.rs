@@ -69,7 +69,7 @@ impl Kernel {
     /// # Safety
     /// - No other thread uses this kernel until it has been enqueued.
     /// - `value` is null or has `size` bytes, and they are what the parameter's type asks for.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn set(&self, index: usize, size: usize, value: *const c_void) -> Result<()> {
         process::admit()?;
         // SAFETY: the caller's promise.
@@ -81,7 +81,7 @@ impl Kernel {
     /// # Safety
     /// - Every argument has been set under the lock that is still held, and its object is alive.
     /// - The range has a rank from 1 to 3, no size of 0, and the kernel stays in bounds on it.
-    #[inline]
+    #[inline(always)]
     pub(crate) unsafe fn enqueue(
         &self,
         queue: &Queue,

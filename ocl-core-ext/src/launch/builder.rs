@@ -84,7 +84,7 @@ pub struct Launch<'a, A, const RANK: usize> {
     pub(super) kernel: &'a Instance,
     pub(super) args: A,
     queue: &'a Queue,
-    offset: Option<Axes>,
+    offset: Axes,
     global: Global,
     local: LocalChoice,
     /// The dimensions of `local`, if it is a size.
@@ -101,7 +101,7 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
             kernel,
             args,
             queue: &kernel.queue,
-            offset: None,
+            offset: Axes::NONE,
             global: Global::Annotated,
             local: LocalChoice::Library,
             local_rank: None,
@@ -166,7 +166,7 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         [usize; N]: HasRank<RANK>,
     {
         Self {
-            offset: Some(Axes::new(offset, 0)),
+            offset: Axes::new(offset, 0),
             ..self
         }
     }

@@ -205,8 +205,8 @@ impl Chooser<'_> {
         let index = built
             .and_then(|built| self.variants.load(built))
             .map_err(|why| {
-                let misplaced = args
-                    .regions()
+                let misplaced = (0..args.given.len())
+                    .filter_map(|index| args.region(index))
                     .find_map(|region| region.require_object().err());
                 let name = &self.kernel.contract.name;
                 match misplaced {

@@ -36,13 +36,8 @@ impl Dispatch<'_> {
     pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<Submitted> {
         let kernel = self.kernel;
         let state = &mut *lock(&kernel.state);
-        if let Some(hook) = &mut state.hook {
-            let statics = &mut state.statics;
-            hook(&mut StaticArgs::new(
-                kernel.signature(),
-                &kernel.queue,
-                statics,
-            ))?;
+        if state.hook.is_some() {
+            run_hook(kernel, state)?;
         }
         let mut proposal = None;
         // SAFETY: the caller's promise, and the state is the kernel's.
@@ -124,4 +119,13 @@ impl Dispatch<'_> {
         }
         prepared.submit()
     }
+}
+
+#[inline(never)]
+fn run_hook(kernel: &Instance, state: &mut LaunchState) -> Result<()> {
+    let mut statics = StaticArgs::new(kernel.signature(), &kernel.queue, &mut state.statics);
+    state
+        .hook
+        .as_mut()
+        .map_or(Ok(()), |hook| hook(&mut statics))
 }

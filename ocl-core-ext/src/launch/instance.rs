@@ -89,16 +89,11 @@ impl Instance {
     /// The driver's kernel for an entry point.
     #[inline(always)]
     pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
-        let handles = &self.handles;
-        let appended = match entry {
-            EntryPoint::Guard => &handles.guard,
-            EntryPoint::Apart => &handles.apart,
-            EntryPoint::ApartGuard => &handles.apart_guard,
-            EntryPoint::FullGuard => return self.full_guard(),
-            EntryPoint::General => return self.general()?.kernel(&self.queue),
-            EntryPoint::Plain | EntryPoint::Variant => &None,
-        };
-        Ok(appended.as_ref().unwrap_or(&handles.plain))
+        match self.handles.appended.get(entry as usize) {
+            Some(appended) => Ok(appended.as_ref().unwrap_or(&self.handles.plain)),
+            None if entry == EntryPoint::General => self.general()?.kernel(&self.queue),
+            None => self.full_guard(),
+        }
     }
 
     /// A variant, which is built now unless it has been.
@@ -133,7 +128,8 @@ impl Instance {
     #[cold]
     fn full_guard(&self) -> Result<&driver::Kernel> {
         let is_own_full = !self.contract.variants.can_be_rebuilt;
-        let own = self.handles.guard.as_ref().filter(|_| is_own_full);
+        let own =
+            (self.handles.appended[EntryPoint::Guard as usize].as_ref()).filter(|_| is_own_full);
         if let Some(kernel) = own.or(self.full_guard.get()) {
             return Ok(kernel);
         }

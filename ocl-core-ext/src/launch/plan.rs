@@ -15,6 +15,8 @@ pub(super) struct Plan {
     pub entry: EntryPoint,
     /// The index of the variant that stands in for that entry.
     pub variant: Option<usize>,
+    /// Its [`guard_argument`](Self::guard_argument), once all else is settled.
+    pub guard_sizes: [u64; 4],
 }
 
 impl Plan {
@@ -28,6 +30,7 @@ impl Plan {
         asked: [1; 3],
         entry: EntryPoint::Plain,
         variant: None,
+        guard_sizes: [0; 4],
     };
 
     /// The range as its kernel sees it.

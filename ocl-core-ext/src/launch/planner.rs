@@ -34,21 +34,6 @@ pub(super) enum Doubt {
 }
 
 impl Planner<'_> {
-    /// Whether the plan that was checked last, for these same sizes, passes with the present arguments.
-    #[inline(always)]
-    pub fn still_holds(&mut self, sizes: &Sizes, plan: &Plan) -> bool {
-        if self.evaluator.may_reshape() {
-            return false;
-        }
-        // The size that is chosen for a kernel that can tell must not depend on earlier launches.
-        let keeps_size =
-            matches!(sizes.local, LocalChoice::Given(_)) || !self.contract.rounding.is_grouped();
-        !self.evaluator.is_due()
-            || (keeps_size
-                && plan.entry != EntryPoint::General
-                && self.evaluator.check_again().is_ok())
-    }
-
     /// Computes the parameters that need no work size, and writes the range asked for.
     #[inline(always)]
     pub fn prepare(&mut self, sizes: &Sizes, asked: &mut Range) -> Result<()> {
@@ -217,7 +202,7 @@ impl Planner<'_> {
                 let required = contract
                     .required_local
                     .and_then(|local| local.iter().rposition(|&size| size > 1));
-                let rank = contract.rank.or(sizes.offset.map(|axes| axes.rank));
+                let rank = (contract.rank).or(Some(sizes.offset.rank).filter(|&rank| rank > 0));
                 (rank.unwrap_or(required.map_or(1, |axis| axis + 1)), [1; 3])
             }
         };
@@ -226,15 +211,12 @@ impl Planner<'_> {
                 "has {wanted} dimension(s), but the launch has {rank}"
             )));
         }
-        let offset = match sizes.offset {
-            Some(axes) if axes.rank != rank => {
-                return Err(self.refuse(format_args!(
-                    "is launched in {rank} dimension(s), but the offset has {}",
-                    axes.rank
-                )));
-            }
-            offset => offset.map_or([0; 3], |axes| axes.values),
-        };
+        let (offset, given) = (sizes.offset.values, sizes.offset.rank);
+        if given != 0 && given != rank {
+            return Err(self.refuse(format_args!(
+                "is launched in {rank} dimension(s), but the offset has {given}"
+            )));
+        }
         let beyond = |axis: usize| {
             offset[axis]
                 .checked_add(global[axis])

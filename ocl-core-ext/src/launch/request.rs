@@ -1,6 +1,9 @@
 //! What a caller asks of a launch, apart from its arguments.
 
+use std::mem::discriminant;
+
 use crate::device::{Event, Queue};
+use crate::driver::Result;
 use crate::tuning::{Recipe, Tuned};
 
 pub(super) struct Request<'a> {
@@ -30,7 +33,12 @@ impl<'a> WaitList<'a> {
         self.few[0].is_none()
     }
 
-    #[inline]
+    /// Has the later commands of a queue wait for them.
+    #[inline(never)]
+    pub fn hold_back(&self, queue: &Queue) -> Result<()> {
+        self.iter().try_for_each(|event| event.hold_back(queue))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &'a Event> {
         self.few
             .iter()
@@ -71,6 +79,12 @@ pub struct Axes {
 }
 
 impl Axes {
+    /// An offset that is not given.
+    pub(super) const NONE: Self = Self {
+        rank: 0,
+        values: [0; 3],
+    };
+
     #[inline]
     pub(super) fn new<const N: usize>(given: [usize; N], unused: usize) -> Self {
         Self {
@@ -85,7 +99,24 @@ impl Axes {
 pub(super) struct Sizes {
     pub global: Global,
     pub local: LocalChoice,
-    pub offset: Option<Axes>,
+    pub offset: Axes,
+}
+
+impl Sizes {
+    /// The same as `==`, by words: these were just stored so, and a wider load would wait for that.
+    #[inline(always)]
+    pub fn is(&self, other: &Self) -> bool {
+        let axes = |a: &[usize; 3], b: &[usize; 3]| a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
+        let ranked =
+            |a: &Axes, b: &Axes| a.rank == b.rank && (a.rank == 0 || axes(&a.values, &b.values));
+        (match (&self.global, &other.global) {
+            (Global::Given(a), Global::Given(b)) => ranked(a, b),
+            (a, b) => discriminant(a) == discriminant(b),
+        }) && (match (&self.local, &other.local) {
+            (LocalChoice::Given(a), LocalChoice::Given(b)) => axes(a, b),
+            (a, b) => a == b,
+        }) && ranked(&self.offset, &other.offset)
+    }
 }
 
 /// A size that suits a kernel of `RANK` dimensions, or of any if `RANK` is 0.

@@ -9,8 +9,8 @@ use super::plan::Plan;
 use super::request::Request;
 use super::variants::Loaded;
 use crate::arguments::{Arg, ArgumentCache, LaunchArgs, set_offsets};
-use crate::device::{Launched, Record};
-use crate::driver::{self, Error, ErrorKind, Range, Result};
+use crate::device::{Launched, Queue, Record};
+use crate::driver::{self, Error, ErrorKind, EventOutput, Range, Result};
 use crate::memory::{self, Receipt};
 use crate::profile::Work;
 use crate::program::{EntryPoint, report};
@@ -88,7 +88,7 @@ impl Prepared<'_> {
     pub fn submit(self) -> Result<Submitted> {
         let (kernel, queue, args) = (self.kernel, self.request.queue, self.args);
         if !self.request.after.is_empty() {
-            (self.request.after.iter()).try_for_each(|event| event.hold_back(queue))?;
+            self.request.after.hold_back(queue)?;
         }
         let Some(plan) = self.plan else {
             return Ok(Submitted::default());
@@ -113,50 +113,52 @@ impl Prepared<'_> {
         unsafe {
             (self.cache).set(&kernel.contract, entry, args, self.evaluator)?;
             if plan.takes_sizes() {
-                (self.cache).set_guard_sizes(entry, &plan.guard_argument(&kernel.contract))?;
+                (self.cache).set_guard_sizes(entry, &plan.guard_sizes)?;
             }
             if specialisation.is_some_and(|own| own.is_shifted) {
                 let for_tests = if contract.checks.is_some() { 2 } else { 0 };
                 set_offsets(contract, (raw, first + for_tests), args)?;
             }
         }
-        let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
-        let items = count(plan.asked);
-        let work = Work {
-            label: &kernel.label,
-            items,
-            added: count(plan.in_items(specialisation).global) - items,
-            bytes: 0,
+        let work = || {
+            let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
+            let items = count(plan.asked);
+            Work {
+                label: &kernel.label,
+                items,
+                added: count(plan.in_items(specialisation).global) - items,
+                bytes: 0,
+            }
         };
-        let receipt = Receipt::timed_if(self.is_timed);
+        let (receipt, evaluator) = (Receipt::timed_if(self.is_timed), self.evaluator);
         let mut record = None;
-        let event = memory::submit(queue, args.regions(), work, receipt, |lane, event| {
-            let mut enqueue = || {
+        let event = memory::submit(
+            queue,
+            self.cache.regions(args),
+            (0, work),
+            receipt,
+            #[inline(always)]
+            |lane, event| {
                 // SAFETY: every argument is set and still borrowed. The plan passed the kernel's rules, within
                 // which each access is proved, vouched for, or has a test and the true lengths for that.
-                unsafe { raw.enqueue(lane, &plan.range, event) }
-                    .map_err(|error| explain(error, kernel, plan, self.evaluator))
-            };
-            if contract.checks.is_none() {
-                return enqueue();
-            }
-            let launched = launched(contract, plan, args, self.evaluator);
-            record = queue.record(lane, launched, |faults, words| {
-                let faults = faults.as_ptr();
-                // SAFETY: no other thread uses the kernel, whose two parameters after the sizes are a buffer and a struct of so many words.
                 unsafe {
-                    raw.set(first, size_of_val(&faults), (&raw const faults).cast())?;
-                    raw.set(first + 1, size_of_val(words), words.as_ptr().cast())?;
+                    match contract.checks {
+                        None => raw.enqueue(lane, &plan.range, event),
+                        Some(_) => {
+                            let launched = launched(contract, plan, args, evaluator);
+                            with_record((queue, lane), raw, launched, &plan.range, event)
+                                .map(|own| record = own)
+                        }
+                    }
                 }
-                enqueue()
-            })?;
-            Ok(())
-        })?;
+                .map_err(|error| explain(error, kernel, plan, evaluator))
+            },
+        )?;
         if let Some(workarounds) = &kernel.workarounds {
             workarounds.after_launch(queue, args);
         }
         if let (true, Some(event)) = (self.is_profiled, &event) {
-            kernel.recorder.record(work, queue, event.clone());
+            kernel.recorder.record(work(), queue, event.clone());
         }
         report!(
             trace,
@@ -167,6 +169,30 @@ impl Prepared<'_> {
         );
         Ok(Submitted { event, record })
     }
+}
+
+/// Enqueues a kernel that has tests on the device, and returns where its fault would be.
+///
+/// # Safety
+/// As for [`driver::Kernel::enqueue`], but for the two parameters after the sizes, which this sets.
+#[inline(never)]
+unsafe fn with_record(
+    (queue, lane): (&Queue, &driver::Queue),
+    kernel: &driver::Kernel,
+    launched: Launched,
+    range: &Range,
+    event: &mut EventOutput,
+) -> Result<Option<Arc<Record>>> {
+    let first = launched.contract.params.len() + 1;
+    queue.record(lane, launched, |faults, words| {
+        let faults = faults.as_ptr();
+        // SAFETY: the caller's promise, and those parameters are a buffer and a struct of so many words.
+        unsafe {
+            kernel.set(first, size_of_val(&faults), (&raw const faults).cast())?;
+            kernel.set(first + 1, size_of_val(words), words.as_ptr().cast())?;
+            kernel.enqueue(lane, range, event)
+        }
+    })
 }
 
 /// What the tests on the device need to know of a launch.

@@ -2,14 +2,18 @@
 
 use std::ptr;
 
+use ocl_core_ext_compiler::contract::{Contract, Evaluator};
+
 use super::choice::Chooser;
 use super::instance::Instance;
+use super::plan::Plan;
 use super::planner::{Doubt, Planner};
-use super::request::Request;
+use super::request::{LocalChoice, Request, Sizes};
 use super::state::LaunchState;
 use super::submit::Prepared;
-use crate::arguments::{Arg, LaunchArgs};
+use crate::arguments::{Arg, LaunchArgs, Placement};
 use crate::driver::{Error, Result};
+use crate::program::EntryPoint;
 use crate::tuning::{Proposal, has_constants};
 
 /// The launch, ready to be submitted. If it follows a proposal of the tuner that awaits an answer,
@@ -37,41 +41,16 @@ pub(super) unsafe fn validate<'a>(
         (state.arguments).update(contract, request.queue, args, &mut state.evaluator)?;
     placement.is_apart &= !state.avoids_apart;
 
-    let mut planner = Planner {
-        contract,
-        device: request.queue.device().info(),
-        limits: &kernel.handles.limits,
-        evaluator: &mut state.evaluator,
-        doubt: Doubt::None,
-        is_apart: placement.is_apart,
-    };
-    let (plan, mut has_items) = (&mut state.plan, true);
     let is_planned = !state.tuner.reviews()
-        && matches!(&state.planned_for, Some(known) if known.0 == *sizes && known.1 == placement)
-        && planner.still_holds(sizes, plan)
-        && (state.variants.get(plan.variant))
-            .is_none_or(|own| has_constants(planner.evaluator, &own.built.specialisation));
-    if !is_planned {
-        state.planned_for = None;
-        planner.prepare(sizes, &mut plan.range)?;
-        has_items = !plan.range.global.contains(&0);
-        if !has_items {
-            planner.check_empty(sizes, plan.range.rank)?;
-        } else {
-            let mut chooser = Chooser {
-                kernel,
-                request,
-                planner,
-                tuner: &mut state.tuner,
-                variants: &mut state.variants,
-                placement,
-            };
-            chooser.complete(plan, args, proposal)?;
-            if proposal.is_none() {
-                state.planned_for = Some((*sizes, placement));
-            }
-        }
-    }
+        && matches!(&state.planned_for, Some(known) if known.0.is(sizes) && known.1 == placement)
+        && still_holds(contract, &mut state.evaluator, sizes, &state.plan)
+        && (state.variants.get(state.plan.variant))
+            .is_none_or(|own| has_constants(&state.evaluator, &own.built.specialisation));
+    let has_items = is_planned || plan(kernel, state, request, (given, placement), proposal)?;
+    let args = LaunchArgs {
+        given,
+        statics: &state.statics,
+    };
     if let (true, Some(workarounds)) = (has_items, &kernel.workarounds) {
         workarounds.check(contract, args)?;
     }
@@ -87,6 +66,59 @@ pub(super) unsafe fn validate<'a>(
         is_timed: request.wants_event || state.is_profiling || is_trial,
         is_profiled: state.is_profiling,
     })
+}
+
+/// Whether the plan that was checked last, for these same sizes, passes with the present arguments.
+#[inline(always)]
+fn still_holds(contract: &Contract, evaluator: &mut Evaluator, sizes: &Sizes, plan: &Plan) -> bool {
+    if evaluator.may_reshape() {
+        return false;
+    }
+    // The size that is chosen for a kernel that can tell must not depend on earlier launches.
+    let keeps_size =
+        || matches!(sizes.local, LocalChoice::Given(_)) || !contract.rounding.is_grouped();
+    !evaluator.is_due()
+        || (keeps_size() && plan.entry != EntryPoint::General && evaluator.check_again().is_ok())
+}
+
+/// Makes a new plan, and returns whether it has items.
+#[inline(never)]
+fn plan(
+    kernel: &Instance,
+    state: &mut LaunchState,
+    request: &Request<'_>,
+    (given, placement): (&[Arg<'_>], Placement),
+    proposal: &mut Option<Proposal>,
+) -> Result<bool> {
+    let (plan, sizes) = (&mut state.plan, &request.sizes);
+    let mut planner = Planner {
+        contract: &kernel.contract,
+        device: request.queue.device().info(),
+        limits: &kernel.handles.limits,
+        evaluator: &mut state.evaluator,
+        doubt: Doubt::None,
+        is_apart: placement.is_apart,
+    };
+    state.planned_for = None;
+    planner.prepare(sizes, &mut plan.range)?;
+    if plan.range.global.contains(&0) {
+        return planner.check_empty(sizes, plan.range.rank).map(|()| false);
+    }
+    let mut chooser = Chooser {
+        kernel,
+        request,
+        planner,
+        tuner: &mut state.tuner,
+        variants: &mut state.variants,
+        placement,
+    };
+    let statics = &state.statics;
+    chooser.complete(plan, LaunchArgs { given, statics }, proposal)?;
+    plan.guard_sizes = plan.guard_argument(&kernel.contract);
+    if proposal.is_none() {
+        state.planned_for = Some((*sizes, placement));
+    }
+    Ok(true)
 }
 
 /// Refuses a queue of another device, and events of another context.

@@ -28,11 +28,12 @@ impl Receipt {
 }
 
 /// Enqueues a command on `regions`, which have the queue's context, and returns its event if one is wanted.
+/// It moves so many `bytes`, and `work` describes it to a profiler.
 #[inline(always)]
-pub(crate) fn submit<'a>(
+pub(crate) fn submit<'a, 'w>(
     queue: &Queue,
     regions: impl Iterator<Item = &'a Region> + Clone,
-    work: Work<'_>,
+    (bytes, work): (usize, impl FnOnce() -> Work<'w>),
     receipt: Receipt,
     enqueue: impl FnOnce(&driver::Queue, &mut EventOutput) -> Result<()>,
 ) -> Result<Option<driver::Event>> {
@@ -42,22 +43,24 @@ pub(crate) fn submit<'a>(
     }
     let watched = profile::is_watching();
     let is_wanted = matches!(receipt, Receipt::End | Receipt::Timed);
-    let need = match work.bytes {
+    let need = match bytes {
         _ if watched || receipt == Receipt::Timed => Need::Timing,
         0 => Need::Nothing,
         _ => Need::Speed,
     };
     let mut output = EventOutput::new(is_wanted || watched);
-    let outcome = match receipt {
-        Receipt::Blocking => enqueue(queue.lane(need)?.for_blocking(), &mut output),
-        _ => enqueue(&*queue.lane(need)?, &mut output),
-    };
+    let mut lane = queue.lane(need)?;
+    if receipt == Receipt::Blocking {
+        lane.release();
+    }
+    let outcome = enqueue(&lane, &mut output);
+    drop(lane);
     if order::moves() != moves {
         regions.for_each(|region| region.order().after(queue));
     }
     outcome?;
     // A transfer may have waited, and a lost device may have let it return with nothing moved.
-    if work.bytes > 0 {
+    if bytes > 0 {
         queue.latest().confirm()?;
     }
     if !is_wanted && !watched {
@@ -68,17 +71,18 @@ pub(crate) fn submit<'a>(
         return Ok(Some(event));
     }
     let kept = is_wanted.then(|| event.clone());
-    profile::record(work, queue, event);
+    profile::record(work(), queue, event);
     Ok(kept)
 }
 
-fn work(label: &Label, bytes: usize) -> Work<'_> {
-    Work {
+fn work<'a>(label: &'a Label, bytes: usize) -> (usize, impl FnOnce() -> Work<'a>) {
+    let work = Work {
         label,
         items: 0,
         added: 0,
         bytes: bytes as u64,
-    }
+    };
+    (bytes, move || work)
 }
 
 /// Enqueues a command that moves `bytes` bytes of `regions`, unless those are none.

@@ -32,7 +32,7 @@ static FROM_ENVIRONMENT: LazyLock<Option<Profiler>> = LazyLock::new(|| {
 });
 
 /// Whether commands need events for a profiler's sake.
-#[inline]
+#[inline(always)]
 pub(crate) fn is_watching() -> bool {
     LazyLock::force(&FROM_ENVIRONMENT);
     ANY_ACTIVE.load(Ordering::Relaxed)

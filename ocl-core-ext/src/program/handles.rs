@@ -40,10 +40,8 @@ impl EntryPoint {
 #[derive(Clone)]
 pub(crate) struct Handles {
     pub plain: driver::Kernel,
-    /// The appended kernel that holds back the items that rounding adds, and has the tests on the device.
-    pub guard: Option<driver::Kernel>,
-    pub apart: Option<driver::Kernel>,
-    pub apart_guard: Option<driver::Kernel>,
+    /// By [`EntryPoint`], those that the program has beside it.
+    pub appended: [Option<driver::Kernel>; 4],
     pub limits: Limits,
 }
 
@@ -87,9 +85,7 @@ impl Handles {
         let limits = Limits::query(kernels, (device.id(), device.info()), contract)?;
         Ok(Self {
             plain,
-            guard,
-            apart,
-            apart_guard,
+            appended: [None, guard, apart, apart_guard],
             limits,
         })
     }

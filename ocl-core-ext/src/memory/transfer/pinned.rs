@@ -42,7 +42,9 @@ impl Pinned {
             None,
         )?;
         let access = MapFlags::READ | MapFlags::WRITE;
-        let start = queue.lane(Need::Nothing)?.for_blocking().map(
+        let mut lane = queue.lane(Need::Nothing)?;
+        lane.release();
+        let start = lane.map(
             &mem,
             access,
             0,
