@@ -143,3 +143,17 @@ fn a_loop_of_one_round_before_a_barrier_ends() {
         ),
     ]);
 }
+
+#[test]
+fn a_loop_that_only_the_optimiser_finds_to_have_one_round_ends() {
+    for looped in [
+        "for (size_t i = get_local_id(0); i < 1; i += get_local_size(0)) t[i] = in[i];",
+        "for (size_t i = get_local_id(0); i < 1; i += get_local_size(0)) t[i] = in[in[4]];",
+        "if (!get_local_id(0)) for (;;) { t[0] = in[0]; if (get_local_size(0)) break; }",
+        "if (!get_local_id(0)) { int j = n; do { t[0] = in[0]; j |= 0; } while (j == 77); }",
+        "if (!get_local_id(0)) { again: t[0] = in[0]; if (!get_local_size(0)) goto again; }",
+    ] {
+        let body = format!("local volatile int t[4]; {looped} WAIT; a[0] = t[0];");
+        assert_gives(&[(&[1000], &waiting(&body))]);
+    }
+}

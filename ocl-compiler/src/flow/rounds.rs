@@ -26,7 +26,7 @@ pub(super) fn may_overrun_for_ever(
 }
 
 /// Whether a counter of 32 bits goes by ones towards a limit that it must reach.
-fn is_counted(program: &Program, uses: &Uses, looped: &Loop) -> bool {
+pub(super) fn is_counted(program: &Program, uses: &Uses, looped: &Loop) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
     let kind = |id: Option<ExprId>| id.map(|id| &tree[tree.without_parens(id)].kind);
     let (Some(&ExprKind::Binary(test, counter, limit)), Some(&ExprKind::Step { op, target, .. })) =

@@ -5,7 +5,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::places::{root_variable, whole_of};
-use super::rounds::may_overrun_for_ever;
+use super::rounds::{is_counted, may_overrun_for_ever};
 use super::uses::Uses;
 use crate::contract::Binary;
 use crate::program::Program;
@@ -46,6 +46,10 @@ pub(crate) struct Variation {
     pub(crate) data_loops: HashSet<StatementId>,
     /// The bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
+    /// The bodies of the loops that no counter is sure to end.
+    pub(crate) uncounted_loops: HashSet<StatementId>,
+    /// Each `goto`, which may make such a loop.
+    pub(crate) jumps: HashSet<StatementId>,
 }
 
 impl Variation {
@@ -208,6 +212,9 @@ impl Walker<'_> {
                 self.raise(Subject::Result(self.function), level.max(self.exited));
                 self.leave(0);
             }
+            StatementKind::Goto(_) => {
+                self.found.jumps.insert(id);
+            }
             _ => return self.children(Code::Statement(id)),
         }
         self.floor
@@ -242,6 +249,9 @@ impl Walker<'_> {
         });
         if self.level(rounds) > Level::Uniform {
             self.found.uneven_loops.insert(looped.body);
+        }
+        if !is_counted(self.program, self.uses, looped) {
+            self.found.uncounted_loops.insert(looped.body);
         }
         if self.level(rounds) == Level::Data {
             self.found.data_loops.insert(looped.body);

@@ -97,10 +97,9 @@ pub(crate) fn judge<'a>(
     );
     let waits =
         |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
-    let uneven_loops = Variation::new(program, &uses, &reached_by(&waits), &|id| {
+    let waiting = Variation::new(program, &uses, &reached_by(&waits), &|id| {
         doubts.contains(&id)
-    })
-    .uneven_loops;
+    });
     // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
     // doubt of its own may have one too, in a function that is tested for the sake of another.
     for each in &mut candidates {
@@ -118,7 +117,7 @@ pub(crate) fn judge<'a>(
         program,
         &candidates,
         &uses,
-        (variation, &uneven_loops),
+        (variation, &waiting),
         testing == Testing::AllAndRegions,
     );
 

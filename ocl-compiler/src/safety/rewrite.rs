@@ -98,7 +98,7 @@ pub(super) fn rewrite<'a>(
     program: &'a Program,
     kernels: &[Candidate<'_>],
     uses: &Uses,
-    (variation, uneven_loops): (Variation, &HashSet<StatementId>),
+    (variation, waiting): (Variation, &Variation),
     watches_regions: bool,
 ) -> (Rewritten<'a>, Vec<Outcome>) {
     let (mut outcomes, mut copies, mut copies_support) = (
@@ -176,7 +176,7 @@ pub(super) fn rewrite<'a>(
             support: &mut support,
             uses,
             plain: &plain,
-            uneven_loops,
+            waiting,
             is_copy,
             is_constant: false,
         };

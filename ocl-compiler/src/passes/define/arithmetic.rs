@@ -34,7 +34,7 @@ impl Definer<'_, '_> {
         self.ty(id)?.as_number()
     }
 
-    fn integer(&self, id: ExprId) -> Option<i128> {
+    pub(super) fn integer(&self, id: ExprId) -> Option<i128> {
         Some(self.draft.typed(id)?.as_integer()?.0.value)
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use crate::flow::Uses;
+use crate::flow::{Uses, Variation};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
-use crate::tree::{ExprId, StatementId, Ty};
+use crate::tree::{ExprId, Ty};
 
 pub(crate) struct Definer<'a, 'p> {
     pub(crate) draft: &'a mut Draft<'p>,
@@ -13,8 +13,8 @@ pub(crate) struct Definer<'a, 'p> {
     pub(crate) uses: &'a Uses,
     /// The operations that the proof shows to be defined as they are.
     pub(crate) plain: &'a HashSet<ExprId>,
-    /// The bodies of the loops, in kernels with a barrier, that items may leave at different rounds.
-    pub(crate) uneven_loops: &'a HashSet<StatementId>,
+    /// The loops of the kernels that have a barrier.
+    pub(crate) waiting: &'a Variation,
     /// Whether the draft has been through the check pass, whose pointers are structs.
     pub(crate) is_copy: bool,
     /// Whether the expression at hand must stay a constant.

@@ -5,8 +5,10 @@ use std::collections::HashSet;
 use super::definer::Definer;
 use crate::contract::Binary;
 use crate::flow::root_variable;
+use crate::passes::support::Support;
 use crate::preprocess::escape;
 use crate::rounding::IS_CPU;
+use crate::text::Token;
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Loop, LoopForm, Meaning, Node, PragmaId, PragmaKind, Prefix,
     StatementId, StatementKind,
@@ -31,7 +33,7 @@ impl Definer<'_, '_> {
             .has_collective(self.uses, Code::Statement(looped))
         {
             self.keep_rolled(id, (prefixes, looped), earlier)
-        } else if self.uneven_loops.contains(&body) {
+        } else if self.waiting.uneven_loops.contains(&body) {
             self.keep_apart(id, (prefixes, looped), earlier)
         } else {
             id
@@ -133,9 +135,48 @@ impl Definer<'_, '_> {
         self.draft.tree[id].kind = StatementKind::Loop(looped);
     }
 
+    /// Has the way out of a loop, or past a `goto`, rest on a value that PoCL 3 cannot know. If a kernel has a barrier,
+    /// and the optimiser finds that no round changes a loop's test, that driver may drop the way out.
+    pub(super) fn hide_way_out(&mut self, id: StatementId) {
+        let near = self.draft.tree[id].at;
+        if self.waiting.jumps.contains(&id) {
+            let jump = self.draft.tree[id].clone().add_to(&mut self.draft.tree);
+            let one = self.hidden_one(&near);
+            let jump = self.draft.when(one, jump, &near);
+            let block = self.draft.block(vec![jump], &near);
+            self.draft.tree[id] = self.draft.tree[block].clone();
+        } else if let StatementKind::Loop(mut looped) = self.draft.tree[id].kind
+            && self.waiting.uncounted_loops.contains(&looped.body)
+            && looped.test.is_none_or(|test| self.integer(test) != Some(0))
+            && !self.draft.has_collective(self.uses, Code::Statement(id))
+        {
+            let one = self.hidden_one(&near);
+            looped.test = Some(looped.test.map_or(one, |test| self.resting_on(one, test)));
+            self.draft.tree[id].kind = StatementKind::Loop(looped);
+        }
+    }
+
+    /// PoCL has no macro for its version. The first that is known to be free of the fault has clang 19.
+    fn hidden_one(&mut self, near: &Token) -> ExprId {
+        let one = self.support.need("OCL_EXT_HIDDEN_ONE", |support| {
+            format!(
+                "#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19\n#define $ {}()\n#else\n#define $ 1\n#endif",
+                tick(support)
+            )
+        });
+        self.draft.name(one, near)
+    }
+
+    /// The same test, which cannot be worked out without `one`.
+    fn resting_on(&mut self, one: ExprId, test: ExprId) -> ExprId {
+        let near = self.draft.tree[test].at;
+        let zero = self.draft.name(0, &near);
+        let truth = self.draft.binary(Binary::Ne, test, zero, &near);
+        self.draft.binary(Binary::Eq, one, truth, &near)
+    }
+
     /// Gives an effect to a loop that changes no variable of its test. Without one, a compiler may
-    /// take it to end, and run what follows with the test still true. The test rests on that effect,
-    /// since PoCL 3 drops the way out of a loop whose test no round changes, if a barrier follows.
+    /// take it to end, and run what follows with the test still true.
     pub(super) fn keep_if_endless(&mut self, looped: &mut Loop) {
         let (draft, tree) = (&*self.draft, &self.draft.tree);
         let Some(test) = looped.test.filter(|&test| {
@@ -165,16 +206,16 @@ impl Definer<'_, '_> {
             _ => false,
         };
         if !tested.is_empty() && !parts.flat_map(|part| tree.exprs_within(part)).any(changes) {
-            let (tick, near) = (
-                self.support.function("ocl_ext_tick", |_| {
-                    "int $(void) { volatile int tick = 1; return tick; }".into()
-                }),
-                tree[test].at,
-            );
+            let (tick, near) = (tick(self.support), tree[test].at);
             let tick = self.draft.call(&tick, Vec::new(), &near);
-            let zero = self.draft.name(0, &near);
-            let truth = self.draft.binary(Binary::Ne, test, zero, &near);
-            looped.test = Some(self.draft.binary(Binary::Eq, tick, truth, &near));
+            looped.test = Some(self.resting_on(tick, test));
         }
     }
+}
+
+/// A function that gives 1, and has an effect.
+fn tick(support: &mut Support) -> String {
+    support.function("ocl_ext_tick", |_| {
+        "int $(void) { volatile int tick = 1; return tick; }".into()
+    })
 }

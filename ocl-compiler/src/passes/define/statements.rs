@@ -93,6 +93,7 @@ impl Definer<'_, '_> {
             }
         }
         self.draft.tree[id].kind = kind;
+        self.hide_way_out(id);
     }
 
     fn declaration(&mut self, declaration: DeclarationId) {
