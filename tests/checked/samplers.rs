@@ -68,3 +68,19 @@ fn a_sampler_clamps_however_its_constants_are_joined() -> Result<()> {
     }
     Ok(())
 }
+
+/// Intel's driver takes the number for an index into a table of functions.
+#[test]
+fn a_sampler_loses_the_bits_that_no_constant_has() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<f32>>::from_slice(&queue, [2, 1], &[2.0, 4.0])?;
+    let mut out = Buffer::<f32>::zeros(&queue, 1)?;
+    let source = Source::new(
+        "constant sampler_t ODD = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST | 0x7fff0000;
+        kernel void k(global float *out, read_only image2d_t in) { out[0] = read_imagef(in, ODD, (int2)(1, 0)).x; }",
+    );
+    let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
+    args!(k, &mut out, &input).run(1, [1], [1], true)?;
+    assert_eq!(out.to_vec()?, [4.0]);
+    Ok(())
+}

@@ -76,8 +76,8 @@ impl Definer<'_, '_> {
         None
     }
 
-    /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter.
-    /// Intel's driver for CPUs traps on a sampler that has neither, or both.
+    /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter, and no bit
+    /// that has no name. Intel's driver for CPUs traps on neither filter or both, and takes the bits for an index.
     pub(super) fn with_one_filter(&mut self, modes: ExprId) -> ExprId {
         let (draft, mut filters) = (&mut *self.draft, 0);
         let is_plain = draft.tree.exprs_within(Code::Expr(modes)).all(|id| {
@@ -98,7 +98,9 @@ impl Definer<'_, '_> {
         }
         let near = draft.tree[modes].at;
         let function = self.support.need("OCL_EXT_ONE_FILTER", |_| {
-            "#define $(m) (((m) & CLK_FILTER_LINEAR) ? (m) & ~CLK_FILTER_NEAREST : (m) | CLK_FILTER_NEAREST)".into()
+            "#define $(m) ((((m) & CLK_FILTER_LINEAR) ? CLK_FILTER_LINEAR : CLK_FILTER_NEAREST) | ((m) & ( \
+             CLK_NORMALIZED_COORDS_TRUE | CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | \
+             CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)))".into()
         });
         let modes = draft.expr("(", &near, ExprKind::Paren(modes));
         draft.call(&function, vec![modes], &near)
