@@ -51,12 +51,15 @@ fn joined_lines_make_no_trigraph() {
     assert_gives(&[(&[1], "if (n == 0) printf(\"??\\\n?/\"); a[0] = 1;")]);
 }
 
-/// Intel's driver loses its place among the arguments, and reads a string at the address that a number gives.
+/// Intel's driver or PoCL 3 loses its place among the arguments, and reads a string at the address that a number gives.
 #[test]
 fn no_string_is_printed_after_a_conversion_that_a_driver_misreads() {
     assert_refused(
         "may take a number for this string",
-        &[r#"printf("%v3hlf %ld %s", (float3)1, 1L << 62, "y");"#],
+        &[
+            r#"printf("%v3hlf %ld %s", (float3)1, 1L << 62, "y");"#,
+            r#"printf("%v16ld %ld %s", (long16)1, 1L << 62, "y");"#,
+        ],
     );
     assert_refused(
         "cannot print",
@@ -70,5 +73,22 @@ fn no_string_is_printed_after_a_conversion_that_a_driver_misreads() {
     assert_gives(&[(
         &[1],
         r#"if (n == 0) printf("%s %-+08.3f %v3hlf %#lx", "y", 1.0f, (float3)1, 1L); a[0] = 1;"#,
+    )]);
+}
+
+/// PoCL writes that many digits to a small array on its stack.
+#[test]
+fn no_integer_is_printed_with_a_great_precision() {
+    assert_refused(
+        "more than the 32 digits",
+        &[
+            r#"printf("%.100d", n);"#,
+            r#"printf("%#.3" "3v4hlx", (int4)n);"#,
+            r#"printf("%.99999999999999999999o", n);"#,
+        ],
+    );
+    assert_gives(&[(
+        &[1],
+        r#"if (n == 0) printf("%.32d %.d %080d %.100f", n, n, n, 1.0f); a[0] = 1;"#,
     )]);
 }

@@ -4,6 +4,9 @@ use crate::program::Program;
 use crate::text::{Problem, Token};
 use crate::tree::{ExprId, ExprKind, Ty};
 
+/// The greatest precision of an integer. PoCL writes that many digits to a small array on its stack.
+const MAX_DIGITS: usize = 32;
+
 /// Refuses a call whose format is not known, or does not suit what follows it.
 pub(super) fn check_format(
     program: &Program,
@@ -31,13 +34,16 @@ pub(super) fn check_format(
     let format = format
         .filter(is_plain)
         .ok_or_else(|| Problem::at(at, "the format of this `printf` is not a plain string"))?;
-    // The first conversion after which Intel's driver loses its place among the arguments.
+    // The first conversion after which a driver may lose its place among the arguments.
     let (mut text, mut misread) = (format.as_str(), None);
     while let Some((_, after)) = text.split_once('%') {
         let is_digit = |c: char| c.is_ascii_digit();
         let body = after.trim_start_matches(['-', '+', ' ', '#', '0']);
         let body = body.trim_start_matches(is_digit);
-        let body = (body.strip_prefix('.')).map_or(body, |rest| rest.trim_start_matches(is_digit));
+        let (precision, body) = match body.strip_prefix('.') {
+            Some(rest) => rest.split_at(rest.len() - rest.trim_start_matches(is_digit).len()),
+            None => ("", body),
+        };
         let (lanes, body) = match body.strip_prefix('v') {
             Some(count) => {
                 let body = count.trim_start_matches(is_digit);
@@ -89,11 +95,22 @@ pub(super) fn check_format(
                 format!("`%{written}` cannot print {what}"),
             ));
         }
+        let digits = precision
+            .parse()
+            .unwrap_or(if precision.is_empty() { 0 } else { usize::MAX });
+        if ty.has_integer_lanes() && digits > MAX_DIGITS {
+            let message = format!(
+                "`%{written}` asks for more than the {MAX_DIGITS} digits that every driver has room for"
+            );
+            return Err(
+                Problem::at(&tree[argument].at, message).note("pad it with a width, as in `%080d`")
+            );
+        }
         if let (Some('s'), Some(earlier)) = (conversion, misread) {
             let message = format!("after `%{earlier}`, a driver may take a number for this string");
             return Err(Problem::at(&tree[argument].at, message).note("write it into the format"));
         }
-        misread = misread.or((lanes == 3).then_some(written));
+        misread = misread.or((lanes > 1).then_some(written));
     }
     match rest.find(|&extra| program.typing[extra].ty.as_number().is_none()) {
         Some(extra) => Err(Problem::at(
