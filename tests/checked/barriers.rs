@@ -157,3 +157,21 @@ fn a_loop_that_only_the_optimiser_finds_to_have_one_round_ends() {
         assert_gives(&[(&[1000], &waiting(&body))]);
     }
 }
+
+/// PoCL takes a block that a test of the launch leads to for one that all items run, whatever else leads there.
+#[test]
+fn each_item_keeps_what_it_set_in_a_block_that_two_branches_share() {
+    let branches = |then| {
+        format!(
+            "int l = get_local_id(0), p = 0;
+            if (m & 1) {{ if (l < 1) {{ a[15] = 7; {then}; }} }} else if (in[4]) {{ a[15] = 1; {then}; }} WAIT;"
+        )
+    };
+    assert_gives(&[
+        (
+            &[2, 2, 2, 0],
+            &waiting(&(branches("return") + "a[l - 1] = 2;")),
+        ),
+        (&[1, 0, 0, 0], &waiting(&(branches("p = 1") + "a[l] = p;"))),
+    ]);
+}

@@ -2,6 +2,7 @@
 
 use ocl_core_ext_compiler::contract::Facts;
 
+use crate::canaries::assert_gives;
 use crate::rig::{arguments, assert_launch_refused, check, contract_of, ints, kernel, memory};
 
 const USUAL: [i128; 3] = [7, 5, 3];
@@ -137,4 +138,23 @@ fn image_coordinates_must_fit_unless_the_sampler_confines_them() {
             .unwrap_err()
             .contains("neither clamps nor repeats")
     );
+}
+
+/// Intel's driver turns these tests into wrong bounds for its loop over the items.
+#[test]
+fn a_guard_at_the_start_of_a_kernel_holds_back_its_items() {
+    assert_gives(&[
+        (
+            &[0, 0, 0, 1, 1, 0],
+            "if (x >= n || 8 - x > n) return; a[x] = get_local_size(0) / 4;",
+        ),
+        (
+            &[1, 1, 1, 1, 1, 0],
+            "if (x >= n || m - x >= n) return; a[x] = get_local_size(0) / 4;",
+        ),
+        (
+            &[0; 16],
+            "if (get_global_id(0) >= (size_t)(n - 9)) a[x] = get_local_size(0);",
+        ),
+    ]);
 }
