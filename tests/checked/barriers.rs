@@ -143,3 +143,35 @@ fn a_loop_of_one_round_before_a_barrier_ends() {
         ),
     ]);
 }
+
+#[test]
+fn a_loop_that_only_the_optimiser_finds_to_have_one_round_ends() {
+    for looped in [
+        "for (size_t i = get_local_id(0); i < 1; i += get_local_size(0)) t[i] = in[i];",
+        "for (size_t i = get_local_id(0); i < 1; i += get_local_size(0)) t[i] = in[in[4]];",
+        "if (!get_local_id(0)) for (;;) { t[0] = in[0]; if (get_local_size(0)) break; }",
+        "if (!get_local_id(0)) { int j = n; do { t[0] = in[0]; j |= 0; } while (j == 77); }",
+        "if (!get_local_id(0)) { again: t[0] = in[0]; if (!get_local_size(0)) goto again; }",
+    ] {
+        let body = format!("local volatile int t[4]; {looped} WAIT; a[0] = t[0];");
+        assert_gives(&[(&[1000], &waiting(&body))]);
+    }
+}
+
+/// PoCL takes a block that a test of the launch leads to for one that all items run, whatever else leads there.
+#[test]
+fn each_item_keeps_what_it_set_in_a_block_that_two_branches_share() {
+    let branches = |then| {
+        format!(
+            "int l = get_local_id(0), p = 0;
+            if (m & 1) {{ if (l < 1) {{ a[15] = 7; {then}; }} }} else if (in[4]) {{ a[15] = 1; {then}; }} WAIT;"
+        )
+    };
+    assert_gives(&[
+        (
+            &[2, 2, 2, 0],
+            &waiting(&(branches("return") + "a[l - 1] = 2;")),
+        ),
+        (&[1, 0, 0, 0], &waiting(&(branches("p = 1") + "a[l] = p;"))),
+    ]);
+}
