@@ -249,7 +249,8 @@ impl Assembler<'_> {
             }
             if variant.is_shifted {
                 entry.shift();
-            } else if variant.is_apart {
+            } else if variant.is_apart && variant.tiling.is_none() {
+                // With several items in a thread, NVIDIA's compiler would give up what `restrict` gains.
                 entry.align(&latitude.restricted);
             }
             if variant.batches {

@@ -185,7 +185,9 @@ impl<'p> Latitude<'p> {
 
     /// What a launch needs to know, and the same in words.
     pub(crate) fn describe(&self, contract: &Contract) -> (Variants, Vec<VariantVerdict>) {
-        let constants: BTreeSet<usize> = self.uses(contract).into_iter().map(|own| own.1).collect();
+        let mut constants: Vec<usize> = self.uses(contract).into_iter().map(|own| own.1).collect();
+        constants.sort_unstable();
+        constants.dedup();
         let (folds_sizes, unrolls) = (!self.sizes(contract).is_empty(), self.may_unroll(contract));
         let grouped = contract
             .rounding
@@ -225,7 +227,7 @@ impl<'p> Latitude<'p> {
         ];
         let variants = Variants {
             has_apart_entry: self.no_restrict.is_none(),
-            constants: constants.into_iter().collect(),
+            constants: constants.into(),
             folds_sizes,
             unrolls,
             has_free_items: no_items.is_none(),

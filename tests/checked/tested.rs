@@ -69,6 +69,26 @@ fn an_index_of_32_bits_counts_from_where_its_pointer_has_moved_to() {
     }
 }
 
+/// PoCL takes the test in 64 bits.
+#[test]
+fn oclgrind_agrees_on_indices_of_32_bits() {
+    let output = std::process::Command::new("oclgrind")
+        .arg(std::env::current_exe().unwrap())
+        .args([
+            "an_index_of_32_bits",
+            "the_first_and_the_last",
+            "--test-threads=1",
+        ])
+        .env_remove("OCL_DEVICE")
+        .output()
+        .expect("Oclgrind is installed");
+    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(
+        text.contains("2 passed") && !text.contains("Invalid"),
+        "{text}"
+    );
+}
+
 #[test]
 fn a_range_that_no_launch_fits() {
     assert_faults("`a[-1", &["a[-1] = 0;"]);

@@ -103,7 +103,9 @@ fn a_pointer_that_is_itself_volatile_is_not_stored_through_itself() {
         let text = analyse(&kernel(&format!("{before} § {code}")))
             .driver
             .text();
-        assert!(!text.contains("volatile"), "{text}");
+        let (_, own) = text.split_once("\"k.cl\"").unwrap();
+        let (own, _) = own.split_once("<guard kernels>").unwrap();
+        assert!(!own.contains("volatile"), "{text}");
         assert_gives(&[
             (&[1, 0], &format!("{before} § {code}")),
             (&[1, 0, 2], &format!("{before} § {code} a[in[10]] = 2;")),

@@ -93,6 +93,11 @@ fn a_file_builds_however_it_was_saved() -> Result<()> {
 
 #[test]
 fn the_log_names_the_users_files_and_lines() -> Result<()> {
+    // On NVIDIA's driver, the `-w` of another test's build can silence this one.
+    if !rig::is_child() {
+        rig::succeed(&mut rig::child());
+        return Ok(());
+    }
     let (queue, folder) = (queue(), tempfile::tempdir().unwrap());
     let path = |name| folder.path().join(name);
     // A constant that overflows `char` is a warning in every compiler that we know.

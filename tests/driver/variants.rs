@@ -131,6 +131,30 @@ fn restrict_is_for_written_buffers_that_overlap_no_other_argument() {
 }
 
 #[test]
+fn overlapping_parts_of_a_new_buffer_are_one_memory_wherever_that_lies() {
+    let queue = queue();
+    let add_all = k::AddAll::new(&queue).unwrap();
+    let builder = || Buffer::builder(&queue);
+    for builder in [
+        builder(),
+        builder().alloc_host_memory(),
+        builder().use_host_memory(),
+    ] {
+        let whole = builder.from_slice(&[1; 2048]).unwrap();
+        let (mut low, wide) = (
+            whole.sub_buffer(..1024).unwrap(),
+            whole.sub_buffer(..1025).unwrap(),
+        );
+        add_all
+            .args(&mut low, &wide, 5)
+            .global([1])
+            .launch()
+            .unwrap();
+        assert_eq!(whole.get(0).unwrap(), 6);
+    }
+}
+
+#[test]
 fn an_image_overlaps_the_buffer_that_it_lies_over() {
     let queue = queue();
     let from_image = k::FromImage::new(&queue).unwrap();

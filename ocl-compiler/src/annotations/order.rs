@@ -25,7 +25,7 @@ pub(super) fn sort(
         waiting[computed.param] = false;
         sorted.push(computed);
     }
-    sorted.sort_by_key(|computed| computed.late);
+    sorted.sort_by_cached_key(|computed| usize::from(computed.late));
     Ok(sorted)
 }
 

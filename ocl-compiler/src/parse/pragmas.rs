@@ -22,7 +22,7 @@ pub(super) fn pragmas(traces: &Traces, tokens: &[Token], symbols: &Symbols) -> V
         kind: kind_of_pragma(pragma, symbols),
     });
     let mut all: Vec<Pragma> = others.chain(packs).collect();
-    all.sort_by_key(|pragma| pragma.index);
+    all.sort_by_cached_key(|pragma| pragma.index);
     all
 }
 

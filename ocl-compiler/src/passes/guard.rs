@@ -241,8 +241,11 @@ impl Guards<'_, '_> {
         }
         // An earlier pass may have moved a call out of the body's stretch, or have it stand in two places.
         let calls = self.draft.tree.exprs_within(Code::Statement(body.block));
-        for call in BTreeSet::from_iter(calls.chain(body.exprs.clone().map(ExprId))) {
-            self.pass_size(call);
+        let mut calls = Vec::from_iter(calls.map(|id| id.0).chain(body.exprs.clone()));
+        calls.sort_unstable();
+        calls.dedup();
+        for call in calls {
+            self.pass_size(ExprId(call));
         }
         if is_kernel {
             let near = self.draft.tree[body.block].at;

@@ -138,7 +138,7 @@ pub(crate) fn judge<'a>(
             Err(found) => rejections.push((index, Rejection::Kernel(found))),
         }
     }
-    rejections.sort_by_key(|(index, _)| *index);
+    rejections.sort_by_cached_key(|(index, _)| *index);
     let rejected: HashSet<usize> = rejections.iter().map(|(index, _)| *index).collect();
     let refusals = rejections.into_iter().map(|(index, rejection)| {
         refuse(

@@ -5,10 +5,12 @@ use std::mem::ManuallyDrop;
 use std::ptr;
 
 use ocl::ffi;
+use ocl::flags::MemFlags;
 
-use super::call::{self, call, enqueue, query};
+use super::call::{self, call, query};
 use super::error::{ErrorKind, Result, check};
 use super::event::EventOutput;
+
 use super::object::{Context, Event, Mem};
 use super::platform::DeviceId;
 use super::process;
@@ -170,11 +172,11 @@ impl Queue {
         event.take()
     }
 
-    /// Has a buffer move to this queue's device.
-    pub(crate) fn migrate(&self, mem: &Mem) -> Result<()> {
-        let mut event = EventOutput::new(false);
-        // SAFETY: the queue and the one buffer of the list are alive.
-        unsafe { enqueue!(clEnqueueMigrateMemObjects(self, 1, &mem.as_ptr(), 0; event)) }
+    /// Has a buffer move to this queue's device, by reading a byte of it there.
+    /// NVIDIA's driver crashes if one is released while its `clEnqueueMigrateMemObjects` waits.
+    pub(crate) fn make_resident(&self, mem: &Mem) -> Result<()> {
+        let spare = Mem::buffer(&self.context, MemFlags::READ_WRITE, 1, None)?;
+        self.copy((mem, 0), (&spare, 0), 1, &mut EventOutput::new(false))
     }
 
     /// Holds back later commands until the event has ended.

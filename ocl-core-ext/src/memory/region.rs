@@ -84,7 +84,7 @@ impl Allocation {
                 .has(Quirk::CopiesEarlySubBuffers)
         {
             self.order.before(queue)?;
-            let moved = queue.lane(Need::Nothing)?.migrate(&self.raw);
+            let moved = queue.lane(Need::Nothing)?.make_resident(&self.raw);
             self.order.after(queue);
             moved?;
         }

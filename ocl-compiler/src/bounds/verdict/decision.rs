@@ -98,8 +98,11 @@ pub fn decide(
         symbols.spend(0).then_some(())?;
         if is_settled {
             // A wrong length is the likeliest cause, so it is the first to be reported.
-            conditions.sort_by_key(|condition| {
-                !matches!(condition.subject, Subject::Memory(..) | Subject::Pixels(..))
+            conditions.sort_by_cached_key(|condition| {
+                usize::from(!matches!(
+                    condition.subject,
+                    Subject::Memory(..) | Subject::Pixels(..)
+                ))
             });
             let all = if wants_witnesses {
                 conditions.clone()

@@ -464,7 +464,10 @@ impl<'p> Instrumenter<'_, 'p> {
 
     fn private_sink(&mut self, unit: String, count: usize) -> String {
         let name = format!("ocl_ext_sink_{count}_{unit}");
-        self.sinks.insert(format!("{unit} {name}[{count}] = {{}}"));
+        let declaration = format!("{unit} {name}[{count}] = {{}}");
+        if !self.sinks.contains(&declaration) {
+            self.sinks.push(declaration);
+        }
         name
     }
 

@@ -1,6 +1,6 @@
 //! The state of the pass, and the tables by which a fault is put in words.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::library;
 use super::type_names::TypeNames;
@@ -38,8 +38,8 @@ pub(crate) struct Checks<'p> {
 
 #[derive(Default)]
 struct Table {
-    sites: BTreeMap<u32, Site>,
-    variables: BTreeMap<u32, Variable>,
+    sites: Vec<(u32, Site)>,
+    variables: Vec<(u32, Variable)>,
 }
 
 impl<'p> Checks<'p> {
@@ -110,7 +110,7 @@ pub(crate) struct Instrumenter<'a, 'p> {
     pub(super) draft: &'a mut Draft<'p>,
     pub(super) item: ItemId,
     /// The declarations of the private variables that its failed accesses may use.
-    pub(super) sinks: BTreeSet<String>,
+    pub(super) sinks: Vec<String>,
 }
 
 /// A function as the user wrote it.
@@ -136,7 +136,7 @@ impl<'a, 'p> Instrumenter<'a, 'p> {
             checks,
             draft,
             item,
-            sinks: BTreeSet::new(),
+            sinks: Vec::new(),
         }
     }
 
@@ -170,7 +170,7 @@ impl<'a, 'p> Instrumenter<'a, 'p> {
             .entry(self.item)
             .or_default()
             .sites
-            .insert(number, site);
+            .push((number, site));
         Ok(number)
     }
 
@@ -192,7 +192,7 @@ impl<'a, 'p> Instrumenter<'a, 'p> {
             .entry(self.item)
             .or_default()
             .variables
-            .insert(number, variable);
+            .push((number, variable));
         Ok(number)
     }
 

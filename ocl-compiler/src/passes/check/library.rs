@@ -228,9 +228,11 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
 
 /// As [`tested`], for the element `i` of those whose `size` is a power of two. `least` is the least value
 /// of its 32-bit type. All that needs 64 bits depends on the pointer alone, which halves a GPU's work.
+/// A CPU is faster without, and then notes the whole offset and no index.
 pub(super) fn tested_element(support: &mut Support, space: Space) -> String {
     let definition = format!(
-        "S uchar *$(STATE, P p, uint i, long least, long size, uint align, bool writes, uint site, S uchar *sink) {{ \
+        "S uchar *$(STATE, P p, uint i, long least, long size, uint align, bool writes, uint site, S uchar *sink) {{\n\
+         #if {IS_CPU}\nreturn {}({STATE}, {}(p, least ? (long)(int)i : (long)i, size), size, align, writes, site, sink);\n#else\n\
          long rest = p.offset & (size - 1), at = (long)(p.offset - rest) / size, far = 1L << 60; \
          at = at < -far ? -far : at > far ? far : at; \
          long first = -at < least ? least : -at, end = ((long)p.size - rest) / size - at, top = least + (1L << 32); \
@@ -239,7 +241,9 @@ pub(super) fn tested_element(support: &mut Support, space: Space) -> String {
          uint place = i - (uint)first, count = fits ? end - first : 0, last = fits ? end - first - 1 : 0; \
          bool ok = (place < count) | (fits & (first == least) & (end == top)); \
          {}({STATE}, ok, site, p.name, p.offset, i); \
-         return (fits ? p.base + (p.offset + first * size) : sink) + (place < last ? place : last) * size; }}",
+         return (fits ? p.base + (p.offset + first * size) : sink) + (place < last ? place : last) * size;\n#endif\n}}",
+        tested(support, space),
+        moved(support, space),
         note_element(support)
     );
     on_pointers(support, "tested_element", space, &definition)

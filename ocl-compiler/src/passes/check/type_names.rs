@@ -1,6 +1,5 @@
 //! Types as the copies write them, with a struct in the place of each pointer.
 
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::library;
@@ -63,7 +62,7 @@ impl TypeNames {
         tagged().for_each(|(_, tag)| *tags.entry(tag).or_default() += 1);
         let (mut records, mut may_be_hidden) = (HashMap::new(), HashSet::new());
         // A compiler believes the alignment of a typedef, so the best is that of the struct itself.
-        typedefs.sort_by_key(|(each, _)| Reverse(each.align()));
+        typedefs.sort_by_cached_key(|(each, _)| usize::MAX - each.align());
         for &(declared, is_outside) in typedefs.iter().filter(|(each, is_outside)| {
             (*is_outside || declarations[&each.at.sym] == 1)
                 && each.align() <= each.ty.ty.align()

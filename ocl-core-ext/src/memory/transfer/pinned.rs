@@ -44,13 +44,7 @@ impl Pinned {
         let access = MapFlags::READ | MapFlags::WRITE;
         let mut lane = queue.lane(Need::Nothing)?;
         lane.release();
-        let start = lane.map(
-            &mem,
-            access,
-            0,
-            len,
-            &mut EventOutput::new(false),
-        )?;
+        let start = lane.map(&mem, access, 0, len, &mut EventOutput::new(false))?;
         // SAFETY: the mapping has `len` bytes, and nothing else knows of it.
         unsafe { start.write_bytes(0, len) };
         lock(&RANGES).push(start.addr().get()..start.addr().get() + len);
