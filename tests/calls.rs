@@ -172,9 +172,10 @@ fn a_later_launch_only_sets_the_arguments_that_changed_and_enqueues() -> Result<
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [997], None, false)),
         (vec![SET, SET, ENQUEUE], 0)
     );
+    // Whole groups go to the entry without a guard, which has no argument yet.
     assert_eq!(
         observe(|| saxpy.args(&mut y, &x, 2.0).run(1, [512], [64], true)),
-        (vec![SET, ENQUEUE, finish], 0)
+        (vec![SET, SET, SET, ENQUEUE, finish], 0)
     );
     assert_eq!(
         observe(|| grouped

@@ -131,9 +131,8 @@ impl Calc {
     /// The result, or [`Step::UNKNOWN`].
     #[inline(always)]
     pub(crate) fn apply(self, a: i128, b: i128) -> i128 {
-        // By the upper halves, since a compare of all 16 bytes stalls on the two stores that wrote them.
-        let is_unknown = |value: i128| (value >> 64) as i64 == i64::MIN;
-        if is_unknown(a) || is_unknown(b) {
+        // The upper halves first, since a compare of all 16 bytes stalls on the two stores that wrote them.
+        if ((a >> 64) as i64).min((b >> 64) as i64) == i64::MIN && a.min(b) == Step::UNKNOWN {
             // The marker is the least `i128`, so `max` picks the other one.
             return if self == Self::Least {
                 a.max(b)

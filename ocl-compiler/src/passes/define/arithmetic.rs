@@ -144,13 +144,16 @@ impl Definer<'_, '_> {
         let (as_t, as_u) = (recast(ty), recast(unsigned(ty)));
         let (word, result) = match op {
             Binary::Div => ("divide", "q"),
-            _ => ("remainder", "x - q * (b == zero ? one : y)"),
+            _ => ("remainder", "x - q * (y == zero ? one : y)"),
         };
+        // In one function with its test, it would become an `abs` that Oclgrind cannot run.
+        let flip = self.support.function(format!("ocl_ext_flip_{t}"), |_| {
+            format!("{u} $({u} x, {t} sign) {{ const {t} zero = 0; return sign < zero ? -x : x; }}")
+        });
         let function = self.support.function(format!("ocl_ext_{word}_{t}"), |_| {
             format!(
-                "{t} $({t} a, {t} b) {{ const {t} zero = 0; const {u} one = 1, x = {as_u}(a), y = {as_u}(b); \
-                 {u} d = b < zero ? -y : y, q = (a < zero ? -x : x) / (d > one ? d : one); \
-                 q = (a ^ b) < zero ? -q : q; return {as_t}({result}); }}"
+                "{t} $({t} a, {t} b) {{ const {u} zero = 0, one = 1, x = {as_u}(a), y = {as_u}(b), d = {flip}(y, b), \
+                 q = {flip}({flip}(x, a) / (d > one ? d : one), a ^ b); return {as_t}({result}); }}"
             )
         });
         let near = self.draft.tree[operands[1]].at;
