@@ -88,7 +88,7 @@ pub struct Kernel {
 /// Whether a kernel allows one kind of variant.
 #[derive(Clone, Debug)]
 pub struct VariantVerdict {
-    /// `restrict`, `constants`, `items` or `interior`.
+    /// `restrict`, `constants`, `batches`, `items` or `interior`.
     pub name: &'static str,
     /// Whether it does.
     pub is_allowed: bool,

@@ -195,6 +195,10 @@ impl<'p> Latitude<'p> {
             .then(|| "it looks at its work-group".to_owned());
         let no_tiles = self.fixed.clone().or(grouped);
         let no_items = no_tiles.clone().or(self.talk.clone());
+        let no_batches = (!unrolls).then(|| {
+            let why = "it has no loop that may be unrolled";
+            no_tiles.clone().unwrap_or(why.into())
+        });
         let no_interior = no_tiles.or_else(|| match self.folding.decides_by_ids {
             false => Some("it decides nothing by its ids".into()),
             true => (!self.folding.frees_ids).then(|| "what its ids decide reaches a float".into()),
@@ -222,6 +226,7 @@ impl<'p> Latitude<'p> {
                 names(&mut self.restricted.iter()).join(", "),
             ),
             verdict("constants", &no_constants, folded.join(", ")),
+            verdict("batches", &no_batches, String::new()),
             verdict("items", &no_items, String::new()),
             verdict("interior", &no_interior, String::new()),
         ];

@@ -72,6 +72,7 @@ fn text_says_which_variants_a_kernel_allows_and_why_not_the_others() {
     }
     for piece in [
         "no restrict, since no written argument can overlap another",
+        "no batches, since it looks at its work-group",
         "no items, since it looks at its work-group",
     ] {
         assert!(reverse.contains(piece), "{reverse}");

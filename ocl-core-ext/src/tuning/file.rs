@@ -233,7 +233,8 @@ mod tests {
         for (notes, is_noisy) in [
             ("plain", false),
             ("constants interior items=4", true),
-            ("items=8", false),
+            ("items=16", false),
+            ("constants batches", false),
         ] {
             let (key, finding) = line(1, 64, true);
             let recipe = Some(Recipe::parse(notes.split(' ')).unwrap());
