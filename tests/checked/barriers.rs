@@ -175,3 +175,17 @@ fn each_item_keeps_what_it_set_in_a_block_that_two_branches_share() {
         (&[1, 0, 0, 0], &waiting(&(branches("p = 1") + "a[l] = p;"))),
     ]);
 }
+
+/// The optimiser makes a copy of the last loop with no way out, on which PoCL 7's compiler aborts.
+#[test]
+fn a_loop_of_one_round_after_a_barrier_builds() {
+    let body = "int l = get_local_id(0);
+        for (int i = 0; i < l; i++) if (n > 3) { a[x] = 0; return; }
+        WAIT;
+        for (int j = 0; j < l; j++) {
+            if (x > 4) { a[x] = 0; return; }
+            for (size_t i = l; i < 1; i += get_local_size(0)) {}
+        }
+        a[x] = 1;";
+    assert_gives(&[(&[1, 0, 0, 0, 1], &waiting(body))]);
+}

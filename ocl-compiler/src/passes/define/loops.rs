@@ -135,8 +135,8 @@ impl Definer<'_, '_> {
         self.draft.tree[id].kind = StatementKind::Loop(looped);
     }
 
-    /// Has the way out of a loop, or past a `goto`, rest on a value that PoCL 3 cannot know. If a kernel has a barrier,
-    /// and the optimiser finds that no round changes a loop's test, that driver may drop the way out.
+    /// Has the way out of a loop, or past a `goto`, rest on a value that PoCL cannot know. If no round changes a
+    /// loop's test, the optimiser makes a copy with no way out, and PoCL then misplaces its loops over the items.
     pub(super) fn hide_way_out(&mut self, id: StatementId) {
         let near = self.draft.tree[id].at;
         if self.waiting.jumps.contains(&id) {
@@ -156,11 +156,10 @@ impl Definer<'_, '_> {
         }
     }
 
-    /// PoCL has no macro for its version. The first that is known to be free of the fault has clang 19.
     fn hidden_one(&mut self, near: &Token) -> ExprId {
         let one = self.support.need("OCL_EXT_HIDDEN_ONE", |support| {
             format!(
-                "#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19\n#define $ {}()\n#else\n#define $ 1\n#endif",
+                "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define $ {}()\n#else\n#define $ 1\n#endif",
                 tick(support)
             )
         });
