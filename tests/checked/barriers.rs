@@ -189,3 +189,18 @@ fn a_loop_of_one_round_after_a_barrier_builds() {
         a[x] = 1;";
     assert_gives(&[(&[1, 0, 0, 0, 1], &waiting(body))]);
 }
+
+/// PoCL 3 crashes on the default that the optimiser finds to be unreachable, or skips the whole.
+#[test]
+fn cases_that_cover_all_values_may_come_before_a_barrier() {
+    let cases = "case 0: a[0] = 5; break; case 1: a[1] = in[x & 1]; break; case 2: a[2] = n; break; case 3: a[3] = m;";
+    for body in [
+        &format!("switch (x & 3) {{ {cases} }} WAIT;"),
+        &format!("for (int i = 0; i < m; i++) {{ switch (x & 3) {{ {cases} }} WAIT; }}"),
+        "int k = x & 3; if (k == 0) a[0] = 5; if (k == 1) a[1] = in[x & 1]; if (k == 2) a[2] = n; if (k == 3) a[3] = m; WAIT;",
+        "size_t k = get_local_id(0) % 4;
+        if (3 == k) a[3] = m; else if (k == 1) a[1] = in[x & 1]; else if (k == 0) a[0] = 5; else if (k == 2) a[2] = n; WAIT;",
+    ] {
+        assert_gives(&[(&[5, -1000, 5, 3, 1], &waiting(&format!("{body} a[4] = 1;")))]);
+    }
+}

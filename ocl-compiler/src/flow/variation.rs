@@ -11,8 +11,8 @@ use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
-    Body, Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId, ItemKind, Loop,
-    LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
+    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId,
+    ItemKind, Loop, LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
 };
 
 /// After so many walks over the program, every value counts as data.
@@ -50,6 +50,8 @@ pub(crate) struct Variation {
     pub(crate) uncounted_loops: HashSet<StatementId>,
     /// Each `goto`, which may make such a loop.
     pub(crate) jumps: HashSet<StatementId>,
+    /// The value of each `switch`, and one side of each comparison that an optimiser may make a case of.
+    pub(crate) selectors: HashSet<ExprId>,
 }
 
 impl Variation {
@@ -196,6 +198,7 @@ impl Walker<'_> {
             }
             StatementKind::Loop(looped) => self.looped(looped),
             &StatementKind::Switch(value, body) => {
+                self.found.selectors.insert(value);
                 let level = self.value(value).max(self.level(Subject::Rounds(body)));
                 self.under(level, Some((body, false)), |walker| walker.statement(body));
             }
@@ -284,6 +287,9 @@ impl Walker<'_> {
             (&ExprKind::AddressOf(place), _) => self.address(place),
             (ExprKind::Binary(..), _) => {
                 let (first, links) = tree.chain(id);
+                let cases = links.iter().filter(|link| self.may_be_case(link.id));
+                let cases = Vec::from_iter(cases.map(|link| link.right));
+                self.found.selectors.extend(cases);
                 links.iter().fold(self.value(first), |left, link| {
                     let control = if matches!(link.op, Binary::And | Binary::Or) {
                         left
@@ -316,6 +322,17 @@ impl Walker<'_> {
             (ExprKind::Call(_, arguments), meaning) => self.call(arguments, meaning),
             _ => self.children(Code::Expr(id)),
         }
+    }
+
+    /// Whether it compares two integers for equality. Tests for zero alone cannot cover all values.
+    fn may_be_case(&self, id: ExprId) -> bool {
+        let typing = &self.program.typing;
+        let suits = |side: ExprId| {
+            matches!(typing[side].ty.as_number(), Some((scalar, 1)) if !scalar.is_float())
+                && typing[side].as_integer().is_none_or(|own| own.0.value != 0)
+        };
+        typing[id].constant == Constant::No
+            && matches!(self.program.tree[id].kind, ExprKind::Binary(Binary::Eq | Binary::Ne, a, b) if suits(a) && suits(b))
     }
 
     /// The level of the address of a place, which is not read.

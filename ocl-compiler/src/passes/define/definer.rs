@@ -13,7 +13,7 @@ pub(crate) struct Definer<'a, 'p> {
     pub(crate) uses: &'a Uses,
     /// The operations that the proof shows to be defined as they are.
     pub(crate) plain: &'a HashSet<ExprId>,
-    /// The loops of the kernels that have a barrier.
+    /// The loops and branches of the kernels that have a barrier.
     pub(crate) waiting: &'a Variation,
     /// Whether the draft has been through the check pass, whose pointers are structs.
     pub(crate) is_copy: bool,
