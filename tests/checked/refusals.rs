@@ -34,6 +34,34 @@ fn a_barrier_that_cannot_be_made_to_wait_for_all() {
     );
 }
 
+/// PoCL's compiler crashes on these.
+#[test]
+fn a_loop_with_two_ways_in_needs_a_kernel_without_a_barrier() {
+    for looped in [
+        "switch (x & 1) { case 0: do { a[0]++; case 1: a[1]++; } while (--m > 0); }",
+        "if (x & 1) goto in; while (--m > 0) { a[0]++; in: a[1]++; }",
+        "if (x & 1) goto in; again: a[0]++; in: a[1]++; if (--m > 0) goto again;",
+        "if (x & 1) { again: a[0]++; } a[1]++; if (--m > 0) goto again;",
+        "switch (x & 1) { case 0: again: a[0]++; case 1: a[1]++; if (--m > 0) goto again; }",
+    ] {
+        assert!(analyse(&kernel(looped)).errors.is_empty(), "{looped}");
+        let body = format!("barrier(CLK_LOCAL_MEM_FENCE); {{ {looped} }}");
+        assert_refused("the middle of this loop", &[&body]);
+    }
+}
+
+#[test]
+fn jumps_to_the_start_of_a_loop_and_within_it_may_follow_a_barrier() {
+    let body = "barrier(CLK_LOCAL_MEM_FENCE); {
+        if (x & 1) goto again;
+        a[0]++;
+        again: if (x & 2) goto next;
+        while (n--) { if (x & 4) goto last; switch (x) { case 0: a[1]++; } last: a[2]++; }
+        next: if (--m > 0) goto again;
+    }";
+    assert!(analyse(&kernel(body)).errors.is_empty());
+}
+
 #[test]
 fn a_write_to_what_is_only_for_reading() {
     assert_refused(

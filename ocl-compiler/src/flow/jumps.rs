@@ -1,33 +1,110 @@
-//! Jumps past the declaration of a variable, which leave it without its first value.
+//! Jumps past the declaration of a variable, which leave it without its first value, and jumps into loops.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::sharing::bodies;
 use crate::program::Program;
-use crate::text::Problem;
+use crate::text::{Problem, Symbol};
 use crate::tree::{
-    Body, Code, ExprId, ExprKind, LoopForm, Meaning, Prefix, StatementId, StatementKind, Tree,
+    Body, Code, ExprId, ExprKind, ItemId, LoopForm, Meaning, Prefix, StatementId, StatementKind,
+    Tree,
 };
 
-/// Each use of a variable that may come after such a jump, and each jump into an expression.
-pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem> {
-    let (tree, all) = (&program.tree, || body.statements.clone().map(StatementId));
-    // The first and the last `goto` of each label. Ids follow the text, and a block's comes after all in it.
-    let (mut gotos, mut labels, mut goes_back) = (HashMap::new(), HashSet::new(), false);
-    for id in all() {
-        match &tree[id].kind {
-            StatementKind::Goto(label) => {
+/// The first and the last `goto` of each label. Ids follow the text, and a statement's comes after all in it.
+struct Gotos(HashMap<Symbol, (StatementId, StatementId)>);
+
+impl Gotos {
+    fn new(tree: &Tree, body: &Body) -> Self {
+        let mut gotos = HashMap::new();
+        for id in body.statements.clone().map(StatementId) {
+            if let StatementKind::Goto(label) = &tree[id].kind {
                 gotos.entry(label.sym).or_insert((id, id)).1 = id;
-                goes_back |= labels.contains(&label.sym);
             }
-            StatementKind::Prefixed(prefixes, _) => {
-                labels.extend(prefixes.iter().filter_map(|prefix| match prefix {
-                    Prefix::Label(label) => Some(label.sym),
-                    _ => None,
-                }))
+        }
+        Self(gotos)
+    }
+
+    /// The last that leads to a label of this very statement.
+    fn last_to(&self, tree: &Tree, id: StatementId) -> Option<StatementId> {
+        let StatementKind::Prefixed(prefixes, _) = &tree[id].kind else {
+            return None;
+        };
+        let last = prefixes.iter().filter_map(|prefix| match prefix {
+            Prefix::Label(label) => Some(self.0.get(&label.sym)?.1),
+            _ => None,
+        });
+        last.max()
+    }
+
+    /// Whether a jump from outside a row of statements leads into some parts of it.
+    fn enter(&self, tree: &Tree, row: &[StatementId], parts: &[StatementId]) -> bool {
+        let (start, end) = (start_of(tree, row[0]), row[row.len() - 1]);
+        let mut entries = parts.iter().flat_map(|&part| entries(tree, part));
+        entries.any(|entry| match entry {
+            Prefix::Label(label) => {
+                (self.0.get(&label.sym)).is_some_and(|&(first, last)| first < start || last > end)
             }
-            _ => {}
+            _ => true,
+        })
+    }
+}
+
+/// The least id within a statement.
+fn start_of(tree: &Tree, statement: StatementId) -> StatementId {
+    let within = tree.within(Code::Statement(statement));
+    within.fold(statement, |least, code| match code {
+        Code::Statement(id) => least.min(id),
+        _ => least,
+    })
+}
+
+/// Each loop that may have a second way in, if these items have a barrier. PoCL's compiler crashes on one.
+pub(crate) fn entered_loops(program: &Program, reached: &BTreeSet<ItemId>) -> Vec<Problem> {
+    let (tree, mut problems) = (&program.tree, Vec::new());
+    let waits = bodies(program, reached)
+        .flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()])
+        .any(|typed| matches!(typed.meaning, Meaning::Builtin(builtin, _) if builtin.is_collective()));
+    for (_, body) in bodies(program, reached).filter(|_| waits) {
+        let (gotos, all) = (
+            Gotos::new(tree, body),
+            body.statements.clone().map(StatementId),
+        );
+        // For each statement of a block, the row from it to the end of that block.
+        let mut rows = HashMap::new();
+        for id in all.clone() {
+            if let StatementKind::Block(row, _) = &tree[id].kind {
+                rows.extend((0..row.len()).map(|index| (row[index], &row[index..])));
+            }
+        }
+        for id in all {
+            let is_entered = match (&tree[id].kind, gotos.last_to(tree, id)) {
+                (StatementKind::Loop(looped), _) => gotos.enter(tree, &[id], &[looped.body]),
+                // A loop of `goto` is the row from its label to its last jump.
+                (&StatementKind::Prefixed(_, inner), Some(last)) if last >= start_of(tree, id) => {
+                    let row = rows.get(&id).copied().unwrap_or(std::slice::from_ref(&id));
+                    row.iter().position(|&own| own >= last).is_none_or(|end| {
+                        gotos.enter(tree, &row[..=end], &[&[inner], &row[1..=end]].concat())
+                    })
+                }
+                _ => false,
+            };
+            if is_entered {
+                let message =
+                    "a jump leads into the middle of this loop, in a kernel with a barrier";
+                problems.push(
+                    Problem::at(&tree[id].at, message).note("enter the loop only at its start"),
+                );
+            }
         }
     }
+    problems
+}
+
+/// Each use of a variable that may come after a jump past its declaration, and each jump into an expression.
+pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem> {
+    let (tree, all) = (&program.tree, || body.statements.clone().map(StatementId));
+    let gotos = Gotos::new(tree, body);
+    let goes_back = all().any(|id| gotos.last_to(tree, id).is_some_and(|last| last > id));
     let has_cases = all().any(|id| matches!(tree[id].kind, StatementKind::Switch(..)));
     let mut problems = Vec::new();
     // Such a jump would skip the operands that are worked out before it.
@@ -35,27 +112,14 @@ pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem>
         let ExprKind::Block(block) = tree[id].kind else {
             continue;
         };
-        let inner = tree
-            .within(Code::Statement(block))
-            .filter_map(|code| match code {
-                Code::Statement(id) => Some(id),
-                _ => None,
-            });
-        let start = inner.min().unwrap_or(block);
-        let is_from_outside = |entry: &Prefix| match entry {
-            Prefix::Label(label) => gotos
-                .get(&label.sym)
-                .is_some_and(|&(first, last)| first < start || last > block),
-            _ => true,
-        };
-        if entries(tree, block).into_iter().any(is_from_outside) {
+        if gotos.enter(tree, &[block], &[block]) {
             problems.push(Problem::at(
                 &tree[id].at,
                 "a jump leads into this expression",
             ));
         }
     }
-    for block in all().filter(|_| has_cases || !gotos.is_empty()) {
+    for block in all().filter(|_| has_cases || !gotos.0.is_empty()) {
         let statements = match &tree[block].kind {
             StatementKind::Block(statements, _) => statements.clone(),
             StatementKind::Loop(looped) => match looped.form {
@@ -69,6 +133,7 @@ pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem>
             for entry in entries(tree, statement) {
                 let from = match entry {
                     Prefix::Label(label) => gotos
+                        .0
                         .get(&label.sym)
                         .map(|&(first, last)| if last > block { StatementId(0) } else { first }),
                     _ => Some(StatementId(0)),

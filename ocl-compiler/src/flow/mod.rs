@@ -31,6 +31,7 @@ mod variation;
 
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
+pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};
 pub(crate) use samplers::{confinement, sampler_parameter};

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::hazards;
 use crate::contract::Bounds;
 use crate::device::Inquiry;
-use crate::flow::{Coverage, uncovered};
+use crate::flow::{Coverage, entered_loops, uncovered};
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::{Problem, Verdict};
@@ -76,6 +76,7 @@ impl<'a> Admission<'a> {
                     .flat_map(|&item| self.coverage.of(item))
                     .cloned(),
             );
+            problems.extend(entered_loops(self.program, reached));
         }
         if private_bytes as i128 > Bounds::MAX_PRIVATE_BYTES {
             let problem = Problem::at(
