@@ -198,6 +198,7 @@ fn cases_that_cover_all_values_may_come_before_a_barrier() {
         &format!("switch (x & 3) {{ {cases} }} WAIT;"),
         &format!("for (int i = 0; i < m; i++) {{ switch (x & 3) {{ {cases} }} WAIT; }}"),
         "int k = x & 3; if (k == 0) a[0] = 5; if (k == 1) a[1] = in[x & 1]; if (k == 2) a[2] = n; if (k == 3) a[3] = m; WAIT;",
+        "int k = x & 3, d = k - 3; if (!k) a[0] = 5; if (k - 1 == 0) a[1] = in[x & 1]; if (k ^ 2) {} else a[2] = n; d || (a[3] = m); WAIT;",
         "size_t k = get_local_id(0) % 4;
         if (3 == k) a[3] = m; else if (k == 1) a[1] = in[x & 1]; else if (k == 0) a[0] = 5; else if (k == 2) a[2] = n; WAIT;",
     ] {

@@ -7,7 +7,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::places::{root_variable, whole_of};
 use super::rounds::{is_counted, may_overrun_for_ever};
 use super::uses::Uses;
-use crate::contract::Binary;
+use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
@@ -50,7 +50,7 @@ pub(crate) struct Variation {
     pub(crate) uncounted_loops: HashSet<StatementId>,
     /// Each `goto`, which may make such a loop.
     pub(crate) jumps: HashSet<StatementId>,
-    /// The value of each `switch`, and one side of each comparison that an optimiser may make a case of.
+    /// The value of each `switch`, and one integer of each test for equality, of which an optimiser may make a case.
     pub(crate) selectors: HashSet<ExprId>,
 }
 
@@ -189,6 +189,7 @@ impl Walker<'_> {
             StatementKind::If(branches, otherwise) => {
                 let mut level = Level::Uniform;
                 for branch in branches {
+                    self.note_test(branch.test);
                     level = level.max(self.under(level, None, |walker| walker.value(branch.test)));
                     self.under(level, None, |walker| walker.statement(branch.body));
                 }
@@ -262,6 +263,7 @@ impl Walker<'_> {
     }
 
     fn value(&mut self, id: ExprId) -> Level {
+        self.note_selectors(id);
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         match (&tree[id].kind, &typing[id].meaning) {
             (ExprKind::Name, &Meaning::Variable(variable)) => {
@@ -287,9 +289,7 @@ impl Walker<'_> {
             (&ExprKind::AddressOf(place), _) => self.address(place),
             (ExprKind::Binary(..), _) => {
                 let (first, links) = tree.chain(id);
-                let cases = links.iter().filter(|link| self.may_be_case(link.id));
-                let cases = Vec::from_iter(cases.map(|link| link.right));
-                self.found.selectors.extend(cases);
+                links.iter().for_each(|link| self.note_selectors(link.id));
                 links.iter().fold(self.value(first), |left, link| {
                     let control = if matches!(link.op, Binary::And | Binary::Or) {
                         left
@@ -324,15 +324,41 @@ impl Walker<'_> {
         }
     }
 
-    /// Whether it compares two integers for equality. Tests for zero alone cannot cover all values.
-    fn may_be_case(&self, id: ExprId) -> bool {
+    /// Notes what an operator compares for equality, with zero or with its other operand.
+    fn note_selectors(&mut self, id: ExprId) {
         let typing = &self.program.typing;
-        let suits = |side: ExprId| {
-            matches!(typing[side].ty.as_number(), Some((scalar, 1)) if !scalar.is_float())
-                && typing[side].as_integer().is_none_or(|own| own.0.value != 0)
-        };
-        typing[id].constant == Constant::No
-            && matches!(self.program.tree[id].kind, ExprKind::Binary(Binary::Eq | Binary::Ne, a, b) if suits(a) && suits(b))
+        match self.program.tree[id].kind {
+            _ if typing[id].constant != Constant::No => {}
+            ExprKind::Binary(Binary::Eq | Binary::Ne, a, b)
+                if self.is_integer(a) && self.is_integer(b) =>
+            {
+                self.found.selectors.insert(b);
+            }
+            ExprKind::Binary(Binary::And | Binary::Or, a, b) if !typing[id].ty.is_vector() => {
+                self.note_test(a);
+                self.note_test(b);
+            }
+            ExprKind::Unary(Unary::Not, test) | ExprKind::Select(test, ..) => self.note_test(test),
+            _ => {}
+        }
+    }
+
+    /// Notes an integer that is taken for a truth, unless it is one already.
+    fn note_test(&mut self, test: ExprId) {
+        use Binary::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
+        let is_truth = matches!(
+            tree[tree.without_parens(test)].kind,
+            ExprKind::Binary(And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..)
+                | ExprKind::Unary(Unary::Not, _)
+        );
+        if !is_truth && self.is_integer(test) && typing[test].constant == Constant::No {
+            self.found.selectors.insert(test);
+        }
+    }
+
+    fn is_integer(&self, id: ExprId) -> bool {
+        matches!(self.program.typing[id].ty.as_number(), Some((scalar, 1)) if !scalar.is_float())
     }
 
     /// The level of the address of a place, which is not read.
