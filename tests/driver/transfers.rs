@@ -52,3 +52,32 @@ fn pinned_memory_serves_every_transfer() -> Result<()> {
     );
     Ok(())
 }
+
+#[test]
+fn fills_reach_their_own_bytes_past_2_and_4_gib() -> ocl_core_ext::Result<()> {
+    let (queue, len) = (crate::rig::queue(), (1 << 32) + 4099);
+    let device = queue.device().info();
+    let has_room =
+        device.kind == ocl_core_ext::DeviceKind::Gpu && device.max_allocation >= len as u64;
+    if !crate::rig::has(has_room, "a GPU with room for 4 GiB") {
+        return Ok(());
+    }
+    let mut bytes = ocl_core_ext::Buffer::<u8>::zeros(&queue, len)?;
+    bytes.fill(1)?;
+    for start in [(1 << 31) - 8, (1 << 31) + 64, (1 << 32) + 64, len - 26] {
+        bytes.slice_mut(start..start + 25)?.fill(2)?;
+        let even = start.next_multiple_of(8);
+        bytes
+            .slice_mut(even + 8..even + 16)?
+            .cast_mut::<u32>()?
+            .fill(0x0403_0303)?;
+        let (mut found, mut expected) = ([0; 27], [2; 27]);
+        (expected[0], expected[26]) = (1, 1);
+        expected[even - start + 9..][..8]
+            .copy_from_slice(&[0x0403_0303u32.to_ne_bytes(); 2].concat());
+        bytes.read(start - 1, &mut found)?;
+        assert_eq!(found, expected, "from {start}");
+    }
+    assert_eq!(bytes.get(64)?, 1);
+    Ok(())
+}

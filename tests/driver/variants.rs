@@ -140,17 +140,20 @@ fn overlapping_parts_of_a_new_buffer_are_one_memory_wherever_that_lies() {
         builder().alloc_host_memory(),
         builder().use_host_memory(),
     ] {
-        let whole = builder.from_slice(&[1; 2048]).unwrap();
-        let (mut low, wide) = (
-            whole.sub_buffer(..1024).unwrap(),
-            whole.sub_buffer(..1025).unwrap(),
-        );
-        add_all
-            .args(&mut low, &wide, 5)
-            .global([1])
-            .launch()
-            .unwrap();
-        assert_eq!(whole.get(0).unwrap(), 6);
+        let mut cleared = builder.zeros(2048).unwrap();
+        cleared.write(0, &[1; 2048]).unwrap();
+        for whole in [builder.from_slice(&[1; 2048]).unwrap(), cleared] {
+            let (mut low, wide) = (
+                whole.sub_buffer(..1024).unwrap(),
+                whole.sub_buffer(..1025).unwrap(),
+            );
+            add_all
+                .args(&mut low, &wide, 5)
+                .global([1])
+                .launch()
+                .unwrap();
+            assert_eq!(whole.get(0).unwrap(), 6);
+        }
     }
 }
 

@@ -55,7 +55,14 @@ fn measure(rig: &Rig, report: &mut Report, len: usize) -> Result<()> {
 
         // On a CPU the peers take many seconds for each large sort.
         let is_slow = len > SMALL && matches!(work, Work::Sort | Work::SortByKey);
-        let times = race.run(rig, rig.pick(if len > SMALL { 3 } else { 7 }, if is_slow { 1 } else { 5 }, 1))?;
+        let times = race.run(
+            rig,
+            rig.pick(
+                if len > SMALL { 3 } else { 7 },
+                if is_slow { 1 } else { 5 },
+                1,
+            ),
+        )?;
         for name in names {
             report.compare(&times, "ours", name, target(work, name, len));
         }

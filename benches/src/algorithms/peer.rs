@@ -5,6 +5,7 @@
 //! the result as a `u64`, and the result's words.
 
 use std::io::{Read, Write};
+use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 
@@ -47,6 +48,9 @@ impl Peer {
         ]);
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn();
         let mut peer = Self(child.context("`scripts/bench-algorithms` builds the peers")?);
+        let results = peer.0.stdout.as_ref().expect("it is piped").as_raw_fd();
+        // SAFETY: the descriptor is open. Gigabytes pass through it, for which the usual 64 KiB are slow.
+        unsafe { libc::fcntl(results, libc::F_SETPIPE_SZ, 1 << 20) };
         let Inputs { keys, values, x, y } = inputs;
         for words in [keys, values, cast_slice(x), cast_slice(y)] {
             peer.send(cast_slice::<u32, u8>(words))?;

@@ -29,6 +29,8 @@ pub(crate) enum Quirk {
     MiscopiesWithinArrays,
     /// A kernel gets the low 32 bits of a global offset, with their sign extended.
     OffsetsIn32Bits,
+    /// A fill with a pattern of one byte gets the low 32 bits of its offset, with their sign extended.
+    FillsIn32Bits,
     /// Work-groups are counted in 32 bits, so that more run the wrong ones or crash.
     GroupsIn32Bits,
     /// `CL_DEVICE_MAX_WORK_GROUP_SIZE` is only a preference, which `reqd_work_group_size` may exceed.
@@ -92,6 +94,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (ScalesBufferOffsetByPixel, &[Rusticl], ALL),
         (MiscopiesWithinArrays, &[Nvidia, IntelCpu], ALL),
         (OffsetsIn32Bits, &[Nvidia], ALL),
+        (FillsIn32Bits, &[Nvidia], ALL),
         (GroupsIn32Bits, &[Pocl, PoclRemote], ALL),
         (UnderstatesLargestGroup, &[Rocm], ALL),
         (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),

@@ -82,7 +82,7 @@ fn still_holds(contract: &Contract, evaluator: &mut Evaluator, sizes: &Sizes, pl
 }
 
 /// Makes a new plan, and returns whether it has items.
-#[inline(always)]
+#[inline(never)]
 fn plan(
     kernel: &Instance,
     state: &mut LaunchState,

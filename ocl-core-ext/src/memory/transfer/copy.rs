@@ -1,7 +1,7 @@
 //! Copies and fills that stay on the device, within ranges that are already checked. None of them waits.
 
 use crate::device::Queue;
-use crate::driver::{Error, Grid, Mem, MemFlags, Result};
+use crate::driver::{Error, Grid, Mem, MemFlags, Quirk, Result};
 use crate::memory::command::command;
 use crate::memory::pitch;
 use crate::memory::region::Region;
@@ -43,6 +43,15 @@ pub(in crate::memory) fn fill(
     let period = (0..=alignment.min(pattern.len()).ilog2())
         .map(|shift| 1 << shift)
         .find(repeats);
+    // Only patterns of 16 bytes are known to be right there.
+    let is_too_far = region
+        .queue()
+        .device()
+        .info()
+        .quirks
+        .has(Quirk::FillsIn32Bits)
+        && i32::try_from(start + bytes).is_err();
+    let period = period.filter(|&period| !is_too_far || period.max(alignment.min(16)) == 16);
     let context = region.queue().context();
     command(
         "fill",
