@@ -244,6 +244,7 @@ impl Assembler<'_> {
                 entry.tile(tiling, variant.range);
             }
             entry.rename(VARIANT_PREFIX);
+            entry.open();
             if variant.is_apart {
                 entry.restrict(&latitude.restricted);
             }

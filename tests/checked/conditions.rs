@@ -140,6 +140,30 @@ fn image_coordinates_must_fit_unless_the_sampler_confines_them() {
     );
 }
 
+/// On Intel's driver these become the bounds of its loop over the items, which is far faster than masks.
+#[test]
+fn only_plain_guards_come_before_the_opening_branch() {
+    let is_ahead = |body: &str| {
+        let text = crate::rig::analyse(&crate::rig::kernel(body)).driver.text();
+        let (_, own) = text.split_once("kernel void k(").unwrap();
+        own.find("if").unwrap() < own.find("ocl_ext_open").unwrap()
+    };
+    let inner = "if (x > 0 && x < n - 1 && y < m) a[x] = 1;";
+    let outer = "int at = y * n + x; if (x < 1 || x >= n) return; if (y > m - 2) return; a[x] = 1;";
+    assert!(is_ahead(inner) && is_ahead(outer));
+    assert_gives(&[(&[0, 1, 1, 1, 0], inner), (&[0, 1, 1, 1, 1, 0], outer)]);
+    for other in [
+        "if (x >= m && x <= m) a[x] = 1;",
+        "if (x > 0 && x < 2) a[x] = 1;",
+        "if (x < u) a[x] = 1;",
+        "if (x + 1 < n) a[x] = 1;",
+        "int z = min(x, n); if (x < n) a[z] = 1;",
+        "size_t i = get_global_id(0); if (i < n) return; a[i] = 1;",
+    ] {
+        assert!(!is_ahead(other), "{other}");
+    }
+}
+
 /// Intel's driver turns these tests into wrong bounds for its loop over the items.
 #[test]
 fn a_guard_at_the_start_of_a_kernel_holds_back_its_items() {

@@ -8,10 +8,12 @@ mod definer;
 mod expressions;
 mod functions;
 mod loops;
+mod opening;
 mod options;
 mod statements;
 mod volatile;
 
 pub(crate) use definer::Definer;
+pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;
 pub(crate) use volatile::drop_volatile_of_pointers;

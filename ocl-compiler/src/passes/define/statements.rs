@@ -1,10 +1,9 @@
 //! Variables start as zero, and functions return a value.
 
 use super::definer::Definer;
-use crate::text::Token;
 use crate::tree::{
     Code, Constant, Declaration, DeclarationId, DeclaratorId, ExprKind, Initializer, ItemId,
-    ItemKind, Meaning, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
+    ItemKind, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
 };
 
 impl Definer<'_, '_> {
@@ -14,44 +13,23 @@ impl Definer<'_, '_> {
             ItemKind::Declaration(declaration) => self.declaration(declaration),
             ItemKind::Function(head, Some(body)) => {
                 let tree = &self.draft.tree;
-                let params = tree[tree.sole(head)]
-                    .parameters()
-                    .map(|own| own.list.clone());
-                params
-                    .into_iter()
-                    .flatten()
-                    .for_each(|param| self.unrestrict(param));
+                let params = tree[tree.sole(head)].parameters();
+                let params = params.map(|own| own.list.clone()).unwrap_or_default();
+                let variables = params.iter().map(|&param| tree.sole(param)).collect();
+                let own = self.draft.typing.declared(tree.sole(head));
+                let kernel = own.filter(|own| self.uses.kernels.contains(&own.at.sym));
+                if let Some(kernel) = kernel {
+                    self.open(&kernel.at, variables, body.block);
+                }
+                params.into_iter().for_each(|param| self.unrestrict(param));
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
-                let own = self.draft.typing.declared(self.draft.tree.sole(head));
-                if let Some(kernel) = own.filter(|own| self.uses.kernels.contains(&own.at.sym)) {
+                if kernel.is_some() {
                     self.copy_changed_structs(head, body.block);
-                    self.open_with_branches(&kernel.at, body.block);
                 }
             }
             _ => {}
         }
-    }
-
-    /// Starts a kernel with branches that no item takes, at which an unsound analysis of a CPU's driver stops.
-    ///
-    /// Intel's turns a kernel's first tests of an id into the bounds of its loop over the items. PoCL keeps one
-    /// copy, across a barrier, of what it takes to be the same for all items. It takes all to vary that follows
-    /// a branch on the item, unless one side of that is where the ways meet.
-    fn open_with_branches(&mut self, kernel: &Token, block: StatementId) {
-        let near = self.draft.tree[block].at;
-        let waits = self.uses.is_collective(&Meaning::Function(kernel.sym));
-        let open = self.support.function("ocl_ext_open", |_| {
-            "void $(bool waits) {\n#if defined(POCL_DEVICE_ADDRESS_BITS)\n\
-             if (waits) { volatile int cell; if (get_local_id(0) >> 31) cell = 0; else if (get_local_id(1) >> 31) (void)cell; }\n\
-             #elif defined(cl_intel_vec_len_hint)\n\
-             if (get_global_offset(0) == ~(size_t)0) { volatile int cell = 0; }\n#endif\n}"
-                .into()
-        });
-        let call = self
-            .draft
-            .line(&format!("{open}({})", u8::from(waits)), &near);
-        self.draft.prepend(block, vec![call]);
     }
 
     /// Gives each item its own copy of a struct that a kernel gets by value and may change.

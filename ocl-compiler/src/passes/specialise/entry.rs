@@ -1,6 +1,7 @@
 //! The head of the kernel that launches go to: its name, `restrict`, and buffers that start at an offset.
 
 use crate::contract::Contract;
+use crate::passes::define::OPEN;
 use crate::passes::draft::Draft;
 use crate::rounding::{ALIGNED, RESERVE, shift_parameters, shifted_pointer, whole_buffer};
 use crate::text::Token;
@@ -92,6 +93,11 @@ impl<'a, 'p> Entry<'a, 'p> {
     /// Leaves room for more loads in flight, in so many registers.
     pub(crate) fn reserve(&mut self, registers: usize) {
         self.begin_with(&format!("{RESERVE}({registers})"));
+    }
+
+    /// Starts it with the branches that else follow its plain guards, which constants make other guards.
+    pub(crate) fn open(&mut self) {
+        self.begin_with(&format!("{OPEN}(0)"));
     }
 
     fn begin_with(&mut self, statement: &str) {

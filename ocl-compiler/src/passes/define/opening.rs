@@ -1,0 +1,186 @@
+//! Branches that no item takes, at which an unsound analysis of a CPU's driver stops.
+//!
+//! Intel's turns a kernel's first tests of an id into the bounds of its loop over the items. PoCL keeps one
+//! copy, across a barrier, of what it takes to be the same for all items. It takes all to vary that follows
+//! a branch on the item, unless one side of that is where the ways meet.
+
+use super::definer::Definer;
+use crate::Scalar;
+use crate::contract::Binary;
+use crate::passes::draft::Draft;
+use crate::text::Token;
+use crate::tree::{
+    Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, StatementId,
+    StatementKind,
+};
+
+/// The function that has those branches. It is told whether the kernel has a barrier.
+pub(crate) const OPEN: &str = "ocl_ext_open";
+
+impl Definer<'_, '_> {
+    /// Gives them to a kernel that has not been rewritten yet. They follow its plain guards, without
+    /// which Intel's driver would mask every access, and take up to twelve times as long.
+    pub(super) fn open(&mut self, kernel: &Token, params: Vec<DeclaratorId>, block: StatementId) {
+        let waits = self.uses.is_collective(&Meaning::Function(kernel.sym));
+        self.support.function(OPEN, |_| {
+            "void $(bool waits) {\n#if defined(POCL_DEVICE_ADDRESS_BITS)\n\
+             if (waits) { volatile int cell; if (get_local_id(0) >> 31) cell = 0; else if (get_local_id(1) >> 31) (void)cell; }\n\
+             #elif defined(cl_intel_vec_len_hint)\n\
+             if (get_global_offset(0) == ~(size_t)0) { volatile int cell = 0; }\n#endif\n}"
+                .into()
+        });
+        let mut guards = Guards {
+            draft: self.draft,
+            params,
+            ids: Vec::new(),
+        };
+        let place = if waits { None } else { guards.end(block) };
+        let near = self.draft.tree[block].at;
+        let call = (self.draft).line(&format!("{OPEN}({})", u8::from(waits)), &near);
+        match place {
+            None => self.draft.prepend(block, vec![call]),
+            Some(Place::After(index)) => {
+                (self.draft).edit_block(block, |_, all| all.insert(index + 1, call))
+            }
+            Some(Place::Within(test, body)) => {
+                let both = self.draft.block(vec![call, body], &near);
+                if let StatementKind::If(branches, _) = &mut self.draft.tree[test].kind {
+                    branches[0].body = both;
+                }
+            }
+        }
+    }
+}
+
+/// Where the plain guards end.
+enum Place {
+    /// After the statement of the kernel's block with this index.
+    After(usize),
+    /// At the start of the body of this `if`.
+    Within(StatementId, StatementId),
+}
+
+/// The guards that Intel's driver gets right: an id is below a parameter, or above a literal. It goes
+/// wrong where the id takes part in arithmetic, and where an optimiser finds that one id alone passes.
+struct Guards<'a, 'p> {
+    draft: &'a Draft<'p>,
+    params: Vec<DeclaratorId>,
+    /// The variables that hold a global id.
+    ids: Vec<DeclaratorId>,
+}
+
+impl Guards<'_, '_> {
+    fn end(&mut self, block: StatementId) -> Option<Place> {
+        let (tree, mut place) = (&self.draft.tree, None);
+        let StatementKind::Block(statements, _) = &tree[block].kind else {
+            return None;
+        };
+        for (index, &id) in statements.iter().enumerate() {
+            match &tree[id].kind {
+                &StatementKind::Declare(own)
+                    if tree[own].declarators.iter().all(|&each| self.declare(each)) => {}
+                StatementKind::If(branches, None) if branches.len() == 1 => {
+                    let (test, body) = (branches[0].test, branches[0].body);
+                    let only = match &tree[body].kind {
+                        StatementKind::Block(all, _) if all.len() == 1 => all[0],
+                        _ => body,
+                    };
+                    if matches!(tree[only].kind, StatementKind::Return(None)) {
+                        if !self.is_plain(test, false) {
+                            break;
+                        }
+                        place = Some(Place::After(index));
+                    } else if index + 1 == statements.len() && self.is_plain(test, true) {
+                        return Some(Place::Within(id, body));
+                    } else {
+                        break;
+                    }
+                }
+                _ => break,
+            }
+        }
+        place
+    }
+
+    /// Whether a variable starts as an id, or by sums and products of variables and literals.
+    fn declare(&mut self, variable: DeclaratorId) -> bool {
+        let tree = &self.draft.tree;
+        let Some(Initializer::Single(value)) = tree[variable].initializer else {
+            return tree[variable].initializer.is_none();
+        };
+        if let ExprKind::Call(_, axis) = &tree[value].kind {
+            // A guard on any further one does not count as plain.
+            self.ids.extend((self.ids.len() < 8).then_some(variable));
+            return matches!(
+                self.meaning(value),
+                Some(Meaning::Builtin(Builtin::Id(Id::Global), _))
+            ) && axis.iter().all(|&axis| self.is_literal(axis));
+        }
+        tree.exprs_within(Code::Expr(value)).all(|id| {
+            self.draft.typed(id).is_some()
+                && matches!(
+                    tree[id].kind,
+                    ExprKind::Name
+                        | ExprKind::Literal
+                        | ExprKind::Paren(_)
+                        | ExprKind::Binary(Binary::Add | Binary::Sub | Binary::Mul, ..)
+                )
+        })
+    }
+
+    /// Whether a test is made of such bounds. `passes` is its value for the items that go on.
+    fn is_plain(&self, test: ExprId, passes: bool) -> bool {
+        let tree = &self.draft.tree;
+        let (mut pending, join) = (vec![test], if passes { Binary::And } else { Binary::Or });
+        while let Some(part) = pending.pop() {
+            let ExprKind::Binary(op, id, bound) = tree[tree.without_parens(part)].kind else {
+                return false;
+            };
+            if op == join {
+                pending.extend([id, bound]);
+                continue;
+            }
+            let is_strict = op == if passes { Binary::Lt } else { Binary::Ge };
+            let is_upper = match op {
+                Binary::Lt | Binary::Le => passes,
+                Binary::Gt | Binary::Ge => !passes,
+                _ => return false,
+            };
+            let param = match tree[bound].kind {
+                ExprKind::Binary(Binary::Add | Binary::Sub, param, by) if self.is_literal(by) => {
+                    param
+                }
+                _ => bound,
+            };
+            let is_right = match (self.one_of(id, &self.ids), self.one_of(param, &self.params)) {
+                (Some(Scalar::Int), _) if !is_upper => self.is_literal(bound),
+                (Some(Scalar::Int), Some(Scalar::Int)) => true,
+                (Some(Scalar::Uint | Scalar::Ulong), Some(Scalar::Int | Scalar::Uint)) => is_strict,
+                _ => false,
+            };
+            if !is_right {
+                return false;
+            }
+        }
+        true
+    }
+
+    fn meaning(&self, id: ExprId) -> Option<&Meaning> {
+        Some(&self.draft.typed(id)?.meaning)
+    }
+
+    /// The type of an expression that is the name of one of some variables.
+    fn one_of(&self, id: ExprId, variables: &[DeclaratorId]) -> Option<Scalar> {
+        let typed = self.draft.typed(id)?;
+        let (scalar, lanes) = typed.ty.as_number()?;
+        (lanes == 1 && matches!(&typed.meaning, Meaning::Variable(own) if variables.contains(own)))
+            .then_some(scalar)
+    }
+
+    /// Whether an expression is a small literal `int`.
+    fn is_literal(&self, id: ExprId) -> bool {
+        let integer = self.draft.typed(id).and_then(|typed| typed.as_integer());
+        matches!(self.draft.tree[id].kind, ExprKind::Literal)
+            && integer.is_some_and(|(own, _)| own.ty == Scalar::Int && own.value <= 1 << 16)
+    }
+}
