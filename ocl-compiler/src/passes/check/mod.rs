@@ -14,6 +14,7 @@ mod functions;
 mod images;
 mod instrumenter;
 mod library;
+mod sinks;
 mod statements;
 mod type_names;
 
