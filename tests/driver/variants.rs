@@ -75,6 +75,20 @@ fn words(profile: Profile) -> Vec<String> {
         .collect()
 }
 
+/// Adds five elements of a buffer of ones into its first, through two parts that overlap.
+fn assert_sum_reads_its_own_writes(add_all: &k::AddAll, whole: &Buffer<i32>) {
+    let (mut low, wide) = (
+        whole.sub_buffer(..1024).unwrap(),
+        whole.sub_buffer(..1025).unwrap(),
+    );
+    add_all
+        .args(&mut low, &wide, 5)
+        .global([1])
+        .launch()
+        .unwrap();
+    assert_eq!(whole.get(0).unwrap(), 6);
+}
+
 #[test]
 fn restrict_is_for_written_buffers_that_overlap_no_other_argument() {
     let queue = queue();
@@ -117,13 +131,7 @@ fn restrict_is_for_written_buffers_that_overlap_no_other_argument() {
             ""
         );
     }
-    // The sum reads what it has just written.
-    add_all
-        .args(&mut low, &wide, 5)
-        .global([1])
-        .launch()
-        .unwrap();
-    assert_eq!(whole.get(0).unwrap(), 6);
+    assert_sum_reads_its_own_writes(&add_all, &whole);
     whole.fill(1).unwrap();
     let mut second = whole.sub_buffer(1..2).unwrap();
     add_all.args(&mut second, &wide, 3).launch().unwrap();
@@ -143,16 +151,7 @@ fn overlapping_parts_of_a_new_buffer_are_one_memory_wherever_that_lies() {
         let mut cleared = builder.zeros(2048).unwrap();
         cleared.write(0, &[1; 2048]).unwrap();
         for whole in [builder.from_slice(&[1; 2048]).unwrap(), cleared] {
-            let (mut low, wide) = (
-                whole.sub_buffer(..1024).unwrap(),
-                whole.sub_buffer(..1025).unwrap(),
-            );
-            add_all
-                .args(&mut low, &wide, 5)
-                .global([1])
-                .launch()
-                .unwrap();
-            assert_eq!(whole.get(0).unwrap(), 6);
+            assert_sum_reads_its_own_writes(&add_all, &whole);
         }
     }
 }

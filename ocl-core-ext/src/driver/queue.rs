@@ -10,7 +10,6 @@ use ocl::flags::MemFlags;
 use super::call::{self, call, query};
 use super::error::{ErrorKind, Result, check};
 use super::event::EventOutput;
-
 use super::object::{Context, Event, Mem};
 use super::platform::DeviceId;
 use super::process;
