@@ -156,19 +156,19 @@ impl Assembler<'_> {
             Some(_) => Form::CopyWithIds,
         };
         let mut text = String::new();
+        let (proved, tested): (Vec<_>, _) = self.checked().partition(|own| own.1.checks.is_none());
         if self.variant.is_none() {
-            let proved = self.checked().filter(|own| own.1.checks.is_none());
-            text = self.apart(&mut rewritten.defined.clone(), APART_PREFIX, proved);
+            let draft = &mut rewritten.defined.clone();
+            text = self.apart(draft, APART_PREFIX, proved.iter().copied());
         }
         let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
-        text += &self.with_variants(&mut rewritten.defined, items, |own| own.checks.is_none());
+        let ending = &rewritten.ending_loops;
+        text += &self.with_variants(&mut rewritten.defined, items, &proved, ending);
         text += reset_packing(self.program);
         text += &rewritten.copies_support.text;
         if let [functions, entries] = &mut rewritten.copies[..] {
             text += &again(self.program, &mut functions.0, functions.1.clone());
-            text += &self.with_variants(&mut entries.0, entries.1.clone(), |own| {
-                own.checks.is_some()
-            });
+            text += &self.with_variants(&mut entries.0, entries.1.clone(), &tested, ending);
         }
         text
     }
@@ -204,29 +204,32 @@ impl Assembler<'_> {
         again(self.program, draft, items)
     }
 
-    /// Prints some items of a draft, and the variants of the kernels whose general entry it `holds`.
+    /// Prints some items of a draft, and the variants of the kernels whose general entries are among them.
     fn with_variants(
         &self,
         draft: &mut Draft<'_>,
         items: BTreeSet<ItemId>,
-        holds: impl Fn(&Contract) -> bool,
+        kernels: &[Checked<'_>],
+        ending_loops: &BTreeSet<ItemId>,
     ) -> String {
-        let kernels = self.checked().filter(|own| holds(own.1));
         let Some(variant) = self.variant else {
-            for (item, contract, latitude) in self.checked().filter(|own| holds(own.1)) {
-                if contract.checks.is_some()
-                    && latitude.has_sum(true)
-                    && let Some(mut entry) = Entry::new(draft, item, contract)
-                {
+            for &(item, contract, latitude) in kernels.iter().filter(|own| own.1.checks.is_some()) {
+                let Some(mut entry) = Entry::new(draft, item, contract) else {
+                    continue;
+                };
+                if latitude.has_sum(true) {
                     entry.reserve(REGISTERS_OF_SUMS);
+                }
+                if ending_loops.contains(&item) {
+                    entry.keep_scalar();
                 }
             }
             let text = again(self.program, draft, items);
-            let guards = kernels.filter(|own| own.1.has_guard());
+            let guards = kernels.iter().copied().filter(|own| own.1.has_guard());
             return text + &self.apart(draft, APART_GUARD_PREFIX, guards);
         };
         let (mut text, mut items) = (String::new(), items);
-        for (item, contract, latitude) in kernels {
+        for &(item, contract, latitude) in kernels {
             if variant.tiling.is_some() {
                 Entry::new(draft, item, contract)
                     .iter_mut()
@@ -245,6 +248,9 @@ impl Assembler<'_> {
             }
             entry.rename(VARIANT_PREFIX);
             entry.open();
+            if ending_loops.contains(&item) {
+                entry.keep_scalar();
+            }
             if variant.is_apart {
                 entry.restrict(&latitude.restricted);
             }

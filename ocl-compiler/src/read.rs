@@ -96,6 +96,11 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         }
     }
 
+    let lasting = lasting_variable(&program);
+    for each in &mut bound {
+        each.kernel.contract.variants.can_be_rebuilt = lasting.is_none();
+    }
+
     let (mut refusals, mut rewritten) = (Vec::new(), None);
     // Where text is missing, every name that it would have declared is unknown.
     if settings.checked && !is_incomplete {
@@ -115,10 +120,8 @@ pub fn read(input: &Input, files: &dyn Files) -> Unit {
         (bound, refusals, rewritten) = (judged.kept, judged.refusals, Some(judged.rewritten));
         broken.extend(refusals.iter().map(|refusal| refusal.kernel.clone()));
     }
-    let lasting = lasting_variable(&program);
     let with_latitude = bound.into_iter().map(|mut each| {
         let kernel = &mut each.kernel;
-        kernel.contract.variants.can_be_rebuilt = lasting.is_none();
         let latitude = (each.is_checked && rewritten.is_some()).then(|| {
             Latitude::new(
                 &program,

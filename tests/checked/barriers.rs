@@ -199,6 +199,12 @@ fn cases_that_cover_all_values_may_come_before_a_barrier() {
         &format!("for (int i = 0; i < m; i++) {{ switch (x & 3) {{ {cases} }} WAIT; }}"),
         "int k = x & 3; if (k == 0) a[0] = 5; if (k == 1) a[1] = in[x & 1]; if (k == 2) a[2] = n; if (k == 3) a[3] = m; WAIT;",
         "int k = x & 3, d = k - 3; if (!k) a[0] = 5; if (k - 1 == 0) a[1] = in[x & 1]; if (k ^ 2) {} else a[2] = n; d || (a[3] = m); WAIT;",
+        "uint k = x & 3; if (k < 1u) a[0] = 5; if (k - 1 < 1u) a[1] = in[x & 1]; if (k - 2 < 1u) a[2] = n; if (k - 3 < 1u) a[3] = m; WAIT;",
+        "int k = x & 3; bool p = k, q = k ^ 1, r = k ^ 2, s = k ^ 3; if (!p) a[0] = 5; if (!q) a[1] = in[x & 1]; if (!r) a[2] = n; if (!s) a[3] = m; WAIT;",
+        "float k = x & 3; if (k == 0) a[0] = 5; if (k == 1) a[1] = in[x & 1]; if (k == 2) a[2] = n; if (k == 3) a[3] = m; WAIT;",
+        "uint k = x & 3; for (uint i = k; i < 1; i++) a[0] = 5; for (uint i = k ^ 1; i < 1; i++) a[1] = in[x & 1];
+        for (uint i = k ^ 2; i < 1; i++) a[2] = n; for (uint i = k ^ 3; i < 1; i++) a[3] = m; WAIT;",
+        "int k = x & 3; k ?: (a[0] = 5); (k ^ 1) ?: (a[1] = in[x & 1]); (k ^ 2) ?: (a[2] = n); (k ^ 3) ?: (a[3] = m); WAIT;",
         "size_t k = get_local_id(0) % 4;
         if (3 == k) a[3] = m; else if (k == 1) a[1] = in[x & 1]; else if (k == 0) a[0] = 5; else if (k == 2) a[2] = n; WAIT;",
     ] {

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use ocl_core_ext::{Buffer, Error, Kernel, Program, Queue, Result, Source};
 
 use crate::canaries::Guarded;
-use crate::generator::{self, Launch, SUMS, is_miscompiled, setting};
+use crate::generator::{self, Launch, SUMS, setting};
 use crate::rig::{analyse, queue};
 
 const KERNELS_PER_PROGRAM: usize = 10;
@@ -112,13 +112,8 @@ fn is_excused(refusal: &Error, source: &str) -> bool {
 
 fn try_program(queue: &Queue, seed: u64, tally: &Mutex<Tally>) {
     let mut rng = Rng::with_seed(seed);
-    let mut kernel = |index| loop {
-        let kernel = generator::kernel(&format!("k{index}"), &mut rng);
-        if !is_miscompiled(queue, &kernel.0) {
-            break kernel;
-        }
-    };
-    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(&mut kernel).collect();
+    let kernel = |index| generator::kernel(&format!("k{index}"), &mut rng);
+    let kernels: Vec<_> = (0..KERNELS_PER_PROGRAM).map(kernel).collect();
     let text = kernels
         .iter()
         .fold(generator::PRELUDE.to_owned(), |all, kernel| all + &kernel.0);

@@ -8,7 +8,7 @@ use fastrand::Rng;
 use ocl_core_ext::{Buffer, Kernel, Local, Program, Queue, Result, Source, Tuned, args};
 
 use crate::canaries::Guarded;
-use crate::generator::{self, Launch, is_miscompiled, setting};
+use crate::generator::{self, Launch, setting};
 use crate::rig::{analyse, contract_of, queue};
 
 const VARIANTS: [&str; 8] = [
@@ -115,7 +115,7 @@ fn try_kernel(queue: &Queue, seed: u64, tally: &mut BTreeMap<String, usize>) {
                 .filter(|launch| launch.is_accepted_with(contract, 64 * 64))
                 .take(2),
         );
-        if launches.len() == 2 && !is_miscompiled(queue, &source) {
+        if launches.len() == 2 {
             break (source, is_grouped);
         }
     };

@@ -1,4 +1,5 @@
-//! Counted loops with tests on the device, which look for a fault only after a strip of rounds.
+//! Loops that the driver gets in another form: those that look for a fault only after a strip of rounds,
+//! and those that its optimiser would get wrong.
 
 use ocl_core_ext::{Buffer, Result, kernels};
 
@@ -12,6 +13,14 @@ kernels!(mod k, source = "
         for (j = 0; j < ends[row]; j++)
             sum += x[index[j]];
         out[row] = sum * 10000 + j;
+    }
+    kernel void counts(global int *out, int n) {
+        int x = get_global_id(0), sum = 0, i;
+        for (int v = n - 1; v >= 0; v--)
+            if (v <= 1) sum += out[8 + v];
+        #pragma unroll 2
+        for (i = 0; i < n && i != x; i++);
+        out[x] = sum + (i < n);
     }");
 
 fn sums(ends: &[i64], index: &[i32]) -> Result<Vec<i64>> {
@@ -43,4 +52,16 @@ fn the_first_fault_is_reported_and_ends_a_loop_that_would_not_end() {
     let error = sums(&[i64::MAX], &index).unwrap_err();
     let fault = error.fault().unwrap();
     assert_eq!((fault.name(), fault.index()), ("x", 1234));
+}
+
+/// Intel's driver hangs in the first loop and miscounts in the second, when C calls them in small groups.
+#[test]
+fn loops_whose_rounds_only_count_end_with_the_right_counter() -> Result<()> {
+    let queue = queue();
+    let mut out = Buffer::from_slice(&queue, &[0, 0, 0, 0, 0, 0, 0, 0, 10, 20])?;
+    k::Counts::new(&queue)?
+        .args(&mut out, 5)
+        .run(1, [8], [2], true)?;
+    assert_eq!(out.to_vec()?[..8], [31, 31, 31, 31, 31, 30, 30, 30]);
+    Ok(())
 }

@@ -6,6 +6,7 @@
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
+//! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
 //! | `stack` | how much private memory an item needs |
@@ -14,6 +15,7 @@
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
 //! | `coverage`, `jumps`, `formats` | what still needs `unsafe` |
 
+mod branches;
 mod coverage;
 mod folding;
 mod formats;
@@ -29,6 +31,7 @@ mod trips;
 mod uses;
 mod variation;
 
+pub(crate) use branches::Branches;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;

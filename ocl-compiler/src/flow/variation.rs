@@ -5,14 +5,14 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::places::{root_variable, whole_of};
-use super::rounds::{is_counted, may_overrun_for_ever};
+use super::rounds::may_overrun_for_ever;
 use super::uses::Uses;
-use crate::contract::{Binary, Unary};
+use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
-    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId,
-    ItemKind, Loop, LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
+    Body, Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId, ItemKind, Loop,
+    LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
 };
 
 /// After so many walks over the program, every value counts as data.
@@ -46,12 +46,6 @@ pub(crate) struct Variation {
     pub(crate) data_loops: HashSet<StatementId>,
     /// The bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// The bodies of the loops that no counter is sure to end.
-    pub(crate) uncounted_loops: HashSet<StatementId>,
-    /// Each `goto`, which may make such a loop.
-    pub(crate) jumps: HashSet<StatementId>,
-    /// The value of each `switch`, and one integer of each test for equality, of which an optimiser may make a case.
-    pub(crate) selectors: HashSet<ExprId>,
 }
 
 impl Variation {
@@ -189,7 +183,6 @@ impl Walker<'_> {
             StatementKind::If(branches, otherwise) => {
                 let mut level = Level::Uniform;
                 for branch in branches {
-                    self.note_test(branch.test);
                     level = level.max(self.under(level, None, |walker| walker.value(branch.test)));
                     self.under(level, None, |walker| walker.statement(branch.body));
                 }
@@ -199,7 +192,6 @@ impl Walker<'_> {
             }
             StatementKind::Loop(looped) => self.looped(looped),
             &StatementKind::Switch(value, body) => {
-                self.found.selectors.insert(value);
                 let level = self.value(value).max(self.level(Subject::Rounds(body)));
                 self.under(level, Some((body, false)), |walker| walker.statement(body));
             }
@@ -215,9 +207,6 @@ impl Walker<'_> {
                 self.exited = self.exited.max(self.control_from(0));
                 self.raise(Subject::Result(self.function), level.max(self.exited));
                 self.leave(0);
-            }
-            StatementKind::Goto(_) => {
-                self.found.jumps.insert(id);
             }
             _ => return self.children(Code::Statement(id)),
         }
@@ -254,16 +243,12 @@ impl Walker<'_> {
         if self.level(rounds) > Level::Uniform {
             self.found.uneven_loops.insert(looped.body);
         }
-        if !is_counted(self.program, self.uses, looped) {
-            self.found.uncounted_loops.insert(looped.body);
-        }
         if self.level(rounds) == Level::Data {
             self.found.data_loops.insert(looped.body);
         }
     }
 
     fn value(&mut self, id: ExprId) -> Level {
-        self.note_selectors(id);
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         match (&tree[id].kind, &typing[id].meaning) {
             (ExprKind::Name, &Meaning::Variable(variable)) => {
@@ -289,7 +274,6 @@ impl Walker<'_> {
             (&ExprKind::AddressOf(place), _) => self.address(place),
             (ExprKind::Binary(..), _) => {
                 let (first, links) = tree.chain(id);
-                links.iter().for_each(|link| self.note_selectors(link.id));
                 links.iter().fold(self.value(first), |left, link| {
                     let control = if matches!(link.op, Binary::And | Binary::Or) {
                         left
@@ -322,43 +306,6 @@ impl Walker<'_> {
             (ExprKind::Call(_, arguments), meaning) => self.call(arguments, meaning),
             _ => self.children(Code::Expr(id)),
         }
-    }
-
-    /// Notes what an operator compares for equality, with zero or with its other operand.
-    fn note_selectors(&mut self, id: ExprId) {
-        let typing = &self.program.typing;
-        match self.program.tree[id].kind {
-            _ if typing[id].constant != Constant::No => {}
-            ExprKind::Binary(Binary::Eq | Binary::Ne, a, b)
-                if self.is_integer(a) && self.is_integer(b) =>
-            {
-                self.found.selectors.insert(b);
-            }
-            ExprKind::Binary(Binary::And | Binary::Or, a, b) if !typing[id].ty.is_vector() => {
-                self.note_test(a);
-                self.note_test(b);
-            }
-            ExprKind::Unary(Unary::Not, test) | ExprKind::Select(test, ..) => self.note_test(test),
-            _ => {}
-        }
-    }
-
-    /// Notes an integer that is taken for a truth, unless it is one already.
-    fn note_test(&mut self, test: ExprId) {
-        use Binary::{And, Eq, Ge, Gt, Le, Lt, Ne, Or};
-        let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let is_truth = matches!(
-            tree[tree.without_parens(test)].kind,
-            ExprKind::Binary(And | Or | Eq | Ne | Lt | Le | Gt | Ge, ..)
-                | ExprKind::Unary(Unary::Not, _)
-        );
-        if !is_truth && self.is_integer(test) && typing[test].constant == Constant::No {
-            self.found.selectors.insert(test);
-        }
-    }
-
-    fn is_integer(&self, id: ExprId) -> bool {
-        matches!(self.program.typing[id].ty.as_number(), Some((scalar, 1)) if !scalar.is_float())
     }
 
     /// The level of the address of a place, which is not read.

@@ -6,8 +6,9 @@ use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Stack, Uses, Variation, lasting_variable};
+use crate::flow::{Branches, Stack, Uses, Variation};
 use crate::parse::Function;
+use crate::passes::Hazards;
 use crate::program::Program;
 use crate::text::Problems;
 use crate::tree::{ItemId, Meaning};
@@ -66,11 +67,10 @@ pub(crate) fn judge<'a>(
         }
     }
 
-    let is_only_build = lasting_variable(program).is_some();
     for each in &mut candidates {
         // No attribute has pointers alias each other, but in a copy none reaches past such a member.
         let puns_pointers = || Uses::new(program, &each.reached).puns_pointers;
-        if is_only_build {
+        if !bound[each.index].kernel.contract.variants.can_be_rebuilt {
             // A launch outside the bounds of a proof would have no other form to go to.
             each.proof = Proof::default();
         } else if testing != Testing::Unproved
@@ -97,17 +97,17 @@ pub(crate) fn judge<'a>(
     );
     let waits =
         |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
-    let waiting = Variation::new(program, &uses, &reached_by(&waits), &|id| {
-        doubts.contains(&id)
-    });
+    let waiting = reached_by(&waits);
+    let hazards = Hazards {
+        all: Branches::new(program, &uses, &reached_by(&|_| true)),
+        waiting: Branches::new(program, &uses, &waiting),
+        uneven_loops: Variation::new(program, &uses, &waiting, &|id| doubts.contains(&id))
+            .uneven_loops,
+    };
     // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
     // doubt of its own may have one too, in a function that is tested for the sake of another.
     for each in &mut candidates {
-        let has_one = || {
-            each.statements(program)
-                .any(|body| variation.data_loops.contains(&body))
-        };
-        if each.needs_copy() && each.proof.doubts.is_some() && has_one() {
+        if each.proof.doubts.is_some() && each.ends_loops(program, &variation) {
             each.proof = prover
                 .prove(each.contract, each.function.name, &variation.data_loops)
                 .unwrap_or_default();
@@ -117,7 +117,7 @@ pub(crate) fn judge<'a>(
         program,
         &candidates,
         &uses,
-        (variation, &waiting),
+        (variation, &hazards),
         testing == Testing::AllAndRegions,
     );
 

@@ -7,7 +7,9 @@ use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
 use crate::flow::{Uses, Variation, addressed_by, bodies, whole_of};
 use crate::parse::Function;
-use crate::passes::{Checks, Definer, Draft, Instrumenter, Support, drop_volatile_of_pointers};
+use crate::passes::{
+    Checks, Definer, Draft, Hazards, Instrumenter, Support, drop_volatile_of_pointers,
+};
 use crate::program::Program;
 use crate::text::Problem;
 use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Meaning, StatementId};
@@ -60,9 +62,15 @@ impl Candidate<'_> {
         bodies(program, &self.reached)
     }
 
-    pub(super) fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {
+    fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {
         self.bodies(program)
             .flat_map(|(_, body)| body.statements.clone().map(StatementId))
+    }
+
+    /// Whether a fault would end one of its loops.
+    pub(super) fn ends_loops(&self, program: &Program, variation: &Variation) -> bool {
+        self.needs_copy()
+            && (self.statements(program)).any(|body| variation.data_loops.contains(&body))
     }
 
     /// The functions that it calls, at any depth.
@@ -89,6 +97,8 @@ pub(crate) struct Rewritten<'a> {
     /// The copies that have tests, each draft with its items, and what they call.
     pub(crate) copies: Vec<(Draft<'a>, BTreeSet<ItemId>)>,
     pub(crate) copies_support: Support,
+    /// The kernels in which a fault ends a loop.
+    pub(crate) ending_loops: BTreeSet<ItemId>,
 }
 
 /// For one kernel: its tests if it has a copy, or why it cannot have the one that it needs.
@@ -98,7 +108,7 @@ pub(super) fn rewrite<'a>(
     program: &'a Program,
     kernels: &[Candidate<'_>],
     uses: &Uses,
-    (variation, waiting): (Variation, &Variation),
+    (variation, hazards): (Variation, &Hazards),
     watches_regions: bool,
 ) -> (Rewritten<'a>, Vec<Outcome>) {
     let (mut outcomes, mut copies, mut copies_support) = (
@@ -112,6 +122,10 @@ pub(super) fn rewrite<'a>(
             .enumerate()
             .filter(|(_, each)| each.needs_copy())
     };
+    let ending_loops = (kernels.iter())
+        .filter(|each| each.ends_loops(program, &variation))
+        .map(|each| each.function.item)
+        .collect();
     if copied().next().is_some() {
         let doubts = doubts(program, kernels);
         let has_barriers = copied()
@@ -176,7 +190,7 @@ pub(super) fn rewrite<'a>(
             support: &mut support,
             uses,
             plain: &plain,
-            waiting,
+            hazards,
             is_copy,
             is_constant: false,
         };
@@ -188,6 +202,7 @@ pub(super) fn rewrite<'a>(
             support,
             copies,
             copies_support,
+            ending_loops,
         },
         outcomes,
     )

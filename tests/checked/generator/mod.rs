@@ -5,7 +5,6 @@ mod launch;
 mod statements;
 
 use fastrand::Rng;
-use ocl_core_ext::Queue;
 
 use self::expressions::Writer;
 pub use self::launch::{Launch, SUMS, setting};
@@ -49,11 +48,4 @@ pub fn kernel(name: &str, rng: &mut Rng) -> (String, bool) {
          out[0] = noise; sums[(get_global_id(1) & 7) * 32 + (get_global_id(0) & 31)] = sum;\n}}\n"
     );
     (text, is_grouped)
-}
-
-/// Intel's runtime hangs in some loops that count down, also when C calls them; see docs/drivers.md.
-pub fn is_miscompiled(queue: &Queue, source: &str) -> bool {
-    let counts_down =
-        |line: &str| line.contains("for (") && (line.contains("--") || line.contains("-="));
-    queue.device().info().platform.contains("Intel") && source.lines().any(counts_down)
 }

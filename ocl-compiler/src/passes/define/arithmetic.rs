@@ -87,6 +87,9 @@ impl Definer<'_, '_> {
                 let is_vector = self.ty(written).is_some_and(Ty::is_vector);
                 left = wraps.map_or(left, |ty| self.recast(left, is_vector, unsigned(ty)));
             }
+            if written != first {
+                left = self.hide_choice(written, left);
+            }
             if let Some(ty) = wraps.filter(|_| self.ty(link.right).is_some_and(Ty::is_vector)) {
                 right = self.recast(right, true, unsigned(ty));
             }

@@ -2,10 +2,20 @@
 
 use std::collections::HashSet;
 
-use crate::flow::{Uses, Variation};
+use crate::flow::{Branches, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
-use crate::tree::{ExprId, Ty};
+use crate::tree::{ExprId, StatementId, Ty};
+
+/// What the faults of drivers concern.
+pub(crate) struct Hazards {
+    /// The branches of all kernels.
+    pub(crate) all: Branches,
+    /// Those of the kernels that have a barrier.
+    pub(crate) waiting: Branches,
+    /// The bodies of their loops that the items of a group may leave at different rounds.
+    pub(crate) uneven_loops: HashSet<StatementId>,
+}
 
 pub(crate) struct Definer<'a, 'p> {
     pub(crate) draft: &'a mut Draft<'p>,
@@ -13,8 +23,7 @@ pub(crate) struct Definer<'a, 'p> {
     pub(crate) uses: &'a Uses,
     /// The operations that the proof shows to be defined as they are.
     pub(crate) plain: &'a HashSet<ExprId>,
-    /// The loops and branches of the kernels that have a barrier.
-    pub(crate) waiting: &'a Variation,
+    pub(crate) hazards: &'a Hazards,
     /// Whether the draft has been through the check pass, whose pointers are structs.
     pub(crate) is_copy: bool,
     /// Whether the expression at hand must stay a constant.

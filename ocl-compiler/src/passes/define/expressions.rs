@@ -11,9 +11,7 @@ impl Definer<'_, '_> {
         if self.uses.may_expose_padding.contains(&id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
-        if self.waiting.selectors.contains(&id) && !self.is_constant {
-            new = self.with_hidden_range(new);
-        }
+        new = self.hide_choice(id, new);
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
                 self.truncated(new, (from, lanes), to)
@@ -21,21 +19,6 @@ impl Definer<'_, '_> {
             (_, Some(Ty::Sampler)) => self.with_one_filter(new),
             _ => new,
         }
-    }
-
-    /// The same integer, which PoCL 3 knows only once it has made its loops over the items. Those go wrong
-    /// if the optimiser finds that the cases of a `switch` cover all values, and makes its default unreachable.
-    ///
-    /// PoCL has no macro for its version. The first that is known to be free of the fault has clang 19.
-    fn with_hidden_range(&mut self, value: ExprId) -> ExprId {
-        let zero = self.support.need("OCL_EXT_HIDDEN_ZERO", |_| {
-            "#if defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19\n\
-             static inline __attribute__((always_inline)) int ocl_ext_hidden_zero(void) { return get_local_size(0) >> 31; }\n\
-             #define $ ocl_ext_hidden_zero()\n#else\n#define $ 0\n#endif".into()
-        });
-        let near = self.draft.tree[value].at;
-        let zero = self.draft.name(zero, &near);
-        self.draft.binary(Binary::Add, value, zero, &near)
     }
 
     fn unconverted(&mut self, id: ExprId) -> ExprId {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use super::definer::Definer;
+use super::definer::{Definer, Hazards};
+use super::opening::OPEN;
 use crate::contract::Binary;
 use crate::flow::root_variable;
 use crate::passes::support::Support;
@@ -33,7 +34,7 @@ impl Definer<'_, '_> {
             .has_collective(self.uses, Code::Statement(looped))
         {
             self.keep_rolled(id, (prefixes, looped), earlier)
-        } else if self.waiting.uneven_loops.contains(&body) {
+        } else if self.hazards.uneven_loops.contains(&body) {
             self.keep_apart(id, (prefixes, looped), earlier)
         } else {
             id
@@ -135,35 +136,41 @@ impl Definer<'_, '_> {
         self.draft.tree[id].kind = StatementKind::Loop(looped);
     }
 
-    /// Has the way out of a loop, or past a `goto`, rest on a value that PoCL cannot know. If no round changes a
-    /// loop's test, the optimiser makes a copy with no way out, and PoCL then misplaces its loops over the items.
+    /// Gives each round of a loop, and each `goto`, an effect that a CPU's driver cannot see through.
+    ///
+    /// If no round changes a loop's test, the optimiser makes a copy with no way out, and PoCL then misplaces its
+    /// loops over the items of a kernel with a barrier. Intel's driver vectorises the rounds that only count, and
+    /// leaves a wrong counter unless it goes up by ones.
     pub(super) fn hide_way_out(&mut self, id: StatementId) {
-        let near = self.draft.tree[id].at;
-        if self.waiting.jumps.contains(&id) {
+        let (near, Hazards { all, waiting, .. }) = (self.draft.tree[id].at, self.hazards);
+        if all.jumps.contains(&id) {
             let jump = self.draft.tree[id].clone().add_to(&mut self.draft.tree);
-            let one = self.hidden_one(&near);
+            let one = self.hidden_one(waiting.jumps.contains(&id), &near);
             let jump = self.draft.when(one, jump, &near);
             let block = self.draft.block(vec![jump], &near);
             self.draft.tree[id] = self.draft.tree[block].clone();
         } else if let StatementKind::Loop(mut looped) = self.draft.tree[id].kind
-            && self.waiting.uncounted_loops.contains(&looped.body)
+            && (all.uncounted_loops.contains(&looped.body) || all.countdowns.contains(&looped.body))
             && looped.test.is_none_or(|test| self.integer(test) != Some(0))
             && !self.draft.has_collective(self.uses, Code::Statement(id))
         {
-            let one = self.hidden_one(&near);
+            let one = self.hidden_one(waiting.uncounted_loops.contains(&looped.body), &near);
             looped.test = Some(looped.test.map_or(one, |test| self.resting_on(one, test)));
             self.draft.tree[id].kind = StatementKind::Loop(looped);
         }
     }
 
-    fn hidden_one(&mut self, near: &Token) -> ExprId {
+    /// It is hidden from PoCL only if the kernel `waits`. On Intel's driver its effect never takes place, and costs nothing.
+    fn hidden_one(&mut self, waits: bool, near: &Token) -> ExprId {
         let one = self.support.need("OCL_EXT_HIDDEN_ONE", |support| {
+            let tick = tick(support);
             format!(
-                "#ifdef POCL_DEVICE_ADDRESS_BITS\n#define $ {}()\n#else\n#define $ 1\n#endif",
-                tick(support)
+                "#if defined(POCL_DEVICE_ADDRESS_BITS)\n#define $(waits) (waits ? {tick}() : 1)\n\
+                 #elif defined(cl_intel_vec_len_hint)\n#define $(waits) ({OPEN}(0), 1)\n\
+                 #else\n#define $(waits) 1\n#endif"
             )
         });
-        self.draft.name(one, near)
+        self.draft.name(format!("{one}({})", u8::from(waits)), near)
     }
 
     /// The same test, which cannot be worked out without `one`.

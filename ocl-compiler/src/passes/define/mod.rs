@@ -4,6 +4,7 @@
 mod aliasing;
 mod arithmetic;
 mod assignments;
+mod branches;
 mod definer;
 mod expressions;
 mod functions;
@@ -13,7 +14,7 @@ mod options;
 mod statements;
 mod volatile;
 
-pub(crate) use definer::Definer;
+pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;
 pub(crate) use volatile::drop_volatile_of_pointers;

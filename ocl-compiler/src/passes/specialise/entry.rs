@@ -1,6 +1,7 @@
 //! The head of the kernel that launches go to: its name, `restrict`, and buffers that start at an offset.
 
 use crate::contract::Contract;
+use crate::passes::check::SCALAR;
 use crate::passes::define::OPEN;
 use crate::passes::draft::Draft;
 use crate::rounding::{ALIGNED, RESERVE, shift_parameters, shifted_pointer, whole_buffer};
@@ -93,6 +94,20 @@ impl<'a, 'p> Entry<'a, 'p> {
     /// Leaves room for more loads in flight, in so many registers.
     pub(crate) fn reserve(&mut self, registers: usize) {
         self.begin_with(&format!("{RESERVE}({registers})"));
+    }
+
+    /// Has Intel's driver run one item at a time, unless that would contradict a size of sub-groups. Its
+    /// vectoriser crashes on some loops that a fault ends, and makes few of them faster.
+    pub(crate) fn keep_scalar(&mut self) {
+        if self
+            .draft
+            .symbols
+            .find("intel_reqd_sub_group_size")
+            .is_none()
+        {
+            let word = Specifier::Word(Word::Kernel, self.draft.token(SCALAR, &self.near()));
+            self.draft.tree[self.head].specifiers.insert(0, word);
+        }
     }
 
     /// Starts it with the branches that else follow its plain guards, which constants make other guards.
