@@ -33,6 +33,8 @@ pub(super) fn state_parameter(support: &mut Support) -> String {
 ///
 /// A power of two divides `base` if it divides `skew`. `home` is the address space, for a pointer that
 /// has been generic. A region of a matrix has `rows` of `width` bytes in each of its `slices`.
+///
+/// With padding in place of `unused`, Mesa would keep each in memory, and copy it by bytes.
 pub(super) fn pointer(support: &mut Support, space: Space) -> String {
     support.need(format!("ocl_ext_{space}"), |support| {
         let region = match support.has(REGION) {
@@ -40,7 +42,7 @@ pub(super) fn pointer(support: &mut Support, space: Space) -> String {
             false => String::new(),
         };
         let s = space.qualifier();
-        format!("typedef struct {{ {s}uchar *base; ulong offset, size; uint skew, name, home, is_writable, is_set;{region} }} $;")
+        format!("typedef struct {{ {s}uchar *base; ulong offset, size; uint skew, name, home, is_writable, is_set, unused;{region} }} $;")
     })
 }
 
@@ -172,7 +174,7 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
         ),
     };
     let definition = format!(
-        "P $({} q) {{ P p = {{(S uchar *)q.base, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set{}}}; return p; }}",
+        "P $({} q) {{ P p = {{(S uchar *)q.base, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set, 0{}}}; return p; }}",
         pointer(support, from),
         if support.has(REGION) {
             ", q.region"
