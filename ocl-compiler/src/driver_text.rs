@@ -31,7 +31,8 @@ pub fn locate_log(text: &str, log: &str) -> String {
                 .strip_prefix('"')
                 .and_then(|name| name.rsplit_once('"'));
             let name = quoted.map_or(current.clone(), |(name, _)| {
-                name.replace("\\\"", "\"").replace("\\\\", "\\")
+                let unquoted = |part: &str| part.replace("\\042", "\"").replace("\\\"", "\"");
+                Vec::from_iter(name.split("\\\\").map(unquoted)).join("\\")
             });
             marks.push((index + 1, number as usize, name));
         }

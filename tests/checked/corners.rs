@@ -99,7 +99,12 @@ fn a_local_argument_has_only_the_alignment_and_the_rights_that_its_parameter_sta
 /// Clang picks the forms that write 16 and 8 bytes, and only warns of the pointer.
 #[test]
 fn an_argument_that_picks_a_wider_form_than_the_pointer_has_is_tested_at_that_width() {
-    assert_faults("wrote `a[16]`", &["atom_xchg((global float *)a + 15, 1L);"]);
+    let wider = ["atom_xchg((global float *)a + 15, 1L);"];
+    // Intel's compiler refuses the conversion of that pointer.
+    match crate::rig::is_intel() {
+        true => assert_tested(&wider),
+        false => assert_faults("wrote `a[16]`", &wider),
+    }
     // NVIDIA's compiler finds these calls ambiguous, so they are not launched.
     assert_tested(&[
         "remquo(1.0f, (float4)(2), a);",

@@ -147,3 +147,7 @@ pub fn assert_launch_refused(cases: &[(&str, [i128; 3], &str)]) {
         );
     }
 }
+
+pub fn is_intel() -> bool {
+    queue().device().info().platform.starts_with("Intel")
+}

@@ -144,7 +144,7 @@ fn an_assumption_has_no_effect_for_the_proof_either() {
 fn a_loop_that_cannot_end_gets_an_effect() {
     let has_effect = |body| {
         let text = analyse(&kernel(body)).driver.text();
-        text.contains("volatile int tick")
+        text.contains("volatile int tick") && text.replace(' ', "").contains("ocl_ext_tick()==")
     };
     assert!(has_effect(
         "int j = in[0]; while (j < 0 || j > 9); a[j] = 1;"
@@ -171,8 +171,10 @@ fn a_loop_may_have_more_rounds_than_a_device_could_run() {
         let verdict = check(&contract, &arguments(16, [5, 3, 7]));
         assert!(is_tested || verdict.is_err(), "{body}");
     }
-    // It ends only where the compiler replaces the loop by its result, which NVIDIA's does not.
-    if crate::rig::queue().device().info().kind == ocl_core_ext::DeviceKind::Cpu {
+    // It ends only where the compiler replaces the loop by its result, which NVIDIA's and Intel's do not.
+    if crate::rig::queue().device().info().kind == ocl_core_ext::DeviceKind::Cpu
+        && !crate::rig::is_intel()
+    {
         assert_faults(
             "`a[",
             &["size_t i; for (i = 0; i < -n; i++); long k = i; if (k < 16) a[k] = 1;"],

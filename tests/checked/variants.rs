@@ -9,7 +9,7 @@ use ocl_core_ext::{Buffer, Kernel, Local, Program, Queue, Result, Source, Tuned,
 
 use crate::canaries::Guarded;
 use crate::generator::{self, Launch, setting};
-use crate::rig::{analyse, contract_of, queue};
+use crate::rig::{analyse, contract_of, is_intel, queue};
 
 const VARIANTS: [&str; 8] = [
     "constants",
@@ -79,10 +79,7 @@ fn run(
             call.set("scratch", Local::new(launch.lengths[3]))?;
         }
         let local = Tuned::__forced(launch.local, variant).unwrap();
-        let profile = call
-            .offset(launch.offset)
-            .profile(2, launch.global, local)?;
-        Ok(profile.variant().to_owned())
+        call.offset(launch.offset).__variant(launch.global, local)
     };
     let outcome = attempt();
     let is_intact = out.inside().is_some()
@@ -167,10 +164,9 @@ fn every_variant_gives_the_results_and_the_faults_of_the_general_entry() {
     }
     println!("on {}: {tally:?}", queue.device().name());
     // That driver gets no `restrict`.
-    let is_intel = queue.device().info().platform.starts_with("Intel");
     for word in ["restrict", "constants", "offsets"]
         .into_iter()
-        .skip(is_intel.into())
+        .skip(is_intel().into())
     {
         assert!(tally.contains_key(word), "{tally:?}");
     }
@@ -253,12 +249,12 @@ fn floats_of(text: &str, variant: &str) -> (Vec<u32>, String) {
         Guarded::new(&queue, &[0f32; 512]),
     );
     let (kernel, range) = (program.kernel("k").unwrap(), y.range());
-    let profile = args!(kernel, &mut y.whole.slice_mut(range).unwrap(), &x, 5, 1)
-        .profile(1, [250], Tuned::__forced([8], variant).unwrap())
+    let ran = args!(kernel, &mut y.whole.slice_mut(range).unwrap(), &x, 5, 1)
+        .__variant([250], Tuned::__forced([8], variant).unwrap())
         .unwrap();
     let floats = y.inside().expect("a canary has changed");
     let bits = floats.into_iter().map(f32::to_bits).collect();
-    (bits, profile.variant().into())
+    (bits, ran)
 }
 
 /// A compiler that knows both factors rounds their product, which it else fuses with the sum.

@@ -21,6 +21,31 @@ kernels!(mod k, source = "
         #pragma unroll 2
         for (i = 0; i < n && i != x; i++);
         out[x] = sum + (i < n);
+    }
+    kernel void finds(global int *out, int n) {
+        int x = get_global_id(0), i;
+        #pragma unroll 2
+        for (i = 0; i < n; i++)
+            if (i >= x) break;
+        if (i < n) out[i] = 1;
+    }
+    kernel void waits_in_turn(global int *out, int n) {
+        int s = 0;
+        for (int i = get_global_id(0); i < n; i++)
+            if (i > s && 1 != s - i) out[i] = 7;
+            else { barrier(CLK_LOCAL_MEM_FENCE); s = out[4]; }
+    }
+    kernel void waits_twice(global int *out, int n, int last) {
+        for (int round = 0; round < n; round++) {
+            int i = get_global_id(0) + round, k = 2, j = 0;
+            if (i < n) out[i] = 1;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (round == last) break;
+            if (i < n) { if (i > 0 && i != last) { k = 0; j = i; } else k = 5; }
+            if (k == 0) out[j] = 7;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            if (k == 5) out[0] = 1;
+        }
     }");
 
 fn sums(ends: &[i64], index: &[i32]) -> Result<Vec<i64>> {
@@ -54,7 +79,7 @@ fn the_first_fault_is_reported_and_ends_a_loop_that_would_not_end() {
     assert_eq!((fault.name(), fault.index()), ("x", 1234));
 }
 
-/// Intel's driver hangs in the first loop and miscounts in the second, when C calls them in small groups.
+/// Intel's driver hangs in the first loop and miscounts in the others, when C calls them in small groups.
 #[test]
 fn loops_whose_rounds_only_count_end_with_the_right_counter() -> Result<()> {
     let queue = queue();
@@ -63,5 +88,26 @@ fn loops_whose_rounds_only_count_end_with_the_right_counter() -> Result<()> {
         .args(&mut out, 5)
         .run(1, [8], [2], true)?;
     assert_eq!(out.to_vec()?[..8], [31, 31, 31, 31, 31, 30, 30, 30]);
+    let mut out = Buffer::<i32>::zeros(&queue, 30)?;
+    k::Finds::new(&queue)?
+        .args(&mut out, 30)
+        .run(1, [8], [4], true)?;
+    assert_eq!(out.to_vec()?, [[1; 8].as_slice(), &[0; 22]].concat());
+    Ok(())
+}
+
+/// PoCL would send all items the way of the first at the branch after a barrier, and so write `out[3]`.
+#[test]
+fn each_item_goes_its_own_way_between_the_barriers_of_a_loop() -> Result<()> {
+    let queue = queue();
+    let (in_turn, twice) = (k::WaitsInTurn::new(&queue)?, k::WaitsTwice::new(&queue)?);
+    for local in [2, 4] {
+        let mut out = Buffer::from_slice(&queue, &[0, 0, 0, 0, 1000])?;
+        in_turn.args(&mut out, 3).run(1, [4], [local], true)?;
+        assert_eq!(out.to_vec()?, [0, 7, 7, 0, 1000]);
+    }
+    let mut out = Buffer::<i32>::zeros(&queue, 6)?;
+    twice.args(&mut out, 3, 5).run(1, [2], [2], true)?;
+    assert_eq!(out.to_vec()?, [1, 7, 7, 0, 0, 0]);
     Ok(())
 }

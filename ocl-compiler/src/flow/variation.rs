@@ -41,11 +41,13 @@ enum Subject {
 #[derive(Default)]
 pub(crate) struct Variation {
     /// The functions in which only some items of a group may reach a barrier or its kin.
-    pub(crate) divergent: HashSet<Symbol>,
+    divergent: HashSet<Symbol>,
     /// The bodies of the loops that a failed check ends, since they could else be endless.
     pub(crate) data_loops: HashSet<StatementId>,
     /// The bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
+    /// The statements that all items which call their function reach, if one does.
+    pub(super) uniform: HashSet<StatementId>,
 }
 
 impl Variation {
@@ -83,6 +85,22 @@ impl Variation {
             }
         }
         walker.found
+    }
+
+    /// The divergent functions, and those that they call on the way to a barrier. Idle items go through these too.
+    pub(crate) fn converged(&self, program: &Program, uses: &Uses) -> HashSet<Symbol> {
+        let (mut converged, mut pending) = (HashSet::new(), Vec::from_iter(&self.divergent));
+        while let Some(&name) = pending.pop() {
+            let definitions = program.outline.definitions(name);
+            for function in definitions.filter(|_| converged.insert(name)) {
+                let used = program.typing.items[function.item.0].uses.iter();
+                let waiting = used.filter(|&&(name, is_tag)| {
+                    !is_tag && uses.is_collective(&Meaning::Function(name))
+                });
+                pending.extend(waiting.map(|used| &used.0));
+            }
+        }
+        converged
     }
 }
 
@@ -179,6 +197,10 @@ impl Walker<'_> {
 
     /// Returns the level of what it computes, for a block within an expression.
     fn statement(&mut self, id: StatementId) -> Level {
+        match self.control_from(0).max(self.exited) {
+            Level::Uniform => self.found.uniform.insert(id),
+            _ => self.found.uniform.remove(&id),
+        };
         match &self.program.tree[id].kind {
             StatementKind::If(branches, otherwise) => {
                 let mut level = Level::Uniform;

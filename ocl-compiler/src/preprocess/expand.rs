@@ -271,6 +271,11 @@ pub(crate) fn escape(text: &str) -> String {
         .replace('\n', "\\n")
 }
 
+/// A name as it stands between the quotes of `#line`, where Intel's compiler takes even `\"` for the end.
+pub(crate) fn escape_file_name(name: &str) -> String {
+    Vec::from_iter(name.split('"').map(escape)).join("\\042")
+}
+
 fn protect_operand(operator: &Token, pending: &mut Pending) {
     let mut following = pending
         .iter_mut()

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::Preprocessor;
-use super::expand::escape;
+use super::expand::escape_file_name;
 use super::library::{Header, too_large};
 use super::position::{Frame, Line, Mode, State};
 use crate::text::lexer::{self};
@@ -306,6 +306,6 @@ impl Preprocessor<'_> {
         if !body.is_empty() && !body.ends_with('\n') {
             body.push('\n');
         }
-        *body += &format!("#line {line} \"{}\"\n", escape(name));
+        *body += &format!("#line {line} \"{}\"\n", escape_file_name(name));
     }
 }

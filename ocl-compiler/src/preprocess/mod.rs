@@ -12,7 +12,7 @@ mod preprocessor;
 mod substitute;
 mod traces;
 
-pub(crate) use self::expand::escape;
+pub(crate) use self::expand::{escape, escape_file_name};
 pub(crate) use self::macros::Macros;
 pub(crate) use self::preprocessor::Preprocessor;
 pub(crate) use self::traces::{Pragma, Traces};

@@ -1,6 +1,6 @@
 //! Text in which each token stands where the user wrote it.
 
-use crate::preprocess::escape;
+use crate::preprocess::escape_file_name;
 use crate::text::{Kind, Sources, Symbols, Token};
 use crate::tree::{PragmaId, PragmaKind, Tree};
 
@@ -141,7 +141,7 @@ impl<'a> Writer<'a> {
                 (at..number).for_each(|_| self.end_line());
             }
             _ => {
-                let name = without_trigraphs(&escape(file));
+                let name = without_trigraphs(&escape_file_name(file));
                 self.directive(&format!("line {number} \"{name}\""));
                 self.line = Some((file, number));
             }

@@ -6,7 +6,7 @@ use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Branches, Stack, Uses, Variation};
+use crate::flow::{Branches, Stack, Uses, Variation, around_forks};
 use crate::parse::Function;
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -39,7 +39,8 @@ pub(crate) fn judge<'a>(
         .iter()
         .filter(|each| !each.is_checked)
         .map(|each| each.function.name.sym);
-    let mut admission = Admission::new(program, options, &program.reach_by_tokens(unchecked));
+    let unchecked = program.reach_by_tokens(unchecked);
+    let mut admission = Admission::new(program, options, &unchecked);
     let (mut prover, mut stack) = (
         Prover::new(program, testing != Testing::Unproved),
         Stack::new(program),
@@ -98,11 +99,13 @@ pub(crate) fn judge<'a>(
     let waits =
         |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
     let waiting = reached_by(&waits);
+    let levels = Variation::new(program, &uses, &waiting, &|id| doubts.contains(&id));
     let hazards = Hazards {
         all: Branches::new(program, &uses, &reached_by(&|_| true)),
         waiting: Branches::new(program, &uses, &waiting),
-        uneven_loops: Variation::new(program, &uses, &waiting, &|id| doubts.contains(&id))
-            .uneven_loops,
+        // An `unsafe` kernel may call a function with only some items, if they pass its barriers by.
+        meetings: around_forks(program, &uses, &levels, &(&waiting - &unchecked)),
+        uneven_loops: levels.uneven_loops,
     };
     // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
     // doubt of its own may have one too, in a function that is tested for the sake of another.

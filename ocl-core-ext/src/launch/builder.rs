@@ -9,7 +9,7 @@ use super::instance::Instance;
 use super::request::{
     Axes, Global, HasRank, LocalChoice, LocalOption, LocalSize, Request, Sizes, WaitList,
 };
-use super::submit::Submitted;
+use super::submit::{Shape, Submitted};
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};
 use crate::profile::Profile;
@@ -284,6 +284,22 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         self.repeat(self.sized(dims, global)?, local.choice())
     }
 
+    /// Runs the launch once, and says which variant that was. It is for this library's tests.
+    #[doc(hidden)]
+    pub fn __variant<const N: usize>(
+        &self,
+        global: [usize; N],
+        local: impl LocalSize<N>,
+    ) -> Result<String>
+    where
+        [usize; N]: HasRank<RANK>,
+    {
+        Ok(self
+            .measure(self.sized(N, global)?, local.choice())?
+            .1
+            .variant())
+    }
+
     /// As [`profile`](Self::profile), with the sizes that [`launch`](Self::launch) takes. **The kernel runs many times.**
     ///
     /// # Errors
@@ -379,20 +395,24 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         }
     }
 
+    /// Runs it once, and returns its time, its shape, and whether the tuner has yet to settle.
+    fn measure(&self, global: Global, local: LocalChoice) -> Result<(Duration, Shape, bool)> {
+        let details = Cell::default();
+        let Submitted { event, record } = self.timed(global, local, Some(&details))?;
+        let (raw, shape) = event.zip(details.get().shape).ok_or_else(|| {
+            Error::invalid(format_args!(
+                "`{}` has a global size of 0, so there is nothing to profile",
+                self.kernel.contract.name
+            ))
+        })?;
+        let time = Event::of_launch(raw, self.queue, record)?.duration()?;
+        Ok((time, shape, details.get().is_searching))
+    }
+
     fn repeat(&self, global: Global, local: LocalChoice) -> Result<Profile> {
         let name = &self.kernel.contract.name;
         self.queue.require_timing()?;
-        let time = || {
-            let details = Cell::default();
-            let Submitted { event, record } = self.timed(global, local, Some(&details))?;
-            let (raw, shape) = event.zip(details.get().shape).ok_or_else(|| {
-                Error::invalid(format_args!(
-                    "`{name}` has a global size of 0, so there is nothing to profile"
-                ))
-            })?;
-            let time = Event::of_launch(raw, self.queue, record)?.duration()?;
-            Ok::<_, Error>((time, shape, details.get().is_searching))
-        };
+        let time = || self.measure(global, local);
         let (_, mut shape, mut is_searching) = time()?;
         for _ in 0..SEARCH_RUNS {
             if is_searching {

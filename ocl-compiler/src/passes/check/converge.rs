@@ -9,6 +9,7 @@ use std::collections::{HashMap, HashSet};
 use super::instrumenter::{Instrumenter, Original, Outcome};
 use super::library::{self, SKIP, STATE};
 use crate::contract::Binary;
+use crate::passes::define::JOIN;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Initializer, Loop, LoopForm, Meaning, Prefix, Space,
@@ -207,7 +208,7 @@ impl Converger<'_, '_, '_> {
         test.push(
             self.pass
                 .draft
-                .line(&format!("if (!{vote}({STATE}, !{SKIP})) break"), at),
+                .line(&format!("if (!{vote}({STATE}, !{SKIP})) break; {JOIN}"), at),
         );
 
         let outer = self.looped.replace([end, next]);

@@ -52,7 +52,8 @@ impl Definer<'_, '_> {
             ExprKind::Call(_, ref written) => {
                 let written = written.clone();
                 self.operands(id);
-                self.builtin(id, &written).unwrap_or(id)
+                let call = self.builtin(id, &written).unwrap_or(id);
+                self.join_after(id, call)
             }
             _ => {
                 self.operands(id);

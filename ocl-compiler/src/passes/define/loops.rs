@@ -11,7 +11,7 @@ use crate::preprocess::escape;
 use crate::rounding::IS_CPU;
 use crate::text::Token;
 use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Loop, LoopForm, Meaning, Node, PragmaId, PragmaKind, Prefix,
+    Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix,
     StatementId, StatementKind,
 };
 
@@ -110,37 +110,11 @@ impl Definer<'_, '_> {
         looped
     }
 
-    /// Has all ways through a loop with a barrier meet before the next round. PoCL else sends all items the way of one.
-    fn join_rounds(&mut self, id: StatementId) {
-        let (near, StatementKind::Loop(mut looped)) =
-            (self.draft.tree[id].at, self.draft.tree[id].kind.clone())
-        else {
-            return;
-        };
-        let join = self.support.need("OCL_EXT_JOIN", |_| {
-            "#ifdef POCL_DEVICE_ADDRESS_BITS\n\
-             static inline __attribute__((always_inline)) void ocl_ext_join(void) { barrier(CLK_LOCAL_MEM_FENCE); }\n\
-             #define $ ocl_ext_join()\n#else\n#define $ (void)0\n#endif".into()
-        });
-        let join = self.draft.name(join, &near);
-        match looped.form {
-            LoopForm::Do => return,
-            LoopForm::While => {
-                looped.form = LoopForm::For(self.draft.statement("", &near, StatementKind::Empty))
-            }
-            LoopForm::For(_) => {}
-        }
-        let steps = looped.step.into_iter().chain([join]).collect();
-        looped.step = Some(self.draft.expr("", &near, ExprKind::Comma(steps)));
-        self.draft.tree[id].at = self.draft.token("for", &near);
-        self.draft.tree[id].kind = StatementKind::Loop(looped);
-    }
-
     /// Gives each round of a loop, and each `goto`, an effect that a CPU's driver cannot see through.
     ///
     /// If no round changes a loop's test, the optimiser makes a copy with no way out, and PoCL then misplaces its
     /// loops over the items of a kernel with a barrier. Intel's driver vectorises the rounds that only count, and
-    /// leaves a wrong counter unless it goes up by ones.
+    /// leaves a wrong counter unless it goes up by ones to its limit.
     pub(super) fn hide_way_out(&mut self, id: StatementId) {
         let (near, Hazards { all, waiting, .. }) = (self.draft.tree[id].at, self.hazards);
         if all.jumps.contains(&id) {
@@ -150,7 +124,8 @@ impl Definer<'_, '_> {
             let block = self.draft.block(vec![jump], &near);
             self.draft.tree[id] = self.draft.tree[block].clone();
         } else if let StatementKind::Loop(mut looped) = self.draft.tree[id].kind
-            && (all.uncounted_loops.contains(&looped.body) || all.countdowns.contains(&looped.body))
+            && (all.uncounted_loops.contains(&looped.body)
+                || all.irregular_loops.contains(&looped.body))
             && looped.test.is_none_or(|test| self.integer(test) != Some(0))
             && !self.draft.has_collective(self.uses, Code::Statement(id))
         {

@@ -4,6 +4,7 @@
 mod aliasing;
 mod arithmetic;
 mod assignments;
+mod barriers;
 mod branches;
 mod definer;
 mod expressions;
@@ -14,6 +15,7 @@ mod options;
 mod statements;
 mod volatile;
 
+pub(super) use barriers::JOIN;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;
