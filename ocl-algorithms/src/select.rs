@@ -28,7 +28,7 @@ const LARGE: usize = 4 << 20;
 /// ```
 ///
 /// Any element serves, and is copied bit for bit. A vector has its lanes, as `v.x`, an array `v[0]`, and
-/// a tuple struct `v._0`. The call waits until it knows the length, and not for the copy.
+/// a tuple struct `v._0`. The call waits, since it must know the length.
 ///
 /// # Errors
 /// `Build` if `condition` is not one valid expression, and those of [every call](crate#errors).
@@ -50,24 +50,31 @@ pub fn select<T: Element, H>(
     let mut scratch = workspace.scratch.borrow::<u64>(queue, tiles)?;
     let mut ends = scratch.elements()?;
     tiling.launch(args!(count_kept, &mut ends, x, len as u64), queue, len)?;
+    // A large allocation takes as long as the count, so it is made meanwhile if its size can be guessed.
+    let mut early = (workspace.likely_selected(condition, len))
+        .filter(|&likely| likely * size_of::<T>() >= LARGE)
+        .and_then(|likely| workspace.scratch.allocate(queue, likely + likely / 32).ok());
     if tiles > 1 {
         Scan::new(&workspace, queue)?.run(&ends, &mut ends.shared(), tiles, Kind::Inclusive)?;
     }
-    // A large allocation takes as long as the count, so it is made meanwhile if its size can be guessed.
-    let early = (workspace.likely_selected(condition, len))
-        .filter(|&likely| likely * size_of::<T>() >= LARGE)
-        .and_then(|likely| workspace.scratch.allocate(queue, likely + likely / 32).ok());
-    let total = ends.get(tiles - 1)?;
-    let count = total as usize;
+    let copy_to = |kept: &mut Buffer<T>| {
+        let room = kept.len() as u64;
+        tiling.launch(
+            args!(copy_kept, kept, room, x, len as u64, &ends),
+            queue,
+            len,
+        )
+    };
+    // The device goes on to copy before the host knows whether the guess was good.
+    early.iter_mut().try_for_each(copy_to)?;
+    let count = ends.get(tiles - 1)? as usize;
     workspace.note_selected(condition, len, count);
 
-    let mut kept = match early.filter(|room| (count..=count + count / 8).contains(&room.len())) {
-        Some(room) => room.sub_buffer(..count)?,
-        None => workspace.scratch.allocate(queue, count)?,
-    };
-    let call = args!(copy_kept, &mut kept, total, x, len as u64, &ends);
-    tiling.launch(call, queue, len)?;
-    Ok(kept)
+    if let Some(room) = early.filter(|room| (count..=count + count / 8).contains(&room.len())) {
+        return room.sub_buffer(..count);
+    }
+    let mut kept = workspace.scratch.allocate(queue, count)?;
+    copy_to(&mut kept).map(|()| kept)
 }
 
 fn source<T: Element>(device: &DeviceInfo, tiling: Tiling, condition: &str) -> Source {

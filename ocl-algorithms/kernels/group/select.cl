@@ -27,9 +27,9 @@ kernel void count_kept(global ulong *counts, global const void *x, ulong n) {
         counts[get_group_id(0)] = square[SQUARE - 1];
 }
 
-// `ends[g]` is how many are kept of the tiles up to and including `g`, and `total` of all.
+// `ends[g]` is how many are kept of the tiles up to and including `g`. `kept` has `room` for so many, and the rest are left out.
 ONE_GROUP_A_TILE
-kernel void copy_kept(global void *kept, ulong total, global const void *x, ulong n, global const ulong *ends) {
+kernel void copy_kept(global void *kept, ulong room, global const void *x, ulong n, global const ulong *ends) {
     // Only places go through local memory, so an element can have any size.
     local uint flags[GROUP + GROUP / ITEMS], square[SQUARE];
     local ushort sources[TILE];
@@ -64,7 +64,7 @@ kernel void copy_kept(global void *kept, ulong total, global const void *x, ulon
             }
             UNROLL for (uint k = 0; k < BATCH; k++) {
                 size_t at = first + (i + k * GROUP);
-                if (i + k * GROUP < count && at < total)
+                if (i + k * GROUP < count && at < room)
                     ((global WORD *)kept)[at * WORDS + word] = words[k];
             }
         }
