@@ -60,6 +60,7 @@ impl Assembler<'_> {
             // Printed text has none of the user's macros, and one of the same name may be a shield.
             copies.prelude.clear();
             copies.undefine.clear();
+            text.has_fragile_kernel = rewritten.has_fragile_kernel;
             self.fold(&mut rewritten);
             self.body(&rewritten, &mut text);
             guards = self.entries(rewritten);

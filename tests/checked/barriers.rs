@@ -11,7 +11,11 @@ fn waiting(body: &str) -> String {
 
 #[test]
 fn each_item_computes_what_it_would_on_its_own() {
-    let cases: [(&[i32], _); 12] = [
+    let cases: [(&[i32], _); 13] = [
+        (
+            &[11, 10, 3, 100, 100, 11],
+            "int k = 0; switch (x) { case 0: case 5 ... 6: k++; WAIT; case 1: k += 10; break; default: WAIT; k = 100; break; case 2: k = 3; } a[x] = k;",
+        ),
         (
             &[3, 6, 3, 6],
             "int i = 0, k = 0; while (i++ < m) { WAIT; if (x & 1) k += 2; else k++; } a[x] = k;",
@@ -209,5 +213,49 @@ fn cases_that_cover_all_values_may_come_before_a_barrier() {
         if (3 == k) a[3] = m; else if (k == 1) a[1] = in[x & 1]; else if (k == 0) a[0] = 5; else if (k == 2) a[2] = n; WAIT;",
     ] {
         assert_gives(&[(&[5, -1000, 5, 3, 1], &waiting(&format!("{body} a[4] = 1;")))]);
+    }
+}
+
+/// On PoCL these go through every barrier, since it would else send all items the way of one.
+#[test]
+fn each_item_goes_its_own_way_near_a_branch_that_decides_the_next_barrier() {
+    let cases: [(&[i32], _); 4] = [
+        (
+            &[5, 5, 5, 0],
+            "for (int i = 0; i < n; i++) { if (x < m && !y) a[x]++; if (i == u) return; } WAIT;",
+        ),
+        (
+            &[1, 1, 1, 0],
+            "switch (n) { case 1: if (x < 2) a[x] = 2; break; case 2: WAIT; default: if (x < m) a[x] = 1; } WAIT;",
+        ),
+        (
+            &[41, 1, 1, 0],
+            "for (int i = 0; i < n; i++) if (i == 1) { if (x < m && !y) a[x]++; } else { WAIT; if (!x && !y) a[0] += 10; }",
+        ),
+        (
+            &[0, 1, 2, 3],
+            "int s = x; WAIT; switch (m & 3) { case 2: s++; case 1: for (int j = 0; j < x; j++) s += in[x] & 7; break; case 0: WAIT; } a[x] = s;",
+        ),
+    ];
+    for (expected, body) in cases {
+        assert_gives(&[(expected, &waiting(body))]);
+    }
+}
+
+/// PoCL 3 would merge the barriers on the ways into the head of these loops, or on those out of it.
+#[test]
+fn each_item_goes_its_own_way_at_the_ends_of_a_round() {
+    let cases: [(&[i32], _); 2] = [
+        (
+            &[0, 6, 33, 18],
+            "int s = 0, i = m; while (i-- > 0) { WAIT; for (int j = 0; j < x; j++) if (!y) a[x] += 2; WAIT; if (x == 2) s += in[x] & 7; } WAIT; if (!y) a[x] += s;",
+        ),
+        (
+            &[5, 5, 5, 0, 0, 5],
+            "int r = 0, s = 0; do { WAIT; int i = n; while (i-- > 0) { WAIT; if (x < m) s++; else s += in[x] & 7; } if (m & 1) break; } while (++r < m); a[x] = s;",
+        ),
+    ];
+    for (expected, body) in cases {
+        assert_gives(&[(expected, &waiting(body))]);
     }
 }

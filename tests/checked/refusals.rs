@@ -28,7 +28,7 @@ fn a_barrier_that_cannot_be_made_to_wait_for_all() {
         "only some items",
         &[
             "int wait(void) { barrier(CLK_LOCAL_MEM_FENCE); return 1; } § x && wait();",
-            "switch (x) { case 0: barrier(CLK_LOCAL_MEM_FENCE); }",
+            "switch (x) { case 0: if (n) { case 1: barrier(CLK_LOCAL_MEM_FENCE); } }",
             "again: barrier(CLK_LOCAL_MEM_FENCE); if (x-- > 0) goto again;",
         ],
     );

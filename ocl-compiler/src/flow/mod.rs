@@ -7,7 +7,6 @@
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
-//! | `forks` | the branches that decide which barrier is next |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
 //! | `stack` | how much private memory an item needs |
@@ -19,7 +18,6 @@
 mod branches;
 mod coverage;
 mod folding;
-mod forks;
 mod formats;
 mod jumps;
 mod knowledge;
@@ -36,7 +34,6 @@ mod variation;
 pub(crate) use branches::Branches;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
-pub(crate) use forks::around_forks;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};

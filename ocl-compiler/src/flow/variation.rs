@@ -11,8 +11,8 @@ use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
-    Body, Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId, ItemKind, Loop,
-    LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
+    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, ImageFunction, ItemId,
+    ItemKind, Loop, LoopForm, Meaning, Space, StatementId, StatementKind, Storage,
 };
 
 /// After so many walks over the program, every value counts as data.
@@ -41,13 +41,13 @@ enum Subject {
 #[derive(Default)]
 pub(crate) struct Variation {
     /// The functions in which only some items of a group may reach a barrier or its kin.
-    divergent: HashSet<Symbol>,
+    pub(crate) divergent: HashSet<Symbol>,
     /// The bodies of the loops that a failed check ends, since they could else be endless.
     pub(crate) data_loops: HashSet<StatementId>,
     /// The bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// The statements that all items which call their function reach, if one does.
-    pub(super) uniform: HashSet<StatementId>,
+    /// Whether every branch but a loop's own test was taken to part the items, unless it is constant.
+    pub(crate) distrusts_branches: bool,
 }
 
 impl Variation {
@@ -56,8 +56,13 @@ impl Variation {
         uses: &Uses,
         items: &BTreeSet<ItemId>,
         is_tested: &dyn Fn(ExprId) -> bool,
+        distrusts_branches: bool,
     ) -> Self {
-        let (levels, depths, controls, found) = Default::default();
+        let (levels, depths, controls) = Default::default();
+        let found = Self {
+            distrusts_branches,
+            ..Self::default()
+        };
         let (floor, exited) = Default::default();
         let mut walker = Walker {
             program,
@@ -85,22 +90,6 @@ impl Variation {
             }
         }
         walker.found
-    }
-
-    /// The divergent functions, and those that they call on the way to a barrier. Idle items go through these too.
-    pub(crate) fn converged(&self, program: &Program, uses: &Uses) -> HashSet<Symbol> {
-        let (mut converged, mut pending) = (HashSet::new(), Vec::from_iter(&self.divergent));
-        while let Some(&name) = pending.pop() {
-            let definitions = program.outline.definitions(name);
-            for function in definitions.filter(|_| converged.insert(name)) {
-                let used = program.typing.items[function.item.0].uses.iter();
-                let waiting = used.filter(|&&(name, is_tag)| {
-                    !is_tag && uses.is_collective(&Meaning::Function(name))
-                });
-                pending.extend(waiting.map(|used| &used.0));
-            }
-        }
-        converged
     }
 }
 
@@ -174,6 +163,14 @@ impl Walker<'_> {
         result
     }
 
+    /// The level of a branch on `test`, whose own level is given.
+    fn of_branch(&self, test: ExprId, level: Level) -> Level {
+        match self.found.distrusts_branches && self.program.typing[test].constant == Constant::No {
+            true => level.max(Level::Item),
+            false => level,
+        }
+    }
+
     fn children(&mut self, code: Code) -> Level {
         let (children, floor) = (self.program.tree.children(code), self.floor);
         children
@@ -197,15 +194,12 @@ impl Walker<'_> {
 
     /// Returns the level of what it computes, for a block within an expression.
     fn statement(&mut self, id: StatementId) -> Level {
-        match self.control_from(0).max(self.exited) {
-            Level::Uniform => self.found.uniform.insert(id),
-            _ => self.found.uniform.remove(&id),
-        };
         match &self.program.tree[id].kind {
             StatementKind::If(branches, otherwise) => {
                 let mut level = Level::Uniform;
                 for branch in branches {
-                    level = level.max(self.under(level, None, |walker| walker.value(branch.test)));
+                    let test = self.under(level, None, |walker| walker.value(branch.test));
+                    level = self.of_branch(branch.test, level.max(test));
                     self.under(level, None, |walker| walker.statement(branch.body));
                 }
                 if let Some(body) = *otherwise {
@@ -215,6 +209,7 @@ impl Walker<'_> {
             StatementKind::Loop(looped) => self.looped(looped),
             &StatementKind::Switch(value, body) => {
                 let level = self.value(value).max(self.level(Subject::Rounds(body)));
+                let level = self.of_branch(value, level);
                 self.under(level, Some((body, false)), |walker| walker.statement(body));
             }
             kind @ (StatementKind::Break | StatementKind::Continue) => {
@@ -296,22 +291,24 @@ impl Walker<'_> {
             (&ExprKind::AddressOf(place), _) => self.address(place),
             (ExprKind::Binary(..), _) => {
                 let (first, links) = tree.chain(id);
-                links.iter().fold(self.value(first), |left, link| {
-                    let control = if matches!(link.op, Binary::And | Binary::Or) {
-                        left
-                    } else {
-                        Level::Uniform
+                let (mut level, mut left) = (self.value(first), first);
+                for link in links {
+                    let control = match link.op {
+                        Binary::And | Binary::Or => self.of_branch(left, level),
+                        _ => Level::Uniform,
                     };
-                    left.max(self.under(control, None, |walker| walker.value(link.right)))
-                })
+                    let right = self.under(control, None, |walker| walker.value(link.right));
+                    (level, left) = (level.max(right), link.id);
+                }
+                level
             }
             (&ExprKind::Select(test, yes, no), _) => {
-                let test = self.value(test);
-                self.under(test, None, |walker| {
+                let level = self.value(test);
+                self.under(self.of_branch(test, level), None, |walker| {
                     yes.into_iter()
                         .chain([no])
                         .map(|arm| walker.value(arm))
-                        .fold(test, Level::max)
+                        .fold(level, Level::max)
                 })
             }
             (&(ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. }), _) => {

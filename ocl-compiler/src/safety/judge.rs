@@ -6,13 +6,17 @@ use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Branches, Stack, Uses, Variation, around_forks};
+use crate::flow::{Branches, Stack, Uses, Variation};
 use crate::parse::Function;
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::text::Problems;
 use crate::tree::{ItemId, Meaning};
 use crate::{Kernel, Refusal, Testing};
+
+/// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next. Even
+/// if all items take that branch alike, they there go through every barrier, as those of a divergent function do.
+const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
 /// A kernel that the driver is to build.
 pub(crate) struct Bound<'a> {
@@ -39,8 +43,7 @@ pub(crate) fn judge<'a>(
         .iter()
         .filter(|each| !each.is_checked)
         .map(|each| each.function.name.sym);
-    let unchecked = program.reach_by_tokens(unchecked);
-    let mut admission = Admission::new(program, options, &unchecked);
+    let mut admission = Admission::new(program, options, &program.reach_by_tokens(unchecked));
     let (mut prover, mut stack) = (
         Prover::new(program, testing != Testing::Unproved),
         Stack::new(program),
@@ -80,40 +83,45 @@ pub(crate) fn judge<'a>(
             each.forget_proof();
         }
     }
-    let reached_by = |wanted: &dyn Fn(&Candidate<'_>) -> bool| -> BTreeSet<ItemId> {
-        candidates
-            .iter()
-            .filter(|each| wanted(each))
-            .flat_map(|each| &each.reached)
-            .copied()
-            .collect()
-    };
-    let uses = Uses::new(program, &reached_by(&|_| true));
+    let uses = Uses::new(program, &reached_by(&candidates, &|_| true));
     let doubts = doubts(program, &candidates);
-    let variation = Variation::new(
-        program,
-        &uses,
-        &reached_by(&|each| each.needs_copy()),
-        &|id| doubts.contains(&id),
-    );
+    let vary = |items: &BTreeSet<ItemId>, distrusts_branches| {
+        Variation::new(
+            program,
+            &uses,
+            items,
+            &|id| doubts.contains(&id),
+            distrusts_branches,
+        )
+    };
     let waits =
         |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
-    let waiting = reached_by(&waits);
-    let levels = Variation::new(program, &uses, &waiting, &|id| doubts.contains(&id));
+    let waiting = reached_by(&candidates, &waits);
+    let forking = vary(&waiting, true).divergent;
+    let forking = forking
+        .iter()
+        .flat_map(|&name| program.outline.definitions(name));
+    let forking: BTreeSet<ItemId> = forking.map(|function| function.item).collect();
+    let distrusts_branches = !forking.is_empty() && inquiry.ask(MISCOMPILES_FORKS, false);
+    for each in candidates.iter_mut().filter(|_| distrusts_branches) {
+        each.proof.is_uniform &= each.reached.is_disjoint(&forking);
+    }
+    let copied = reached_by(&candidates, &|each| each.needs_copy());
+    let variation = vary(&copied, distrusts_branches);
     let hazards = Hazards {
-        all: Branches::new(program, &uses, &reached_by(&|_| true)),
+        all: Branches::new(program, &uses, &reached_by(&candidates, &|_| true)),
         waiting: Branches::new(program, &uses, &waiting),
-        // An `unsafe` kernel may call a function with only some items, if they pass its barriers by.
-        meetings: around_forks(program, &uses, &levels, &(&waiting - &unchecked)),
-        uneven_loops: levels.uneven_loops,
+        uneven_loops: vary(&waiting, false).uneven_loops,
     };
     // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
     // doubt of its own may have one too, in a function that is tested for the sake of another.
     for each in &mut candidates {
         if each.proof.doubts.is_some() && each.ends_loops(program, &variation) {
+            let is_uniform = each.proof.is_uniform;
             each.proof = prover
                 .prove(each.contract, each.function.name, &variation.data_loops)
                 .unwrap_or_default();
+            each.proof.is_uniform &= is_uniform;
         }
     }
     let (rewritten, outcomes) = rewrite(
@@ -161,6 +169,15 @@ pub(crate) fn judge<'a>(
         refusals,
         rewritten,
     }
+}
+
+/// The items that some of the kernels reach.
+fn reached_by(
+    kernels: &[Candidate<'_>],
+    is_wanted: &dyn Fn(&Candidate<'_>) -> bool,
+) -> BTreeSet<ItemId> {
+    let wanted = kernels.iter().filter(|each| is_wanted(each));
+    wanted.flat_map(|each| &each.reached).copied().collect()
 }
 
 fn refuse(program: &Program, name: &str, rejection: Rejection, problems: &mut Problems) -> Refusal {

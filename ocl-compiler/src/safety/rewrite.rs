@@ -99,6 +99,8 @@ pub(crate) struct Rewritten<'a> {
     pub(crate) copies_support: Support,
     /// The kernels in which a fault ends a loop.
     pub(crate) ending_loops: BTreeSet<ItemId>,
+    /// Whether some kernel has a copy because the driver cannot compile it as it is.
+    pub(crate) has_fragile_kernel: bool,
 }
 
 /// For one kernel: its tests if it has a copy, or why it cannot have the one that it needs.
@@ -122,6 +124,7 @@ pub(super) fn rewrite<'a>(
             .enumerate()
             .filter(|(_, each)| each.needs_copy())
     };
+    let has_fragile_kernel = variation.distrusts_branches;
     let ending_loops = (kernels.iter())
         .filter(|each| each.ends_loops(program, &variation))
         .map(|each| each.function.item)
@@ -203,6 +206,7 @@ pub(super) fn rewrite<'a>(
             copies,
             copies_support,
             ending_loops,
+            has_fragile_kernel,
         },
         outcomes,
     )

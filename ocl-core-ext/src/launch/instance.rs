@@ -116,11 +116,8 @@ impl Instance {
         let name = self.built.origin.source.name();
         match (&self.built.unit, self.table) {
             (Some(unit), _) => Job::new(name, &unit.driver),
-            (None, table) => Job {
-                name,
-                text: table.map_or([""; 3], |table| table.text),
-                options: table.map_or("", |table| table.options),
-            },
+            (None, Some(table)) => Job::of_pieces(name, table.text, table.options),
+            (None, None) => Job::of_pieces(name, [""; 3], ""),
         }
     }
 

@@ -127,11 +127,7 @@ impl ProgramTable {
             input.settings.answers = surprises;
             return Built::read(queue, source, input, false, None);
         }
-        let job = Job {
-            name: source.name(),
-            text: self.text,
-            options: self.options,
-        };
+        let job = Job::of_pieces(source.name(), self.text, self.options);
         let settings = self.input().settings;
         let has_one_kernel = self.contracts().len() == 1 && settings.only.is_none();
         let compiled = job.compile(queue, None, has_one_kernel).map_err(|error| {

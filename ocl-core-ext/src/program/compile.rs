@@ -19,6 +19,8 @@ pub(crate) struct Job<'a> {
     /// The pieces of its text.
     pub text: [&'a str; 3],
     pub options: &'a str,
+    /// Whether the driver must not be asked for the binary, for which it would compile every kernel.
+    pub has_fragile_kernel: bool,
 }
 
 /// A program that is built for one device.
@@ -39,9 +41,21 @@ pub(crate) struct Stored<'a> {
 impl<'a> Job<'a> {
     pub fn new(name: &'a str, text: &'a DriverText) -> Self {
         Self {
+            has_fragile_kernel: text.has_fragile_kernel,
+            ..Self::of_pieces(
+                name,
+                [&text.prelude, &text.body, &text.appendix],
+                &text.options,
+            )
+        }
+    }
+
+    pub fn of_pieces(name: &'a str, text: [&'a str; 3], options: &'a str) -> Self {
+        Self {
             name,
-            text: [&text.prelude, &text.body, &text.appendix],
-            options: &text.options,
+            text,
+            options,
+            has_fragile_kernel: false,
         }
     }
 
@@ -74,7 +88,7 @@ impl<'a> Job<'a> {
         let key = self.key("program", queue.device().info());
         let mut _from = "memory";
         let compiled = programs.get((queue.device().id(), key), || {
-            let cache = Cache::open();
+            let cache = Cache::open().filter(|_| !self.has_fragile_kernel);
             let mut was_built_before = false;
             let from_disk = |sections: &[&[u8]]| {
                 was_built_before = true;
@@ -139,8 +153,11 @@ impl<'a> Job<'a> {
         Ok((raw, log))
     }
 
-    /// The driver's binary of the program that it has become.
+    /// The driver's binary of the program that it has become, or no bytes if it is to be built from its text.
     pub fn binary(&self, compiled: &Compiled, queue: &Queue) -> Result<Vec<u8>> {
+        if self.has_fragile_kernel {
+            return Ok(Vec::new());
+        }
         let device = queue.device();
         if device.info().quirks.has(Quirk::BinarySkipsInitializers)
             && compiled.raw.has_variables(device.id())
@@ -167,7 +184,7 @@ impl<'a> Job<'a> {
     }
 
     fn load(&self, queue: &Queue, key: Digest, stored: Stored<'_>) -> Option<Compiled> {
-        if stored.key != key {
+        if stored.key != key || stored.binary.is_empty() {
             return None;
         }
         let device = queue.device().id();
@@ -190,11 +207,7 @@ mod tests {
 
     #[test]
     fn another_extension_gives_another_key() {
-        let job = Job {
-            name: "",
-            text: ["", "kernel void k() {}", ""],
-            options: "",
-        };
+        let job = Job::of_pieces("", ["", "kernel void k() {}", ""], "");
         let mut info = Device::best().unwrap().info().clone();
         let before = job.key("program", &info);
         assert_eq!(job.key("program", &info), before);

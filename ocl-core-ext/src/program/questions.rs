@@ -33,11 +33,7 @@ pub(super) fn surprises(
         return Ok(Vec::new());
     }
     let text = probe_source(questions);
-    let job = Job {
-        name: "the test of the device's macros",
-        text: [&text, "", ""],
-        options,
-    };
+    let job = Job::of_pieces("the test of the device's macros", [&text, "", ""], options);
     let key = job.key("answers", queue.device().info());
     let answers = queue.cache::<Memo<Digest, Vec<u8>>>().get(key, || {
         let cache = Cache::open();

@@ -13,7 +13,7 @@ use crate::passes::define::JOIN;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Initializer, Loop, LoopForm, Meaning, Prefix, Space,
-    StatementId, StatementKind, Storage, Ty,
+    StatementId, StatementKind, Storage, Tree, Ty,
 };
 
 /// The place of an item that has returned, or was idle at the call.
@@ -28,7 +28,7 @@ impl Instrumenter<'_, '_> {
         let mut converger = Converger {
             pass: self,
             places: RETURNED,
-            looped: None,
+            exits: [None; 2],
             labels: HashMap::new(),
             has_result,
         };
@@ -58,19 +58,32 @@ struct Converger<'i, 'a, 'p> {
     pass: &'i mut Instrumenter<'a, 'p>,
     /// How many places there are where an idle item starts again.
     places: usize,
-    /// Those after the loop at hand, and before its next round.
-    looped: Option<[usize; 2]>,
+    /// Those that `break` and `continue` lead to.
+    exits: [Option<usize>; 2],
     /// Those of the labels that lie ahead, in the blocks that are open.
     labels: HashMap<Symbol, usize>,
     has_result: bool,
 }
 
-fn refusal(at: &Token, what: &str) -> Problem {
-    Problem::at(at, format!("only some items of a group may reach a barrier here, and {what} keeps it from being made safe"))
-        .note("guard the work and not the barrier: `if (i < n) { … } barrier(…);`")
-}
-
 impl Converger<'_, '_, '_> {
+    fn refusal(&self, at: &Token, what: &str) -> Problem {
+        let (why, advice) = match self.pass.checks.variation.distrusts_branches {
+            true => (
+                "PoCL miscompiles a function in which a barrier lies under a branch",
+                "use an `if` or a `for` for that branch",
+            ),
+            false => (
+                "only some items of a group may reach a barrier here",
+                "guard the work and not the barrier: `if (i < n) { … } barrier(…);`",
+            ),
+        };
+        Problem::at(
+            at,
+            format!("{why}, and {what} keeps it from being made safe"),
+        )
+        .note(advice)
+    }
+
     fn place(&mut self) -> usize {
         self.places += 1;
         self.places
@@ -173,7 +186,10 @@ impl Converger<'_, '_, '_> {
                 all.push(self.looped(looped, &at)?);
                 return Ok(());
             }
-            StatementKind::Switch(..) => return Err(refusal(&at, "this `switch`")),
+            StatementKind::Switch(value, body) => {
+                all.push(self.switch(value, body, &at)?);
+                return Ok(());
+            }
             _ => {}
         }
         all.push(id);
@@ -211,12 +227,12 @@ impl Converger<'_, '_, '_> {
                 .line(&format!("if (!{vote}({STATE}, !{SKIP})) break; {JOIN}"), at),
         );
 
-        let outer = self.looped.replace([end, next]);
+        let outer = std::mem::replace(&mut self.exits, [Some(end), Some(next)]);
         let mut round = self.statements(&[looped.body])?;
         round.push(self.wake(next, at));
         let step = looped.step.map(|step| self.pass.draft.evaluate(step, at));
         round.extend(self.statements(step.as_slice())?);
-        self.looped = outer;
+        self.exits = outer;
 
         let round = if looped.form == LoopForm::Do {
             [round, test]
@@ -242,6 +258,41 @@ impl Converger<'_, '_, '_> {
         Ok(self.pass.draft.block(outside, at))
     }
 
+    /// A `switch` becomes a jump to one of its cases, each of which gets a label.
+    fn switch(&mut self, value: ExprId, body: StatementId, at: &Token) -> Outcome<StatementId> {
+        let (end, mut all) = (self.place(), self.hoisted(value)?);
+        self.refuse_jumps(value)?;
+        let draft = &mut *self.pass.draft;
+        let statements = match &draft.tree[body].kind {
+            StatementKind::Block(statements, _) => statements.clone(),
+            _ => vec![body],
+        };
+        let mut jumps = Vec::new();
+        for &id in &statements {
+            let label = draft.token(&format!("ocl_ext_case{}", id.0), at);
+            if let StatementKind::Prefixed(prefixes, _) = &mut draft.tree[id].kind {
+                let cases = Vec::from_iter(prefixes.extract_if(.., |own| is_case(own)));
+                prefixes.push(Prefix::Label(label));
+                let jump = draft.statement("goto", at, StatementKind::Goto(label));
+                jumps.push(draft.statement("", at, StatementKind::Prefixed(cases, jump)));
+            }
+        }
+        if let Some(&inner) = statements.iter().find(|&&id| has_case(&draft.tree, id)) {
+            let at = draft.tree[inner].at;
+            return Err(self.refusal(&at, "a `case` within this statement"));
+        }
+        let jumps = draft.block(jumps, at);
+        let first = [
+            draft.statement("switch", at, StatementKind::Switch(value, jumps)),
+            draft.statement("break", at, StatementKind::Break),
+        ];
+        let outer = self.exits[0].replace(end);
+        all.extend(self.statements(&[&first, &statements[..]].concat())?);
+        self.exits[0] = outer;
+        all.push(self.wake(end, at));
+        Ok(self.pass.draft.block(all, at))
+    }
+
     /// Statements without a barrier, for working items. A jump out of them makes the item idle instead.
     fn run(&mut self, mut statements: Vec<StatementId>) -> Outcome<Option<StatementId>> {
         let Some(near) = statements
@@ -262,12 +313,8 @@ impl Converger<'_, '_, '_> {
                 match &self.pass.draft.tree[id].kind {
                     StatementKind::Loop(_) => is_caught = [true; 2],
                     StatementKind::Switch(..) => is_caught[0] = true,
-                    StatementKind::Break if !is_caught[0] => {
-                        jumps.push((id, self.looped.map(|places| places[0])))
-                    }
-                    StatementKind::Continue if !is_caught[1] => {
-                        jumps.push((id, self.looped.map(|places| places[1])))
-                    }
+                    StatementKind::Break if !is_caught[0] => jumps.push((id, self.exits[0])),
+                    StatementKind::Continue if !is_caught[1] => jumps.push((id, self.exits[1])),
                     StatementKind::Return(_) => jumps.push((id, Some(RETURNED))),
                     StatementKind::Goto(label) => {
                         jumps.push((id, self.labels.get(&label.sym).copied()))
@@ -306,7 +353,9 @@ impl Converger<'_, '_, '_> {
                 StatementKind::Return(Some(value)) => vec![draft.evaluate(value, at)],
                 _ => Vec::new(),
             };
-            let place = place.ok_or_else(|| refusal(at, "this jump"))?;
+            let Some(place) = place else {
+                return Err(self.refusal(at, "this jump"));
+            };
             leave.push(draft.line(&format!("{SKIP} = {place}; goto {end}"), at));
             let leave = draft.block(leave, at);
             (draft.tree[id], is_left) = (draft.tree[leave].clone(), true);
@@ -332,7 +381,7 @@ impl Converger<'_, '_, '_> {
             _ => None,
         });
         jump.map_or(Ok(()), |id| {
-            Err(refusal(&tree[id].at, "this jump within an expression"))
+            Err(self.refusal(&tree[id].at, "this jump within an expression"))
         })
     }
 
@@ -429,7 +478,7 @@ impl Converger<'_, '_, '_> {
                 match child {
                     Code::Expr(child) if position < certain => pending.push(child),
                     _ if self.has_collective(child) => {
-                        return Err(refusal(&self.pass.draft.tree[id].at, "this operator"));
+                        return Err(self.refusal(&self.pass.draft.tree[id].at, "this operator"));
                     }
                     _ => {}
                 }
@@ -477,4 +526,18 @@ fn labels_of(statement: &StatementKind) -> Vec<Symbol> {
         _ => None,
     });
     labels.collect()
+}
+
+fn is_case(prefix: &Prefix) -> bool {
+    matches!(prefix, Prefix::Case(..) | Prefix::Default(_))
+}
+
+/// Whether a statement has a case of a `switch` around it.
+fn has_case(tree: &Tree, id: StatementId) -> bool {
+    match &tree[id].kind {
+        StatementKind::Switch(..) => false,
+        StatementKind::Prefixed(prefixes, _) if prefixes.iter().any(is_case) => true,
+        _ => (tree.children(Code::Statement(id)).into_iter())
+            .any(|child| matches!(child, Code::Statement(inner) if has_case(tree, inner))),
+    }
 }

@@ -51,7 +51,25 @@ impl<'p> Checks<'p> {
         watches_regions: bool,
         has_barriers: bool,
     ) -> Self {
-        let converged = variation.converged(program, &uses);
+        let (mut converged, mut pending) = (
+            HashSet::new(),
+            Vec::from_iter(variation.divergent.iter().copied()),
+        );
+        while let Some(name) = pending.pop() {
+            for function in program
+                .outline
+                .definitions(name)
+                .filter(|_| converged.insert(name))
+            {
+                let used = program.typing.items[function.item.0].uses.iter();
+                pending.extend(
+                    used.filter(|&&(name, is_tag)| {
+                        !is_tag && uses.is_collective(&Meaning::Function(name))
+                    })
+                    .map(|used| used.0),
+                );
+            }
+        }
         let mut support = Support::default();
         if watches_regions {
             library::watch_regions(&mut support);

@@ -2,14 +2,13 @@
 //!
 //! From each barrier that a group may miss, PoCL walks back to what it takes for the branch that decides this, and adds a
 //! barrier after that. It also stops at any block that holds just a barrier and a branch. If the items differ at that
-//! branch, all then go the way of the first. So no barrier stands alone, and each true fork has barriers on all sides,
+//! branch, all then go the way of the first. So no barrier stands alone, and the test of each loop has barriers on all sides,
 //! through which the optimiser cannot merge it with another branch. PoCL drops those with nothing between them.
 
+use super::branches::IS_POCL_3;
 use super::definer::Definer;
 use crate::text::Token;
-use crate::tree::{
-    ExprId, ExprKind, LoopForm, Meaning, Node, Prefix, StatementId, StatementKind, Ty,
-};
+use crate::tree::{ExprId, ExprKind, LoopForm, Meaning, Node, StatementId, StatementKind, Ty};
 
 /// The macro for those barriers, which a program has if it has any of its own.
 pub(crate) const JOIN: &str = "OCL_EXT_JOIN";
@@ -22,6 +21,14 @@ impl Definer<'_, '_> {
              #define $ ocl_ext_join()\n#else\n#define $ (void)0\n#endif".into()
         });
         self.draft.name(join, near)
+    }
+
+    /// What keeps PoCL 3's optimiser from merging the barriers on two ways into a loop's head, or on the two out of it.
+    fn unmergeable(&mut self, near: &Token) -> ExprId {
+        let name = self.support.need("OCL_EXT_UNMERGEABLE", |_| {
+            format!("#if {IS_POCL_3}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
+        });
+        self.draft.name(name, near)
     }
 
     fn join_statement(&mut self, near: &Token) -> StatementId {
@@ -45,13 +52,20 @@ impl Definer<'_, '_> {
         self.draft.after(setup, result, &near)
     }
 
-    /// Has all ways through a loop with a barrier meet before the next round.
-    pub(super) fn join_rounds(&mut self, id: StatementId) {
+    /// Has all ways meet before and after each round of a loop with a barrier, and around `whole`, which is it with its prefixes.
+    pub(super) fn join_rounds(&mut self, whole: StatementId, id: StatementId) {
         let (near, StatementKind::Loop(mut looped)) =
             (self.draft.tree[id].at, self.draft.tree[id].kind.clone())
         else {
             return;
         };
+        let [before, first, after] = [(); 3].map(|()| self.join_statement(&near));
+        let moved = self.draft.tree[whole].clone().add_to(&mut self.draft.tree);
+        let apart = self.unmergeable(&near);
+        let apart = self.draft.evaluate(apart, &near);
+        let around = self.draft.block(vec![before, moved, apart, after], &near);
+        self.draft.tree[whole] = self.draft.tree[around].clone();
+        looped.body = self.draft.block(vec![first, looped.body], &near);
         let join = self.join(&near);
         if looped.form == LoopForm::Do {
             let both = [join].into_iter().chain(looped.test).collect();
@@ -61,47 +75,13 @@ impl Definer<'_, '_> {
                 looped.form = LoopForm::For(self.draft.statement("", &near, StatementKind::Empty));
                 self.draft.tree[id].at = self.draft.token("for", &near);
             }
-            let steps = looped.step.into_iter().chain([join]).collect();
+            let steps = looped
+                .step
+                .into_iter()
+                .chain([join, self.unmergeable(&near)])
+                .collect();
             looped.step = Some(self.draft.expr("", &near, ExprKind::Comma(steps)));
         }
         self.draft.tree[id].kind = StatementKind::Loop(looped);
-    }
-
-    /// Has all items meet before a statement, if they must. `earlier` are those before it, if it is in a block.
-    pub(super) fn meet_before(&mut self, id: StatementId, earlier: Option<&mut Vec<StatementId>>) {
-        if !self.hazards.meetings.contains(&id) {
-            return;
-        }
-        let mut own = self.draft.tree[id].clone();
-        let (near, mut labels) = (own.at, Vec::new());
-        let join = self.join_statement(&near);
-        if let StatementKind::Prefixed(prefixes, _) = &mut own.kind {
-            let is_label = |own: &Prefix| {
-                matches!(
-                    own,
-                    Prefix::Case(..) | Prefix::Default(_) | Prefix::Label(_)
-                )
-            };
-            let count = prefixes
-                .iter()
-                .rposition(is_label)
-                .map_or(0, |last| last + 1);
-            labels.extend(prefixes.drain(..count));
-        }
-        match (&own.kind, earlier) {
-            (StatementKind::Block(..), _) => self.draft.prepend(id, vec![join]),
-            (_, Some(earlier)) if labels.is_empty() => {
-                let advice = earlier
-                    .iter()
-                    .rev()
-                    .take_while(|&&id| self.draft.is_pragma(id, true));
-                earlier.insert(earlier.len() - advice.count(), join);
-            }
-            _ => {
-                let both = vec![join, own.add_to(&mut self.draft.tree)];
-                let block = self.draft.block(both, &near);
-                self.draft.tree[id].kind = StatementKind::Prefixed(labels, block);
-            }
-        }
     }
 }

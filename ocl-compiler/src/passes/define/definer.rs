@@ -15,8 +15,6 @@ pub(crate) struct Hazards {
     pub(crate) waiting: Branches,
     /// The bodies of their loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// Their statements before which all items must meet.
-    pub(crate) meetings: HashSet<StatementId>,
 }
 
 pub(crate) struct Definer<'a, 'p> {

@@ -106,7 +106,7 @@ impl Definer<'_, '_> {
         prefixes.push(Prefix::Macro(self.draft.token(&text, &near)));
         let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
         self.draft.tree[id].kind = StatementKind::Prefixed(prefixes, looped);
-        self.join_rounds(looped);
+        self.join_rounds(id, looped);
         looped
     }
 

@@ -64,7 +64,6 @@ impl Definer<'_, '_> {
 
     pub(super) fn statement(&mut self, id: StatementId) {
         self.advised(id, &mut Vec::new());
-        self.meet_before(id, None);
     }
 
     /// Rewrites a statement that follows `earlier` in its block, whose last ones may be advice on it.
@@ -76,7 +75,6 @@ impl Definer<'_, '_> {
             StatementKind::Block(statements, _) => {
                 for inner in std::mem::take(statements) {
                     self.advised(inner, statements);
-                    self.meet_before(inner, Some(statements));
                     statements.push(inner);
                     self.keep_local_memory(inner, statements);
                 }

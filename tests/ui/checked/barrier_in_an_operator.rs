@@ -1,8 +1,6 @@
 ocl_core_ext::kernels!(mod m, source = "
 kernel void wait(void) {
-    switch (get_local_id(0)) {
-        case 0: barrier(CLK_LOCAL_MEM_FENCE);
-    }
+    get_local_id(0) ? barrier(CLK_LOCAL_MEM_FENCE) : (void)0;
 }");
 
 fn main() {}
