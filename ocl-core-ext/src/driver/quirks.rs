@@ -55,6 +55,8 @@ pub(crate) enum Quirk {
     JoinsThreadsAtExit,
     /// `restrict` keeps a test of the id from becoming the bounds of the loop over a group, so each access is masked.
     SlowedByRestrict,
+    /// On a CPU it compiles a kernel at every launch, for minutes if that has several copies of tests on the device.
+    CompilesAtEveryLaunch,
     /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
     FailsAfterInlining,
 }
@@ -107,6 +109,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (BinarySkipsInitializers, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),
         (SlowedByRestrict, &[IntelCpu], ALL),
+        (CompilesAtEveryLaunch, &[Rusticl], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
     ]
 };

@@ -180,7 +180,7 @@ impl Chooser<'_> {
         if let Some(wanted) = self
             .circumstances(&asked)
             .specialisation(recipe)
-            .filter(|_| self.may_vary())
+            .filter(|wanted| self.may_vary() && !kernel.would_stall(wanted))
         {
             let built = kernel.variant(wanted, false)?;
             let index = self.variants.load(built.clone())?;

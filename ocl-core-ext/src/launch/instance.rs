@@ -10,7 +10,7 @@ use super::state::LaunchState;
 use super::workarounds::Workarounds;
 use crate::arguments::Signature;
 use crate::device::{Queue, lock};
-use crate::driver::{self, Error, Result};
+use crate::driver::{self, DeviceKind, Error, Quirk, Result};
 use crate::profile::{Label, Recorder};
 use crate::program::{
     Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised,
@@ -106,8 +106,20 @@ impl Instance {
         )
     }
 
+    /// Whether a launch of a variant would wait long for the driver's compiler.
+    pub fn would_stall(&self, variant: &Specialisation) -> bool {
+        let device = self.queue.device().info();
+        device.quirks.has(Quirk::CompilesAtEveryLaunch)
+            && device.kind == DeviceKind::Cpu
+            && self.contract.checks.is_some()
+            && variant.tiling.is_some()
+    }
+
     /// A variant if it is built, or `None` if it never will be.
     pub fn poll_variant(&self, wanted: Specialisation) -> Poll<Option<Arc<Specialised>>> {
+        if self.would_stall(&wanted) {
+            return Poll::Ready(None);
+        }
         (self.built.variants).poll(&self.built.origin, &self.queue, &self.contract, wanted)
     }
 

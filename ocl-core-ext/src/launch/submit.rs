@@ -146,7 +146,7 @@ impl Prepared<'_> {
                         None => raw.enqueue(lane, &plan.range, event),
                         Some(_) => {
                             let launched = launched(contract, plan, args, evaluator);
-                            with_record((queue, lane), raw, launched, &plan.range, event)
+                            with_record((queue, lane), (raw, first), launched, &plan.range, event)
                                 .map(|own| record = own)
                         }
                     }
@@ -174,16 +174,15 @@ impl Prepared<'_> {
 /// Enqueues a kernel that has tests on the device, and returns where its fault would be.
 ///
 /// # Safety
-/// As for [`driver::Kernel::enqueue`], but for the two parameters after the sizes, which this sets.
+/// As for [`driver::Kernel::enqueue`], but for the two parameters from `first` on, which this sets.
 #[inline(never)]
 unsafe fn with_record(
     (queue, lane): (&Queue, &driver::Queue),
-    kernel: &driver::Kernel,
+    (kernel, first): (&driver::Kernel, usize),
     launched: Launched,
     range: &Range,
     event: &mut EventOutput,
 ) -> Result<Option<Arc<Record>>> {
-    let first = launched.contract.params.len() + 1;
     queue.record(lane, launched, |faults, words| {
         let faults = faults.as_ptr();
         // SAFETY: the caller's promise, and those parameters are a buffer and a struct of so many words.
