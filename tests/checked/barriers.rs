@@ -219,7 +219,19 @@ fn cases_that_cover_all_values_may_come_before_a_barrier() {
 /// On PoCL these go through every barrier, since it would else send all items the way of one.
 #[test]
 fn each_item_goes_its_own_way_near_a_branch_that_decides_the_next_barrier() {
-    let cases: [(&[i32], _); 4] = [
+    let cases: [(&[i32], _); 7] = [
+        (
+            &[7, 7, 7, 0],
+            "for (int i = 5; i < n; i++) { if (x < m) a[x] = 5; return; } WAIT; if (x < m) a[x] = 7;",
+        ),
+        (
+            &[128, 36, 36, 36, 36, 0],
+            "while (n > 0) { WAIT; for (int j = x; j < n && !y; j += 4) a[x] += 36; break; } if (n > 0) { if (x == 0 && !y) a[x] += 56; }",
+        ),
+        (
+            &[2, 2, 2, 0, 0, 10],
+            "switch (1) { case 1: WAIT; if (x < m) a[x] = 2; break; default: if (x < m) a[x] = 1; } if (x == 5) a[x] = 10;",
+        ),
         (
             &[5, 5, 5, 0],
             "for (int i = 0; i < n; i++) { if (x < m && !y) a[x]++; if (i == u) return; } WAIT;",

@@ -52,7 +52,9 @@ impl Branches {
                     self.test(program, branch.test);
                 }
             }
-            &StatementKind::Switch(value, _) => _ = self.selectors.insert(value),
+            &StatementKind::Switch(value, _) if varies(program, value) => {
+                _ = self.selectors.insert(value)
+            }
             StatementKind::Goto(_) => _ = self.jumps.insert(id),
             StatementKind::Loop(looped) => self.looped(program, uses, looped),
             _ => {}

@@ -46,7 +46,7 @@ pub(crate) struct Variation {
     pub(crate) data_loops: HashSet<StatementId>,
     /// The bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// Whether every branch but a loop's own test was taken to part the items, unless it is constant.
+    /// Whether every branch that is not constant was taken to part the items, but for the test of a loop that no jump leaves.
     pub(crate) distrusts_branches: bool,
 }
 
@@ -221,20 +221,29 @@ impl Walker<'_> {
             }
             StatementKind::Return(_) => {
                 let level = self.children(Code::Statement(id));
-                self.exited = self.exited.max(self.control_from(0));
-                self.raise(Subject::Result(self.function), level.max(self.exited));
                 self.leave(0);
+                self.exited = self.exited.max(self.of_jump(0));
+                self.raise(Subject::Result(self.function), level.max(self.exited));
             }
             _ => return self.children(Code::Statement(id)),
         }
         self.floor
     }
 
+    /// The level of a jump out of the controls from this one on. A loop that it leaves may be a mere branch.
+    fn of_jump(&self, first: usize) -> Level {
+        let is_loop = |control: &Control| control.body.is_some_and(|(_, is_loop)| is_loop);
+        match self.found.distrusts_branches && self.controls.iter().skip(first).any(is_loop) {
+            true => self.control_from(first).max(Level::Item),
+            false => self.control_from(first),
+        }
+    }
+
     /// Notes a jump out of the controls from this one on.
     fn leave(&mut self, first: usize) {
         for depth in first..self.controls.len() {
             if let Some((body, _)) = self.controls[depth].body {
-                self.raise(Subject::Rounds(body), self.control_from(depth));
+                self.raise(Subject::Rounds(body), self.of_jump(depth));
             }
         }
     }
