@@ -39,7 +39,7 @@ pub(crate) enum Quirk {
     CrashesOnLoneBufferImage,
     /// Until a buffer has been on the device, each of its sub-buffers gets a copy, and where they overlap a write is lost.
     CopiesEarlySubBuffers,
-    /// An image cannot lie over a sub-buffer.
+    /// An image cannot lie over a sub-buffer, or then ignores its offset.
     NoImagesOverSubBuffers,
     /// A launch holds no reference to its samplers and buffer images.
     DropsSamplersAndBufferImages,
@@ -101,7 +101,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (UnderstatesLargestGroup, &[Rocm], ALL),
         (CrashesOnLoneBufferImage, &[Pocl, PoclRemote], ALL),
         (CopiesEarlySubBuffers, &[Nvidia], ALL),
-        (NoImagesOverSubBuffers, &[Pocl, PoclRemote], ALL),
+        (NoImagesOverSubBuffers, &[Pocl, PoclRemote, Rusticl], ALL),
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
         (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),
         (MisreadsPackedStructs, &[Rusticl], ALL),

@@ -222,9 +222,13 @@ fn an_image_lies_over_a_slice_where_the_driver_allows_it() -> Result<()> {
         let mut whole = ramp(&queue, 2 * unit)?;
         let mut expected = whole.to_vec()?;
         let line = Image1dBuffer::<R<i32>>::from_buffer(&mut whole.slice_mut(start..start + 3)?);
-        let is_pocl = queue.device().info().platform == "Portable Computing Language";
-        if start > 0 && is_pocl {
-            let words = ["PoCL", &format!("byte {}", 4 * unit)];
+        let refuser = match &*queue.device().info().platform {
+            "Portable Computing Language" => Some("PoCL"),
+            "rusticl" => Some("Rusticl"),
+            _ => None,
+        };
+        if let Some(driver) = refuser.filter(|_| start > 0) {
+            let words = [driver, &format!("byte {}", 4 * unit)];
             assert_fails(line, ErrorKind::Unsupported, &words);
             continue;
         }

@@ -152,7 +152,7 @@ impl<P: Pixel, A: Access> Image1dBuffer<P, A> {
     /// # Errors
     /// - As for [`new`](Self::new).
     /// - The slice does not start at a multiple of the device's [`base_alignment`](crate::DeviceInfo::base_alignment).
-    /// - The driver is PoCL, and the slice does not start where its allocation does.
+    /// - The driver is PoCL or Rusticl, and the slice does not start where its allocation does.
     pub fn from_buffer(buffer: &mut Buffer<P::Element, A, impl Mutable>) -> Result<Self> {
         let (shape, size) = (
             ocl_core_ext_compiler::ImageShape::Image1dBuffer,
