@@ -11,7 +11,19 @@ fn waiting(body: &str) -> String {
 
 #[test]
 fn each_item_computes_what_it_would_on_its_own() {
-    let cases: [(&[i32], _); 13] = [
+    let cases: [(&[i32], _); 16] = [
+        (
+            &[5, 15, 25, 0],
+            "typedef struct { const int u; int v; } S; S f(int u, int v) { S s = {u, v}; WAIT; return s; } § if (x < m) { S s = f(x, n); a[x] = s.u * 10 + s.v; }",
+        ),
+        (
+            &[-3, -2, -1, 0],
+            "bool any_of(local int *t, bool c) { if (!get_local_id(0) && !get_local_id(1)) *t = 0; WAIT; if (c) atomic_or(t, 1); WAIT; bool r = *t; WAIT; return r; } § local int t; int s = x & 3; while (any_of(&t, s > 0)) s--; a[x] = s;",
+        ),
+        (
+            &[0, 1, 2, 0],
+            "if (x < m) { int z = ({ int i; for (i = 0; i < n; i++) if (i == x) break; i; }); WAIT; a[x] = z; }",
+        ),
         (
             &[11, 10, 3, 100, 100, 11],
             "int k = 0; switch (x) { case 0: case 5 ... 6: k++; WAIT; case 1: k += 10; break; default: WAIT; k = 100; break; case 2: k = 3; } a[x] = k;",
@@ -270,4 +282,14 @@ fn each_item_goes_its_own_way_at_the_ends_of_a_round() {
     for (expected, body) in cases {
         assert_gives(&[(expected, &waiting(body))]);
     }
+}
+
+/// Unless they are converged, each of these loops doubles the time of PoCL's build, to minutes.
+#[test]
+fn many_loops_with_a_barrier_build_in_time() {
+    let rounds = "s += rounds(n);".repeat(14);
+    let body = format!(
+        "int rounds(int n) {{ int i; for (i = 0; i < n; i++) WAIT; return i; }} § int s = x; {rounds} a[x] = s;"
+    );
+    assert_gives(&[(&[70, 71, 72], &waiting(&body))]);
 }

@@ -18,6 +18,10 @@ use crate::tree::{
 /// After so many walks over the program, every value counts as data.
 const MAX_WALKS: usize = 24;
 
+/// With more loops that have a barrier, a function counts as divergent where branches are distrusted. A group may skip
+/// each, and PoCL copies all that follows a barrier that may be skipped, so each doubles the time of a build.
+const MAX_WAITING_LOOPS: usize = 2;
+
 /// How far a value varies.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Level {
@@ -74,6 +78,8 @@ impl Variation {
             found,
             floor,
             exited,
+            waits: 0,
+            waiting_loops: Default::default(),
             function: Symbol::EMPTY,
             has_changed: true,
         };
@@ -115,6 +121,10 @@ struct Walker<'a> {
     floor: Level,
     /// What decides whether an item has returned by now.
     exited: Level,
+    /// How many calls that lead to a barrier have been passed.
+    waits: usize,
+    /// How many loops with a barrier each function has, with those of its calls, and the one at hand so far.
+    waiting_loops: (HashMap<Symbol, usize>, usize),
     has_changed: bool,
 }
 
@@ -129,6 +139,11 @@ impl Walker<'_> {
         };
         (self.function, self.exited) = (name, self.floor);
         self.statement(body.block);
+        let loops = std::mem::take(&mut self.waiting_loops.1).min(MAX_WAITING_LOOPS + 1);
+        self.has_changed |= self.waiting_loops.0.insert(name, loops).unwrap_or(0) != loops;
+        if self.found.distrusts_branches && loops > MAX_WAITING_LOOPS {
+            self.found.divergent.insert(name);
+        }
     }
 
     fn level(&self, subject: Subject) -> Level {
@@ -252,7 +267,7 @@ impl Walker<'_> {
         if let LoopForm::For(first) = looped.form {
             self.statement(first);
         }
-        let rounds = Subject::Rounds(looped.body);
+        let (rounds, waits) = (Subject::Rounds(looped.body), self.waits);
         if !self.levels.contains_key(&rounds)
             && may_overrun_for_ever(self.program, self.uses, looped, self.is_tested)
         {
@@ -266,6 +281,7 @@ impl Walker<'_> {
                 walker.value(step);
             }
         });
+        self.waiting_loops.1 += usize::from(self.waits > waits);
         if self.level(rounds) > Level::Uniform {
             self.found.uneven_loops.insert(looped.body);
         }
@@ -360,13 +376,15 @@ impl Walker<'_> {
             .iter()
             .map(|&argument| self.value(argument))
             .collect();
-        if self.uses.is_collective(meaning)
-            && self.control_from(0).max(self.exited) > Level::Uniform
-        {
-            self.found.divergent.insert(self.function);
+        if self.uses.is_collective(meaning) {
+            self.waits += 1;
+            if self.control_from(0).max(self.exited) > Level::Uniform {
+                self.found.divergent.insert(self.function);
+            }
         }
         let own = match *meaning {
             Meaning::Function(name) => {
+                self.waiting_loops.1 += self.waiting_loops.0.get(&name).unwrap_or(&0);
                 let tree = &self.program.tree;
                 let heads = self
                     .program

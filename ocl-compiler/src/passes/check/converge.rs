@@ -4,16 +4,17 @@
 //! through the barriers, and does nothing else until the place where it would have gone on. A loop with
 //! a barrier runs while any item of the group is in it. Each item computes what it would on its own.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use super::instrumenter::{Instrumenter, Original, Outcome};
+use super::jumps::{has_case, is_case, jumps_out_of, labels_of};
 use super::library::{self, SKIP, STATE};
 use crate::contract::Binary;
 use crate::passes::define::JOIN;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Initializer, Loop, LoopForm, Meaning, Prefix, Space,
-    StatementId, StatementKind, Storage, Tree, Ty,
+    StatementId, StatementKind, Storage, Ty,
 };
 
 /// The place of an item that has returned, or was idle at the call.
@@ -30,7 +31,7 @@ impl Instrumenter<'_, '_> {
             places: RETURNED,
             exits: [None; 2],
             labels: HashMap::new(),
-            has_result,
+            result: original.result,
         };
         converger.block(block)?;
         if has_result {
@@ -62,7 +63,7 @@ struct Converger<'i, 'a, 'p> {
     exits: [Option<usize>; 2],
     /// Those of the labels that lie ahead, in the blocks that are open.
     labels: HashMap<Symbol, usize>,
-    has_result: bool,
+    result: &'i Ty,
 }
 
 impl Converger<'_, '_, '_> {
@@ -302,36 +303,15 @@ impl Converger<'_, '_, '_> {
             return Ok(None);
         };
         let (end, mut is_left) = (format!("ocl_ext_end{}", self.place()), false);
-        let (mut own_labels, mut jumps) = (HashSet::new(), Vec::new());
-        // With whether `break` and `continue` stay within these statements.
-        let mut pending: Vec<_> = statements
-            .iter()
-            .map(|&id| (Code::Statement(id), [false; 2]))
-            .collect();
-        while let Some((code, mut is_caught)) = pending.pop() {
-            if let Code::Statement(id) = code {
-                match &self.pass.draft.tree[id].kind {
-                    StatementKind::Loop(_) => is_caught = [true; 2],
-                    StatementKind::Switch(..) => is_caught[0] = true,
-                    StatementKind::Break if !is_caught[0] => jumps.push((id, self.exits[0])),
-                    StatementKind::Continue if !is_caught[1] => jumps.push((id, self.exits[1])),
-                    StatementKind::Return(_) => jumps.push((id, Some(RETURNED))),
-                    StatementKind::Goto(label) => {
-                        jumps.push((id, self.labels.get(&label.sym).copied()))
-                    }
-                    kind => own_labels.extend(labels_of(kind)),
-                }
-            }
-            pending.extend(
-                self.pass
-                    .draft
-                    .tree
-                    .children(code)
-                    .into_iter()
-                    .map(|child| (child, is_caught)),
-            );
-        }
-        for (id, place) in jumps {
+        let all = statements.iter().map(|&id| Code::Statement(id));
+        let jumps = jumps_out_of(&self.pass.draft.tree, all.collect());
+        for id in jumps {
+            let place = match self.pass.draft.tree[id].kind {
+                StatementKind::Break => self.exits[0],
+                StatementKind::Continue => self.exits[1],
+                StatementKind::Goto(label) => self.labels.get(&label.sym).copied(),
+                _ => Some(RETURNED),
+            };
             let (draft, at) = (
                 &mut *self.pass.draft,
                 &self
@@ -344,8 +324,17 @@ impl Converger<'_, '_, '_> {
                     .map_or(near, |own| own.at),
             );
             let mut leave = match draft.tree[id].kind {
-                StatementKind::Goto(label) if own_labels.contains(&label.sym) => continue,
-                StatementKind::Return(Some(value)) if self.has_result => {
+                StatementKind::Return(Some(value)) if self.result.contents().has_const => {
+                    let (declaration, own) = draft.temporary("__auto_type", value, at);
+                    let arguments = vec![
+                        draft.name(format!("&{RESULT}"), at),
+                        draft.address_of(own, at),
+                        draft.name(format!("sizeof {RESULT}"), at),
+                    ];
+                    let copy = draft.call("__builtin_memcpy", arguments, at);
+                    vec![declaration, draft.evaluate(copy, at)]
+                }
+                StatementKind::Return(Some(value)) if *self.result != Ty::Void => {
                     let result = draft.name(RESULT, at);
                     let kept = draft.assign(result, value, at);
                     vec![draft.evaluate(kept, at)]
@@ -366,20 +355,7 @@ impl Converger<'_, '_, '_> {
 
     fn refuse_jumps(&self, value: ExprId) -> Outcome<()> {
         let tree = &self.pass.draft.tree;
-        let jump = tree.within(Code::Expr(value)).find_map(|code| match code {
-            Code::Statement(id)
-                if matches!(
-                    tree[id].kind,
-                    StatementKind::Return(_)
-                        | StatementKind::Goto(_)
-                        | StatementKind::Break
-                        | StatementKind::Continue
-                ) =>
-            {
-                Some(id)
-            }
-            _ => None,
-        });
+        let jump = jumps_out_of(tree, vec![Code::Expr(value)]).pop();
         jump.map_or(Ok(()), |id| {
             Err(self.refusal(&tree[id].at, "this jump within an expression"))
         })
@@ -514,30 +490,5 @@ impl Converger<'_, '_, '_> {
         };
         self.pass.draft.replace(id, result);
         Ok(statement)
-    }
-}
-
-fn labels_of(statement: &StatementKind) -> Vec<Symbol> {
-    let StatementKind::Prefixed(prefixes, _) = statement else {
-        return Vec::new();
-    };
-    let labels = prefixes.iter().filter_map(|prefix| match prefix {
-        Prefix::Label(label) => Some(label.sym),
-        _ => None,
-    });
-    labels.collect()
-}
-
-fn is_case(prefix: &Prefix) -> bool {
-    matches!(prefix, Prefix::Case(..) | Prefix::Default(_))
-}
-
-/// Whether a statement has a case of a `switch` around it.
-fn has_case(tree: &Tree, id: StatementId) -> bool {
-    match &tree[id].kind {
-        StatementKind::Switch(..) => false,
-        StatementKind::Prefixed(prefixes, _) if prefixes.iter().any(is_case) => true,
-        _ => (tree.children(Code::Statement(id)).into_iter())
-            .any(|child| matches!(child, Code::Statement(inner) if has_case(tree, inner))),
     }
 }

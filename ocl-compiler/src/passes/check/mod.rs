@@ -13,6 +13,7 @@ mod expressions;
 mod functions;
 mod images;
 mod instrumenter;
+mod jumps;
 mod library;
 mod sinks;
 mod statements;

@@ -69,6 +69,15 @@ impl Instrumenter<'_, '_> {
                         looped.step = None;
                         is_sound
                     }
+                    // All items must get to a barrier in it.
+                    Some(test)
+                        if self
+                            .draft
+                            .has_collective(&self.checks.uses, Code::Expr(test)) =>
+                    {
+                        let fails = self.draft.not(test, &at);
+                        self.draft.binary(Binary::Gt, is_sound, fails, &at)
+                    }
                     Some(test) => self.draft.binary(Binary::And, is_sound, test, &at),
                     None => is_sound,
                 });
