@@ -10,7 +10,7 @@ use crate::contract::Binary;
 use crate::passes::draft::Draft;
 use crate::text::Token;
 use crate::tree::{
-    Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, StatementId,
+    Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, Space, StatementId,
     StatementKind,
 };
 
@@ -35,6 +35,9 @@ impl Definer<'_, '_> {
             ids: Vec::new(),
         };
         let place = if waits { None } else { guards.end(block) };
+        if !waits && !self.is_copy && guards.is_straight_after(place.as_ref(), block) {
+            return;
+        }
         let near = self.draft.tree[block].at;
         let call = (self.draft).line(&format!("{OPEN}({})", u8::from(waits)), &near);
         match place {
@@ -100,6 +103,45 @@ impl Guards<'_, '_> {
             }
         }
         place
+    }
+
+    /// Whether nothing after the plain guards could become a test of an id. The branch would cost a short kernel a fifth.
+    fn is_straight_after(&self, place: Option<&Place>, block: StatementId) -> bool {
+        let tree = &self.draft.tree;
+        let rest = match place {
+            Some(&Place::Within(_, body)) => vec![Code::Statement(body)],
+            Some(&Place::After(index)) => {
+                tree.children(Code::Statement(block)).split_off(index + 1)
+            }
+            None => vec![Code::Statement(block)],
+        };
+        let mut all = rest.into_iter().flat_map(|code| tree.within(code));
+        all.all(|code| match code {
+            Code::Variable(_) => true,
+            Code::Statement(id) => matches!(
+                tree[id].kind,
+                StatementKind::Block(..) | StatementKind::Declare(_) | StatementKind::Evaluate(_)
+            ),
+            Code::Expr(id) => match tree[id].kind {
+                ExprKind::Binary(op, ..) => !matches!(op, Binary::And | Binary::Or),
+                ExprKind::Select(test, ..) => {
+                    matches!(tree[test].kind, ExprKind::Binary(_, left, _) if self.is_global(left))
+                }
+                ExprKind::Call(..) => matches!(
+                    self.meaning(id),
+                    Some(Meaning::Builtin(
+                        Builtin::Id(_) | Builtin::Load(_) | Builtin::Store(_),
+                        _
+                    ))
+                ),
+                _ => true,
+            },
+        })
+    }
+
+    fn is_global(&self, id: ExprId) -> bool {
+        let place = self.draft.typed(id).and_then(|typed| typed.place);
+        place.is_some_and(|place| place.space == Some(Space::Global))
     }
 
     /// Whether a variable starts as an id, or by sums and products of variables and literals.

@@ -9,6 +9,8 @@ use super::space::{Shape, Space};
 const EXPLORING: (usize, usize) = (36, 132);
 /// How many choices are timed again, and how often each.
 const FINAL: (usize, usize) = (4, 3);
+/// How often on a CPU that has variants, where a short kernel takes twice as long whenever a thread wakes late.
+const ROUNDS_ON_HOST: usize = 12;
 /// A variant must be this much faster than the plain entry.
 const HANDICAP: f64 = 1.03;
 /// The times of one choice count as noisy if they differ by more than this factor.
@@ -264,8 +266,12 @@ impl Search {
                 }
                 Stage::Sizes | Stage::SizesOfVariants => {
                     let finalists = self.finalists();
+                    let rounds = match self.space.compiles && self.space.has_recipes {
+                        true => ROUNDS_ON_HOST,
+                        false => FINAL.1,
+                    };
                     if finalists.len() > 1 {
-                        self.due.extend(finalists.repeat(FINAL.1));
+                        self.due.extend(finalists.repeat(rounds));
                     }
                     Stage::Final
                 }
