@@ -144,7 +144,10 @@ fn image_coordinates_must_fit_unless_the_sampler_confines_them() {
 #[test]
 fn only_plain_guards_come_before_the_opening_branch() {
     let is_ahead = |body: &str| {
-        let text = crate::rig::analyse(&crate::rig::kernel(body)).driver.text();
+        let branching = body.replace("= 1;", "= m ? n : 1;");
+        let text = crate::rig::analyse(&crate::rig::kernel(&branching))
+            .driver
+            .text();
         let (_, own) = text.split_once("kernel void k(").unwrap();
         own.find("if").unwrap() < own.find("ocl_ext_open").unwrap()
     };
@@ -168,6 +171,11 @@ fn only_plain_guards_come_before_the_opening_branch() {
 #[test]
 fn a_guard_at_the_start_of_a_kernel_holds_back_its_items() {
     assert_gives(&[
+        (&[1, 1, 1, 1, 1, 0], "in[9] < 8 - x ? (a[x] = 1) : 0;"),
+        (
+            &[0, 0, 0, 1, 1, 0],
+            "if (x >= n) return; ((global const uchar *)in)[0] < 256 * (8 - x <= n) ? (a[x] = 1) : 0;",
+        ),
         (
             &[0, 0, 0, 1, 1, 0],
             "if (x >= n || 8 - x > n) return; a[x] = get_local_size(0) / 4;",

@@ -317,7 +317,7 @@ fn the_drivers_text_keeps_lines_and_columns() {
     let unit = analyse("#define N 4\n\nkernel void k(global int *a) {\n  /* set */ a[N]=0;\n}");
     assert_eq!(
         unit.driver.body,
-        "#line 3 \"k.cl\"\nkernel void k(global int *a) {ocl_ext_open(0);\n            a[4]=0;\n}\n"
+        "#line 3 \"k.cl\"\nkernel void k(global int *a) {\n            a[4]=0;\n}\n"
     );
 }
 

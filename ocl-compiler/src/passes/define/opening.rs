@@ -10,7 +10,7 @@ use crate::contract::Binary;
 use crate::passes::draft::Draft;
 use crate::text::Token;
 use crate::tree::{
-    Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, Space, StatementId,
+    Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, StatementId,
     StatementKind,
 };
 
@@ -124,8 +124,8 @@ impl Guards<'_, '_> {
             ),
             Code::Expr(id) => match tree[id].kind {
                 ExprKind::Binary(op, ..) => !matches!(op, Binary::And | Binary::Or),
-                ExprKind::Select(test, ..) => {
-                    matches!(tree[test].kind, ExprKind::Binary(_, left, _) if self.is_global(left))
+                ExprKind::Select(_, yes, no) => {
+                    yes.is_some_and(|yes| self.is_literal(yes)) && self.is_literal(no)
                 }
                 ExprKind::Call(..) => matches!(
                     self.meaning(id),
@@ -137,11 +137,6 @@ impl Guards<'_, '_> {
                 _ => true,
             },
         })
-    }
-
-    fn is_global(&self, id: ExprId) -> bool {
-        let place = self.draft.typed(id).and_then(|typed| typed.place);
-        place.is_some_and(|place| place.space == Some(Space::Global))
     }
 
     /// Whether a variable starts as an id, or by sums and products of variables and literals.
