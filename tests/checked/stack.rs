@@ -21,7 +21,7 @@ fn most_items(body: &str) -> usize {
     (1..=4096).rfind(fits).unwrap()
 }
 
-/// PoCL overflows its stack on the first and the last of these, in a group of 4096.
+/// PoCL overflows its stack on the first of these, in a group of 4096.
 #[test]
 fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
     let vectors: String = (0..20)
@@ -31,8 +31,8 @@ fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
     let waits = format!("{vectors} barrier(CLK_LOCAL_MEM_FENCE);");
     assert_eq!(most_items(&waits), (1 << 20) / (20 * 128 + 36));
     assert_eq!(most_items(&vectors), 4096);
-    let aligned = "volatile int v[2] __attribute__((aligned(4096))); barrier(CLK_LOCAL_MEM_FENCE);";
-    assert_eq!(most_items(aligned), (1 << 20) / (4096 + 36));
+    let aligned = "typedef volatile int A __attribute__((aligned(128))); A p, q, r; barrier(CLK_LOCAL_MEM_FENCE);";
+    assert_eq!(most_items(aligned), (1 << 20) / (3 * 128 + 36));
 }
 
 #[test]
