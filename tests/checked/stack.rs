@@ -31,7 +31,9 @@ fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
     let waits = format!("{vectors} barrier(CLK_LOCAL_MEM_FENCE);");
     assert_eq!(most_items(&waits), (1 << 20) / (20 * 128 + 36));
     assert_eq!(most_items(&vectors), 4096);
-    let aligned = "typedef volatile int A __attribute__((aligned(128))); A p, q, r; barrier(CLK_LOCAL_MEM_FENCE);";
+    let aligned = ["p", "q", "r"]
+        .map(|name| format!("volatile int {name}[2] __attribute__((aligned(128)));"));
+    let aligned = &(aligned.concat() + "barrier(CLK_LOCAL_MEM_FENCE);");
     assert_eq!(most_items(aligned), (1 << 20) / (3 * 128 + 36));
 }
 
