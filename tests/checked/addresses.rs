@@ -71,3 +71,20 @@ fn a_struct_is_not_copied_as_a_typedef_that_claims_more_alignment() {
         ((global S *)(a + 1))[in[4]] = ((global const S *)(in + 4))[in[4]];",
     )]);
 }
+
+/// PoCL crashes on these when C calls them. 1.0 and 2.0 are 0x3c00 and 0x4000.
+#[test]
+fn many_halves_need_only_the_alignment_of_one() {
+    let start = "if (x || y) return; global half *h = (global half *)a + 1;";
+    let [proved, tested] = ["h", "h + in[4]"].map(|at| {
+        format!(
+            "{start} for (int i = 0; i < m; i++) vstore_half8((float8)(1, 2, 1, 2, 1, 2, 1, 2), i, {at});
+            vstore_half16_rtz(vload_half16(0, {at}).s1032547698badcfe, 0, {at});
+            a[15] = vload_half8(2, {at}).s7;"
+        )
+    });
+    let mut expected = [0x4000_3c00; 16];
+    (expected[0], expected[8]) = (0x4000_0000, 0x3c00_3c00);
+    expected[9..].copy_from_slice(&[0x3c00_4000, 0x3c00_4000, 0x3c00_4000, 0x4000, 0, 0, 2]);
+    crate::canaries::assert_gives(&[(&expected, &proved), (&expected, &tested)]);
+}

@@ -46,6 +46,9 @@ impl Definer<'_, '_> {
                 }
                 return Some(self.draft.call(&function, arguments, &near));
             }
+            Builtin::Load(_) | Builtin::Store(_) if text.contains("_half") => {
+                return self.by_fours(&near, arguments, &form.params.first()?.ty);
+            }
             Builtin::Reinterpret => {
                 let scalar = *self.uses.fourth_lanes.get(&id)?;
                 arguments[0] = self.with_fourth_lane(arguments[0], scalar);

@@ -9,6 +9,7 @@ mod branches;
 mod definer;
 mod expressions;
 mod functions;
+mod halves;
 mod loops;
 mod opening;
 mod options;
