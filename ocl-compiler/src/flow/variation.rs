@@ -79,7 +79,8 @@ impl Variation {
             floor,
             exited,
             waits: 0,
-            waiting_loops: Default::default(),
+            waiting_loops: HashMap::new(),
+            own_waiting_loops: 0,
             function: Symbol::EMPTY,
             has_changed: true,
         };
@@ -123,8 +124,10 @@ struct Walker<'a> {
     exited: Level,
     /// How many calls that lead to a barrier have been passed.
     waits: usize,
-    /// How many loops with a barrier each function has, with those of its calls, and the one at hand so far.
-    waiting_loops: (HashMap<Symbol, usize>, usize),
+    /// How many loops with a barrier each function has, with those of its calls.
+    waiting_loops: HashMap<Symbol, usize>,
+    /// How many the function at hand has so far.
+    own_waiting_loops: usize,
     has_changed: bool,
 }
 
@@ -139,8 +142,8 @@ impl Walker<'_> {
         };
         (self.function, self.exited) = (name, self.floor);
         self.statement(body.block);
-        let loops = std::mem::take(&mut self.waiting_loops.1).min(MAX_WAITING_LOOPS + 1);
-        self.has_changed |= self.waiting_loops.0.insert(name, loops).unwrap_or(0) != loops;
+        let loops = std::mem::take(&mut self.own_waiting_loops).min(MAX_WAITING_LOOPS + 1);
+        self.has_changed |= self.waiting_loops.insert(name, loops).unwrap_or(0) != loops;
         if self.found.distrusts_branches && loops > MAX_WAITING_LOOPS {
             self.found.divergent.insert(name);
         }
@@ -281,7 +284,7 @@ impl Walker<'_> {
                 walker.value(step);
             }
         });
-        self.waiting_loops.1 += usize::from(self.waits > waits);
+        self.own_waiting_loops += usize::from(self.waits > waits);
         if self.level(rounds) > Level::Uniform {
             self.found.uneven_loops.insert(looped.body);
         }
@@ -384,7 +387,7 @@ impl Walker<'_> {
         }
         let own = match *meaning {
             Meaning::Function(name) => {
-                self.waiting_loops.1 += self.waiting_loops.0.get(&name).unwrap_or(&0);
+                self.own_waiting_loops += self.waiting_loops.get(&name).unwrap_or(&0);
                 let tree = &self.program.tree;
                 let heads = self
                     .program
