@@ -293,3 +293,35 @@ fn many_loops_with_a_barrier_build_in_time() {
     );
     assert_gives(&[(&[70, 71, 72], &waiting(&body))]);
 }
+
+/// PoCL 7 ends the process if it is asked for this program's binary, so there it is saved without one.
+#[test]
+fn a_kernel_with_a_barrier_under_a_branch_is_saved_and_loaded() -> ocl_core_ext::Result<()> {
+    use ocl_core_ext::{Buffer, Program, Queue, Source, args, ocl};
+    let queue = crate::rig::queue();
+    let text = waiting(
+        "switch (n) { case 1: if (x < 2) a[x] = 2; break; case 2: WAIT; default: if (x < m) a[x] = 1; } WAIT;",
+    );
+    let saved = Program::build_checked(&queue, &Source::new(kernel(&text)), "-w")?.to_binary()?;
+    // A context of its own has not built it yet.
+    let device = ocl::Device::from(queue.device());
+    let Ok(ocl::enums::DeviceInfoResult::Platform(platform)) =
+        device.info(ocl::enums::DeviceInfo::Platform)
+    else {
+        panic!("the device has no platform");
+    };
+    let context = ocl::Context::builder()
+        .platform(platform.into())
+        .devices(device)
+        .build()?;
+    let queue = Queue::try_from(&ocl::Queue::new(&context, device, None)?)?;
+    // SAFETY: this library has just made those bytes.
+    let k = unsafe { Program::from_binary(&queue, &saved) }?.kernel("k")?;
+    let (mut a, input) = (
+        Buffer::<i32>::zeros(&queue, 4)?,
+        Buffer::<i32>::zeros(&queue, 4)?,
+    );
+    args!(k, &mut a, &input, 5, 3, 7u32).run(2, [4, 1], [4, 1], true)?;
+    assert_eq!(a.to_vec()?, [1, 1, 1, 0]);
+    Ok(())
+}
