@@ -241,7 +241,7 @@ pub mod __private {
         AllKernels, Implies, Varies, bound_source, keep, keeping, launch, new, with_options,
         with_source,
     };
-    pub use crate::launch::{Annotated, Arguments, Dispatch, Submitted};
+    pub use crate::launch::{Annotated, Arguments, Dispatch};
     pub use crate::program::{HeldFile, KernelTable, ProgramTable};
     pub use crate::types::element::{read_member, write_member};
     pub use crate::types::layout::{Field, Layout, Shape};

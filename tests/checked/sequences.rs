@@ -109,7 +109,7 @@ fn an_evaluator_that_skips_what_is_unchanged_agrees_with_a_new_one() {
             }
             let fits = verdict(contract, &args, &range).is_ok();
             is_planned = match is_planned && !evaluator.may_reshape() {
-                true => !evaluator.is_due() || evaluator.check_again().is_ok(),
+                true => !evaluator.is_due() || evaluator.passes_again(),
                 false => evaluator
                     .prepare()
                     .and_then(|()| evaluator.check(&range))

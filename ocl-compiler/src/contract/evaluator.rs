@@ -1,30 +1,12 @@
 //! Works out a kernel's annotations and bounds for a launch, and names the rule that does not hold.
 
-use super::bounds::Bounds;
-use super::facts::{Facts, NdRange, Property, WorkSize};
-use super::kernel::Contract;
-use super::link::{self, Inputs, SIZES, Stage, Table};
-use super::step::{Slot, Step};
+use std::ops::Range;
 
-/// A rule that a launch does not meet. [`Evaluator::explain`] puts it in words.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Violation {
-    /// This entry of [`Contract::computed`] has no value that its parameter can hold.
-    Computed(usize),
-    /// An expression of [`Contract::global`] is no size.
-    Global { axis: usize },
-    /// An expression of [`Contract::local`] is no size.
-    Local { alternative: usize, axis: usize },
-    /// This entry of [`Contract::requires`] is 0, or has no value.
-    Requires(usize),
-    /// The ids along an axis go up to `end`, which is past what the proof assumes.
-    Ids { axis: usize, end: i128 },
-    /// The private variables of a work-group take so many bytes, which is too many.
-    Stack(i128),
-    /// This check of [`Contract::bounds`] fails. The launch may yet be right, and every other rule holds.
-    Bounds(usize),
-}
+use super::bounds::Bounds;
+use super::facts::{Facts, NdRange, Property};
+use super::kernel::Contract;
+use super::link::{self, GLOBAL, Inputs, SIZE_SLOTS, SIZES, Stage, Table, Violation};
+use super::step::{Slot, Step};
 
 /// The rules of one kernel, with their values at its last launch. It allocates only when it is made,
 /// and works out again only what depends on an input that has changed.
@@ -61,7 +43,10 @@ impl Evaluator {
     /// Notes what the argument of a parameter tells. That of a computed one is ignored.
     #[inline]
     pub fn set(&mut self, index: usize, facts: &Facts) {
-        let (cells, known) = (facts.cells(), &mut self.values.as_chunks_mut().0[index]);
+        let (cells, known) = (
+            facts.cells(),
+            &mut self.values[SIZE_SLOTS..].as_chunks_mut().0[index],
+        );
         if *known != cells {
             *known = cells;
             self.changed |= link::param(index);
@@ -71,11 +56,18 @@ impl Evaluator {
     /// As [`set`](Self::set), for a single integer that is not the last one.
     #[inline]
     pub fn set_integer(&mut self, index: usize, value: i128) {
-        self.values[Facts::CELLS * index + Property::VALUE.cell()] = value;
+        self.values[SIZE_SLOTS + Facts::CELLS * index + Property::VALUE.cell()] = value;
         self.changed |= link::param(index);
     }
 
-    /// Whether a rule depends on an argument that has changed since a launch last passed.
+    /// Changes the global size of the last [`check`](Self::check) along an axis. Its ids stay within 32 bits.
+    #[inline]
+    pub fn set_global(&mut self, axis: usize, size: u32) {
+        self.values[axis] = size.into();
+        self.changed |= GLOBAL;
+    }
+
+    /// Whether a rule depends on an input that has changed since a launch last passed.
     #[inline]
     pub fn is_due(&self) -> bool {
         self.changed & self.table.tested != 0
@@ -90,7 +82,7 @@ impl Evaluator {
     /// Works out all that needs no work size.
     #[inline]
     pub fn prepare(&mut self) -> Result<(), Violation> {
-        run(&self.table.early, &mut self.values, self.changed)
+        self.run(0..1)
     }
 
     /// The value of `//@ global` along one of its axes, once prepared.
@@ -115,23 +107,25 @@ impl Evaluator {
     #[inline]
     pub fn check(&mut self, range: &NdRange) -> Result<(), Violation> {
         self.changed |= SIZES;
-        for &(slot, size, axis) in &self.table.sizes {
-            self.values[slot as usize] = range.size(size, axis);
+        let sizes = [range.global, range.local, range.offset];
+        for (value, &size) in self
+            .values
+            .iter_mut()
+            .zip(sizes.as_flattened().iter().chain([&range.rank]))
+        {
+            *value = size as i128;
         }
-        self.check_conditions()?;
         if self.table.has_bounds {
             check_ids(range)?;
             self.check_stack(range)?;
         }
-        self.check_bounds()
+        self.run(1..2).map(|()| self.pass())
     }
 
     /// Prepares, and tests the range of the last [`check`](Self::check) again, which passed.
     #[inline]
-    pub fn check_again(&mut self) -> Result<(), Violation> {
-        self.prepare()?;
-        self.check_conditions()?;
-        self.check_bounds()
+    pub fn passes_again(&mut self) -> bool {
+        self.run(0..2).map(|()| self.pass()).is_ok()
     }
 
     /// Lets the launch that has just failed with [`Violation::Bounds`] count as the last one, since it gets tests on the device.
@@ -154,16 +148,22 @@ impl Evaluator {
         }
     }
 
-    /// A work size that some rule uses.
-    pub(super) fn work_size(&self, size: WorkSize, axis: usize) -> i128 {
-        let mut sizes = self.table.sizes.iter();
-        let known = sizes.find(|known| (known.1, known.2) == (size, axis));
-        known.map_or(Step::UNKNOWN, |known| self.at(known.0))
+    /// The range that was checked last.
+    pub(super) fn range(&self) -> NdRange {
+        let axes = |first: usize| [0, 1, 2].map(|axis| self.values[first + axis] as usize);
+        NdRange {
+            global: axes(0),
+            local: axes(3),
+            offset: axes(6),
+            rank: self.values[9] as usize,
+        }
     }
 
-    /// The reach, the range and the limits of a check of the bounds.
-    pub(super) fn tested_values(&self, index: usize) -> [i128; 5] {
-        self.table.tests[index].1.slots().map(|slot| self.at(slot))
+    /// The reach, the range and the limits of the test whose failure is this violation.
+    pub(super) fn tested_values(&self, violation: Violation) -> Option<[i128; 5]> {
+        let mut tests = self.table.stages[1].tests.iter();
+        let (_, (test, _)) = tests.find(|(_, (_, own))| *own == violation)?;
+        Some(test.slots().map(|slot| self.at(slot)))
     }
 
     #[inline]
@@ -172,25 +172,14 @@ impl Evaluator {
     }
 
     #[inline(always)]
-    fn check_conditions(&mut self) -> Result<(), Violation> {
-        run(&self.table.late, &mut self.values, self.changed)?;
-        let fails = |&slot: &Slot| matches!(self.at(slot), 0 | Step::UNKNOWN);
-        match self.table.requires.iter().position(fails) {
-            Some(index) => Err(Violation::Requires(index)),
-            None => Ok(()),
-        }
+    fn run(&mut self, stages: Range<usize>) -> Result<(), Violation> {
+        let (stages, changed) = (&self.table.stages[stages], self.changed | self.waived);
+        run(stages, &mut self.values, changed).map_or(Ok(()), |&violation| Err(violation))
     }
 
     #[inline(always)]
-    fn check_bounds(&mut self) -> Result<(), Violation> {
-        let (values, changed) = (&*self.values, self.changed | self.waived);
-        for (index, (inputs, test)) in self.table.tests.iter().enumerate() {
-            if inputs & changed != 0 && test.is_reached(values) && !test.fits(values) {
-                return Err(Violation::Bounds(index));
-            }
-        }
+    fn pass(&mut self) {
         (self.changed, self.waived) = (0, 0);
-        Ok(())
     }
 
     #[inline(always)]
@@ -206,20 +195,22 @@ impl Evaluator {
     }
 }
 
-#[inline(always)]
-fn run(stage: &Stage, values: &mut [i128], changed: Inputs) -> Result<(), Violation> {
-    for &(inputs, (slot, operation)) in &stage.operations {
-        if inputs & changed != 0 {
-            values[slot as usize] = operation.evaluate(values);
+/// Works out what depends on these inputs, up to the first test that fails.
+#[inline(never)]
+fn run<'a>(stages: &'a [Stage], values: &mut [i128], changed: Inputs) -> Option<&'a Violation> {
+    for stage in stages {
+        for (inputs, (slot, operation)) in &stage.operations {
+            if inputs & changed != 0 {
+                values[*slot as usize] = operation.evaluate(values);
+            }
+        }
+        for (inputs, (test, violation)) in &stage.tests {
+            if inputs & changed != 0 && !test.fits(values) && test.is_reached(values) {
+                return Some(violation);
+            }
         }
     }
-    for computed in &stage.computed {
-        let (least, most) = computed.fits;
-        if !(least..=most).contains(&values[computed.slot as usize]) {
-            return Err(Violation::Computed(computed.index));
-        }
-    }
-    Ok(())
+    None
 }
 
 /// Refuses ids past what the proof assumes.

@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use super::bounds::{Bounds, Check, Subject};
-use super::evaluator::{Evaluator, Violation};
+use super::evaluator::Evaluator;
 use super::expr::Expr;
 use super::facts::{Property, WorkSize};
 use super::kernel::Contract;
+use super::link::Violation;
 use super::param::Role;
 use super::step::{Calc, Step};
 
@@ -33,9 +34,12 @@ impl Evaluator {
             }
             Violation::Bounds(index) => {
                 let mut checks = contract.bounds.iter().flat_map(|bounds| &*bounds.checks);
-                return checks.nth(index).map_or_else(String::new, |check| {
-                    out_of_bounds(kernel, check, self.tested_values(index))
-                });
+                return checks
+                    .nth(index)
+                    .zip(self.tested_values(violation))
+                    .map_or_else(String::new, |(check, values)| {
+                        out_of_bounds(kernel, check, values)
+                    });
             }
             Violation::Requires(index) => (&contract.requires[index], None),
             Violation::Computed(index) => {
@@ -58,7 +62,7 @@ impl Evaluator {
             &expr.text,
             expr.values(
                 |index, property| self.property(index, property),
-                |size, axis| self.work_size(size, axis),
+                |size, axis| self.range().size(size, axis),
             ),
         );
         let inputs = |lead| inputs(contract, expr, &values, lead);

@@ -6,58 +6,74 @@ use super::kernel::{Computed, Contract};
 use super::param::Role;
 use super::step::{Calc, Operation, Slot, Step};
 
-/// A set of parameters, and the work sizes. The last parameters of a long signature share a bit.
+/// A set of parameters and work sizes. The last parameters of a long signature share a bit.
 pub(super) type Inputs = u64;
 
-pub(super) const SIZES: Inputs = 1 << 63;
+/// The global size.
+pub(super) const GLOBAL: Inputs = 1 << 63;
+/// The other work sizes.
+const FORM: Inputs = 1 << 62;
+pub(super) const SIZES: Inputs = GLOBAL | FORM;
 /// What constants depend on. It counts as changed until a launch has passed.
-const FIRST: Inputs = 1 << 62;
+const FIRST: Inputs = 1 << 61;
 
 #[inline]
 pub(super) fn param(index: usize) -> Inputs {
-    1 << index.min(61)
+    1 << index.min(60)
+}
+
+/// The first slots hold the global size, the local size, the offset and the rank. The cells of the arguments follow.
+pub(super) const SIZE_SLOTS: usize = 10;
+
+/// A rule that a launch does not meet. [`Evaluator::explain`](super::Evaluator::explain) puts it in words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Violation {
+    /// This entry of [`Contract::computed`] has no value that its parameter can hold.
+    Computed(usize),
+    /// An expression of [`Contract::global`] is no size.
+    Global { axis: usize },
+    /// An expression of [`Contract::local`] is no size.
+    Local { alternative: usize, axis: usize },
+    /// This entry of [`Contract::requires`] is 0, or has no value.
+    Requires(usize),
+    /// The ids along an axis go up to `end`, which is past what the proof assumes.
+    Ids { axis: usize, end: i128 },
+    /// The private variables of a work-group take so many bytes, which is too many.
+    Stack(i128),
+    /// This check of [`Contract::bounds`] fails. The launch may yet be right, and every other rule holds.
+    Bounds(usize),
 }
 
 /// Things to go through, each with what it depends on.
 pub(super) type Listed<T> = Vec<(Inputs, T)>;
-
-/// The value of a computed parameter, which must lie in `fits`.
-#[derive(Debug)]
-pub(super) struct Fit {
-    /// Its place in [`Contract::computed`].
-    pub index: usize,
-    pub slot: Slot,
-    pub fits: (i128, i128),
-}
 
 /// What can be worked out before the work sizes are known, or what needs them.
 #[derive(Debug, Default)]
 pub(super) struct Stage {
     /// Each with the slot of its result.
     pub operations: Listed<(Slot, Operation)>,
-    pub computed: Vec<Fit>,
+    /// Each with what its failure means.
+    pub tests: Listed<(RangeTest, Violation)>,
 }
 
-/// All the rules of one kernel. The first slots are the cells of the arguments, in order.
+/// All the rules of one kernel.
 ///
-/// Each kind of item has a list of its own. A driver's call leaves the processor's branch predictor
-/// cold, so every choice between kinds would be mispredicted.
+/// Every kind of rule is a [`RangeTest`], so that a launch runs one short loop. A driver's call
+/// leaves the processor's caches cold, and then code costs by its length.
 #[derive(Debug, Default)]
 pub(super) struct Table {
-    pub sizes: Vec<(Slot, WorkSize, usize)>,
-    pub early: Stage,
-    pub late: Stage,
+    /// The early stage and the late one. The tests of the bounds come last.
+    pub stages: [Stage; 2],
     /// The slot that stands for each cell of an argument: the cell itself, or what computes it.
     pub cells: Vec<Slot>,
     pub global: Vec<Slot>,
     pub local: Vec<[Option<Slot>; 3]>,
-    pub requires: Vec<Slot>,
-    pub tests: Listed<RangeTest>,
     pub has_bounds: bool,
     pub private_bytes: usize,
     /// The bytes of all `local` arguments together.
     pub local_bytes: Slot,
-    /// What the conditions depend on.
+    /// What the tests depend on.
     pub tested: Inputs,
     /// What a launch's sizes and computed arguments may depend on.
     pub shaping: Inputs,
@@ -67,13 +83,16 @@ pub(super) struct Table {
 pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
     let cells = Facts::CELLS * contract.input_count();
     let bounds = contract.bounds.as_ref();
-    let room = cells + bounds.map_or(0, |bounds| bounds.steps.len()) + 8;
+    let room = cells + bounds.map_or(0, |bounds| bounds.steps.len()) + 2 * SIZE_SLOTS;
     let mut linker = Linker {
         table: Table::default(),
         values: Vec::with_capacity(room),
         inputs: Vec::with_capacity(room),
         moved: Vec::with_capacity(room),
     };
+    for slot in 0..SIZE_SLOTS {
+        linker.push(1, if slot < 3 { GLOBAL } else { FORM });
+    }
     linker.table.cells = (0..cells)
         .map(|cell| linker.push(0, param(cell / Facts::CELLS)))
         .collect();
@@ -90,17 +109,15 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
         linker.table.local.push(slots);
     }
     linker.add_local_memory(contract);
-    for condition in &*contract.requires {
-        linker.require(&condition.steps);
+    for (index, condition) in contract.requires.iter().enumerate() {
+        linker.require(index, &condition.steps);
     }
     if let Some(bounds) = bounds {
         (linker.table.has_bounds, linker.table.private_bytes) = (true, contract.private_bytes);
         linker.append(&bounds.steps);
-        for check in &*bounds.checks {
+        for (index, check) in bounds.checks.iter().enumerate() {
             let slots = check.test.slots().map(|slot| linker.moved[slot as usize]);
-            let inputs = linker.union(&slots);
-            linker.table.tested |= inputs;
-            linker.table.tests.push((inputs, RangeTest::new(slots)));
+            linker.test(true, slots, Violation::Bounds(index));
         }
     }
     (linker.table, linker.values)
@@ -126,20 +143,27 @@ impl Linker {
         (slots.iter()).fold(0, |inputs, &slot| inputs | self.inputs[slot as usize])
     }
 
-    fn stage(&mut self, is_late: bool) -> &mut Stage {
-        if is_late {
-            &mut self.table.late
-        } else {
-            &mut self.table.early
-        }
-    }
-
     fn operate(&mut self, operation: Operation) -> Slot {
         let inputs = self.union(&operation.operands());
         let slot = self.push(Step::UNKNOWN, inputs);
-        let stage = self.stage(inputs & SIZES != 0);
+        let stage = &mut self.table.stages[usize::from(inputs & SIZES != 0)];
         stage.operations.push((inputs, (slot, operation)));
         slot
+    }
+
+    fn test(&mut self, is_late: bool, slots: [Slot; 5], violation: Violation) {
+        let inputs = self.union(&slots);
+        self.table.tested |= inputs;
+        let stage = &mut self.table.stages[usize::from(is_late)];
+        stage
+            .tests
+            .push((inputs, (RangeTest::new(slots), violation)));
+    }
+
+    /// Tests that a value lies between two constants.
+    fn confine(&mut self, is_late: bool, slot: Slot, limits: (i128, i128), violation: Violation) {
+        let [reach, least, most] = [0, limits.0, limits.1].map(|value| self.push(value, 0));
+        self.test(is_late, [reach, slot, slot, least, most], violation);
     }
 
     fn with_constant(&mut self, calc: Calc, slot: Slot, constant: i128) -> Slot {
@@ -152,13 +176,18 @@ impl Linker {
     }
 
     fn work_size(&mut self, size: WorkSize, axis: usize) -> Slot {
-        let mut known = self.table.sizes.iter();
-        if let Some(&(slot, ..)) = known.find(|known| (known.1, known.2) == (size, axis)) {
-            return slot;
+        let [global, local, offset] = [0, 3, 6].map(|first| first + axis as Slot);
+        match size {
+            WorkSize::Global => global,
+            WorkSize::Local => local,
+            WorkSize::Offset => offset,
+            WorkSize::Rank => 9,
+            WorkSize::Groups => {
+                let last = self.with_constant(Calc::Sub, global, 1);
+                let last = self.operate(Operation::Apply(Calc::Floor, last, local));
+                self.with_constant(Calc::Add, last, 1)
+            }
         }
-        let slot = self.push(0, SIZES);
-        self.table.sizes.push((slot, size, axis));
-        slot
     }
 
     /// Appends steps, and returns the slot of the last.
@@ -203,9 +232,7 @@ impl Linker {
             _ => None,
         };
         let fits = fits.unwrap_or((0, -1));
-        self.stage(computed.late)
-            .computed
-            .push(Fit { index, slot, fits });
+        self.confine(computed.late, slot, fits, Violation::Computed(index));
     }
 
     fn add_local_memory(&mut self, contract: &Contract) {
@@ -222,10 +249,10 @@ impl Linker {
         self.table.shaping |= self.inputs[total as usize];
     }
 
-    fn require(&mut self, steps: &[Step]) {
+    fn require(&mut self, index: usize, steps: &[Step]) {
         let slot = self.append(steps);
-        self.table.requires.push(slot);
-        self.table.tested |= self.inputs[slot as usize];
+        let holds = self.with_constant(Calc::Unequal, slot, 0);
+        self.confine(true, holds, (1, 1), Violation::Requires(index));
         // An operand of the outermost `&&` that ties a parameter to the sizes may decide the local size.
         let mut operands = vec![steps.len() - 1];
         while let Some(operand) = operands.pop() {

@@ -26,13 +26,14 @@ pub use bounds::Bounds;
 pub(crate) use bounds::{Check, RangeTest, Subject, Use};
 pub use checks::DeviceChecks;
 pub(crate) use checks::{Site, SiteKind, Variable};
-pub use evaluator::{Evaluator, Violation};
+pub use evaluator::Evaluator;
 pub use expr::Expr;
 pub use facts::{Facts, NdRange, Property, WorkSize};
 pub use finding::Finding;
 pub use kernel::{
     Computed, Contract, FULL_GUARDS, GUARD_PREFIX, LocalShape, MatrixParams, OWN_PREFIX, Rounding,
 };
+pub use link::Violation;
 pub use list::{List, Text};
 pub use operator::{Binary, Fault, Unary};
 pub use param::{Member, Param, ParamType, Role, Supply};

@@ -43,6 +43,15 @@ impl<'a> Arg<'a> {
         Self::bytes(bytes_of(std::slice::from_ref(value)))
     }
 
+    /// Its memory, if that is the library's.
+    pub(super) fn region(self) -> Option<&'a Region> {
+        match self {
+            Self::Buffer(region) => Some(region),
+            Self::Image(surface, _) => Some(&surface.region),
+            _ => None,
+        }
+    }
+
     /// Looks at the bytes of a value. Any other argument has none.
     pub(super) fn with_bytes<T>(self, look: impl FnOnce(&[u8]) -> T) -> T {
         match self {

@@ -10,7 +10,7 @@ use super::facts;
 use super::placement::Placement;
 use super::statics::LaunchArgs;
 use crate::device::Queue;
-use crate::driver::{self, Error, Mem, Result};
+use crate::driver::{self, Error, Mem, Result, cold_path};
 use crate::memory::Region;
 use crate::program::EntryPoint;
 
@@ -23,12 +23,8 @@ const NO_STAMP: Stamp = [0, u64::MAX];
 /// What the rules can know of a value of up to 8 bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Reading {
-    Nothing,
-    /// It is an integer that leaves so many bits of a word unused.
-    Integer {
-        unused: u8,
-        is_signed: bool,
-    },
+    /// It is read as one integer, with this sign bit or none. No rule looks at what a float gives so.
+    Integer { sign: u64 },
     /// It is a vector of integers, or a struct that has some.
     Lanes,
     /// It is a struct with a member that is computed.
@@ -80,13 +76,14 @@ impl ArgumentCache {
             is_memory: param.writes().is_some(),
             reading: match param.role {
                 Role::Integer(scalar, 1) => Reading::Integer {
-                    unused: 64 - 8 * scalar.size() as u8,
-                    is_signed: scalar.range().is_some_and(|(least, _)| least < 0),
+                    sign: scalar
+                        .range()
+                        .map_or(0, |(least, _)| least.unsigned_abs() as u64),
                 },
                 Role::Integer(..) => Reading::Lanes,
                 _ if contract.members_of(index).any(is_computed) => Reading::Patched,
                 _ if contract.members_of(index).next().is_some() => Reading::Lanes,
-                _ => Reading::Nothing,
+                _ => Reading::Integer { sign: 0 },
             },
         };
         Self {
@@ -126,22 +123,20 @@ impl ArgumentCache {
         }
         for (index, (cached, arg)) in self.args.iter_mut().zip(args.given).enumerate() {
             // The commonest arguments are settled here, and the rest out of line.
-            match *arg {
-                Arg::Word(word, _) if cached.stamp[0] == word && cached.stamp[1] == 0 => continue,
-                Arg::Word(word, size)
-                    if !matches!(cached.reading, Reading::Lanes | Reading::Patched) =>
-                {
-                    (cached.stamp, cached.size) = ([word, 0], size as u8);
-                    if let Reading::Integer { unused, is_signed } = cached.reading {
-                        let high = word << (unused * u8::from(cfg!(target_endian = "little")));
-                        let value = match is_signed {
-                            true => (high as i64 >> unused).into(),
-                            false => (high >> unused).into(),
-                        };
-                        evaluator.set_integer(index, value);
+            match (*arg, cached.reading) {
+                (Arg::Word(word, size), Reading::Integer { sign }) => {
+                    if cached.stamp[0] == word && cached.stamp[1] == 0 {
+                        continue;
                     }
+                    (cached.stamp, cached.size) = ([word, 0], size as u8);
+                    let bits = if cfg!(target_endian = "big") {
+                        word >> (64 - 8 * size)
+                    } else {
+                        word
+                    };
+                    evaluator.set_integer(index, i128::from(bits ^ sign) - i128::from(sign));
                 }
-                Arg::Buffer(region)
+                (Arg::Buffer(region), _)
                     if cached.stamp[1] == region.bytes() as u64
                         && !region.needs_offset()
                         && region.queue().shares_context(queue) =>
@@ -157,6 +152,7 @@ impl ArgumentCache {
                     }
                 }
                 _ => {
+                    cold_path();
                     if !cached.update(contract, index, args, queue, evaluator)? {
                         continue;
                     }
@@ -192,6 +188,7 @@ impl ArgumentCache {
     }
 
     /// Forgets what may have changed behind the cache's back.
+    #[cold]
     #[inline(never)]
     fn invalidate(&mut self, contract: &Contract) {
         let releases = Mem::releases();
@@ -231,10 +228,15 @@ impl ArgumentCache {
             // SAFETY: the caller's promise, and the stamp has as many bytes of the argument as is said.
             unsafe {
                 match cached.size {
-                    0 if cached.reading == Reading::Patched => {
-                        set_patched(kernel, contract, index, args, evaluator)?
+                    0 => {
+                        cold_path();
+                        match cached.reading {
+                            Reading::Patched => {
+                                set_patched(kernel, contract, index, args, evaluator)?
+                            }
+                            _ => set_any(kernel, index, &contract.params[index], args, evaluator)?,
+                        }
                     }
-                    0 => set_any(kernel, index, &contract.params[index], args, evaluator)?,
                     size => kernel.set(index, size.into(), cached.stamp.as_ptr().cast())?,
                 }
             }

@@ -10,7 +10,7 @@ use super::facts;
 use super::owned::OwnedArg;
 use super::signature::Signature;
 use crate::device::Queue;
-use crate::driver::{Error, Result};
+use crate::driver::{Error, Result, cold_path};
 use crate::memory::Region;
 
 /// What a kernel keeps for each parameter.
@@ -58,6 +58,16 @@ impl Statics {
         Ok(())
     }
 
+    /// As [`LaunchArgs::region`], for an argument that is no buffer of the caller's.
+    #[inline(never)]
+    fn region<'a>(&'a self, index: usize, given: &Arg<'a>) -> Option<&'a Region> {
+        match *given {
+            Arg::Supplied => self.0[index].lend(),
+            given => given,
+        }
+        .region()
+    }
+
     /// Lets go of an argument, and for a matrix of the integers that came with it.
     fn release(&mut self, contract: &Contract, index: usize) {
         let released = std::mem::replace(&mut self.0[index], OwnedArg::NONE);
@@ -102,18 +112,12 @@ impl<'a> LaunchArgs<'a> {
     /// The memory of an argument, if it is the library's.
     #[inline(always)]
     pub fn region(self, index: usize) -> Option<&'a Region> {
-        match self.given[index] {
+        match &self.given[index] {
             Arg::Buffer(region) => Some(region),
-            _ => self.other_region(index),
-        }
-    }
-
-    #[inline(never)]
-    fn other_region(self, index: usize) -> Option<&'a Region> {
-        match self.get(index) {
-            Arg::Buffer(region) => Some(region),
-            Arg::Image(surface, _) => Some(&surface.region),
-            _ => None,
+            given => {
+                cold_path();
+                self.statics.region(index, given)
+            }
         }
     }
 }

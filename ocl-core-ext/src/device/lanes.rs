@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::*};
 use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use super::faults::FaultLog;
-use crate::driver::{self, Result};
+use crate::driver::{self, Result, cold_path};
 
 /// So many commands that are not timed pay for the way back to the plain lane, and forth again. On
 /// PoCL, timing costs a launch a twentieth.
@@ -67,15 +67,17 @@ impl Lanes {
     /// The lane whose end is that of all commands so far. It is not for enqueueing.
     #[inline]
     pub fn latest(&self) -> &driver::Queue {
-        match self.second.get() {
-            Some(second) if self.is_on_second.load(Acquire) => second,
-            _ => &self.first,
+        if self.is_on_second.load(Acquire) {
+            cold_path();
+            return self.second.get().unwrap_or(&self.first);
         }
+        &self.first
     }
 
     #[inline(always)]
     pub fn take(&self, need: Need) -> Result<Lane<'_>> {
         if self.is_fixed.load(Acquire) {
+            cold_path();
             let raw = self.latest();
             return Ok(Lane { raw, held: None });
         }
@@ -83,6 +85,7 @@ impl Lanes {
         if need != Need::Timing && !self.is_on_second.load(Relaxed) {
             return Ok(lane);
         }
+        cold_path();
         self.suit(lane, need)
     }
 

@@ -7,6 +7,7 @@ use ocl::ffi;
 
 use super::call::{self, query};
 use super::error::{Error, Result, check};
+use super::hint::cold_path;
 use super::object::{Event, Mem, Sampler};
 use super::{process, unresponsive};
 
@@ -31,6 +32,7 @@ impl EventOutput {
         if !self.wanted {
             return ptr::null_mut();
         }
+        cold_path();
         if !self.raw.is_null() {
             drop(self.take());
         }
@@ -57,6 +59,7 @@ impl Drop for EventOutput {
     #[inline]
     fn drop(&mut self) {
         if !self.raw.is_null() {
+            cold_path();
             drop(self.take());
         }
     }

@@ -4,12 +4,13 @@ use std::cell::Cell;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use super::dispatch::{Details, Dispatch};
+use super::dispatch::{Dispatch, Outcome};
 use super::instance::Instance;
+use super::plan::Shape;
 use super::request::{
     Axes, Global, HasRank, LocalChoice, LocalOption, LocalSize, Request, Sizes, WaitList,
 };
-use super::submit::{Shape, Submitted};
+use super::submit::Submitted;
 use crate::device::{Event, Queue};
 use crate::driver::{Error, Result};
 use crate::profile::Profile;
@@ -28,7 +29,7 @@ pub trait Arguments {
     ///
     /// # Safety
     /// The launch is one of the kernel that these arguments are for.
-    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted>;
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<()>;
 }
 
 /// The arguments of a kernel that may have `//@ global`.
@@ -47,7 +48,7 @@ impl<A> Annotated for WithGlobal<A> {}
 
 impl<A: Arguments> Arguments for WithGlobal<A> {
     #[inline]
-    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted> {
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<()> {
         // SAFETY: the caller's promise.
         unsafe { self.0.give(launch) }
     }
@@ -344,8 +345,8 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         global: Global,
         local: LocalChoice,
         wants_event: bool,
-        details: Option<&Cell<Details>>,
-    ) -> Result<Submitted> {
+        outcome: Option<&Cell<Outcome>>,
+    ) -> Result<()> {
         let sizes = Sizes {
             global,
             local,
@@ -354,13 +355,13 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
         let request = Request {
             queue: self.queue,
             sizes,
-            after: &self.after,
+            after: Some(&self.after).filter(|after| !after.is_empty()),
             wants_event,
         };
         let launch = Dispatch {
             kernel: self.kernel,
             request,
-            details,
+            outcome,
         };
         // SAFETY: `new` was promised that these arguments are for this kernel.
         unsafe { self.args.give(&launch) }
@@ -368,27 +369,24 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
 
     #[inline]
     fn start(&self, global: Global, local: LocalChoice, sync: bool) -> Result<()> {
-        let record = self.enqueue(global, local, false, None)?.record;
-        if sync {
-            self.queue.finish_with(record.as_deref())
-        } else {
-            Ok(())
+        if !sync {
+            return self.enqueue(global, local, false, None);
         }
+        let outcome = Cell::default();
+        self.enqueue(global, local, false, Some(&outcome))?;
+        (self.queue).finish_with(outcome.into_inner().submitted.record.as_deref())
     }
 
     /// A launch whose event is waited for, and so must cover the faults before it.
-    fn timed(
-        &self,
-        global: Global,
-        local: LocalChoice,
-        details: Option<&Cell<Details>>,
-    ) -> Result<Submitted> {
+    fn timed(&self, global: Global, local: LocalChoice) -> Result<Outcome> {
         self.queue.collect_faults()?;
-        self.enqueue(global, local, true, details)
+        let outcome = Cell::default();
+        self.enqueue(global, local, true, Some(&outcome))?;
+        Ok(outcome.into_inner())
     }
 
     fn event(&self, global: Global, local: LocalChoice) -> Result<Event> {
-        let Submitted { event, record } = self.timed(global, local, None)?;
+        let Submitted { event, record } = self.timed(global, local)?.submitted;
         match event {
             Some(raw) => Event::of_launch(raw, self.queue, record),
             None => Event::empty(self.queue),
@@ -397,16 +395,16 @@ impl<'a, A: Arguments, const RANK: usize> Launch<'a, A, RANK> {
 
     /// Runs it once, and returns its time, its shape, and whether the tuner has yet to settle.
     fn measure(&self, global: Global, local: LocalChoice) -> Result<(Duration, Shape, bool)> {
-        let details = Cell::default();
-        let Submitted { event, record } = self.timed(global, local, Some(&details))?;
-        let (raw, shape) = event.zip(details.get().shape).ok_or_else(|| {
+        let outcome = self.timed(global, local)?;
+        let Submitted { event, record } = outcome.submitted;
+        let (raw, shape) = event.zip(outcome.shape).ok_or_else(|| {
             Error::invalid(format_args!(
                 "`{}` has a global size of 0, so there is nothing to profile",
                 self.kernel.contract.name
             ))
         })?;
         let time = Event::of_launch(raw, self.queue, record)?.duration()?;
-        Ok((time, shape, details.get().is_searching))
+        Ok((time, shape, outcome.is_searching))
     }
 
     fn repeat(&self, global: Global, local: LocalChoice) -> Result<Profile> {

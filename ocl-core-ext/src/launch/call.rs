@@ -5,7 +5,6 @@ use ocl_core_ext_compiler::contract::Supply;
 use super::builder::{Annotated, Arguments, Launch, WithGlobal};
 use super::dispatch::Dispatch;
 use super::instance::Instance;
-use super::submit::Submitted;
 use crate::arguments::{Arg, Argument, OwnedArg, ParamKey};
 use crate::device::lock;
 use crate::driver::{Error, Result};
@@ -35,7 +34,7 @@ pub type Call<'a> = Launch<'a, CheckedArgs<'a>, 0>;
 pub struct CheckedArgs<'a>(Result<Vec<OwnedArg<'a>>>);
 
 impl Arguments for CheckedArgs<'_> {
-    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<Submitted> {
+    unsafe fn give(&self, launch: &Dispatch<'_>) -> Result<()> {
         let owned = self.0.as_ref().map_err(Error::clone)?;
         // The usual few take no allocation.
         let (mut few, mut many) = ([Arg::Supplied; 24], Vec::new());

@@ -3,9 +3,10 @@
 use std::cell::Cell;
 
 use super::instance::Instance;
+use super::plan::Shape;
 use super::request::{LocalChoice, Request, Sizes};
 use super::state::LaunchState;
-use super::submit::{Shape, Submitted};
+use super::submit::Submitted;
 use super::validate::validate;
 use crate::arguments::{Arg, StaticArgs};
 use crate::device::lock;
@@ -16,13 +17,14 @@ use crate::tuning::Proposal;
 pub struct Dispatch<'a> {
     pub(super) kernel: &'a Instance,
     pub(super) request: Request<'a>,
-    pub(super) details: Option<&'a Cell<Details>>,
+    pub(super) outcome: Option<&'a Cell<Outcome>>,
 }
 
-/// What only a measurement wants to know of a launch.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Details {
-    /// None if it had no items.
+/// What a caller that waits or measures wants to know of a launch.
+#[derive(Default)]
+pub(super) struct Outcome {
+    pub submitted: Submitted,
+    /// None unless it has items and an event.
     pub shape: Option<Shape>,
     /// Whether the tuner has yet to settle for it.
     pub is_searching: bool,
@@ -33,7 +35,7 @@ impl Dispatch<'_> {
     ///
     /// # Safety
     /// Each argument has the type of its parameter.
-    pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<Submitted> {
+    pub unsafe fn with(&self, args: &[Arg<'_>]) -> Result<()> {
         let kernel = self.kernel;
         let state = &mut *lock(&kernel.state);
         if state.hook.is_some() {
@@ -42,26 +44,55 @@ impl Dispatch<'_> {
         let mut proposal = None;
         // SAFETY: the caller's promise, and the state is the kernel's.
         let prepared = unsafe { validate(kernel, state, &self.request, args, &mut proposal)? };
-        if let Some(details) = self.details {
-            details.set(Details {
-                shape: prepared.shape(),
-                is_searching: proposal.is_some(),
-            });
-        }
         match prepared.submit() {
+            Ok(_) if proposal.is_none() && self.outcome.is_none() => Ok(()),
+            // SAFETY: as above.
+            result => unsafe { self.conclude(state, args, proposal, result) },
+        }
+    }
+
+    /// Tells the tuner and the caller what has become of a launch.
+    ///
+    /// # Safety
+    /// As for [`fall_back`](Self::fall_back).
+    #[cold]
+    #[inline(never)]
+    unsafe fn conclude(
+        &self,
+        state: &mut LaunchState,
+        args: &[Arg<'_>],
+        proposal: Option<Proposal>,
+        result: Result<Submitted>,
+    ) -> Result<()> {
+        let is_searching = proposal.is_some();
+        let submitted = match result {
             Ok(submitted) => {
                 if let Some(proposal) = proposal {
                     proposal.launched(submitted.event.as_ref());
                 }
-                Ok(submitted)
+                submitted
             }
             // Only the driver's own errors leave it certain that nothing was enqueued.
             Err(error) if error.is_from_driver() => {
-                // SAFETY: as above.
-                unsafe { self.fall_back(state, args, proposal) }.unwrap_or(Err(error))
+                // SAFETY: the caller's promise.
+                unsafe { self.fall_back(state, args, proposal) }.unwrap_or(Err(error))?
             }
-            Err(error) => Err(error),
+            Err(error) => return Err(error),
+        };
+        if let Some(outcome) = self.outcome {
+            let variant = state.variants.get(state.plan.variant);
+            let shape = || {
+                state
+                    .plan
+                    .shape(variant.map(|own| &own.built.specialisation))
+            };
+            outcome.set(Outcome {
+                shape: submitted.event.is_some().then(shape),
+                submitted,
+                is_searching,
+            });
         }
+        Ok(())
     }
 
     /// Launches again with less after the driver has refused: with the usual size in place of the tuner's
@@ -110,17 +141,11 @@ impl Dispatch<'_> {
             ..self.request
         };
         // SAFETY: the caller's promise.
-        let prepared = unsafe { validate(self.kernel, state, &request, args, &mut None)? };
-        if let Some(details) = self.details {
-            details.set(Details {
-                shape: prepared.shape(),
-                ..details.get()
-            });
-        }
-        prepared.submit()
+        unsafe { validate(self.kernel, state, &request, args, &mut None)? }.submit()
     }
 }
 
+#[cold]
 #[inline(never)]
 fn run_hook(kernel: &Instance, state: &mut LaunchState) -> Result<()> {
     let mut statics = StaticArgs::new(kernel.signature(), &kernel.queue, &mut state.statics);

@@ -10,7 +10,7 @@ use super::state::LaunchState;
 use super::workarounds::Workarounds;
 use crate::arguments::Signature;
 use crate::device::{Queue, lock};
-use crate::driver::{self, DeviceKind, Error, Quirk, Result};
+use crate::driver::{self, DeviceKind, Error, Quirk, Result, cold_path};
 use crate::profile::{Label, Recorder};
 use crate::program::{
     Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised,
@@ -89,10 +89,13 @@ impl Instance {
     /// The driver's kernel for an entry point.
     #[inline(always)]
     pub fn entry(&self, entry: EntryPoint) -> Result<&driver::Kernel> {
-        match self.handles.appended.get(entry as usize) {
-            Some(appended) => Ok(appended.as_ref().unwrap_or(&self.handles.plain)),
-            None if entry == EntryPoint::General => self.general()?.kernel(&self.queue),
-            None => self.full_guard(),
+        if let Some(appended) = self.handles.appended.get(entry as usize) {
+            return Ok(appended.as_ref().unwrap_or(&self.handles.plain));
+        }
+        cold_path();
+        match entry {
+            EntryPoint::General => self.general()?.kernel(&self.queue),
+            _ => self.full_guard(),
         }
     }
 

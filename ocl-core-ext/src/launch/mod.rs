@@ -22,4 +22,3 @@ pub use dispatch::Dispatch;
 pub use handle::{Handle, TypedKernel};
 pub use kernel::Kernel;
 pub use request::LocalSize;
-pub use submit::Submitted;

@@ -1,9 +1,10 @@
 //! The range and the entry point that the driver gets for a launch.
 
-use ocl_core_ext_compiler::contract::{Contract, NdRange, Specialisation};
+use ocl_core_ext_compiler::contract::{Contract, Evaluator, NdRange, Specialisation};
 
-use crate::driver::Range;
+use crate::driver::{Range, cold_path};
 use crate::program::EntryPoint;
+use crate::tuning::Recipe;
 
 /// Sizes that passed every check.
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +18,49 @@ pub(super) struct Plan {
     pub variant: Option<usize>,
     /// Its [`guard_argument`](Self::guard_argument), once all else is settled.
     pub guard_sizes: [u64; 4],
+    pub leeway: Leeway,
+}
+
+/// The global sizes that a plan can take in place of its own, with nothing but rounding and the kernel's rules to do again.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leeway {
+    /// The greatest along each axis. With it, the ids stay within 32 bits after rounding.
+    pub most: [u32; 3],
+    /// Along how many axes items may be added.
+    pub rounded_axes: u8,
+    /// The entry for a range without added items, and that for one with them.
+    pub entries: [EntryPoint; 2],
+    /// Whether the kernel sees the added items.
+    pub is_grouped: bool,
+}
+
+impl Leeway {
+    pub const NONE: Self = Self {
+        most: [0; 3],
+        rounded_axes: 0,
+        entries: [EntryPoint::Plain; 2],
+        is_grouped: false,
+    };
+}
+
+/// The range of a launch, and what tells its variant from the general entry.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub range: Range,
+    recipe: Option<Recipe>,
+    flags: [(bool, &'static str); 3],
+}
+
+impl Shape {
+    /// As [`Profile::variant`](crate::Profile::variant) has it.
+    pub fn variant(&self) -> String {
+        let flags = self
+            .flags
+            .iter()
+            .filter(|flag| flag.0)
+            .map(|flag| flag.1.into());
+        Vec::from_iter(flags.chain(self.recipe.into_iter().flat_map(Recipe::words))).join(" ")
+    }
 }
 
 impl Plan {
@@ -31,7 +75,51 @@ impl Plan {
         entry: EntryPoint::Plain,
         variant: None,
         guard_sizes: [0; 4],
+        leeway: Leeway::NONE,
     };
+
+    /// Takes another global size, and tells `evaluator` of it. If that is past its leeway, the plan is of no more use.
+    #[inline(always)]
+    pub fn resize(&mut self, global: &[usize], evaluator: &mut Evaluator) -> bool {
+        let (range, leeway) = (&mut self.range, &self.leeway);
+        for (axis, &size) in global.iter().enumerate().take(3) {
+            if size == self.asked[axis] {
+                continue;
+            }
+            if size.wrapping_sub(1) >= leeway.most[axis] as usize {
+                cold_path();
+                return false;
+            }
+            let rounded = round_up(size, range.local[axis]).unwrap_or(usize::MAX);
+            (self.asked[axis], range.global[axis]) = (size, rounded);
+            if (axis >= leeway.rounded_axes.into() && rounded != size)
+                || u32::try_from(items(range.global)).is_err()
+            {
+                cold_path();
+                return false;
+            }
+            let seen = if leeway.is_grouped { rounded } else { size };
+            evaluator.set_global(axis, seen as u32);
+            self.guard_sizes[axis] = narrow_lane(seen, range.offset[axis]);
+            let added = |axis: usize| range.global[axis] - self.asked[axis];
+            self.entry = leeway.entries[usize::from(added(0) | added(1) | added(2) != 0)];
+        }
+        true
+    }
+
+    /// What a profile says of it.
+    pub fn shape(&self, variant: Option<&Specialisation>) -> Shape {
+        let is_restricted = variant.map_or(self.entry.is_apart(), |own| own.is_apart);
+        Shape {
+            range: self.in_items(variant),
+            recipe: variant.map(Recipe::of),
+            flags: [
+                (is_restricted, "restrict"),
+                (variant.is_some_and(|own| own.is_shifted), "offsets"),
+                (self.entry == EntryPoint::General, "all-tests"),
+            ],
+        }
+    }
 
     /// The range as its kernel sees it.
     pub fn seen(&self, contract: &Contract) -> NdRange {
@@ -77,13 +165,31 @@ impl Plan {
         } else {
             &self.asked
         };
-        let lane = |axis: usize| {
-            let (size, offset) = (sizes[axis] as u64, self.range.offset[axis] as u64);
-            match self.entry {
-                EntryPoint::Guard | EntryPoint::ApartGuard => (offset + size) << 32 | size,
-                _ => size,
-            }
+        let lane = |axis: usize| match self.entry {
+            EntryPoint::FullGuard | EntryPoint::General => sizes[axis] as u64,
+            _ => narrow_lane(sizes[axis], self.range.offset[axis]),
         };
         [lane(0), lane(1), lane(2), 0]
     }
+}
+
+/// What a guard that tests in 32 bits takes for an axis.
+#[inline]
+fn narrow_lane(size: usize, offset: usize) -> u64 {
+    (offset as u64 + size as u64) << 32 | size as u64
+}
+
+#[inline]
+pub(super) fn items(sizes: [usize; 3]) -> usize {
+    sizes.into_iter().fold(1, usize::saturating_mul)
+}
+
+#[inline]
+pub(super) fn round_up(size: usize, step: usize) -> Option<usize> {
+    // Most sizes need no division.
+    if step.is_power_of_two() {
+        return Some(size.checked_add(step - 1)? & !(step - 1));
+    }
+    cold_path();
+    size.checked_next_multiple_of(step)
 }

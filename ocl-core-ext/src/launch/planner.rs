@@ -6,7 +6,7 @@ use ocl_core_ext_compiler::contract::{
     Contract, Evaluator, NdRange, Rounding, Specialisation, Violation, WorkSize,
 };
 
-use super::plan::Plan;
+use super::plan::{Leeway, Plan, items, round_up};
 use super::request::{Global, LocalChoice, Sizes};
 use crate::device::DeviceInfo;
 use crate::driver::{Error, Quirk, Range, Result};
@@ -339,14 +339,9 @@ impl Planner<'_> {
             return Err(self.misfit(&plan.range, Misfit::Exact));
         }
         (plan.asked, plan.variant) = (global, None);
-        plan.entry = match (is_rounded && contract.rounding == Rounding::Guarded)
-            || contract.checks.is_some()
-        {
-            false if self.is_apart => EntryPoint::Apart,
-            false => EntryPoint::Plain,
-            true if is_within_guard && self.is_apart => EntryPoint::ApartGuard,
-            true if is_within_guard => EntryPoint::Guard,
-            true => EntryPoint::FullGuard,
+        plan.entry = match self.entry(is_rounded) {
+            EntryPoint::Guard | EntryPoint::ApartGuard if !is_within_guard => EntryPoint::FullGuard,
+            entry => entry,
         };
         // The rules are about the range that the kernel sees.
         if contract.rounding.is_grouped() {
@@ -355,6 +350,52 @@ impl Planner<'_> {
         self.check_rules(&plan.range, &mut plan.entry)?;
         plan.range.global = rounded;
         Ok(())
+    }
+
+    /// The entry for a range that the usual guard can test.
+    #[inline(always)]
+    fn entry(&self, is_rounded: bool) -> EntryPoint {
+        let contract = self.contract;
+        match (is_rounded && contract.rounding == Rounding::Guarded) || contract.checks.is_some() {
+            false if self.is_apart => EntryPoint::Apart,
+            false => EntryPoint::Plain,
+            true if self.is_apart => EntryPoint::ApartGuard,
+            true => EntryPoint::Guard,
+        }
+    }
+
+    /// That of a complete plan. It has none if its local size or its variant was chosen for its global size.
+    #[inline(always)]
+    pub fn leeway(&self, sizes: &Sizes, plan: &Plan) -> Leeway {
+        let (contract, range) = (self.contract, &plan.range);
+        let entries = [self.entry(false), self.entry(true)];
+        let is_narrow =
+            |axis: usize| u32::try_from(range.offset[axis] + range.global[axis]).is_ok();
+        if !matches!(sizes.local, LocalChoice::Given(_))
+            || plan.variant.is_some()
+            || !entries.contains(&plan.entry)
+            || !contract.variants.can_be_rebuilt
+            || !(0..3).all(is_narrow)
+        {
+            return Leeway::NONE;
+        }
+        let most = |axis: usize| {
+            let mut end = (u32::MAX as usize).saturating_sub(range.local[axis]);
+            if axis < contract.global.len() {
+                end = end.min(self.evaluator.global(axis).unwrap_or(0));
+            }
+            end.saturating_sub(range.offset[axis]) as u32
+        };
+        Leeway {
+            most: [0, 1, 2].map(most),
+            rounded_axes: if contract.rounding.is_exact() {
+                0
+            } else {
+                contract.guarded_axes as u8
+            },
+            entries,
+            is_grouped: contract.rounding.is_grouped(),
+        }
     }
 
     /// Checks every rule that depends on the sizes, as the kernel will see them.
@@ -453,18 +494,4 @@ enum Misfit {
     Items,
     Groups,
     Exact,
-}
-
-#[inline]
-fn items(sizes: [usize; 3]) -> usize {
-    sizes.into_iter().fold(1, usize::saturating_mul)
-}
-
-#[inline]
-fn round_up(size: usize, step: usize) -> Option<usize> {
-    // Most sizes need no division.
-    match step.is_power_of_two() {
-        true => Some(size.checked_add(step - 1)? & !(step - 1)),
-        false => size.checked_next_multiple_of(step),
-    }
 }

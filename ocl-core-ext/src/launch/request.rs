@@ -3,13 +3,14 @@
 use std::mem::discriminant;
 
 use crate::device::{Event, Queue};
-use crate::driver::Result;
+use crate::driver::{Result, cold_path};
 use crate::tuning::{Recipe, Tuned};
 
 pub(super) struct Request<'a> {
     pub queue: &'a Queue,
     pub sizes: Sizes,
-    pub after: &'a WaitList<'a>,
+    /// None if it would be empty.
+    pub after: Option<&'a WaitList<'a>>,
     pub wants_event: bool,
 }
 
@@ -103,19 +104,29 @@ pub(super) struct Sizes {
 }
 
 impl Sizes {
-    /// The same as `==`, by words: these were just stored so, and a wider load would wait for that.
+    /// Whether they are equal but for the values of a given global size. It compares by words: these
+    /// were just stored so, and a wider load would wait for that.
     #[inline(always)]
-    pub fn is(&self, other: &Self) -> bool {
-        let axes = |a: &[usize; 3], b: &[usize; 3]| a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
-        let ranked =
-            |a: &Axes, b: &Axes| a.rank == b.rank && (a.rank == 0 || axes(&a.values, &b.values));
+    pub fn have_form_of(&self, other: &Self) -> bool {
+        let axes =
+            |a: &[usize; 3], b: &[usize; 3]| (a[0] ^ b[0]) | (a[1] ^ b[1]) | (a[2] ^ b[2]) == 0;
         (match (&self.global, &other.global) {
-            (Global::Given(a), Global::Given(b)) => ranked(a, b),
-            (a, b) => discriminant(a) == discriminant(b),
+            (Global::Given(a), Global::Given(b)) => a.rank == b.rank,
+            (a, b) => {
+                cold_path();
+                discriminant(a) == discriminant(b)
+            }
         }) && (match (&self.local, &other.local) {
             (LocalChoice::Given(a), LocalChoice::Given(b)) => axes(a, b),
-            (a, b) => a == b,
-        }) && ranked(&self.offset, &other.offset)
+            (a, b) => {
+                cold_path();
+                a == b
+            }
+        }) && self.offset.rank == other.offset.rank
+            && (self.offset.rank == 0 || {
+                cold_path();
+                axes(&self.offset.values, &other.offset.values)
+            })
     }
 }
 

@@ -18,7 +18,7 @@ pub(super) struct LaunchState {
     /// The kernel's rules, with their values for those arguments.
     pub evaluator: Evaluator,
     pub plan: Plan,
-    /// What `plan` serves again, as long as it is what `evaluator` checked last.
+    /// The form of sizes that `plan` serves again, as long as it is what `evaluator` checked last.
     pub planned_for: Option<(Sizes, Placement)>,
     pub variants: Variants,
     /// Whether the entry for buffers that lie apart is slow on this driver, or was refused where the usual one ran.

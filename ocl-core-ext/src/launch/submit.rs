@@ -10,11 +10,10 @@ use super::request::Request;
 use super::variants::Loaded;
 use crate::arguments::{Arg, ArgumentCache, LaunchArgs, set_offsets};
 use crate::device::{Launched, Queue, Record};
-use crate::driver::{self, Error, ErrorKind, EventOutput, Range, Result};
+use crate::driver::{self, Error, ErrorKind, EventOutput, Range, Result, cold_path};
 use crate::memory::{self, Receipt};
 use crate::profile::Work;
 use crate::program::{EntryPoint, report};
-use crate::tuning::Recipe;
 
 /// A launch that is valid, and of which the driver has seen nothing. It borrows the kernel's state,
 /// so nothing that it was checked against can change.
@@ -35,66 +34,30 @@ pub(super) struct Prepared<'a> {
     pub is_profiled: bool,
 }
 
-/// The range of a launch, and what tells its variant from the general entry.
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub range: Range,
-    recipe: Option<Recipe>,
-    flags: [(bool, &'static str); 3],
-}
-
-impl Shape {
-    /// As [`Profile::variant`](crate::Profile::variant) has it.
-    pub fn variant(&self) -> String {
-        let flags = self
-            .flags
-            .iter()
-            .filter(|flag| flag.0)
-            .map(|flag| flag.1.into());
-        Vec::from_iter(flags.chain(self.recipe.into_iter().flat_map(Recipe::words))).join(" ")
-    }
-}
-
 /// What is left of a launch that has items.
 #[derive(Default)]
-pub struct Submitted {
+pub(super) struct Submitted {
     /// Its event, if it is timed.
-    pub(super) event: Option<driver::Event>,
+    pub event: Option<driver::Event>,
     /// Where its fault would be, if it has tests on the device.
-    pub(super) record: Option<Arc<Record>>,
+    pub record: Option<Arc<Record>>,
 }
 
 impl Prepared<'_> {
-    /// What a profile says of it, unless it has no items.
-    pub fn shape(&self) -> Option<Shape> {
-        let (plan, variant) = (
-            self.plan?,
-            self.variant.map(|own| &own.built.specialisation),
-        );
-        let is_restricted = variant.map_or(plan.entry.is_apart(), |own| own.is_apart);
-        Some(Shape {
-            range: plan.in_items(variant),
-            recipe: variant.map(Recipe::of),
-            flags: [
-                (is_restricted, "restrict"),
-                (variant.is_some_and(|own| own.is_shifted), "offsets"),
-                (plan.entry == EntryPoint::General, "all-tests"),
-            ],
-        })
-    }
-
     /// Sets the arguments and enqueues.
     #[inline(always)]
     pub fn submit(self) -> Result<Submitted> {
         let (kernel, queue, args) = (self.kernel, self.request.queue, self.args);
-        if !self.request.after.is_empty() {
-            self.request.after.hold_back(queue)?;
+        if let Some(after) = self.request.after {
+            cold_path();
+            after.hold_back(queue)?;
         }
         let Some(plan) = self.plan else {
             return Ok(Submitted::default());
         };
         let (entry, contract) = match (plan.variant.zip(self.variant), plan.entry) {
             (Some((index, variant)), _) => {
+                cold_path();
                 self.cache.switch_variant(index);
                 (
                     (EntryPoint::Variant, &variant.kernel),
@@ -102,6 +65,7 @@ impl Prepared<'_> {
                 )
             }
             (None, entry @ EntryPoint::General) => {
+                cold_path();
                 ((entry, kernel.entry(entry)?), &kernel.general()?.contract)
             }
             (None, entry) => ((entry, kernel.entry(entry)?), &kernel.contract),
@@ -116,6 +80,7 @@ impl Prepared<'_> {
                 (self.cache).set_guard_sizes(entry, &plan.guard_sizes)?;
             }
             if specialisation.is_some_and(|own| own.is_shifted) {
+                cold_path();
                 let for_tests = if contract.checks.is_some() { 2 } else { 0 };
                 set_offsets(contract, (raw, first + for_tests), args)?;
             }
@@ -145,6 +110,7 @@ impl Prepared<'_> {
                     match contract.checks {
                         None => raw.enqueue(lane, &plan.range, event),
                         Some(_) => {
+                            cold_path();
                             let launched = launched(contract, plan, args, evaluator);
                             with_record((queue, lane), (raw, first), launched, &plan.range, event)
                                 .map(|own| record = own)
@@ -158,6 +124,7 @@ impl Prepared<'_> {
             workarounds.after_launch(queue, args);
         }
         if let (true, Some(event)) = (self.is_profiled, &event) {
+            cold_path();
             kernel.recorder.record(work(), queue, event.clone());
         }
         report!(

@@ -8,11 +8,11 @@ use super::choice::Chooser;
 use super::instance::Instance;
 use super::plan::Plan;
 use super::planner::{Doubt, Planner};
-use super::request::{LocalChoice, Request, Sizes};
+use super::request::{Global, LocalChoice, Request, Sizes, WaitList};
 use super::state::LaunchState;
 use super::submit::Prepared;
 use crate::arguments::{Arg, LaunchArgs, Placement};
-use crate::driver::{Error, Result};
+use crate::driver::{Error, Result, cold_path};
 use crate::program::EntryPoint;
 use crate::tuning::{Proposal, has_constants};
 
@@ -30,7 +30,7 @@ pub(super) unsafe fn validate<'a>(
     proposal: &mut Option<Proposal>,
 ) -> Result<Prepared<'a>> {
     let (contract, sizes) = (&kernel.contract, &request.sizes);
-    if !ptr::eq(request.queue, &kernel.queue) || !request.after.is_empty() {
+    if !ptr::eq(request.queue, &kernel.queue) || request.after.is_some() {
         check_queue(kernel, request)?;
     }
     let args = LaunchArgs {
@@ -42,11 +42,16 @@ pub(super) unsafe fn validate<'a>(
     placement.is_apart &= !state.avoids_apart;
 
     let is_planned = !state.tuner.reviews()
-        && matches!(&state.planned_for, Some(known) if known.0.is(sizes) && known.1 == placement)
-        && still_holds(contract, &mut state.evaluator, sizes, &state.plan)
-        && (state.variants.get(state.plan.variant))
-            .is_none_or(|own| has_constants(&state.evaluator, &own.built.specialisation));
-    let has_items = is_planned || plan(kernel, state, request, (given, placement), proposal)?;
+        && matches!(&state.planned_for, Some(known) if known.0.have_form_of(sizes) && known.1 == placement)
+        && still_holds(contract, &mut state.evaluator, sizes, &mut state.plan)
+        && (state.variants.get(state.plan.variant)).is_none_or(|own| {
+            cold_path();
+            has_constants(&state.evaluator, &own.built.specialisation)
+        });
+    let has_items = is_planned || {
+        cold_path();
+        plan(kernel, state, request, (given, placement), proposal)?
+    };
     let args = LaunchArgs {
         given,
         statics: &state.statics,
@@ -68,9 +73,19 @@ pub(super) unsafe fn validate<'a>(
     })
 }
 
-/// Whether the plan that was checked last, for these same sizes, passes with the present arguments.
+/// Whether the plan that was checked last, for sizes of this form, passes with these and the present arguments.
 #[inline(always)]
-fn still_holds(contract: &Contract, evaluator: &mut Evaluator, sizes: &Sizes, plan: &Plan) -> bool {
+fn still_holds(
+    contract: &Contract,
+    evaluator: &mut Evaluator,
+    sizes: &Sizes,
+    plan: &mut Plan,
+) -> bool {
+    if let Global::Given(global) = &sizes.global
+        && !plan.resize(&global.values[..global.rank.min(3)], evaluator)
+    {
+        return false;
+    }
     if evaluator.may_reshape() {
         return false;
     }
@@ -78,7 +93,7 @@ fn still_holds(contract: &Contract, evaluator: &mut Evaluator, sizes: &Sizes, pl
     let keeps_size =
         || matches!(sizes.local, LocalChoice::Given(_)) || !contract.rounding.is_grouped();
     !evaluator.is_due()
-        || (keeps_size() && plan.entry != EntryPoint::General && evaluator.check_again().is_ok())
+        || (keeps_size() && plan.entry != EntryPoint::General && evaluator.passes_again())
 }
 
 /// Makes a new plan, and returns whether it has items.
@@ -115,6 +130,7 @@ fn plan(
     let statics = &state.statics;
     chooser.complete(plan, LaunchArgs { given, statics }, proposal)?;
     plan.guard_sizes = plan.guard_argument(&kernel.contract);
+    plan.leeway = chooser.planner.leeway(sizes, plan);
     if proposal.is_none() {
         state.planned_for = Some((*sizes, placement));
     }
@@ -122,6 +138,7 @@ fn plan(
 }
 
 /// Refuses a queue of another device, and events of another context.
+#[cold]
 #[inline(never)]
 fn check_queue(kernel: &Instance, request: &Request<'_>) -> Result<()> {
     let (name, queue) = (&kernel.contract.name, request.queue);
@@ -132,10 +149,14 @@ fn check_queue(kernel: &Instance, request: &Request<'_>) -> Result<()> {
             "`{name}` was built for {built}, and the queue is another device's ({asked})"
         )));
     }
-    request.after.iter().try_for_each(|event| {
-        queue.require_context(
-            &event.queue,
-            format_args!("an event that `{name}` waits for"),
-        )
-    })
+    request
+        .after
+        .into_iter()
+        .flat_map(WaitList::iter)
+        .try_for_each(|event| {
+            queue.require_context(
+                &event.queue,
+                format_args!("an event that `{name}` waits for"),
+            )
+        })
 }

@@ -5,7 +5,7 @@ use std::ptr::NonNull;
 use super::order;
 use super::region::Region;
 use crate::device::{Need, Queue};
-use crate::driver::{self, EventOutput, Host, MapFlags, Result, Span};
+use crate::driver::{self, EventOutput, Host, MapFlags, Result, Span, cold_path};
 use crate::profile::{self, Label, Work};
 
 /// What the caller wants back of a command.
@@ -56,6 +56,7 @@ pub(crate) fn submit<'a, 'w>(
     let outcome = enqueue(&lane, &mut output);
     drop(lane);
     if order::moves() != moves {
+        cold_path();
         regions.for_each(|region| region.order().after(queue));
     }
     outcome?;
@@ -66,6 +67,7 @@ pub(crate) fn submit<'a, 'w>(
     if !is_wanted && !watched {
         return Ok(None);
     }
+    cold_path();
     let event = output.take()?;
     if !watched {
         return Ok(Some(event));

@@ -267,7 +267,7 @@ impl<'a> Typed<'a> {
                 unsafe fn give(
                     &self,
                     launch: &::ocl_core_ext::__private::Dispatch<'_>,
-                ) -> ::ocl_core_ext::Result<::ocl_core_ext::__private::Submitted> {
+                ) -> ::ocl_core_ext::Result<()> {
                     unsafe { launch.with(&[#(#args),*]) }
                 }
             }
