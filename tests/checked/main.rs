@@ -15,6 +15,7 @@ mod optimised;
 mod printed;
 mod private;
 mod ranges;
+mod readings;
 mod refusals;
 mod rewritten;
 mod rig;

@@ -26,8 +26,9 @@ pub struct Obligation {
     pub at: Token,
     /// What the values in the claim rest on.
     pub operands: Dependencies,
-    /// Whether it is about one of several objects that a pointer may point to.
-    pub is_alternative: bool,
+    /// Whether a launch that breaks it may be right: it is about one of several objects that a pointer may
+    /// point to, or about an alignment that a typedef lowers.
+    pub is_uncertain: bool,
 }
 
 pub enum Claim {

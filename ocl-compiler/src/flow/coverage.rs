@@ -230,6 +230,9 @@ fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
         (_, Meaning::Builtin(Builtin::Wait, _)) => Ok(()),
         (ExprKind::Call(_, arguments), Meaning::Builtin(..)) => follow(arguments),
         (ExprKind::Name, Meaning::Variable(variable)) => match typing.declared(*variable) {
+            Some(own) if own.storage == Storage::File && own.ty.ty.is_unknown() => {
+                Err(uncovered(at, "the type of this"))
+            }
             Some(own)
                 if own.storage == Storage::File
                     && own.ty.qualifiers.is_read_only()

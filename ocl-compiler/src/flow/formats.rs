@@ -1,7 +1,7 @@
 //! The format of a `printf` against its arguments. A CPU's driver believes it, and may take a number for an address.
 
 use crate::program::Program;
-use crate::text::{Problem, Token};
+use crate::text::{Problem, Token, unescaped};
 use crate::tree::{ExprId, ExprKind, Ty};
 
 /// The greatest precision of an integer. PoCL writes that many digits to a small array on its stack.
@@ -15,27 +15,22 @@ pub(super) fn check_format(
 ) -> Result<(), Problem> {
     let tree = &program.tree;
     let literal = |id: ExprId| match &tree[tree.without_parens(id)].kind {
-        ExprKind::Strings(tokens) => Some(
-            tokens
-                .iter()
-                .map(|token| program.text(token).trim_matches('"'))
-                .collect::<String>(),
-        ),
+        ExprKind::Strings(tokens) => Some(tokens),
         _ => None,
     };
     let mut rest = arguments.iter().copied();
-    let format = rest.next().and_then(literal);
-    // These escapes could spell a `%`.
-    let is_plain = |format: &String| {
-        ["\\x25", "\\x0", "\\45", "\\045", "\\%", "\\u", "\\U"]
+    let pieces: Option<Vec<_>> = (rest.next().and_then(literal)).and_then(|tokens| {
+        tokens
             .iter()
-            .all(|escape| !format.contains(escape))
-    };
-    let format = format
-        .filter(is_plain)
-        .ok_or_else(|| Problem::at(at, "the format of this `printf` is not a plain string"))?;
+            .map(|token| unescaped(program.text(token)))
+            .collect()
+    });
+    let format = pieces
+        .ok_or_else(|| Problem::at(at, "the format of this `printf` is not a plain string"))?
+        .concat();
+    let format = String::from_utf8_lossy(&format);
     // The first conversion after which a driver may lose its place among the arguments.
-    let (mut text, mut misread) = (format.as_str(), None);
+    let (mut text, mut misread) = (&*format, None);
     while let Some((_, after)) = text.split_once('%') {
         let is_digit = |c: char| c.is_ascii_digit();
         let body = after.trim_start_matches(['-', '+', ' ', '#', '0']);

@@ -13,7 +13,7 @@
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
 //! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
-//! | `coverage`, `jumps`, `formats` | what still needs `unsafe` |
+//! | `coverage`, `jumps`, `formats`, `statics` | what still needs `unsafe` |
 
 mod branches;
 mod coverage;
@@ -27,6 +27,7 @@ mod rounds;
 mod samplers;
 mod sharing;
 mod stack;
+mod statics;
 mod trips;
 mod uses;
 mod variation;
@@ -40,6 +41,7 @@ pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variabl
 pub(crate) use samplers::{confinement, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
+pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

@@ -21,6 +21,8 @@ pub(crate) struct Uses {
     /// The values that may be made of padding, and the pointers through which such a one may be read.
     /// Memory that was stored as another type is as undefined to a compiler.
     pub(crate) may_expose_padding: HashSet<ExprId>,
+    /// The casts that make a number of a private address. Across a barrier, PoCL 3 aligns a variable less than it assumes.
+    pub(crate) private_addresses: HashSet<ExprId>,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
@@ -84,6 +86,12 @@ impl Uses {
                 let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
+                if let ExprKind::Cast(_, operand) = tree[id].kind
+                    && typing[id].ty.has_integer_lanes()
+                    && points_to_private(program, operand)
+                {
+                    this.private_addresses.insert(id);
+                }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
                 {

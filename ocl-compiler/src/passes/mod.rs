@@ -15,7 +15,9 @@ mod specialise;
 mod support;
 
 pub(crate) use check::{Checks, Instrumenter};
-pub(crate) use define::{Definer, Hazards, drop_volatile_of_pointers, without_finite_math};
+pub(crate) use define::{
+    Definer, Hazards, drop_volatile_of_pointers, state_readings, without_finite_math,
+};
 pub(crate) use draft::Draft;
 pub(crate) use guard::{Form, guard};
 pub(crate) use specialise::{Constants, Entry, id_macro, take_ids_from_state};

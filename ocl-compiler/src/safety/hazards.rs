@@ -1,7 +1,8 @@
-//! What could make a driver's compiler build something other than the text that was analysed, in any kernel.
+//! What could make a driver's compiler crash, or build something other than the text that was analysed, in any kernel.
 
 use std::collections::BTreeSet;
 
+use crate::flow::oversized_statics;
 use crate::program::Program;
 use crate::text::{Kind, Problem, Token};
 use crate::tree::{ItemId, Pragma, PragmaKind};
@@ -28,6 +29,7 @@ pub fn in_program(
             "the build option `{option}` could change what the kernel does"
         )));
     }
+    oversized_statics(program).map_or(Ok(()), Err)?;
     let tree = &program.tree;
     // A driver's preprocessor may read a trigraph otherwise than ours, or take these to join two lines.
     let is_unsettled =

@@ -9,6 +9,7 @@ use crate::flow::{Uses, Variation, addressed_by, bodies, whole_of};
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, drop_volatile_of_pointers,
+    state_readings,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -198,6 +199,7 @@ pub(super) fn rewrite<'a>(
             is_constant: false,
         };
         items.iter().for_each(|&item| definer.item(item));
+        items.iter().for_each(|&item| state_readings(draft, item));
     }
     (
         Rewritten {

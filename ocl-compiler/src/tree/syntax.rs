@@ -506,9 +506,14 @@ impl Declarator {
         }
     }
 
-    pub(crate) fn parameters_mut(&mut self) -> Option<&mut Parameters> {
+    /// The suffix that makes it an array or a function, if it is one.
+    pub(crate) fn outermost_suffix_mut(&mut self) -> Option<&mut Suffix> {
         let layer = self.deciding_layer()?;
-        match self.layers[layer].suffixes.first_mut()? {
+        self.layers[layer].suffixes.first_mut()
+    }
+
+    pub(crate) fn parameters_mut(&mut self) -> Option<&mut Parameters> {
+        match self.outermost_suffix_mut()? {
             Suffix::Function(parameters) => Some(parameters),
             Suffix::Array { .. } => None,
         }

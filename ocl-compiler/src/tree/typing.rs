@@ -142,6 +142,10 @@ pub(crate) struct ItemFacts {
     pub(crate) coined: Vec<Symbol>,
     pub(crate) effects: Effects,
     pub(crate) assumptions: Assumptions,
+    /// Its arrays that take their length from their initializer, each with that length.
+    pub(crate) implied_lengths: Vec<(DeclaratorId, usize)>,
+    /// Its uses of the enumerators of an enum that `int` cannot hold. Before C23 only the large ones have the enum's type.
+    pub(crate) disputed_enumerators: Vec<ExprId>,
 }
 
 impl Typed {

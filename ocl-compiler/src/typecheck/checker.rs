@@ -84,6 +84,8 @@ pub(super) struct Checker<'a> {
     pub(super) suggestions_left: usize,
     /// The kernels that have been declared.
     pub(super) kernels: HashSet<Symbol>,
+    /// The enumerators of each enum that `int` cannot hold.
+    pub(super) wide_enumerators: HashSet<Symbol>,
 }
 
 /// The function whose body is being typed.
@@ -134,6 +136,7 @@ impl<'a> Checker<'a> {
             enables_half: tree.pragmas.iter().any(|pragma| enables(&pragma.text)),
             suggestions_left: SUGGESTIONS,
             kernels: HashSet::new(),
+            wide_enumerators: HashSet::new(),
         }
     }
 

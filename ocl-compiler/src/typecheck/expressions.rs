@@ -18,7 +18,7 @@ impl Checker<'_> {
         let typed = match &expr.kind {
             ExprKind::Literal => self.literal(at),
             ExprKind::Strings(_) => self.string(),
-            ExprKind::Name => self.name(at),
+            ExprKind::Name => self.name(id, at),
             ExprKind::Paren(inner) => self.expression(*inner),
             ExprKind::Plus(operand) => self.unary(at, None, *operand),
             ExprKind::Unary(op, operand) => self.unary(at, Some(*op), *operand),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::checker::Checker;
 use crate::Scalar;
-use crate::text::Token;
+use crate::text::{Token, unescaped};
 use crate::tree::{
     Alias, Constant, DeclaratorId, Designator, ExprId, ExprKind, Fill, Initialization, Initializer,
     Ty, Type,
@@ -41,6 +41,7 @@ impl Checker<'_> {
             && !matches!(ty.alias, Alias::Unsized(_))
         {
             ty.ty = len.map_or(Ty::UNKNOWN, |len| Ty::Array(Rc::clone(element), len));
+            self.facts.implied_lengths.extend(len.map(|len| (id, len)));
         }
         self.typing.initializations.insert(id, plan);
         (ty, constant)
@@ -84,8 +85,10 @@ impl Checker<'_> {
             Ty::Record(record) if record.body().is_none() => return None,
             Ty::Array(..) | Ty::OpenArray(_) | Ty::Record(_) => {
                 return match entries {
-                    [(_, Initializer::Single(text))] if self.is_text_for(*text, ty) => {
+                    // Compilers drop whatever follows the string.
+                    [(_, Initializer::Single(text)), rest @ ..] if self.is_text_for(*text, ty) => {
                         plan.has_text = true;
+                        plan.is_irregular |= !rest.is_empty();
                         self.text_len(*text)
                     }
                     _ => self.members(
@@ -140,38 +143,15 @@ impl Checker<'_> {
         ) && matches!(ty, Ty::Array(element, _) | Ty::OpenArray(element) if matches!(element.ty, Ty::Number(Scalar::Char | Scalar::Uchar, 1)))
     }
 
-    /// How many characters a string has with its final zero, unless that depends on an encoding.
+    /// How many characters a string has with its final zero, unless that depends on an encoding or a compiler.
     fn text_len(&self, value: ExprId) -> Option<usize> {
         let ExprKind::Strings(tokens) = &self.tree[self.tree.without_parens(value)].kind else {
             return None;
         };
-        let mut len = 1;
-        for token in tokens {
-            let inner = self.text(token).strip_prefix('"')?.strip_suffix('"')?;
-            if !inner.is_ascii() || inner.contains("??") {
-                return None;
-            }
-            let mut rest = inner.as_bytes();
-            while !rest.is_empty() {
-                let taken = match rest {
-                    [b'\\', b'x', digits @ ..] => {
-                        2 + digits.iter().take_while(|c| c.is_ascii_hexdigit()).count()
-                    }
-                    [b'\\', b'0'..=b'7', digits @ ..] => {
-                        2 + digits
-                            .iter()
-                            .take(2)
-                            .take_while(|c| matches!(c, b'0'..=b'7'))
-                            .count()
-                    }
-                    [b'\\', escape, ..] if b"abefnrtv\\'\"?".contains(escape) => 2,
-                    [b'\\', ..] => return None,
-                    _ => 1,
-                };
-                (rest, len) = (&rest[taken..], len + 1);
-            }
-        }
-        Some(len)
+        tokens.iter().try_fold(1, |len, token| {
+            let text = Some(self.text(token)).filter(|text| text.is_ascii())?;
+            Some(len + unescaped(text)?.len())
+        })
     }
 
     /// Gives the members of an array or a struct their entries. If it has no braces of its own,

@@ -10,7 +10,9 @@ use crate::device::{Builtin as Macro, is_reserved};
 use crate::number::Integer;
 use crate::parse::builtin_type;
 use crate::text::{Problem, Symbol, Symbols, Token};
-use crate::tree::{Assumptions, Attribute, Constant, Meaning, Qualifiers, Space, Ty, Typed};
+use crate::tree::{
+    Assumptions, Attribute, Constant, ExprId, Meaning, Qualifiers, Space, Ty, Typed,
+};
 
 /// How the names start that the guard kernels use, and that PoCL gives its functions and ids.
 const TAKEN_STARTS: [&str; 9] = [
@@ -70,7 +72,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn name(&mut self, at: &Token) -> Typed {
+    pub(super) fn name(&mut self, id: ExprId, at: &Token) -> Typed {
         let Some(bound) = self.scope.name(at.sym) else {
             return self.predefined(at);
         };
@@ -89,6 +91,9 @@ impl Checker<'_> {
             },
             Entity::Enumerator(Ok((integer, assumptions))) => {
                 self.facts.assumptions |= *assumptions;
+                if self.wide_enumerators.contains(&at.sym) {
+                    self.facts.disputed_enumerators.push(id);
+                }
                 Typed {
                     meaning: Meaning::Enumerator,
                     ..Typed::integer(*integer, *assumptions)

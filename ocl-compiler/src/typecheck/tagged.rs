@@ -356,6 +356,9 @@ impl Checker<'_> {
         body.repr = repr.ok_or_else(|| {
             Problem::at(place, "no integer type holds all the values of this enum").unmodelled()
         })?;
+        if body.values.iter().any(|&(_, value)| !holds(Int, value)) {
+            (self.wide_enumerators).extend(body.values.iter().map(|&(name, _)| name));
+        }
         // Once an enum is complete, an enumerator that `int` cannot hold has the type of the enum.
         for &(name, value) in body.values.iter().filter(|(_, value)| !holds(Int, *value)) {
             self.scope.declare(

@@ -113,7 +113,7 @@ impl Executor<'_, '_> {
             path,
             at,
             operands,
-            is_alternative: false,
+            is_uncertain: false,
         });
         self.symbols.graph.obligation(
             self.obligations.all.len() - 1,

@@ -19,6 +19,8 @@ pub struct Place {
     deps: Dependencies,
     /// The offset that a pointer gave, and the alignment that the compiler takes it to have.
     aligned: Option<(Poly, usize)>,
+    /// Whether a typedef lowers that alignment.
+    is_underaligned: bool,
     /// The indices on the way to it, each with the length of its array.
     subscripts: Vec<(Poly, usize)>,
     /// Whether it is a whole variable, whose own bounds are those of any subscript.
@@ -40,6 +42,7 @@ impl Place {
             pointer,
             deps,
             aligned: None,
+            is_underaligned: false,
             subscripts: Vec::new(),
             is_variable: true,
             site: ExprId(usize::MAX),
@@ -65,6 +68,7 @@ impl Place {
             pointer,
             deps,
             aligned,
+            is_underaligned: false,
             subscripts: Vec::new(),
             is_variable: false,
             is_temporary: false,
@@ -160,7 +164,10 @@ impl Executor<'_, '_> {
         if matches!(ty, Ty::Record(_) | Ty::Array(..)) {
             self.demand_start_inside(address, at);
         }
-        Ok(Place::behind(address, ty.clone(), ty.align(), at))
+        Ok(Place {
+            is_underaligned: pointee.align.is_some_and(|align| align < ty.align()),
+            ..Place::behind(address, ty.clone(), ty.align(), at)
+        })
     }
 
     fn element(&mut self, base: ExprId, index: ExprId, at: Token) -> Outcome<Place> {
@@ -393,12 +400,15 @@ impl Executor<'_, '_> {
             }
             let mut deps = place.deps;
             for claim in claims {
-                let is_alternative =
-                    pointer.targets.len() > 1 && !matches!(claim, Claim::NotNull(_));
+                let is_uncertain = match claim {
+                    Claim::NotNull(_) => false,
+                    Claim::Aligned { .. } if place.is_underaligned => true,
+                    _ => pointer.targets.len() > 1,
+                };
                 let obligation = self.oblige(claim, at, place.deps);
                 deps = self.both(deps, obligation);
                 if let Some(last) = self.obligations.all.last_mut() {
-                    last.is_alternative = is_alternative;
+                    last.is_uncertain = is_uncertain;
                 }
             }
             self.demand(DemandKind::Access(place.site), deps);

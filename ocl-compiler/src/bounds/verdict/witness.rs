@@ -41,7 +41,7 @@ pub fn of(
     let obligation = &obligations.all[index];
     let (mut path, mut extent) = (obligation.path, 0);
     let value = match &obligation.claim {
-        _ if obligation.is_alternative => UNKNOWN,
+        _ if obligation.is_uncertain => UNKNOWN,
         Claim::Inside { size: 0, .. } | Claim::NoWrap(..) => UNKNOWN,
         Claim::Inside { offset, size, .. } => {
             extent = *size as i128;

@@ -8,7 +8,10 @@ impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
         let mut new = self.unconverted(id);
-        if self.uses.may_expose_padding.contains(&id) && !self.is_constant {
+        let uses = self.uses;
+        if (uses.may_expose_padding.contains(&id) || uses.private_addresses.contains(&id))
+            && !self.is_constant
+        {
             new = self.through_volatile(new, self.ty(id));
         }
         new = self.hide_choice(id, new);

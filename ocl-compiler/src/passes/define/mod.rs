@@ -13,6 +13,7 @@ mod halves;
 mod loops;
 mod opening;
 mod options;
+mod readings;
 mod statements;
 mod volatile;
 
@@ -20,4 +21,5 @@ pub(super) use barriers::JOIN;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;
+pub(crate) use readings::state_readings;
 pub(crate) use volatile::drop_volatile_of_pointers;

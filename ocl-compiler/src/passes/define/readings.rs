@@ -1,0 +1,24 @@
+//! What compilers may read differently. The driver's text states it as the proof took it.
+
+use crate::passes::draft::Draft;
+use crate::tree::{ItemId, Suffix};
+
+/// Gives an item's arrays the lengths that their initializers imply, and its disputed enumerators their types.
+pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
+    let typing = draft.typing;
+    let facts = &typing.items[item.0];
+    for &(id, count) in &facts.implied_lengths {
+        let Some(&mut Suffix::Array { at, .. }) = draft.tree[id].outermost_suffix_mut() else {
+            continue;
+        };
+        let count = draft.name(count, &at);
+        if let Some(Suffix::Array { len, .. }) = draft.tree[id].outermost_suffix_mut() {
+            *len = Some(count);
+        }
+    }
+    for &id in &facts.disputed_enumerators {
+        let (near, written) = (draft.tree[id].at, draft.relocate(id));
+        let cast = draft.cast(&typing[id].ty.to_string(), written, &near);
+        draft.replace(id, cast);
+    }
+}

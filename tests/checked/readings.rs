@@ -1,0 +1,115 @@
+//! Texts that compilers read differently, or that are too much for a driver.
+
+use crate::canaries::{assert_faults, assert_gives};
+use crate::rig::assert_refused;
+
+/// As in C23, Intel's compiler gives them the type of the enum, which would make these guards unsigned.
+#[test]
+fn small_enumerators_beside_a_large_one_are_ints() {
+    let flags = "enum { TOP = 0x80000000, ONE = 1 };";
+    let wide = "enum { BIG = 0xffffffff, B = -1 };";
+    assert_gives(&[
+        (&[0; 16], &format!("{flags} § if (n - 10 < ONE) return; a[n + 100] = 1;")),
+        (&[1, 1, 0], &format!("{flags} § if (x - ONE < 0 || x > 2) return; a[x - 1] = 1;")),
+        (&[4, 8], &format!("{wide} § a[0] = sizeof B; a[1] = sizeof BIG;")),
+        (&[1], "enum { A = 0x7fffffff, B, C = 1 }; a[0] = -1 < C;"),
+        (
+            &[4, 4, 1],
+            &format!(
+                "{wide} enum {{ SIZE = sizeof B }}; typedef struct {{ char c[sizeof B]; }} S; constant int t[] = {{-2 < B + 2}}; §
+                a[0] = SIZE; a[1] = sizeof(S); switch (n - 1) {{ case sizeof B: a[2] = t[in[4]]; }}"
+            ),
+        ),
+    ]);
+}
+
+#[test]
+fn an_escape_that_compilers_read_differently_gives_no_length_and_no_format() {
+    assert_refused(
+        "not a plain string",
+        &[
+            r#"printf("\x{25}s\n", n);"#,
+            r#"printf("\o{45}s\n", n);"#,
+            r#"printf("\N{PERCENT SIGN}s\n", n);"#,
+        ],
+    );
+    assert_refused(
+        "cannot print `int`",
+        &[r#"printf("\x25s", n);"#, r#"printf("\045" "\x73", n);"#],
+    );
+    assert_refused(
+        "the type of this",
+        &[
+            r#"char s[] = "\x{41}"; a[6 - sizeof s] = 1;"#,
+            r#"constant char s[] = "\o{101}"; § a[6 - sizeof s] = 1;"#,
+        ],
+    );
+    assert_gives(&[(
+        &[1],
+        r#"if (n == 0) printf("\\%d \x25" "d\n", n, m); a[0] = 1;"#,
+    )]);
+}
+
+#[test]
+fn what_follows_a_string_in_braces_adds_no_element() {
+    assert_gives(&[
+        (
+            &[7],
+            r#"constant char s[] = {"abcdef", 1}; § a[0] = sizeof s;"#,
+        ),
+        (
+            &[1],
+            r#"constant char s[] = {"", 1, 2, 3}; § a[0] = sizeof s;"#,
+        ),
+    ]);
+    assert_faults(
+        "`s` has 1 element",
+        &[r#"constant char s[] = {"", 1, 2, 3}; § a[0] = s[in[9]];"#],
+    );
+}
+
+#[test]
+fn variables_that_a_driver_has_no_room_for_are_refused() {
+    assert_refused(
+        "more than 256 MiB",
+        &[
+            "local char p[1 << 30], q[1 << 30], r[1 << 30], s[1 << 30]; a[0] = p[n] + q[n] + r[n] + s[n];",
+            "constant char p[1 << 28] = {1}, q[1] = {1}; § a[0] = p[n] + q[n];",
+        ],
+    );
+    let each = |write: fn(usize) -> String| String::from_iter((0..1025).map(write));
+    let (variables, stores) = (
+        each(|i| format!("local char c{i};")),
+        each(|i| format!("c{i} = 1;")),
+    );
+    assert_refused("more than 1024 `local`", &[&(variables + &stores)]);
+}
+
+/// PoCL 3 keeps `v` at an odd multiple of 64, and would take the low bits for zeros, in a guard too.
+#[test]
+fn the_bits_of_a_private_address_are_not_assumed() {
+    let body = "long16 v[2]; v[x & 1] = n; barrier(CLK_LOCAL_MEM_FENCE); a[0] = v[x & 1].x;
+        a[1] = ((size_t)v & 127) == ((size_t)((char *)v + in[4]) & 127);";
+    assert_gives(&[(&[5, 1], body)]);
+}
+
+#[test]
+fn a_typedef_that_lowers_an_alignment_admits_any_such_address() {
+    let loose = "typedef int8 U __attribute__((aligned(4))); §";
+    assert_gives(&[
+        (
+            &[0, 0, 0, 5, 5, 5, 5, 5, 5, 5, 5, 0],
+            &format!("{loose} *(global U *)(a + m) = n;"),
+        ),
+        (
+            &[1000, -1000, 0],
+            &format!(
+                "{loose} a[0] = ((global const U *)in)->s0; a[1] = ((global const U *)(in + m - 2))[0].s0;"
+            ),
+        ),
+    ]);
+    assert_faults(
+        "divisible by 4",
+        &[&format!("{loose} *(global U *)((global char *)a + m) = n;")],
+    );
+}
