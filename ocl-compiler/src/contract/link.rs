@@ -110,7 +110,7 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
     }
     linker.add_local_memory(contract);
     for (index, condition) in contract.requires.iter().enumerate() {
-        linker.require(index, &condition.steps);
+        linker.require(&condition.steps, Violation::Requires(index));
     }
     if let Some(bounds) = bounds {
         (linker.table.has_bounds, linker.table.private_bytes) = (true, contract.private_bytes);
@@ -120,6 +120,7 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
             linker.test(true, slots, Violation::Bounds(index));
         }
     }
+    linker.prune();
     (linker.table, linker.values)
 }
 
@@ -160,9 +161,9 @@ impl Linker {
             .push((inputs, (RangeTest::new(slots), violation)));
     }
 
-    /// Tests that a value lies between two constants.
-    fn confine(&mut self, is_late: bool, slot: Slot, limits: (i128, i128), violation: Violation) {
-        let [reach, least, most] = [0, limits.0, limits.1].map(|value| self.push(value, 0));
+    /// Tests that a value lies between two others.
+    fn confine(&mut self, is_late: bool, slot: Slot, [least, most]: [Slot; 2], violation: Violation) {
+        let reach = self.push(0, 0);
         self.test(is_late, [reach, slot, slot, least, most], violation);
     }
 
@@ -231,7 +232,7 @@ impl Linker {
             }
             _ => None,
         };
-        let fits = fits.unwrap_or((0, -1));
+        let fits = <[i128; 2]>::from(fits.unwrap_or((0, -1))).map(|end| self.push(end, 0));
         self.confine(computed.late, slot, fits, Violation::Computed(index));
     }
 
@@ -249,23 +250,55 @@ impl Linker {
         self.table.shaping |= self.inputs[total as usize];
     }
 
-    fn require(&mut self, index: usize, steps: &[Step]) {
-        let slot = self.append(steps);
-        let holds = self.with_constant(Calc::Unequal, slot, 0);
-        self.confine(true, holds, (1, 1), Violation::Requires(index));
-        // An operand of the outermost `&&` that ties a parameter to the sizes may decide the local size.
-        let mut operands = vec![steps.len() - 1];
+    /// Gives each operand of the outermost `&&` a test.
+    fn require(&mut self, steps: &[Step], violation: Violation) {
+        self.append(steps);
+        let mut operands = vec![steps.len() as Slot - 1];
         while let Some(operand) = operands.pop() {
-            let inputs = self.inputs[self.moved[operand] as usize];
-            match steps[operand] {
-                _ if inputs & SIZES == 0 => {}
-                Step::Operation(Operation::Select(a, b, c))
-                    if steps[c as usize] == Step::Int(0) =>
-                {
-                    operands.extend([a as usize, b as usize]);
+            let slot = self.moved[operand as usize];
+            match steps[operand as usize] {
+                Step::Operation(Operation::Select(a, b, c)) if steps[c as usize] == Step::Int(0) => {
+                    operands.extend([a, b]);
+                    continue;
                 }
-                _ => self.table.shaping |= inputs,
+                Step::Operation(Operation::Apply(calc @ (Calc::AtMost | Calc::Equal), a, b)) => {
+                    let [a, b] = [a, b].map(|slot| self.moved[slot as usize]);
+                    let least = if calc == Calc::Equal { b } else { a };
+                    self.confine(true, a, [least, b], violation);
+                }
+                _ => {
+                    let holds = self.with_constant(Calc::Unequal, slot, 0);
+                    let one = self.push(1, 0);
+                    self.confine(true, holds, [one, one], violation);
+                }
             }
+            // One that ties a parameter to the sizes may decide the local size.
+            let inputs = self.inputs[slot as usize];
+            if inputs & SIZES != 0 {
+                self.table.shaping |= inputs;
+            }
+        }
+    }
+
+    /// Drops the operations whose place a test has taken.
+    fn prune(&mut self) {
+        let (table, mut is_used) = (&mut self.table, vec![false; self.values.len()]);
+        let sizes = table.local.iter().flatten().flatten().chain(&table.global);
+        for &slot in sizes.chain(&table.cells).chain([&table.local_bytes]) {
+            is_used[slot as usize] = true;
+        }
+        for stage in table.stages.iter_mut().rev() {
+            for slot in stage.tests.iter().flat_map(|(_, (test, _))| test.slots()) {
+                is_used[slot as usize] = true;
+            }
+            for &(_, (result, operation)) in stage.operations.iter().rev() {
+                for slot in operation.operands() {
+                    is_used[slot as usize] |= is_used[result as usize];
+                }
+            }
+        }
+        for stage in &mut table.stages {
+            (stage.operations).retain(|&(_, (result, _))| is_used[result as usize]);
         }
     }
 }

@@ -131,8 +131,24 @@ impl Calc {
     /// The result, or [`Step::UNKNOWN`].
     #[inline(always)]
     pub(crate) fn apply(self, a: i128, b: i128) -> i128 {
-        // The upper halves first, since a compare of all 16 bytes stalls on the two stores that wrote them.
-        if ((a >> 64) as i64).min((b >> 64) as i64) == i64::MIN && a.min(b) == Step::UNKNOWN {
+        // Most values fit 64 bits, and then the commonest functions need no test for overflow.
+        if let (Ok(a), Ok(b)) = (i64::try_from(a), i64::try_from(b)) {
+            let (wide_a, wide_b) = (i128::from(a), i128::from(b));
+            match self {
+                Self::Add => return wide_a + wide_b,
+                Self::Sub => return wide_a - wide_b,
+                Self::Mul => return wide_a * wide_b,
+                Self::Min | Self::Least => return a.min(b).into(),
+                Self::Max => return a.max(b).into(),
+                _ => {}
+            }
+        }
+        self.apply_to_any(a, b)
+    }
+
+    #[inline(never)]
+    fn apply_to_any(self, a: i128, b: i128) -> i128 {
+        if a.min(b) == Step::UNKNOWN {
             // The marker is the least `i128`, so `max` picks the other one.
             return if self == Self::Least {
                 a.max(b)
@@ -144,11 +160,7 @@ impl Calc {
             Self::Quot | Self::Floor | Self::Rem if b == 0 => Some(0),
             Self::Add => a.checked_add(b),
             Self::Sub => a.checked_sub(b),
-            Self::Mul => match (i64::try_from(a), i64::try_from(b)) {
-                // One instruction, where the test for overflow takes forty.
-                (Ok(a), Ok(b)) => Some(i128::from(a) * i128::from(b)),
-                _ => a.checked_mul(b),
-            },
+            Self::Mul => a.checked_mul(b),
             Self::Quot => Some(a / b),
             Self::Floor if b > 0 && b & (b - 1) == 0 => Some(a >> b.trailing_zeros()),
             Self::Floor => Some((a * b.signum()).div_euclid(b.abs())),

@@ -7,7 +7,7 @@ use ocl_core_ext_compiler::contract::{Contract, Evaluator, Param, Property, Role
 
 use super::borrowed::Arg;
 use super::facts;
-use super::placement::Placement;
+use super::placement::{MemoryParam, Placement};
 use super::statics::LaunchArgs;
 use crate::device::Queue;
 use crate::driver::{self, Error, Mem, Result, cold_path};
@@ -55,8 +55,7 @@ pub(crate) struct ArgumentCache {
     guard_sizes: [[u64; 4]; EntryPoint::COUNT],
     /// The index of the variant that [`EntryPoint::Variant`] stands for.
     variant: usize,
-    /// The index of each buffer and image, and whether it is written.
-    memory: Box<[(usize, bool)]>,
+    memory: Box<[MemoryParam]>,
     /// That of the last arguments, unless one of those has changed since.
     placement: Option<Placement>,
 }
@@ -93,9 +92,7 @@ impl ArgumentCache {
             releases: 0,
             guard_sizes: Default::default(),
             variant: 0,
-            memory: (contract.params.iter().enumerate())
-                .filter_map(|(index, param)| Some((index, param.writes()?)))
-                .collect(),
+            memory: MemoryParam::all_of(contract),
             placement: None,
         }
     }
@@ -163,7 +160,11 @@ impl ArgumentCache {
             }
             (cached.set_in, self.all_set_in) = (0, 0);
         }
-        Ok(*(self.placement).get_or_insert_with(|| Placement::of(contract, &self.memory, args)))
+        let placement = match self.placement {
+            Some(known) => known,
+            None => Placement::of(contract, &mut self.memory, args),
+        };
+        Ok(*self.placement.insert(placement))
     }
 
     /// The memory whose order of commands a launch takes part in.
@@ -171,7 +172,7 @@ impl ArgumentCache {
     pub fn regions<'a>(&'a self, args: LaunchArgs<'a>) -> impl Iterator<Item = &'a Region> + Clone {
         self.memory
             .iter()
-            .filter_map(move |&(index, _)| args.region(index))
+            .filter_map(move |param| args.region(param.index))
     }
 
     /// Has [`EntryPoint::Variant`] stand for the variant with this index.

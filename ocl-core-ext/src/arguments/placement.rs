@@ -1,11 +1,12 @@
 //! Where the memory of a launch's arguments lies: whether any overlaps, and whether a buffer needs an offset.
 
-use ocl_core_ext_compiler::contract::{Contract, Role};
+use std::ops::Range;
+
+use ocl_core_ext_compiler::contract::{Contract, Param, Role};
 
 use super::borrowed::Arg;
 use super::statics::LaunchArgs;
-use crate::driver::{self, Result};
-use crate::memory::Region;
+use crate::driver::{self, Result, cold_path};
 
 /// What the places of the arguments mean for the choice of an entry.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,35 +17,59 @@ pub(crate) struct Placement {
     pub is_shifted: bool,
 }
 
+/// A parameter that takes a buffer or an image.
+pub(super) struct MemoryParam {
+    pub index: usize,
+    is_written: bool,
+    /// The allocation and the bytes of its argument, while a placement is worked out.
+    extent: (usize, Range<usize>),
+}
+
+impl MemoryParam {
+    pub fn all_of(contract: &Contract) -> Box<[Self]> {
+        let own = |(index, param): (usize, &Param)| {
+            Some(Self {
+                index,
+                is_written: param.writes()?,
+                extent: (0, 0..0),
+            })
+        };
+        contract.params.iter().enumerate().filter_map(own).collect()
+    }
+
+    #[inline]
+    fn conflicts_with(&self, other: &Self) -> bool {
+        let ((own, a), (theirs, b)) = (&self.extent, &other.extent);
+        own == theirs && (self.is_written || other.is_written) && {
+            cold_path();
+            a.start.max(b.start) < a.end.min(b.end)
+        }
+    }
+}
+
 impl Placement {
-    /// `memory` has the index of each buffer and image, and whether it is written.
-    pub(super) fn of(contract: &Contract, memory: &[(usize, bool)], args: LaunchArgs<'_>) -> Self {
-        let region = |index| args.region(index);
+    #[inline(always)]
+    pub(super) fn of(contract: &Contract, memory: &mut [MemoryParam], args: LaunchArgs<'_>) -> Self {
         let mut this = Self {
             is_apart: contract.variants.has_apart_entry,
             is_shifted: false,
         };
-        for (place, &(index, is_written)) in memory.iter().enumerate() {
-            let Some(own) = region(index) else {
+        for place in 0..memory.len() {
+            let (earlier, [own, ..]) = memory.split_at_mut(place) else { break };
+            let Some(region) = args.region(own.index) else {
                 // Nothing is known of where `ocl`'s memory lies.
-                this.is_apart &= matches!(args.get(index), Arg::Null);
+                this.is_apart &= matches!(args.get(own.index), Arg::Null);
+                own.extent = (0, 0..0);
                 continue;
             };
-            this.is_shifted |= own.needs_offset();
-            this.is_apart = this.is_apart
-                && !memory[..place].iter().any(|&(other, also_written)| {
-                    (is_written || also_written)
-                        && region(other).is_some_and(|other| overlap(own, other))
-                });
+            own.extent = region.extent();
+            this.is_shifted |= region.needs_offset();
+            if earlier.iter().any(|other| own.conflicts_with(other)) {
+                this.is_apart = false;
+            }
         }
         this
     }
-}
-
-#[inline]
-fn overlap(a: &Region, b: &Region) -> bool {
-    let ((own, a), (other, b)) = (a.extent(), b.extent());
-    own == other && a.start.max(b.start) < a.end.min(b.end)
 }
 
 /// Gives a shifted variant each whole allocation, and the offsets from the parameter `first` on.

@@ -44,11 +44,12 @@ impl Dispatch<'_> {
         let mut proposal = None;
         // SAFETY: the caller's promise, and the state is the kernel's.
         let prepared = unsafe { validate(kernel, state, &self.request, args, &mut proposal)? };
-        match prepared.submit() {
-            Ok(_) if proposal.is_none() && self.outcome.is_none() => Ok(()),
-            // SAFETY: as above.
-            result => unsafe { self.conclude(state, args, proposal, result) },
+        let result = prepared.submit();
+        if result.is_ok() && proposal.is_none() && self.outcome.is_none() {
+            return Ok(());
         }
+        // SAFETY: as above.
+        unsafe { self.conclude(state, args, proposal, result) }
     }
 
     /// Tells the tuner and the caller what has become of a launch.

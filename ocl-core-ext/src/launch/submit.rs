@@ -85,7 +85,7 @@ impl Prepared<'_> {
                 set_offsets(contract, (raw, first + for_tests), args)?;
             }
         }
-        let work = || {
+        let work = move || {
             let count = |sizes: [usize; 3]| sizes.iter().product::<usize>() as u64;
             let items = count(plan.asked);
             Work {
