@@ -88,3 +88,53 @@ fn many_halves_need_only_the_alignment_of_one() {
     expected[9..].copy_from_slice(&[0x3c00_4000, 0x3c00_4000, 0x3c00_4000, 0x4000, 0, 0, 2]);
     crate::canaries::assert_gives(&[(&expected, &proved), (&expected, &tested)]);
 }
+
+/// An optimiser would take the low bits of `t` for zeros, in a guard too. It knows nothing of `other`.
+#[test]
+fn the_bits_of_an_address_that_may_lack_its_alignment_are_not_assumed() {
+    let wide = "typedef struct { int i __attribute__((aligned(4096))); } S;";
+    for (space, mask, declaration) in [
+        (
+            "private",
+            127,
+            "long16 t[2]; t[x & 1] = n; barrier(CLK_LOCAL_MEM_FENCE); a[2] = t[x & 1].x;",
+        ),
+        (
+            "local",
+            4095,
+            "local char c[1]; local int t[4] __attribute__((aligned(4096))); c[0] = t[0] = 1;",
+        ),
+        ("private", 4095, &format!("{wide} § S t[1];")),
+        (
+            "global",
+            4095,
+            &format!(
+                "{wide} kernel void g(global S *t, global int *a, global const int *in) {{ @ }} § g((global S *)a, a, in);"
+            ),
+        ),
+    ] {
+        for number in [
+            "(size_t)t".into(),
+            format!("(({space} char *)t - ({space} char *)0)"),
+        ] {
+            let test = format!(
+                "size_t other = (size_t)(t + in[4]); a[0] = ({number} & {mask}) == (other & {mask});"
+            );
+            let body = match declaration.contains('@') {
+                true => declaration.replace('@', &test),
+                false => format!("{declaration} {test}"),
+            };
+            assert_gives(&[(&[1], &body)]);
+        }
+    }
+}
+
+/// Clang takes a kernel's pointer to have the alignment of the type under the typedef.
+#[test]
+fn a_kernel_that_is_called_gets_the_alignment_that_a_typedef_takes_back() {
+    assert_faults(
+        "divisible by 128",
+        &["typedef long16 U __attribute__((aligned(4)));
+        kernel void g(global U *p, global int *a) { a[0] = (size_t)p & 127; } § g((global U *)(a + n), a);"],
+    );
+}

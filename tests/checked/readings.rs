@@ -85,14 +85,6 @@ fn variables_that_a_driver_has_no_room_for_are_refused() {
     assert_refused("more than 1024 `local`", &[&(variables + &stores)]);
 }
 
-/// PoCL 3 keeps `v` at an odd multiple of 64, and would take the low bits for zeros, in a guard too.
-#[test]
-fn the_bits_of_a_private_address_are_not_assumed() {
-    let body = "long16 v[2]; v[x & 1] = n; barrier(CLK_LOCAL_MEM_FENCE); a[0] = v[x & 1].x;
-        a[1] = ((size_t)v & 127) == ((size_t)((char *)v + in[4]) & 127);";
-    assert_gives(&[(&[5, 1], body)]);
-}
-
 #[test]
 fn a_typedef_that_lowers_an_alignment_admits_any_such_address() {
     let loose = "typedef int8 U __attribute__((aligned(4))); §";

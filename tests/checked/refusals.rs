@@ -289,19 +289,3 @@ fn nesting_is_refused_before_it_overflows_a_small_stack() {
             .all(|unit| unit.kernels.len() + unit.refusals.len() == 1)
     );
 }
-
-/// An optimiser takes the low bits of such an address for zeros, and deletes a guard on them.
-#[test]
-fn a_variable_with_more_alignment_than_drivers_give() {
-    let wide = "typedef struct { int i __attribute__((aligned(256))); } S;";
-    assert_refused(
-        "more than 128 bytes",
-        &[
-            "local int t[4] __attribute__((aligned(256)));",
-            "int t __attribute__((aligned(4096))) = 0;",
-            &format!("{wide} § local S t[2];"),
-            &format!("{wide} § a[0] = (size_t)&(S){{1}};"),
-            &format!("{wide} size_t f(S s) {{ return (size_t)&s; }} § a[0] = f(*(global S *)a);"),
-        ],
-    );
-}

@@ -10,7 +10,7 @@ use crate::text::{Problem, Symbol, Token};
 use crate::tree::{Body, DeclaratorId, ItemKind, Space, Ty, Type};
 
 /// The alignment of the widest vector. Drivers need not honour a greater one.
-const MAX_ALIGNMENT: usize = 128;
+pub const MAX_ALIGNMENT: usize = 128;
 
 /// A function with a body.
 pub struct Function<'a> {

@@ -162,7 +162,13 @@ impl Linker {
     }
 
     /// Tests that a value lies between two others.
-    fn confine(&mut self, is_late: bool, slot: Slot, [least, most]: [Slot; 2], violation: Violation) {
+    fn confine(
+        &mut self,
+        is_late: bool,
+        slot: Slot,
+        [least, most]: [Slot; 2],
+        violation: Violation,
+    ) {
         let reach = self.push(0, 0);
         self.test(is_late, [reach, slot, slot, least, most], violation);
     }
@@ -257,7 +263,9 @@ impl Linker {
         while let Some(operand) = operands.pop() {
             let slot = self.moved[operand as usize];
             match steps[operand as usize] {
-                Step::Operation(Operation::Select(a, b, c)) if steps[c as usize] == Step::Int(0) => {
+                Step::Operation(Operation::Select(a, b, c))
+                    if steps[c as usize] == Step::Int(0) =>
+                {
                     operands.extend([a, b]);
                     continue;
                 }

@@ -6,7 +6,6 @@ use std::collections::HashMap;
 use super::formats::check_format;
 use super::jumps::bypassed_variables;
 use super::places::{first_lane_of, fourth_lane, whole_of};
-use super::sharing::parameters;
 use crate::contract::Binary;
 use crate::limits;
 use crate::parse::builtin_type;
@@ -19,9 +18,6 @@ use crate::tree::{
 
 /// How many calls deep a kernel may go.
 const MAX_CALL_DEPTH: usize = 160;
-
-/// That of the widest vector. A CPU's driver gives a variable no more, although its optimiser counts on what is asked.
-const MAX_ALIGNMENT: usize = 128;
 
 pub(crate) fn uncovered(at: &Token, what: &str) -> Problem {
     Problem::at(at, format!("the analysis does not model {what}"))
@@ -132,9 +128,6 @@ impl<'a> Coverage<'a> {
                 .clone()
                 .filter_map(|id| declarator(program, DeclaratorId(id)).err()),
         );
-        let variables = body.declarators.clone().map(DeclaratorId);
-        let variables = variables.chain(parameters(program, item));
-        problems.extend(variables.filter_map(|id| overaligned(program, id)));
         for id in body.statements.clone().map(StatementId) {
             if let StatementKind::Declare(declaration) = tree[id].kind {
                 problems.extend(private_atomic(program, declaration));
@@ -154,18 +147,6 @@ impl<'a> Coverage<'a> {
         }));
         problems
     }
-}
-
-fn overaligned(program: &Program, variable: DeclaratorId) -> Option<Problem> {
-    let own = program.typing.declared(variable)?;
-    let is_placed =
-        own.storage == Storage::Block && matches!(own.space(), Space::Private | Space::Local);
-    (is_placed && own.align().max(own.ty.ty.align()) > MAX_ALIGNMENT).then(|| {
-        let message = format!(
-            "drivers do not align a private or `local` variable to more than {MAX_ALIGNMENT} bytes"
-        );
-        Problem::at(&own.at, message)
-    })
 }
 
 /// OpenCL has atomic operations on shared memory alone, and lets no private atomic object start as zero.

@@ -4,6 +4,7 @@
 //! |---|---|
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
+//! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
@@ -15,6 +16,7 @@
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
 //! | `coverage`, `jumps`, `formats`, `statics` | what still needs `unsafe` |
 
+mod address_bits;
 mod branches;
 mod coverage;
 mod folding;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use super::address_bits::{numbered_by, overstates_alignment};
 use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
 use crate::Scalar;
 use crate::contract::Binary;
@@ -21,8 +22,10 @@ pub(crate) struct Uses {
     /// The values that may be made of padding, and the pointers through which such a one may be read.
     /// Memory that was stored as another type is as undefined to a compiler.
     pub(crate) may_expose_padding: HashSet<ExprId>,
-    /// The casts that make a number of a private address. Across a barrier, PoCL 3 aligns a variable less than it assumes.
-    pub(crate) private_addresses: HashSet<ExprId>,
+    /// Whether a compiler may believe some memory to be aligned more than it is.
+    pub(crate) overstates_alignment: bool,
+    /// If so, the pointers that become numbers.
+    pub(crate) numbered_pointers: HashSet<ExprId>,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
@@ -86,12 +89,7 @@ impl Uses {
                 let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
-                if let ExprKind::Cast(_, operand) = tree[id].kind
-                    && typing[id].ty.has_integer_lanes()
-                    && points_to_private(program, operand)
-                {
-                    this.private_addresses.insert(id);
-                }
+                this.numbered_pointers.extend(numbered_by(program, id));
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
                 {
@@ -140,6 +138,10 @@ impl Uses {
             .filter(|each| each.is_kernel);
         this.kernels = kernels.map(|each| each.name.sym).collect();
         this.has_collectives = !has_own.is_empty();
+        this.overstates_alignment = overstates_alignment(program, this.has_collectives);
+        if !this.overstates_alignment {
+            this.numbered_pointers.clear();
+        }
         if this.has_collectives {
             let reaches = typing.gather(
                 |item| has_own.contains(&item),

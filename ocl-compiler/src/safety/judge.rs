@@ -73,7 +73,11 @@ pub(crate) fn judge<'a>(
 
     for each in &mut candidates {
         // No attribute has pointers alias each other, but in a copy none reaches past such a member.
-        let puns_pointers = || Uses::new(program, &each.reached).puns_pointers;
+        // Nor does one reach from a number to the bits of a pointer.
+        let puns_pointers = || {
+            let uses = Uses::new(program, &each.reached);
+            uses.puns_pointers || uses.overstates_alignment
+        };
         if !bound[each.index].kernel.contract.variants.can_be_rebuilt {
             // A launch outside the bounds of a proof would have no other form to go to.
             each.proof = Proof::default();

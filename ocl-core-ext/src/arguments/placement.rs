@@ -49,13 +49,19 @@ impl MemoryParam {
 
 impl Placement {
     #[inline(always)]
-    pub(super) fn of(contract: &Contract, memory: &mut [MemoryParam], args: LaunchArgs<'_>) -> Self {
+    pub(super) fn of(
+        contract: &Contract,
+        memory: &mut [MemoryParam],
+        args: LaunchArgs<'_>,
+    ) -> Self {
         let mut this = Self {
             is_apart: contract.variants.has_apart_entry,
             is_shifted: false,
         };
         for place in 0..memory.len() {
-            let (earlier, [own, ..]) = memory.split_at_mut(place) else { break };
+            let (earlier, [own, ..]) = memory.split_at_mut(place) else {
+                break;
+            };
             let Some(region) = args.region(own.index) else {
                 // Nothing is known of where `ocl`'s memory lies.
                 this.is_apart &= matches!(args.get(own.index), Arg::Null);

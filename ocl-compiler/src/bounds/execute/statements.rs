@@ -5,6 +5,7 @@ use super::loops::Looped;
 use super::state::{Exits, State};
 use super::value::{Known, ObjectId, Value};
 use crate::bounds::definitions::Function;
+use crate::bounds::definitions::MAX_ALIGNMENT;
 use crate::bounds::symbols::{Dependencies, Path};
 use crate::contract::Binary;
 use crate::flow::uncovered;
@@ -273,8 +274,14 @@ impl Executor<'_, '_> {
         let is_kernel = self.definitions.program.outline.is_kernel(name);
         for (param, arg) in function.params.iter().zip(args) {
             let arg = self.convert(arg, &param.ty, at)?;
-            if let Some((align @ 2.., _)) = param.pointee.filter(|_| is_kernel) {
-                self.demand_aligned(&arg.lanes[0], align, at);
+            if let (true, Some((written, _)), Some(pointee)) =
+                (is_kernel, param.pointee, param.ty.pointee())
+            {
+                // Compilers differ on whether a typedef counts here.
+                let align = written.max(pointee.ty.align().min(MAX_ALIGNMENT));
+                if align > 1 {
+                    self.demand_aligned(&arg.lanes[0], align, at);
+                }
             }
             self.bind(param, arg);
         }
