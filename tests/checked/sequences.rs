@@ -5,7 +5,7 @@ use ocl_core_ext::{Buffer, Result, kernels};
 use ocl_core_ext_compiler::contract::{Evaluator, Facts, NdRange, Role};
 
 use crate::generator;
-use crate::rig::{analyse, memory, queue, verdict};
+use crate::rig::{analyse, check, contract_of, memory, queue, verdict};
 
 kernels!(mod k, source = "
     //@ requires shift >= -4 && (mode == 7 || len(out) <= len(in)) && scale != 9
@@ -104,8 +104,9 @@ fn an_evaluator_that_skips_what_is_unchanged_agrees_with_a_new_one() {
             args[index] = facts(index, 1 << rng.u32(..17), 1 << rng.u32(2..8));
             evaluator.set(index, &args[index]);
             if rng.u8(..4) == 0 {
-                is_planned = false;
+                is_planned &= rng.bool();
                 range.global[0] = 4 << rng.u32(..8);
+                evaluator.set_global(0, range.global[0] as u32);
             }
             let fits = verdict(contract, &args, &range).is_ok();
             is_planned = match is_planned && !evaluator.may_reshape() {
@@ -145,5 +146,29 @@ fn a_change_to_any_of_a_hundred_parameters_is_seen() {
         assert!(evaluator.is_due());
         let verdict = evaluator.prepare().and_then(|()| evaluator.check(&range));
         assert_eq!(verdict.is_ok(), value == 0, "{index}");
+    }
+}
+
+#[test]
+fn each_operand_of_a_condition_is_held_to_its_own_comparison() {
+    type Truth = fn(i128, i128) -> bool;
+    let rules: [(&str, Truth); 6] = [
+        ("a <= b", |a, b| a <= b),
+        ("a >= b && b", |a, b| a >= b && b != 0),
+        ("a == b && a < 1", |a, b| a == b && a < 1),
+        ("1 / a <= 1 / b", |a, b| a != 0 && b != 0 && 1 / a <= 1 / b),
+        ("1 / a == 1 / b", |a, b| a != 0 && b != 0 && 1 / a == 1 / b),
+        ("(a <= b) == (b <= a) && (a ? b : 0)", |a, b| {
+            a == b && a != 0
+        }),
+    ];
+    for (rule, holds) in rules {
+        let contract = contract_of(&format!(
+            "//@ requires {rule}\nkernel void k(int a, int b) {{}}"
+        ));
+        for (a, b) in (-2..3).flat_map(|a| (-2..3).map(move |b| (a, b))) {
+            let verdict = check(&contract, &[a, b].map(Facts::integer));
+            assert_eq!(verdict.is_ok(), holds(a, b), "{rule} of {a} and {b}");
+        }
     }
 }

@@ -13,6 +13,7 @@ mod offsets;
 mod parameters;
 mod programs;
 mod refusals;
+mod resizing;
 mod rig;
 mod rounding;
 mod settings;
