@@ -26,6 +26,9 @@ const FLOOR: &str = "enqueue alone";
 /// Ours on the very range that the peers launch.
 const WHOLE: &str = "whole groups";
 
+/// Ours on a changing size, where it also chooses the local size that the peers are given.
+const CHOOSING: &str = "resized, choosing";
+
 /// A peer's buffers and kernel, and the job of one turn on them.
 struct Lane {
     y: ocl::Buffer<u32>,
@@ -187,8 +190,24 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     let ones = || Buffer::from_slice(queue, &[1u32; ITEMS]);
     let x = [ones()?, ones()?];
     let zeros = || Buffer::<u32>::zeros(queue, ITEMS);
-    let mut ys = [zeros()?, zeros()?, zeros()?, zeros()?, zeros()?, zeros()?];
-    let [y, y_checked, y_tuned, y_resized, y_both, y_whole] = &mut ys;
+    let mut ys = [
+        zeros()?,
+        zeros()?,
+        zeros()?,
+        zeros()?,
+        zeros()?,
+        zeros()?,
+        zeros()?,
+    ];
+    let [
+        y,
+        y_checked,
+        y_tuned,
+        y_resized,
+        y_both,
+        y_whole,
+        y_choosing,
+    ] = &mut ys;
     let finish = || Ok(queue.finish()?);
     let mut settle = ours!(
         vouched,
@@ -207,6 +226,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     let mut resized = ours!(vouched, queue, job, y_resized, &x, [GROUP], identity);
     let mut both = ours!(checked, queue, job, y_both, &x, [GROUP], identity);
     let mut whole = ours!(vouched, queue, job, y_whole, &x, [GROUP], whole_groups);
+    let mut choosing = ours!(checked, queue, job, y_choosing, &x, None, identity);
     let mut all = || {
         vouched()
             .and(checked())
@@ -214,6 +234,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
             .and(resized())
             .and(both())
             .and(whole())
+            .and(choosing())
     };
     all()?;
     let before = allocations::so_far();
@@ -233,8 +254,9 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         race.enter(resizing[0], enqueueing(job, resized, finish));
         race.enter(resizing[1], enqueueing(job, both, finish));
         race.enter(WHOLE, enqueueing(job, whole, finish));
+        race.enter(CHOOSING, enqueueing(job, choosing, finish));
     } else {
-        drop((resized, both, whole));
+        drop((resized, both, whole, choosing));
     }
     let finish = || Ok(rig.theirs.finish()?);
     let foreign = [
@@ -266,7 +288,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     for lane in lanes {
         verify(&contents(&lane.y)?, &job, rounds + 1)?;
     }
-    let raced = if job.varies != 0 { 6 } else { 3 };
+    let raced = if job.varies != 0 { 7 } else { 3 };
     for y in &ys[..raced] {
         verify(&y.to_vec()?, &job, rounds + 3)?;
     }
@@ -280,6 +302,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     }
     if job.varies != 0 {
         report.compare(&times, WHOLE, "C", Target::on_gpu(1.0 / 1.05));
+        report.compare(&times, CHOOSING, "C", Target::default());
     }
     report.compare(&times, "ours", "opencl3", Target::on_gpu(1.0));
     report.compare(&times, "ours", "opencl.hpp functor", Target::on_gpu(1.0));
@@ -290,7 +313,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
         report.compare(&times, FLOOR, "opencl.hpp setArg", Target::default());
         report.compare(&times, FLOOR, "cv::ocl", Target::default());
     }
-    let text = format!("{allocated} allocations in {} launches", 6 * job.count);
+    let text = format!("{allocated} allocations in {} launches", 7 * job.count);
     report.note(&text, json!(allocated));
     Ok(())
 }

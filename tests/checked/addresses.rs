@@ -1,7 +1,9 @@
 //! Pointers that stray where C does not let them, and that compilers make assumptions about.
 
+use ocl_core_ext::{Buffer, Program, Source, args};
+
 use crate::canaries::{assert_faults, assert_gives};
-use crate::rig::{contract_of, kernel};
+use crate::rig::{contract_of, kernel, queue};
 
 /// Each body stores 3 in the place of 500, and then uses that as an index.
 #[test]
@@ -106,6 +108,11 @@ fn the_bits_of_an_address_that_may_lack_its_alignment_are_not_assumed() {
         ),
         ("private", 4095, &format!("{wide} § S t[1];")),
         (
+            "private",
+            15,
+            "int c __attribute__((aligned(16))) = x, *t = &c;",
+        ),
+        (
             "global",
             4095,
             &format!(
@@ -137,4 +144,31 @@ fn a_kernel_that_is_called_gets_the_alignment_that_a_typedef_takes_back() {
         &["typedef long16 U __attribute__((aligned(4)));
         kernel void g(global U *p, global int *a) { a[0] = (size_t)p & 127; } § g((global U *)(a + n), a);"],
     );
+}
+
+/// PoCL would move the copies of several items at once, with an instruction that needs the alignment.
+#[test]
+fn a_scalar_may_ask_for_more_alignment_than_its_size() {
+    let uses = "char *p = (char *)&c; barrier(CLK_LOCAL_MEM_FENCE); p[n & 3] = 1; barrier(CLK_LOCAL_MEM_FENCE); a[37 * y + x] = c;";
+    for body in [
+        "int c __attribute__((aligned(64))) = x; @",
+        "__attribute__((aligned(64), unused)) int c = x, d[4] = {0}; *(int4 *)d = 1; @",
+        "void f(global int *a, int n, int x, int y, int c __attribute__((aligned(64)))) { @ } § f(a, n, x, y, x);",
+    ] {
+        let source = kernel(&body.replace('@', uses));
+        let queue = queue();
+        let k = Program::build_checked(&queue, &Source::new(source), "")
+            .unwrap()
+            .kernel("k")
+            .unwrap();
+        let mut a = Buffer::<i32>::zeros(&queue, 37 * 3).unwrap();
+        let input = a.try_clone().unwrap();
+        args!(k, &mut a, &input, 5, 3, 7u32)
+            .run(2, [37, 3], [37, 3], true)
+            .unwrap();
+        assert_eq!(
+            a.to_vec().unwrap(),
+            Vec::from_iter((0..37 * 3).map(|i| 256 + i % 37))
+        );
+    }
 }

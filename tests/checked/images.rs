@@ -1,7 +1,8 @@
 //! Images through bindings without `unsafe`, on a real driver.
 
 use ocl_core_ext::{
-    Addressing, Buffer, Coordinates, Filter, Image2d, Result, Sampler, kernels, ocl, pixel::R,
+    Addressing, Buffer, Coordinates, Filter, Image1dBuffer, Image2d, Result, Sampler, kernels, ocl,
+    pixel::R,
 };
 
 use crate::rig::queue;
@@ -87,6 +88,42 @@ fn float_coordinates_need_a_sampler_that_confines_them() -> Result<()> {
             )
             .run_task(true)
             .is_err()
+    );
+    Ok(())
+}
+
+kernels!(mod line, source = "
+    kernel void copy(global int *at, write_only image1d_buffer_t out, read_only image1d_buffer_t in) {
+        write_imagef(out, at[0], read_imagef(in, at[1]));
+        at[2] = get_image_width(in);
+        at[3] = get_image_channel_order(out) == CLK_R && get_image_channel_data_type(in) == CLK_FLOAT;
+    }
+");
+
+#[test]
+fn a_buffer_image_has_tests_and_answers_queries() -> Result<()> {
+    let queue = queue();
+    let input = Image1dBuffer::<R<f32>>::from_slice(&queue, [3], &[1.0, 2.0, 3.0])?;
+    let mut out = Image1dBuffer::<R<f32>>::from_slice(&queue, [2], &[0.0; 2])?;
+    let (copy, mut at) = (
+        line::Copy::new(&queue)?,
+        Buffer::from_slice(&queue, &[1, 2, 0, 0])?,
+    );
+    copy.args(&mut at, &mut out, &input).run_task(true)?;
+    assert_eq!(
+        (at.to_vec()?, out.to_vec()?),
+        (vec![1, 2, 3, 1], vec![0.0, 3.0])
+    );
+    at.write(0, &[2])?;
+    let error = copy
+        .args(&mut at, &mut out, &input)
+        .run_task(true)
+        .unwrap_err();
+    assert_eq!(
+        error
+            .fault()
+            .map(|fault| (fault.name(), fault.index(), fault.length())),
+        Some(("out", 2, 2))
     );
     Ok(())
 }

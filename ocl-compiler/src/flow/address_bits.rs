@@ -3,30 +3,20 @@
 
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Builtin, Declared, ExprId, ExprKind, Meaning, Ty};
+use crate::tree::{Builtin, ExprId, ExprKind, Meaning, Ty, Type};
 
-/// The alignment that drivers give to arguments and variables.
-const GIVEN: usize = 128;
+/// The greatest alignment of a type that every driver gives to every variable and argument.
+const SURE: usize = 64;
 
-/// What PoCL 3 gives to a private variable that lives across a barrier.
-const GIVEN_ACROSS_BARRIER: usize = 64;
-
-/// Whether a program declares anything, or a pointer to anything, with more alignment than it may get.
-pub(super) fn overstates_alignment(program: &Program, has_barriers: bool) -> bool {
-    let given = if has_barriers {
-        GIVEN_ACROSS_BARRIER
-    } else {
-        GIVEN
-    };
-    let claimed = |own: &Declared| {
-        let pointee = own
-            .ty
-            .ty
-            .pointee()
-            .map_or(1, |to| to.align.unwrap_or(1).max(to.ty.align()));
-        own.align().max(own.ty.ty.align()).max(pointee)
-    };
-    (program.typing.declarators.iter().flatten()).any(|own| claimed(own) > given)
+/// Whether a program declares anything, or a pointer to anything, whose alignment is greater, or is set by an attribute.
+pub(super) fn overstates_alignment(program: &Program) -> bool {
+    let is_doubtful = |ty: &Type| ty.align.is_some() || ty.ty.align() > SURE;
+    let mut declared = program.typing.declarators.iter().flatten();
+    declared.any(|own| {
+        own.attributes.aligned.is_some()
+            || is_doubtful(&own.ty)
+            || own.ty.ty.pointee().is_some_and(is_doubtful)
+    })
 }
 
 /// The pointers of which an expression makes a number: itself, or some of its operands.

@@ -39,7 +39,9 @@ pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
-pub(crate) use places::{addressed_by, alignment_of, can_be_aligned, root_variable, whole_of};
+pub(crate) use places::{
+    addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
+};
 pub(crate) use samplers::{confinement, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;

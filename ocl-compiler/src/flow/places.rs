@@ -2,7 +2,10 @@
 
 use crate::Scalar;
 use crate::program::Program;
-use crate::tree::{Builtin, Code, DeclaratorId, ExprId, ExprKind, Meaning, Tree, Ty, Typing};
+use crate::tree::{
+    Builtin, Code, DeclaratorId, Declared, ExprId, ExprKind, Meaning, Space, Storage, Tree, Ty,
+    Typing,
+};
 
 /// The struct, array or vector that an expression names a part of, with no pointer between.
 pub(crate) fn whole_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprId> {
@@ -91,11 +94,21 @@ pub(crate) fn can_be_aligned(program: &Program, variable: DeclaratorId) -> bool 
     !is_parameter && declared.is_some_and(|own| is_plain(&own.ty.ty))
 }
 
+/// Whether it is a private scalar or vector that asks for more alignment than its size, which no CPU's driver gives.
+pub(crate) fn has_excess_alignment(variable: &Declared) -> bool {
+    variable.storage == Storage::Block
+        && variable.space() == Space::Private
+        && !matches!(variable.ty.ty, Ty::Array(..) | Ty::Record(_))
+        && variable.attributes.aligned > Some(variable.ty.ty.size())
+}
+
 /// A power of two that divides the address of a variable, for the proof and for the tests alike.
 /// A test that asked for more would fail in a call that is proved, whose store the proof counts on.
 pub(crate) fn alignment_of(program: &Program, variable: DeclaratorId) -> usize {
     match program.typing.declared(variable) {
-        Some(declared) if can_be_aligned(program, variable) => declared.align(),
+        Some(declared) if can_be_aligned(program, variable) && !has_excess_alignment(declared) => {
+            declared.align()
+        }
         Some(declared) => declared.align().min(declared.ty.ty.align()),
         None => 1,
     }

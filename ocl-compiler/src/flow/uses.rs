@@ -138,7 +138,7 @@ impl Uses {
             .filter(|each| each.is_kernel);
         this.kernels = kernels.map(|each| each.name.sym).collect();
         this.has_collectives = !has_own.is_empty();
-        this.overstates_alignment = overstates_alignment(program, this.has_collectives);
+        this.overstates_alignment = overstates_alignment(program);
         if !this.overstates_alignment {
             this.numbered_pointers.clear();
         }

@@ -9,7 +9,7 @@ use crate::flow::{Uses, Variation, addressed_by, bodies, whole_of};
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, drop_volatile_of_pointers,
-    state_readings,
+    state_readings, supply_buffer_image_queries,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -178,6 +178,9 @@ pub(super) fn rewrite<'a>(
         Support::default(),
         Draft::new(program),
     );
+    if !kernels.is_empty() {
+        supply_buffer_image_queries(&program.typing, &mut support);
+    }
     let kept = kernels
         .iter()
         .zip(&outcomes)

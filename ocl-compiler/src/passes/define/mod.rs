@@ -2,10 +2,12 @@
 //! deletes the tests that lead to it, which are those that the proof rests on.
 
 mod aliasing;
+mod alignments;
 mod arithmetic;
 mod assignments;
 mod barriers;
 mod branches;
+mod buffer_images;
 mod definer;
 mod expressions;
 mod functions;
@@ -18,6 +20,7 @@ mod statements;
 mod volatile;
 
 pub(super) use barriers::JOIN;
+pub(crate) use buffer_images::supply_buffer_image_queries;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;

@@ -21,7 +21,10 @@ impl Definer<'_, '_> {
                 if let Some(kernel) = kernel {
                     self.open(&kernel.at, variables, body.block);
                 }
-                params.into_iter().for_each(|param| self.unrestrict(param));
+                for param in params {
+                    self.unrestrict(param);
+                    self.drop_excess_alignment(param);
+                }
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
                 if kernel.is_some() {
@@ -98,6 +101,7 @@ impl Definer<'_, '_> {
 
     fn declaration(&mut self, declaration: DeclarationId) {
         self.unrestrict(declaration);
+        self.drop_excess_alignment(declaration);
         for id in self.draft.tree[declaration].declarators.clone() {
             let Some(declared) = self.draft.typing.declared(id) else {
                 self.initializer(id);
