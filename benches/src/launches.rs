@@ -26,8 +26,8 @@ const FLOOR: &str = "enqueue alone";
 /// Ours on the very range that the peers launch.
 const WHOLE: &str = "whole groups";
 
-/// Ours on a changing size, where it also chooses the local size that the peers are given.
-const CHOOSING: &str = "resized, choosing";
+/// Ours on a changing size, with the local size left to the library.
+const CHOOSING: &str = "resized, no local";
 
 /// A peer's buffers and kernel, and the job of one turn on them.
 struct Lane {
@@ -302,7 +302,7 @@ fn compare(rig: &Rig, report: &mut Report, lanes: &[Lane]) -> Result<()> {
     }
     if job.varies != 0 {
         report.compare(&times, WHOLE, "C", Target::on_gpu(1.0 / 1.05));
-        report.compare(&times, CHOOSING, "C", Target::default());
+        report.compare(&times, CHOOSING, "C", Target::on_gpu(1.0 / 1.05));
     }
     report.compare(&times, "ours", "opencl3", Target::on_gpu(1.0));
     report.compare(&times, "ours", "opencl.hpp functor", Target::on_gpu(1.0));

@@ -1,7 +1,7 @@
 //! Launches in a row that differ in their global size, and so may share a plan.
 
 use fastrand::Rng;
-use ocl_core_ext::{Buffer, Program, Source};
+use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::rig::queue;
 
@@ -61,5 +61,25 @@ fn each_launch_runs_its_own_range_or_is_refused_for_it() {
             }
         }
         assert!(accepted > 10, "{name}: {accepted}");
+    }
+}
+
+#[test]
+fn a_local_size_of_the_librarys_serves_nearby_sizes() {
+    let (queue, mut rng) = (queue(), Rng::with_seed(5));
+    let program = Program::build_checked(&queue, &Source::new(SOURCE), "").unwrap();
+    for name in ["one_axis", "plain", "exact"] {
+        let (kernel, mut global) = (program.kernel(name).unwrap(), [64usize, 16]);
+        for _ in 0..30 {
+            let axis = rng.usize(..2);
+            global[axis] = [64, 16][axis] + rng.usize(..3) - 1;
+            let mut out = Buffer::<u32>::zeros(&queue, 4).unwrap();
+            args!(kernel, &mut out).run(2, global, None, true).unwrap();
+            assert_eq!(
+                out.get(0).unwrap() as usize,
+                global[0] * global[1],
+                "{name}"
+            );
+        }
     }
 }

@@ -24,8 +24,8 @@ pub(super) struct Plan {
 /// The global sizes that a plan can take in place of its own, with nothing but rounding and the kernel's rules to do again.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Leeway {
-    /// The greatest along each axis. With it, the ids stay within 32 bits after rounding.
-    pub most: [u32; 3],
+    /// Those along each axis, as the first and one past the last. The ids stay within 32 bits after rounding.
+    pub sizes: [[u32; 2]; 3],
     /// Along how many axes items may be added.
     pub rounded_axes: u8,
     /// The entry for a range without added items, and that for one with them.
@@ -36,7 +36,7 @@ pub(super) struct Leeway {
 
 impl Leeway {
     pub const NONE: Self = Self {
-        most: [0; 3],
+        sizes: [[0; 2]; 3],
         rounded_axes: 0,
         entries: [EntryPoint::Plain; 2],
         is_grouped: false,
@@ -86,7 +86,8 @@ impl Plan {
             if size == self.asked[axis] {
                 continue;
             }
-            if size.wrapping_sub(1) >= leeway.most[axis] as usize {
+            let [first, end] = leeway.sizes[axis];
+            if !(first as usize..end as usize).contains(&size) {
                 cold_path();
                 return false;
             }

@@ -162,18 +162,23 @@ impl Planner<'_> {
         })
     }
 
+    /// Whether the kernel's result may depend on its local size.
+    fn can_tell(&self) -> bool {
+        let shows_group = |size| matches!(size, WorkSize::Local | WorkSize::Groups);
+        let mut computed = self.contract.computed.iter();
+        self.contract.rounding.is_grouped()
+            || computed.any(|each| each.value.work_sizes().any(shows_group))
+    }
+
     /// The sizes that give one result: any, unless the kernel can tell them apart.
     pub fn alternatives(&self) -> impl Iterator<Item = Freedom> {
         let contract = self.contract;
-        let shows_group = |size| matches!(size, WorkSize::Local | WorkSize::Groups);
-        let is_told =
-            (contract.computed.iter()).any(|each| each.value.work_sizes().any(shows_group));
         let any = Freedom::any(contract.rounding.is_exact());
         let required = contract.required_local.map(|local| Freedom {
             fixed: local.map(Some),
             ..any
         });
-        let any = (!contract.rounding.is_grouped() && !is_told).then_some(any);
+        let any = (!self.can_tell()).then_some(any);
         let named = (0..contract.local.len()).filter_map(|index| self.freedom(index).ok());
         required
             .or(any)
@@ -364,14 +369,17 @@ impl Planner<'_> {
         }
     }
 
-    /// That of a complete plan. It has none if its local size or its variant was chosen for its global size.
+    /// That of a complete plan. A local size that the library chose serves an eighth more or less, unless the kernel can tell.
     #[inline(always)]
     pub fn leeway(&self, sizes: &Sizes, plan: &Plan) -> Leeway {
         let (contract, range) = (self.contract, &plan.range);
         let entries = [self.entry(false), self.entry(true)];
         let is_narrow =
             |axis: usize| u32::try_from(range.offset[axis] + range.global[axis]).is_ok();
-        if !matches!(sizes.local, LocalChoice::Given(_))
+        let is_given = matches!(sizes.local, LocalChoice::Given(_));
+        // Any other size was fitted to the very width.
+        let is_general = || range.local.iter().all(|size| size.is_power_of_two());
+        if !(is_given || (sizes.local == LocalChoice::Library && is_general() && !self.can_tell()))
             || plan.variant.is_some()
             || !entries.contains(&plan.entry)
             || !contract.variants.can_be_rebuilt
@@ -379,15 +387,20 @@ impl Planner<'_> {
         {
             return Leeway::NONE;
         }
-        let most = |axis: usize| {
-            let mut end = (u32::MAX as usize).saturating_sub(range.local[axis]);
+        let along = |axis: usize| {
+            let mut last = (u32::MAX as usize).saturating_sub(range.local[axis]);
             if axis < contract.global.len() {
-                end = end.min(self.evaluator.global(axis).unwrap_or(0));
+                last = last.min(self.evaluator.global(axis).unwrap_or(0));
             }
-            end.saturating_sub(range.offset[axis]) as u32
+            let (own, most) = (plan.asked[axis], last.saturating_sub(range.offset[axis]));
+            match is_given {
+                true => [1, most + 1],
+                false => [own - own / 8, most.min(own.saturating_add(own / 8)) + 1],
+            }
+            .map(|size| size as u32)
         };
         Leeway {
-            most: [0, 1, 2].map(most),
+            sizes: [0, 1, 2].map(along),
             rounded_axes: if contract.rounding.is_exact() {
                 0
             } else {

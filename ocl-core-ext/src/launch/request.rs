@@ -118,6 +118,8 @@ impl Sizes {
             }
         }) && (match (&self.local, &other.local) {
             (LocalChoice::Given(a), LocalChoice::Given(b)) => axes(a, b),
+            (LocalChoice::Library, LocalChoice::Library)
+            | (LocalChoice::Tuned, LocalChoice::Tuned) => true,
             (a, b) => {
                 cold_path();
                 a == b
