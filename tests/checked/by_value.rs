@@ -1,6 +1,6 @@
 //! Structs that a kernel gets by value.
 
-use ocl_core_ext::{Program, Source, args};
+use ocl_core_ext::{Buffer, ErrorKind, Program, Source, args};
 
 use crate::canaries::Guarded;
 use crate::rig::queue;
@@ -32,5 +32,41 @@ fn each_item_changes_its_own_copy() {
             assert_eq!(a.inside(), Some(vec![0, 0, 0, 7]), "{body}");
             outcome.unwrap();
         }
+    }
+}
+
+#[test]
+fn one_that_an_attribute_aligns_is_right_or_refused_by_pocl_3() {
+    let queue = queue();
+    let info = queue.device().info();
+    let is_pocl_3 = info.platform.starts_with("Portable") && info.driver_version.starts_with("3.");
+    for (members, is_natural) in [
+        ("int v[8] __attribute__((aligned(32)));", false),
+        ("int v[8] __attribute__((aligned(16)));", true),
+        ("int8 v;", true),
+    ] {
+        let source = Source::new(format!(
+            "typedef struct {{ {members} }} S;
+            kernel void k(global int *a, S s, int n) {{ a[0] = ((int *)&s)[n & 7]; }}"
+        ));
+        let program = Program::build_checked(&queue, &source, "").unwrap();
+        let (k, s) = (
+            program.kernel("k").unwrap(),
+            [0i32, 1, 2, 3, 4, 50, 6, 7].map(i32::to_ne_bytes).concat(),
+        );
+        let mut a = Buffer::<i32>::zeros(&queue, 1).unwrap();
+        let outcome = args!(k, &mut a, &s[..], 5).run_task(true);
+        let expected = if is_pocl_3 && !is_natural {
+            Err(ErrorKind::Unsupported)
+        } else {
+            Ok(50)
+        };
+        assert_eq!(
+            outcome
+                .and_then(|()| a.get(0))
+                .map_err(|error| error.kind()),
+            expected,
+            "{members}"
+        );
     }
 }

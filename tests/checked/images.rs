@@ -127,3 +127,31 @@ fn a_buffer_image_has_tests_and_answers_queries() -> Result<()> {
     );
     Ok(())
 }
+
+kernels!(mod named, source = "
+    typedef read_only image2d_t Picture;
+    typedef sampler_t Sampling;
+    kernel void look(global float *out, Picture in, const Sampling sampler) {
+        for (int i = 0; i < get_image_width(in); i++) out[i] = read_imagef(in, sampler, (int2)(i, 0)).x;
+    }
+");
+
+#[test]
+fn an_image_and_a_sampler_may_have_their_types_from_typedefs() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<f32>>::from_slice(&queue, [3, 1], &[1.0, 2.0, 3.0])?;
+    let sampler = Sampler::new(
+        &queue,
+        Coordinates::Pixels,
+        Addressing::ClampToEdge,
+        Filter::Nearest,
+    )?;
+    let (look, mut out) = (named::Look::new(&queue)?, Buffer::<f32>::zeros(&queue, 3)?);
+    for local in [1, 2] {
+        out.fill(0.0)?;
+        look.args(&mut out, &input, &sampler)
+            .run(1, [1], [local], true)?;
+        assert_eq!(out.to_vec()?, [1.0, 2.0, 3.0]);
+    }
+    Ok(())
+}

@@ -160,3 +160,17 @@ fn a_pragma_that_stays_in_force_packs_no_earlier_struct() {
         S s[2] = {{1, a, (int4)(2)}, {1, a, (int4)(3)}}, *q = s + in[5]; q->v += 1; q->p[in[4]] = q->v.x;",
     )]);
 }
+
+/// Intel's vectoriser would overflow its stack on each.
+#[test]
+fn nested_choices_among_private_arrays() {
+    let arrays = "int c[2] = {1, 2}, d[2] = {3, 4}, e[2] = {5, 6}; c[u & 1] = x; d[u & 1] = x + 10; e[u & 1] = x + 20;";
+    for choice in [
+        "a[x] = x & 1 ? c[m & 1] : x & 2 ? d[m & 1] : e[m & 1];",
+        "int *p = x & 1 ? c : x & 2 ? d : e; a[x] = p[m & 1];",
+        "int *p; if (x & 1) p = c; else if (x & 2) p = &d[0]; else p = e; a[x] = p[m & 1];",
+        "int *p = x & 1 ? c : x & 2 ? d : e; a[x] = p[in[5]];",
+    ] {
+        assert_gives(&[(&[20, 1, 12, 3], &format!("{arrays} {choice}"))]);
+    }
+}

@@ -7,8 +7,9 @@ use crate::flow::Uses;
 use crate::program::Program;
 use crate::text::{Kind, Symbols, Token};
 use crate::tree::{
-    Branch, Code, Declaration, DeclarationId, Declarator, Expr, ExprId, ExprKind, Initializer,
-    Layer, Node, PragmaKind, Specifier, Statement, StatementId, StatementKind, Tree, Typed, Typing,
+    Arguments, Attribute, Attributes, Branch, Code, Declaration, DeclarationId, Declarator,
+    DeclaratorId, Expr, ExprId, ExprKind, Initializer, Layer, Node, PragmaKind, Specifier,
+    Statement, StatementId, StatementKind, Tree, Typed, Typing,
 };
 
 /// The nodes that it started with keep their ids, so their typing still applies.
@@ -239,6 +240,18 @@ impl<'a> Draft<'a> {
             start: 0,
         }
         .add_to(&mut self.tree)
+    }
+
+    /// Gives a variable at least this alignment.
+    pub(super) fn align(&mut self, variable: DeclaratorId, align: usize, near: &Token) {
+        let list = vec![Attribute {
+            name: self.token("aligned", near),
+            arguments: Arguments::Values(vec![self.name(align, near)]),
+        }];
+        let at = self.token("__attribute__", near);
+        self.tree[variable].layers[0]
+            .after
+            .push(Attributes { at, list });
     }
 
     /// Changes the statements of a block.

@@ -47,6 +47,8 @@ pub(crate) enum Quirk {
     CrashesOnNullPointer,
     /// A packed struct that is passed by value is read with the offsets of an unpacked one.
     MisreadsPackedStructs,
+    /// A struct that is passed by value lacks an alignment that only an attribute gives it, and copying it crashes.
+    MisalignsStructs,
     /// Asking for a program's binary compiles each of its kernels, which a build leaves to their launches.
     CompilesAllForBinary,
     /// A program whose binary is asked for before its first launch does not initialise its variables.
@@ -105,6 +107,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (DropsSamplersAndBufferImages, &[Pocl, PoclRemote], ALL),
         (CrashesOnNullPointer, &[Rusticl], 26..=LATEST),
         (MisreadsPackedStructs, &[Rusticl], ALL),
+        (MisalignsStructs, &[Pocl], 0..=3),
         (CompilesAllForBinary, &[Pocl], ALL),
         (BinarySkipsInitializers, &[Pocl], ALL),
         (JoinsThreadsAtExit, &[Rusticl], ALL),

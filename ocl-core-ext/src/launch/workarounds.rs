@@ -19,7 +19,10 @@ impl Workarounds {
                 has(Quirk::CrashesOnLoneBufferImage) || has(Quirk::DropsSamplersAndBufferImages)
             }
             Role::Buffer { optional, .. } => optional && has(Quirk::CrashesOnNullPointer),
-            Role::Value(_) => has(Quirk::MisreadsPackedStructs) && is_packed_value(param),
+            Role::Value(_) => {
+                (has(Quirk::MisreadsPackedStructs) && is_packed_value(param))
+                    || (has(Quirk::MisalignsStructs) && is_overaligned_value(param))
+            }
             Role::Integer(..) | Role::Local(_) => false,
         };
         (contract.params.iter().any(is_affected)).then_some(Self(device.quirks))
@@ -44,6 +47,12 @@ impl Workarounds {
             }
             if self.0.has(Quirk::MisreadsPackedStructs) && is_packed_value(param) {
                 return refuse(param, "as a packed struct by value; pass it in a buffer");
+            }
+            if self.0.has(Quirk::MisalignsStructs) && is_overaligned_value(param) {
+                return refuse(
+                    param,
+                    "by value, since an attribute aligns it to more than 16 bytes; pass it in a buffer",
+                );
             }
         }
         let mut objects = pairs().filter_map(|(arg, param)| match arg {
@@ -91,6 +100,22 @@ impl Workarounds {
 
 fn is_packed_value(param: &Param) -> bool {
     matches!(&param.ty, ParamType::Value(ty) if is_packed(ty))
+}
+
+/// Whether it is a struct that has more alignment than a stack does, and than its numbers and vectors would give it.
+fn is_overaligned_value(param: &Param) -> bool {
+    fn natural(ty: &Type) -> usize {
+        match ty {
+            Type::Array(element, _) => natural(element),
+            Type::Record(record) => record
+                .fields
+                .iter()
+                .map(|field| natural(&field.ty))
+                .fold(1, usize::max),
+            _ => ty.align(),
+        }
+    }
+    matches!(&param.ty, ParamType::Value(ty) if ty.align() > 16 && (ty.align() > natural(ty) || is_packed(ty)))
 }
 
 /// Whether a type has, at any depth, a struct whose packing moves a member or drops padding.

@@ -8,9 +8,8 @@ use crate::contract::Binary;
 use crate::flow::{is_straight, uncovered};
 use crate::text::Token;
 use crate::tree::{
-    Arguments, Attribute, Attributes, Code, Declaration, DeclarationId, DeclaratorId, ExprId,
-    ExprKind, Initializer, Layer, Loop, LoopForm, Node, Space, Specifier, StatementId,
-    StatementKind, Storage,
+    Code, Declaration, DeclarationId, DeclaratorId, ExprId, ExprKind, Initializer, Layer, Loop,
+    LoopForm, Node, Space, Specifier, StatementId, StatementKind, Storage,
 };
 
 /// How many rounds a short counted loop may go on after a fault.
@@ -289,16 +288,7 @@ impl Instrumenter<'_, '_> {
         };
         let (align, at) = (self.alignment(variable), &declared.at);
         if self.checks.uses.addressed.contains(&variable) && align > declared.align() {
-            let (name, value) = (self.draft.token("aligned", at), self.draft.name(align, at));
-            let list = vec![Attribute {
-                name,
-                arguments: Arguments::Values(vec![value]),
-            }];
-            let attributes = Attributes {
-                at: self.draft.token("__attribute__", at),
-                list,
-            };
-            self.draft.tree[variable].layers[0].after.push(attributes);
+            self.draft.align(variable, align, at);
         }
     }
 }

@@ -15,34 +15,41 @@ impl Definer<'_, '_> {
         if !declarators.iter().any(has_excess) {
             return;
         }
-        let shared = take_attributes(&mut tree[declaration].specifiers);
-        for id in declarators {
-            let (mut own, layers) = (shared.clone(), &mut tree[id].layers);
-            if has_excess(&id) {
-                for layer in layers.iter_mut() {
-                    own.extend(layer.before.drain(..).chain(layer.after.drain(..)));
-                    for (_, qualifiers) in &mut layer.pointers {
-                        own.extend(take_attributes(qualifiers));
-                    }
-                }
-                for attributes in &mut own {
-                    (attributes.list)
-                        .retain(|each| Attribute::plain(symbols.text(each.name.sym)) != "aligned");
-                }
+        let strip = |attributes: &mut Attributes| {
+            (attributes.list)
+                .retain(|each| Attribute::plain(symbols.text(each.name.sym)) != "aligned");
+        };
+        attributes_of(&mut tree[declaration].specifiers).for_each(strip);
+        let (excessive, others): (Vec<_>, _) = declarators.into_iter().partition(has_excess);
+        for id in excessive {
+            for layer in &mut tree[id].layers {
+                let qualifiers = layer
+                    .pointers
+                    .iter_mut()
+                    .flat_map(|(_, own)| attributes_of(own));
+                qualifiers
+                    .chain(&mut layer.before)
+                    .chain(&mut layer.after)
+                    .for_each(strip);
             }
-            layers[0].after.extend(own);
+        }
+        // They may have had theirs from the specifiers.
+        for id in others {
+            if let Some((own, align)) = typing
+                .declared(id)
+                .and_then(|own| Some((own, own.attributes.aligned?)))
+            {
+                self.draft.align(id, align, &own.at);
+            }
         }
     }
 }
 
-fn take_attributes(specifiers: &mut Vec<Specifier>) -> Vec<Attributes> {
-    let mut taken = Vec::new();
-    specifiers.retain(|specifier| match specifier {
-        Specifier::Attributes(attributes) => {
-            taken.push(attributes.clone());
-            false
-        }
-        _ => true,
-    });
-    taken
+fn attributes_of(specifiers: &mut [Specifier]) -> impl Iterator<Item = &mut Attributes> {
+    specifiers
+        .iter_mut()
+        .filter_map(|specifier| match specifier {
+            Specifier::Attributes(attributes) => Some(attributes),
+            _ => None,
+        })
 }

@@ -24,6 +24,9 @@ impl Definer<'_, '_> {
                 for param in params {
                     self.unrestrict(param);
                     self.drop_excess_alignment(param);
+                    if kernel.is_some() {
+                        self.spell_out_object(param);
+                    }
                 }
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
@@ -32,6 +35,17 @@ impl Definer<'_, '_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Has a kernel's image or sampler be declared with no typedef. PoCL goes by the type's name, and takes any other for a buffer.
+    fn spell_out_object(&mut self, param: DeclarationId) {
+        let declared = self.draft.typing.declared(self.draft.tree.sole(param));
+        if let Some(own) = declared.filter(|own| matches!(own.ty.ty, Ty::Image(..) | Ty::Sampler)) {
+            let name = self
+                .draft
+                .token(&own.ty.ty.to_string(), &self.draft.tree[param].at.clone());
+            self.draft.tree[param].specifiers = vec![Specifier::Named(name)];
         }
     }
 
