@@ -8,6 +8,10 @@ use super::kernel::Contract;
 use super::link::{self, GLOBAL, Inputs, SIZE_SLOTS, SIZES, Stage, Table, Violation};
 use super::step::{Slot, Step};
 
+/// The indices of the stages.
+const EARLY: usize = 0;
+const LATE: usize = 1;
+
 /// The rules of one kernel, with their values at its last launch. It allocates only when it is made,
 /// and works out again only what depends on an input that has changed.
 ///
@@ -82,7 +86,7 @@ impl Evaluator {
     /// Works out all that needs no work size.
     #[inline]
     pub fn prepare(&mut self) -> Result<(), Violation> {
-        self.run(0..1)
+        self.run(EARLY..LATE)
     }
 
     /// The value of `//@ global` along one of its axes, once prepared.
@@ -119,13 +123,13 @@ impl Evaluator {
             check_ids(range)?;
             self.check_stack(range)?;
         }
-        self.run(1..2).map(|()| self.pass())
+        self.run(LATE..LATE + 1).map(|()| self.pass())
     }
 
     /// Prepares, and tests the range of the last [`check`](Self::check) again, which passed.
     #[inline]
     pub fn passes_again(&mut self) -> bool {
-        self.run(0..2).map(|()| self.pass()).is_ok()
+        self.run(EARLY..LATE + 1).map(|()| self.pass()).is_ok()
     }
 
     /// Lets the launch that has just failed with [`Violation::Bounds`] count as the last one, since it gets tests on the device.
@@ -161,7 +165,7 @@ impl Evaluator {
 
     /// The reach, the range and the limits of the test whose failure is this violation.
     pub(super) fn tested_values(&self, violation: Violation) -> Option<[i128; 5]> {
-        let mut tests = self.table.stages[1].tests.iter();
+        let mut tests = self.table.stages[LATE].tests.iter();
         let (_, (test, _)) = tests.find(|(_, (_, own))| *own == violation)?;
         Some(test.slots().map(|slot| self.at(slot)))
     }

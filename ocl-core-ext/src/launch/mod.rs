@@ -7,6 +7,7 @@ mod dispatch;
 pub(crate) mod handle;
 mod instance;
 mod kernel;
+mod leeway;
 mod plan;
 mod planner;
 mod request;
