@@ -62,6 +62,7 @@ impl Assembler<'_> {
             copies.undefine.clear();
             text.has_fragile_kernel = rewritten.has_fragile_kernel;
             self.fold(&mut rewritten);
+            self.keep_scalar(&mut rewritten);
             self.body(&rewritten, &mut text);
             guards = self.entries(rewritten);
         }
@@ -126,6 +127,18 @@ impl Assembler<'_> {
         }
     }
 
+    /// Marks the user's own kernels. Their guards and variants get new heads, and are marked where they are made.
+    fn keep_scalar(&self, rewritten: &mut Rewritten<'_>) {
+        let own = self
+            .checked()
+            .filter(|own| self.variant.is_none() && rewritten.scalar.contains(&own.0));
+        for (item, contract, _) in own {
+            Entry::new(&mut rewritten.defined, item, contract)
+                .iter_mut()
+                .for_each(Entry::keep_scalar);
+        }
+    }
+
     fn body(&self, rewritten: &Rewritten<'_>, text: &mut DriverText) {
         let program = self.program;
         let names = |is_checked| self.of_kind(is_checked).map(|each| each.function.name.sym);
@@ -163,13 +176,13 @@ impl Assembler<'_> {
             text = self.apart(draft, APART_PREFIX, proved.iter().copied());
         }
         let items = guard(&mut rewritten.defined, self.effects, &contracts, form);
-        let ending = &rewritten.ending_loops;
-        text += &self.with_variants(&mut rewritten.defined, items, &proved, ending);
+        let scalar = &rewritten.scalar;
+        text += &self.with_variants(&mut rewritten.defined, items, &proved, scalar);
         text += reset_packing(self.program);
         text += &rewritten.copies_support.text;
         if let [functions, entries] = &mut rewritten.copies[..] {
             text += &again(self.program, &mut functions.0, functions.1.clone());
-            text += &self.with_variants(&mut entries.0, entries.1.clone(), &tested, ending);
+            text += &self.with_variants(&mut entries.0, entries.1.clone(), &tested, scalar);
         }
         text
     }
@@ -211,17 +224,17 @@ impl Assembler<'_> {
         draft: &mut Draft<'_>,
         items: BTreeSet<ItemId>,
         kernels: &[Checked<'_>],
-        ending_loops: &BTreeSet<ItemId>,
+        scalar: &BTreeSet<ItemId>,
     ) -> String {
         let Some(variant) = self.variant else {
-            for &(item, contract, latitude) in kernels.iter().filter(|own| own.1.checks.is_some()) {
+            for &(item, contract, latitude) in kernels.iter().filter(|own| own.1.has_guard()) {
                 let Some(mut entry) = Entry::new(draft, item, contract) else {
                     continue;
                 };
-                if latitude.has_sum(true) {
+                if contract.checks.is_some() && latitude.has_sum(true) {
                     entry.reserve(REGISTERS_OF_SUMS);
                 }
-                if ending_loops.contains(&item) {
+                if scalar.contains(&item) {
                     entry.keep_scalar();
                 }
             }
@@ -249,7 +262,7 @@ impl Assembler<'_> {
             }
             entry.rename(VARIANT_PREFIX);
             entry.open();
-            if ending_loops.contains(&item) {
+            if scalar.contains(&item) {
                 entry.keep_scalar();
             }
             if variant.is_apart {

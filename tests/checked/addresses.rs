@@ -154,6 +154,7 @@ fn a_scalar_may_ask_for_more_alignment_than_its_size() {
         "int c __attribute__((aligned(64))) = x; @",
         "__attribute__((aligned(64), unused)) int c = x, d[4] = {0}; *(int4 *)d = 1; @",
         "char d[64]; { char __attribute__((aligned(sizeof d))) d, e[65]; x *= __alignof__(e) / 64; } int c = x; @",
+        "typedef int4 U __attribute__((aligned(1))); U v __attribute__((aligned(64))); int c = x * __alignof__(v) / 16; @",
         "void f(global int *a, int n, int x, int y, int c __attribute__((aligned(64)))) { @ } § f(a, n, x, y, x);",
     ] {
         let source = kernel(&body.replace('@', uses));

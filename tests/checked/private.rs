@@ -1,7 +1,9 @@
 //! Private memory: the bytes of it that nothing sets, and the alignment of its parts.
 
-use crate::canaries::{assert_faults, assert_gives};
-use crate::rig::{assert_needs, assert_tested};
+use ocl_core_ext::{Buffer, Program, Source, args};
+
+use crate::canaries::{DATA, assert_faults, assert_gives};
+use crate::rig::{assert_needs, assert_tested, kernel, queue};
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -161,16 +163,35 @@ fn a_pragma_that_stays_in_force_packs_no_earlier_struct() {
     )]);
 }
 
-/// Intel's vectoriser would overflow its stack on each.
+/// Intel's vectoriser would overflow its stack, or give an item another's copy.
 #[test]
-fn nested_choices_among_private_arrays() {
+fn choices_among_private_arrays() {
     let arrays = "int c[2] = {1, 2}, d[2] = {3, 4}, e[2] = {5, 6}; c[u & 1] = x; d[u & 1] = x + 10; e[u & 1] = x + 20;";
     for choice in [
         "a[x] = x & 1 ? c[m & 1] : x & 2 ? d[m & 1] : e[m & 1];",
         "int *p = x & 1 ? c : x & 2 ? d : e; a[x] = p[m & 1];",
         "int *p; if (x & 1) p = c; else if (x & 2) p = &d[0]; else p = e; a[x] = p[m & 1];",
         "int *p = x & 1 ? c : x & 2 ? d : e; a[x] = p[in[5]];",
+        "int *C = c, *D = d, *E = e; a[x] = x & 1 ? C[m & 1] : x & 2 ? D[m & 1] : E[m & 1];",
     ] {
         assert_gives(&[(&[20, 1, 12, 3], &format!("{arrays} {choice}"))]);
+    }
+}
+
+#[test]
+fn a_choice_between_private_arrays_gives_each_item_its_own() {
+    let queue = queue();
+    for body in [
+        "int c[4] = {x, x, x, x}, d[] = {[3] = x, [0] = x, x, x}; a[x] = x & 2 ? c[n & 3] : d[n & 3];",
+        "typedef int A[4]; A c = {x, x, x, x}, d = {x, x, x, x}; int *C = c, *D = d;
+        for (int j = 0; j < (in[x] & 3); j++) { int *t = C; C = D; D = t; } a[x] = C[m & 3];",
+        "char s[] = \"ab\", t[3] = {\"cd\"}; char v[2]; int *p[2] = {&x, &x};
+        a[x + in[4]] = *p[n & 1] + (x & 2 ? s[m - 1] : t[m - 1]) + v[n & 1] + sizeof s[0] + sizeof t - 4;",
+    ] {
+        let program = Program::build_checked(&queue, &Source::new(kernel(body)), "-w").unwrap();
+        let k = program.kernel("k").unwrap();
+        let (mut a, input) = (Buffer::<i32>::zeros(&queue, 16).unwrap(), Buffer::from_slice(&queue, &DATA).unwrap());
+        args!(k, &mut a, &input, 5, 3, 7u32).run(1, [16], [16], true).unwrap();
+        assert_eq!(a.to_vec().unwrap(), Vec::from_iter(0..16), "{body}");
     }
 }

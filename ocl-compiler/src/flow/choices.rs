@@ -1,66 +1,82 @@
-//! Choices among private arrays. Intel's vectoriser never returns from a nested choice of their addresses, which
-//! its optimiser also makes of a nested choice of their elements.
+//! Nested choices of private memory. Intel's vectoriser overflows its stack on some that lead to several variables.
 
-use super::places::root_variable;
-use crate::contract::Binary;
+use std::collections::BTreeSet;
+
+use super::sharing::bodies;
+use super::uses::points_to_private;
 use crate::program::Program;
-use crate::tree::{Code, Constant, DeclaratorId, ExprId, ExprKind, Space, StatementKind, Ty};
+use crate::tree::{Code, Constant, DeclaratorId, ExprKind, ItemId, Space, StatementKind, Ty};
 
-/// The values within a node that the optimiser must not see through, lest it make such a choice.
-pub(super) fn chosen_by(program: &Program, code: Code) -> Vec<ExprId> {
+/// Whether these items have two private arrays or structs, and a choice of three ways or more of which two use an address in private memory.
+pub(crate) fn has_nested_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
-    let mut values = match code {
-        Code::Expr(id) => match tree[id].kind {
-            ExprKind::Select(_, yes, no) => yes.into_iter().chain([no]).collect(),
-            ExprKind::Assign(None, _, value) => vec![value],
+    let declarators = bodies(program, items).flat_map(|(_, body)| body.declarators.clone());
+    let mut aggregates =
+        (declarators.filter_map(|id| typing.declared(DeclaratorId(id)))).filter(|own| {
+            own.space() == Space::Private && matches!(own.ty.ty, Ty::Array(..) | Ty::Record(_))
+        });
+    let is_choice = |code: Code| {
+        let ways = ways(program, code);
+        let uses_address =
+            |&&way: &&Code| is_short(program, way) && uses_private_address(program, way);
+        ways.len() > 2 && ways.iter().filter(uses_address).count() > 1
+    };
+    aggregates.nth(1).is_some()
+        && bodies(program, items)
+            .any(|(_, body)| tree.within(Code::Statement(body.block)).any(is_choice))
+}
+
+/// The most nodes of a way that an optimiser would run ahead of its test.
+const SHORT: usize = 40;
+
+fn is_short(program: &Program, way: Code) -> bool {
+    program.tree.within(way).nth(SHORT).is_none()
+}
+
+/// The arms of a `?:` or an `if`, with those of any that is itself an arm, to a depth of two.
+fn ways(program: &Program, choice: Code) -> Vec<Code> {
+    let inner = |arm: Code| {
+        Some(arms(program, arm))
+            .filter(|arms| !arms.is_empty())
+            .unwrap_or(vec![arm])
+    };
+    arms(program, choice).into_iter().flat_map(inner).collect()
+}
+
+fn arms(program: &Program, code: Code) -> Vec<Code> {
+    let tree = &program.tree;
+    match code {
+        Code::Expr(id) => match tree[tree.without_parens(id)].kind {
+            ExprKind::Select(test, yes, no) => [yes.unwrap_or(test), no].map(Code::Expr).into(),
             _ => Vec::new(),
         },
-        Code::Statement(id) => match tree[id].kind {
-            StatementKind::Return(value) => value.into_iter().collect(),
+        Code::Statement(id) => match &tree[id].kind {
+            StatementKind::Block(only, _) if only.len() == 1 => {
+                arms(program, Code::Statement(only[0]))
+            }
+            // With no `else`, the last way does nothing.
+            StatementKind::If(branches, last) => {
+                let bodies = branches.iter().map(|branch| Code::Statement(branch.body));
+                bodies
+                    .chain([last.map_or(Code::Expr(branches[0].test), Code::Statement)])
+                    .collect()
+            }
             _ => Vec::new(),
         },
         _ => Vec::new(),
-    };
-    let is_arm = matches!(code, Code::Expr(id) if matches!(tree[id].kind, ExprKind::Select(..)));
-    values.retain(|&value| match &typing[value].ty {
-        Ty::Number(..) => is_arm && chooses_elements(program, value),
-        ty => ty.pointee().is_some() && is_array_address(program, value),
-    });
-    values
-}
-
-/// The private array that a place is, or is a part of.
-fn private_array(program: &Program, place: ExprId) -> Option<DeclaratorId> {
-    root_variable(&program.tree, &program.typing, place).filter(|&variable| {
-        let declared = program.typing.declared(variable);
-        declared.is_some_and(|own| own.ty.ty.is_array() && own.space() == Space::Private)
-    })
-}
-
-fn is_array_address(program: &Program, mut pointer: ExprId) -> bool {
-    loop {
-        pointer = match program.tree[pointer].kind {
-            ExprKind::Paren(inner)
-            | ExprKind::Cast(_, inner)
-            | ExprKind::Binary(Binary::Add | Binary::Sub, inner, _) => inner,
-            ExprKind::AddressOf(place) => return private_array(program, place).is_some(),
-            _ => {
-                return program.typing[pointer].ty.is_array()
-                    && private_array(program, pointer).is_some();
-            }
-        };
     }
 }
 
-/// Whether it is a `?:` with an element of a private array in an arm, at an index that is no constant.
-fn chooses_elements(program: &Program, value: ExprId) -> bool {
+/// Whether a way has a pointer to private memory, or an array there that it does not merely index by a constant.
+fn uses_private_address(program: &Program, way: Code) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
-    let ExprKind::Select(_, yes, no) = tree[tree.without_parens(value)].kind else {
-        return false;
-    };
-    yes.into_iter().chain([no]).any(|arm| {
-        let arm = tree.without_parens(arm);
-        matches!(tree[arm].kind, ExprKind::Index(_, index) if typing[index].constant == Constant::No)
-            && private_array(program, arm).is_some()
-    })
+    let (mut addresses, mut fixed) = (0, 0);
+    for id in tree.exprs_within(way) {
+        addresses += usize::from(
+            points_to_private(program, id) && !matches!(tree[id].kind, ExprKind::Paren(_)),
+        );
+        fixed += usize::from(matches!(tree[id].kind, ExprKind::Index(whole, index)
+            if typing[whole].ty.is_array() && points_to_private(program, whole) && typing[index].constant != Constant::No));
+    }
+    addresses > fixed
 }

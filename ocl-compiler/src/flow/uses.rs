@@ -3,7 +3,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::address_bits::{numbered_by, overstates_alignment};
-use super::choices::chosen_by;
 use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
 use crate::Scalar;
 use crate::contract::Binary;
@@ -27,8 +26,6 @@ pub(crate) struct Uses {
     pub(crate) overstates_alignment: bool,
     /// If so, the pointers that become numbers.
     pub(crate) numbered_pointers: HashSet<ExprId>,
-    /// The values that may become part of a choice among private arrays.
-    pub(crate) array_choices: HashSet<ExprId>,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
@@ -66,7 +63,6 @@ impl Uses {
                             .place
                             .is_some_and(|place| may_be_private(place.space));
                 }
-                this.array_choices.extend(chosen_by(program, code));
                 let Code::Expr(id) = code else { continue };
                 if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
                 {

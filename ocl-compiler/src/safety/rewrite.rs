@@ -5,11 +5,11 @@ use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{Uses, Variation, addressed_by, bodies, whole_of};
+use crate::flow::{Uses, Variation, addressed_by, bodies, has_nested_private_choice, whole_of};
 use crate::parse::Function;
 use crate::passes::{
-    Checks, Definer, Draft, Hazards, Instrumenter, Support, drop_volatile_of_pointers,
-    state_readings, supply_buffer_image_queries,
+    Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
+    drop_volatile_of_pointers, make_rows, state_readings, supply_buffer_image_queries,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -98,8 +98,8 @@ pub(crate) struct Rewritten<'a> {
     /// The copies that have tests, each draft with its items, and what they call.
     pub(crate) copies: Vec<(Draft<'a>, BTreeSet<ItemId>)>,
     pub(crate) copies_support: Support,
-    /// The kernels in which a fault ends a loop.
-    pub(crate) ending_loops: BTreeSet<ItemId>,
+    /// The kernels that may crash Intel's vectoriser: by a loop that a fault ends, or by a nested choice of private memory.
+    pub(crate) scalar: BTreeSet<ItemId>,
     /// Whether some kernel has a copy because the driver cannot compile it as it is.
     pub(crate) has_fragile_kernel: bool,
 }
@@ -126,8 +126,11 @@ pub(super) fn rewrite<'a>(
             .filter(|(_, each)| each.needs_copy())
     };
     let has_fragile_kernel = variation.distrusts_branches;
-    let ending_loops = (kernels.iter())
-        .filter(|each| each.ends_loops(program, &variation))
+    let scalar: BTreeSet<ItemId> = (kernels.iter())
+        .filter(|each| {
+            each.ends_loops(program, &variation)
+                || has_nested_private_choice(program, &each.reached)
+        })
         .map(|each| each.function.item)
         .collect();
     if copied().next().is_some() {
@@ -178,6 +181,9 @@ pub(super) fn rewrite<'a>(
         Support::default(),
         Draft::new(program),
     );
+    if !scalar.is_empty() {
+        define_scalar(&mut support);
+    }
     if !kernels.is_empty() {
         supply_buffer_image_queries(&program.typing, &mut support);
     }
@@ -203,6 +209,7 @@ pub(super) fn rewrite<'a>(
         };
         items.iter().for_each(|&item| definer.item(item));
         items.iter().for_each(|&item| state_readings(draft, item));
+        make_rows(draft, program, items, is_copy);
     }
     (
         Rewritten {
@@ -210,7 +217,7 @@ pub(super) fn rewrite<'a>(
             support,
             copies,
             copies_support,
-            ending_loops,
+            scalar,
             has_fragile_kernel,
         },
         outcomes,

@@ -74,9 +74,6 @@ impl<'p> Checks<'p> {
         if watches_regions {
             library::watch_regions(&mut support);
         }
-        if !variation.data_loops.is_empty() {
-            library::define_scalar(&mut support);
-        }
         if !has_barriers {
             library::take_shortcuts(&mut support);
         }

@@ -55,15 +55,6 @@ pub(super) fn watch_regions(support: &mut Support) {
     });
 }
 
-/// The attribute of a kernel whose items Intel's driver must not vectorise.
-pub(crate) const SCALAR: &str = "OCL_EXT_SCALAR";
-
-pub(super) fn define_scalar(support: &mut Support) {
-    support.need(SCALAR, |_| {
-        "#ifdef cl_intel_vec_len_hint\n#define $ __attribute__((__intel_vec_len_hint__(1)))\n#else\n#define $\n#endif".into()
-    });
-}
-
 const SHORTCUT: &str = "OCL_EXT_SHORTCUT";
 
 /// Has a CPU branch round the note of an access that passes, which halves the time of a sparse product.

@@ -20,4 +20,4 @@ mod statements;
 mod type_names;
 
 pub(crate) use instrumenter::{Checks, Instrumenter};
-pub(super) use library::{SCALAR, SIZES_IN_STATE};
+pub(super) use library::SIZES_IN_STATE;

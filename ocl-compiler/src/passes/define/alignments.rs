@@ -6,7 +6,7 @@ use crate::flow::has_excess_alignment;
 use crate::tree::{Attribute, Attributes, DeclarationId, DeclaratorId, Specifier};
 
 impl Definer<'_, '_> {
-    /// Takes `aligned` from those variables of a declaration. No access within one can need it.
+    /// Aligns those variables of a declaration to their size. No access within one can need more.
     pub(super) fn drop_excess_alignment(&mut self, declaration: DeclarationId) {
         let (tree, typing, symbols) =
             (&mut self.draft.tree, self.draft.typing, &self.draft.symbols);
@@ -20,8 +20,7 @@ impl Definer<'_, '_> {
                 .retain(|each| Attribute::plain(symbols.text(each.name.sym)) != "aligned");
         };
         attributes_of(&mut tree[declaration].specifiers).for_each(strip);
-        let (excessive, others): (Vec<_>, _) = declarators.into_iter().partition(has_excess);
-        for id in excessive {
+        for id in declarators.iter().copied().filter(has_excess) {
             for layer in &mut tree[id].layers {
                 let qualifiers = layer
                     .pointers
@@ -33,12 +32,17 @@ impl Definer<'_, '_> {
                     .for_each(strip);
             }
         }
-        // They may have had theirs from the specifiers.
-        for id in others {
-            if let Some((own, align)) = typing
-                .declared(id)
-                .and_then(|own| Some((own, own.attributes.aligned?)))
-            {
+        // The others may have had theirs from the specifiers, and a typedef may give less than the size.
+        for id in declarators {
+            let Some(own) = typing.declared(id) else {
+                continue;
+            };
+            let align = if has_excess(&id) {
+                Some(own.ty.ty.align())
+            } else {
+                own.attributes.aligned
+            };
+            if let Some(align) = align {
                 self.draft.align(id, align, &own.at);
             }
         }

@@ -14,9 +14,6 @@ impl Definer<'_, '_> {
         {
             new = self.through_volatile(new, self.ty(id));
         }
-        if uses.array_choices.contains(&id) && !self.is_constant {
-            new = self.hidden_from_intel(new);
-        }
         new = self.hide_choice(id, new);
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
@@ -229,17 +226,6 @@ impl Definer<'_, '_> {
         } else {
             self.draft.after(setup, truth, &near)
         }
-    }
-
-    /// As [`through_volatile`](Self::through_volatile), on Intel's runtime alone.
-    fn hidden_from_intel(&mut self, value: ExprId) -> ExprId {
-        let hide = self.support.need("OCL_EXT_HIDDEN", |_| {
-            "#ifdef cl_intel_vec_len_hint\n#define $(x) ({ volatile __auto_type ocl_ext_hidden = x; ocl_ext_hidden; })\n\
-             #else\n#define $(x) x\n#endif".into()
-        });
-        let near = self.draft.tree[value].at;
-        let value = self.draft.expr("(", &near, ExprKind::Paren(value));
-        self.draft.call(&hide, vec![value], &near)
     }
 
     /// The same value, of which the optimiser knows nothing. Padding then holds some fixed bytes.

@@ -1,12 +1,22 @@
 //! The head of the kernel that launches go to: its name, `restrict`, and buffers that start at an offset.
 
 use crate::contract::Contract;
-use crate::passes::check::SCALAR;
 use crate::passes::define::OPEN;
 use crate::passes::draft::Draft;
+use crate::passes::support::Support;
 use crate::rounding::{ALIGNED, RESERVE, shift_parameters, shifted_pointer, whole_buffer};
 use crate::text::Token;
 use crate::tree::{Body, DeclarationId, DeclaratorId, ItemId, ItemKind, Specifier, Suffix, Word};
+
+/// The attribute of a kernel whose items Intel's driver must not vectorise.
+const SCALAR: &str = "OCL_EXT_SCALAR";
+
+/// Defines what [`Entry::keep_scalar`] uses.
+pub(crate) fn define_scalar(support: &mut Support) {
+    support.need(SCALAR, |_| {
+        "#ifdef cl_intel_vec_len_hint\n#define $ __attribute__((__intel_vec_len_hint__(1)))\n#else\n#define $\n#endif".into()
+    });
+}
 
 /// A kernel's definition in a draft, once the other passes are done with it.
 pub(crate) struct Entry<'a, 'p> {
@@ -96,8 +106,7 @@ impl<'a, 'p> Entry<'a, 'p> {
         self.begin_with(&format!("{RESERVE}({registers})"));
     }
 
-    /// Has Intel's driver run one item at a time, unless that would contradict a size of sub-groups. Its
-    /// vectoriser crashes on some loops that a fault ends, and makes few of them faster.
+    /// Has Intel's driver run one item at a time, unless that would contradict a size of sub-groups.
     pub(crate) fn keep_scalar(&mut self) {
         if self
             .draft

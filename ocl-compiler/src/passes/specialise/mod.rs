@@ -11,5 +11,5 @@ mod entry;
 mod tiles;
 
 pub(crate) use constants::Constants;
-pub(crate) use entry::Entry;
+pub(crate) use entry::{Entry, define_scalar};
 pub(crate) use tiles::{id_macro, take_ids_from_state};
