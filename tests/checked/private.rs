@@ -183,6 +183,11 @@ fn a_choice_between_private_arrays_gives_each_item_its_own() {
     let queue = queue();
     for body in [
         "int c[4] = {x, x, x, x}, d[] = {[3] = x, [0] = x, x, x}; a[x] = x & 2 ? c[n & 3] : d[n & 3];",
+        "int c[8] = {x, x, x, x, x, x, x, x}, *p = x & 2 ? c : c + 4; a[x] = p[in[x] & 3];",
+        "int c[4] = {x, x, x, x}; struct { int v[4]; } d = {{x, x, x, x}}; a[x] = x & 2 ? c[n & 3] : d.v[n & 3];",
+        "int c[2] = {x, x}, d[3] = {0, x, x}; a[x] = x & 4 ? c[x & 1] : (d + 1)[x & 1];",
+        "int intel_reqd_sub_group_size, c[2] = {x, x}, d[2] = {x, x}, e[2] = {x, x}; a[x] = n & 1 ? c[m & 1] : (n & 2 ? d : e)[m & 1];",
+        "typedef int A[]; A c = {x, x}; int d[2] = {0}; a[x] = c[n & 1] + d[n & 1];",
         "typedef int A[4]; A c = {x, x, x, x}, d = {x, x, x, x}; int *C = c, *D = d;
         for (int j = 0; j < (in[x] & 3); j++) { int *t = C; C = D; D = t; } a[x] = C[m & 3];",
         "char s[] = \"ab\", t[3] = {\"cd\"}; char v[2]; int *p[2] = {&x, &x};

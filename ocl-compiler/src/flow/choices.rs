@@ -1,4 +1,4 @@
-//! Nested choices of private memory. Intel's vectoriser overflows its stack on some that lead to several variables.
+//! Choices of private memory. Intel's vectoriser overflows its stack on some that lead to several variables.
 
 use std::collections::BTreeSet;
 
@@ -7,8 +7,8 @@ use super::uses::points_to_private;
 use crate::program::Program;
 use crate::tree::{Code, Constant, DeclaratorId, ExprKind, ItemId, Space, StatementKind, Ty};
 
-/// Whether these items have two private arrays or structs, and a choice of three ways or more of which two use an address in private memory.
-pub(crate) fn has_nested_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
+/// Whether these items have two private arrays or structs, and a choice of which two ways use an address in private memory.
+pub(crate) fn has_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
     let declarators = bodies(program, items).flat_map(|(_, body)| body.declarators.clone());
     let mut aggregates =
@@ -19,7 +19,7 @@ pub(crate) fn has_nested_private_choice(program: &Program, items: &BTreeSet<Item
         let ways = ways(program, code);
         let uses_address =
             |&&way: &&Code| is_short(program, way) && uses_private_address(program, way);
-        ways.len() > 2 && ways.iter().filter(uses_address).count() > 1
+        ways.iter().filter(uses_address).count() > 1
     };
     aggregates.nth(1).is_some()
         && bodies(program, items)

@@ -5,7 +5,7 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `choices` | nested choices of private memory |
+//! | `choices` | choices of private memory |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
@@ -37,7 +37,7 @@ mod uses;
 mod variation;
 
 pub(crate) use branches::Branches;
-pub(crate) use choices::has_nested_private_choice;
+pub(crate) use choices::has_private_choice;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;

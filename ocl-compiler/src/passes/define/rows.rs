@@ -1,5 +1,5 @@
 //! Private arrays of scalars. Intel's vectoriser interleaves the items' copies of such an array. Where the optimiser
-//! makes a choice between two of them, it then reads another item's copy.
+//! makes a choice between two addresses, it then reads another item's copy.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -12,7 +12,7 @@ use crate::tree::{
 };
 
 /// Makes each such array of these items the only row of an array of arrays, which that driver leaves alone.
-/// A kernel that has just one keeps it, since interleaving is faster. The pointers of a copy are structs.
+/// The pointers of a copy are structs.
 pub(crate) fn make_rows(
     draft: &mut Draft<'_>,
     program: &Program,
@@ -27,22 +27,21 @@ pub(crate) fn make_rows(
             && own.space() == Space::Private
             && matches!(&own.ty.ty, Ty::Array(element, _) if is_scalar(&element.ty))
     };
-    let kernels = program
-        .outline
-        .functions
-        .iter()
-        .filter(|each| each.is_kernel);
-    let kernels: HashSet<ItemId> = kernels.map(|each| each.item).collect();
     let mut rows = HashSet::new();
     for (item, body) in bodies(program, items) {
         let declarators = body.declarators.clone().map(DeclaratorId);
         let arrays = declarators.filter_map(|id| Some((id, program.typing.declared(id)?)));
-        let arrays: Vec<_> = arrays
-            .filter(|(id, own)| program.tree[*id].name.is_some() && is_interleaved(own))
-            .collect();
-        if arrays.len() == 1 && kernels.contains(&item) {
-            continue;
-        }
+        // A typedef with no length cannot be that of a row.
+        let is_open = |id: DeclaratorId| {
+            program.tree[id].is_plain()
+                && program.typing.items[item.0]
+                    .implied_lengths
+                    .iter()
+                    .any(|own| own.0 == id)
+        };
+        let arrays = arrays.filter(|&(id, own)| {
+            program.tree[id].name.is_some() && is_interleaved(own) && !is_open(id)
+        });
         for (id, own) in arrays {
             let (at, len) = (draft.token("[", &own.at), Some(draft.name(1, &own.at)));
             let (brace, declarator) = (draft.token("{", &own.at), &mut draft.tree[id]);

@@ -106,17 +106,10 @@ impl<'a, 'p> Entry<'a, 'p> {
         self.begin_with(&format!("{RESERVE}({registers})"));
     }
 
-    /// Has Intel's driver run one item at a time, unless that would contradict a size of sub-groups.
+    /// Has Intel's driver run one item at a time.
     pub(crate) fn keep_scalar(&mut self) {
-        if self
-            .draft
-            .symbols
-            .find("intel_reqd_sub_group_size")
-            .is_none()
-        {
-            let word = Specifier::Word(Word::Kernel, self.draft.token(SCALAR, &self.near()));
-            self.draft.tree[self.head].specifiers.insert(0, word);
-        }
+        let word = Specifier::Word(Word::Kernel, self.draft.token(SCALAR, &self.near()));
+        self.draft.tree[self.head].specifiers.insert(0, word);
     }
 
     /// Starts it with the branches that else follow its plain guards, which constants make other guards.
