@@ -3,7 +3,7 @@
 use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
-use crate::rig::{assert_needs, assert_tested, kernel, queue};
+use crate::rig::{analyse, assert_needs, assert_tested, kernel, queue};
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -188,6 +188,8 @@ fn a_choice_between_private_arrays_gives_each_item_its_own() {
         "int c[2] = {x, x}, d[3] = {0, x, x}; a[x] = x & 4 ? c[x & 1] : (d + 1)[x & 1];",
         "int intel_reqd_sub_group_size, c[2] = {x, x}, d[2] = {x, x}, e[2] = {x, x}; a[x] = n & 1 ? c[m & 1] : (n & 2 ? d : e)[m & 1];",
         "typedef int A[]; A c = {x, x}; int d[2] = {0}; a[x] = c[n & 1] + d[n & 1];",
+        "int c = x, d = x, *p = &c, *q = &d; for (int i = 0; i < (x & 3); i++) { int *z = p; p = q; q = z; } a[x] = *p;",
+        "int c[6] = {x, x, x, x, x, x}, *p = c, *q = c + 2; if (x & 1) q = c + 4; if (n & 2) q = p; if (x & 2) p = q; a[x] = p[m & 1];",
         "typedef int A[4]; A c = {x, x, x, x}, d = {x, x, x, x}; int *C = c, *D = d;
         for (int j = 0; j < (in[x] & 3); j++) { int *t = C; C = D; D = t; } a[x] = C[m & 3];",
         "char s[] = \"ab\", t[3] = {\"cd\"}; char v[2]; int *p[2] = {&x, &x};
@@ -198,5 +200,31 @@ fn a_choice_between_private_arrays_gives_each_item_its_own() {
         let (mut a, input) = (Buffer::<i32>::zeros(&queue, 16).unwrap(), Buffer::from_slice(&queue, &DATA).unwrap());
         args!(k, &mut a, &input, 5, 3, 7u32).run(1, [16], [16], true).unwrap();
         assert_eq!(a.to_vec().unwrap(), Vec::from_iter(0..16), "{body}");
+    }
+}
+
+/// On Intel, eight copies of `t` would not fit the stack of this thread.
+#[test]
+fn a_large_array_has_no_copy_for_each_lane() {
+    let queue = queue();
+    let source = Source::new(kernel(
+        "int t[66000]; for (int i = 0; i < n; i++) t[i] = x; a[x] = t[m];",
+    ));
+    let k = Program::build_checked(&queue, &source, "")
+        .unwrap()
+        .kernel("k")
+        .unwrap();
+    let mut a = Buffer::<i32>::zeros(&queue, 64).unwrap();
+    let input = a.try_clone().unwrap();
+    args!(k, &mut a, &input, 5, 3, 7u32)
+        .run(1, [64], [1], true)
+        .unwrap();
+    assert_eq!(a.to_vec().unwrap(), Vec::from_iter(0..64));
+
+    for (size, len, words) in [(8, 5000, "at most 16 KiB"), (128, 1, "more than 64 items")] {
+        let unit = analyse(&format!(
+            "__attribute__((intel_reqd_sub_group_size({size}))) kernel void k(global int *a) {{ int t[{len}]; t[a[0]] = 1; }}"
+        ));
+        assert!(unit.refusals[0].reason.contains(words), "{size}");
     }
 }

@@ -1,4 +1,4 @@
-//! Choices of private memory. Intel's vectoriser overflows its stack on some that lead to several variables.
+//! Choices of private memory. Intel's vectoriser overflows its stack on some.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,8 @@ use super::uses::points_to_private;
 use crate::program::Program;
 use crate::tree::{Code, Constant, DeclaratorId, ExprKind, ItemId, Space, StatementKind, Ty};
 
-/// Whether these items have two private arrays or structs, and a choice of which two ways use an address in private memory.
+/// Whether these items assign or choose a pointer to private memory, or have two private arrays or structs and a
+/// choice of which two ways use an address there.
 pub(crate) fn has_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
     let declarators = bodies(program, items).flat_map(|(_, body)| body.declarators.clone());
@@ -21,9 +22,11 @@ pub(crate) fn has_private_choice(program: &Program, items: &BTreeSet<ItemId>) ->
             |&&way: &&Code| is_short(program, way) && uses_private_address(program, way);
         ways.iter().filter(uses_address).count() > 1
     };
-    aggregates.nth(1).is_some()
-        && bodies(program, items)
-            .any(|(_, body)| tree.within(Code::Statement(body.block)).any(is_choice))
+    let redirects = |code: Code| matches!(code, Code::Expr(id) if matches!(tree[id].kind, ExprKind::Assign(None, ..) | ExprKind::Select(..)) && points_to_private(program, id));
+    let has_two = aggregates.nth(1).is_some();
+    let mut all =
+        bodies(program, items).flat_map(|(_, body)| tree.within(Code::Statement(body.block)));
+    all.any(|code| redirects(code) || (has_two && is_choice(code)))
 }
 
 /// The most nodes of a way that an optimiser would run ahead of its test.

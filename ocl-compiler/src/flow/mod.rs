@@ -11,7 +11,7 @@
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
-//! | `stack` | how much private memory an item needs |
+//! | `stack`, `sub_groups` | how much private memory an item needs, and how much it may have |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
 //! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
@@ -32,6 +32,7 @@ mod samplers;
 mod sharing;
 mod stack;
 mod statics;
+mod sub_groups;
 mod trips;
 mod uses;
 mod variation;
@@ -49,6 +50,7 @@ pub(crate) use samplers::{confinement, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
+pub(crate) use sub_groups::{MAX_VECTORISED_BYTES, fixes_sub_groups};
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

@@ -5,7 +5,10 @@ use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{Uses, Variation, addressed_by, bodies, has_private_choice, whole_of};
+use crate::flow::{
+    MAX_VECTORISED_BYTES, Uses, Variation, addressed_by, bodies, fixes_sub_groups,
+    has_private_choice, whole_of,
+};
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
@@ -13,7 +16,7 @@ use crate::passes::{
 };
 use crate::program::Program;
 use crate::text::Problem;
-use crate::tree::{Attribute, Body, Code, ExprId, ExprKind, ItemId, Meaning, StatementId};
+use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 /// A kernel with its proof.
 pub(super) struct Candidate<'a> {
@@ -74,18 +77,6 @@ impl Candidate<'_> {
             && (self.statements(program)).any(|body| variation.data_loops.contains(&body))
     }
 
-    /// Whether one of its declarations asks for a size of sub-groups, and so for the vectoriser.
-    fn fixes_sub_groups(&self, program: &Program) -> bool {
-        let declared = program.typing.declared_by.get(self.function.name.sym);
-        declared[0].iter().any(|&item| {
-            let head = program.tokens[program.tree[item].tokens.clone()]
-                .iter()
-                .map(|token| program.text(token));
-            head.take_while(|&text| text != "{")
-                .any(|text| Attribute::plain(text) == "intel_reqd_sub_group_size")
-        })
-    }
-
     /// The functions that it calls, at any depth.
     fn callees(&self, program: &Program) -> BTreeSet<ItemId> {
         let calls = self
@@ -110,7 +101,8 @@ pub(crate) struct Rewritten<'a> {
     /// The copies that have tests, each draft with its items, and what they call.
     pub(crate) copies: Vec<(Draft<'a>, BTreeSet<ItemId>)>,
     pub(crate) copies_support: Support,
-    /// The kernels that may crash Intel's vectoriser: by a loop that a fault ends, or by a choice of private memory.
+    /// The kernels that may crash Intel's vectoriser, by a loop that a fault ends or by a choice of private memory, or whose
+    /// vectorised form would overflow a stack.
     pub(crate) scalar: BTreeSet<ItemId>,
     /// Whether some kernel has a copy because the driver cannot compile it as it is.
     pub(crate) has_fragile_kernel: bool,
@@ -140,9 +132,11 @@ pub(super) fn rewrite<'a>(
     let has_fragile_kernel = variation.distrusts_branches;
     let scalar: BTreeSet<ItemId> = (kernels.iter())
         .filter(|each| {
-            each.ends_loops(program, &variation) || has_private_choice(program, &each.reached)
+            each.ends_loops(program, &variation)
+                || has_private_choice(program, &each.reached)
+                || each.contract.private_bytes > MAX_VECTORISED_BYTES
         })
-        .filter(|each| !each.fixes_sub_groups(program))
+        .filter(|each| !fixes_sub_groups(program, each.function.name.sym))
         .map(|each| each.function.item)
         .collect();
     if copied().next().is_some() {

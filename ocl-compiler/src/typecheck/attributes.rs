@@ -67,6 +67,13 @@ impl Checker<'_> {
                     format!("the attribute `{text}` is not supported in a kernel's signature");
                 return Err(Problem::at(name, message).unmodelled());
             }
+            ("intel_reqd_sub_group_size", _) => {
+                match self.sizes(attribute, &mut Attributed::default()) {
+                    Ok([..=64]) => {}
+                    Ok(_) => drop(self.unmodelled(name, "a sub-group of more than 64 items")),
+                    Err(problem) => self.report(problem),
+                }
+            }
             ("work_group_size_hint", _) => {
                 if let Err(problem) = self.sizes::<3>(attribute, &mut Attributed::default()) {
                     self.report(problem);
