@@ -4,7 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use crate::VariantVerdict;
 use crate::contract::{Contract, Role, Specialisation, Variants, WorkSize};
-use crate::flow::{Folding, Trips, bodies, may_write_through, parameters, straight_body, talk};
+use crate::flow::{
+    Folding, Trips, bodies, may_choose_private_address, may_write_through, parameters,
+    straight_body, talk,
+};
 use crate::parse::Function;
 use crate::passes::Constants;
 use crate::program::Program;
@@ -74,6 +77,8 @@ impl<'p> Latitude<'p> {
             .collect();
         let no_restrict = if memory.len() < 2 || !memory.contains(&true) {
             Some("no written argument can overlap another".into())
+        } else if may_choose_private_address(program, &reached) {
+            Some("it chooses between addresses in private memory".into())
         } else if restricted.is_empty() {
             talk.clone().or(Some("it has no buffer".into()))
         } else {

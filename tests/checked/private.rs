@@ -3,7 +3,7 @@
 use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
-use crate::rig::{analyse, assert_needs, assert_tested, kernel, queue};
+use crate::rig::{analyse, assert_needs, assert_tested, contract_of, kernel, queue};
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -226,5 +226,18 @@ fn a_large_array_has_no_copy_for_each_lane() {
             "__attribute__((intel_reqd_sub_group_size({size}))) kernel void k(global int *a) {{ int t[{len}]; t[a[0]] = 1; }}"
         ));
         assert!(unit.refusals[0].reason.contains(words), "{size}");
+    }
+}
+
+/// With `restrict`, NVIDIA's compiler would drop the stores to `c`.
+#[test]
+fn a_choice_of_private_addresses_gets_no_restrict() {
+    for (read, gets_it) in [
+        ("(x & 2 ? c : c + 4)[in[x] & 3]", false),
+        ("x & 2 ? c[n & 3] : c[4 + (m & 3)]", false),
+        ("c[(x & 2 ? 0 : 4) + (in[x] & 3)]", true),
+    ] {
+        let contract = contract_of(&kernel(&format!("int c[8] = {{x}}; a[x] = {read};")));
+        assert_eq!(contract.variants.has_apart_entry, gets_it, "{read}");
     }
 }

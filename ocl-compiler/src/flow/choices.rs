@@ -1,32 +1,62 @@
-//! Choices of private memory. Intel's vectoriser overflows its stack on some.
+//! Choices between addresses in private memory, which drivers miscompile.
 
 use std::collections::BTreeSet;
 
 use super::sharing::bodies;
 use super::uses::points_to_private;
 use crate::program::Program;
-use crate::tree::{Code, Constant, DeclaratorId, ExprKind, ItemId, Space, StatementKind, Ty};
+use crate::tree::{
+    Code, Constant, DeclaratorId, Declared, ExprKind, ItemId, Space, StatementKind, Ty,
+};
 
 /// Whether these items assign or choose a pointer to private memory, or have two private arrays or structs and a
-/// choice of which two ways use an address there.
+/// choice of which two ways use an address there. Intel's vectoriser overflows its stack on some of those.
 pub(crate) fn has_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
-    let (tree, typing) = (&program.tree, &program.typing);
     let declarators = bodies(program, items).flat_map(|(_, body)| body.declarators.clone());
-    let mut aggregates =
-        (declarators.filter_map(|id| typing.declared(DeclaratorId(id)))).filter(|own| {
-            own.space() == Space::Private && matches!(own.ty.ty, Ty::Array(..) | Ty::Record(_))
-        });
-    let is_choice = |code: Code| {
-        let ways = ways(program, code);
-        let uses_address =
-            |&&way: &&Code| is_short(program, way) && uses_private_address(program, way);
-        ways.iter().filter(uses_address).count() > 1
+    let declared = declarators.filter_map(|id| program.typing.declared(DeclaratorId(id)));
+    let is_aggregate = |own: &&Declared| {
+        own.space() == Space::Private && matches!(own.ty.ty, Ty::Array(..) | Ty::Record(_))
     };
-    let redirects = |code: Code| matches!(code, Code::Expr(id) if matches!(tree[id].kind, ExprKind::Assign(None, ..) | ExprKind::Select(..)) && points_to_private(program, id));
-    let has_two = aggregates.nth(1).is_some();
-    let mut all =
-        bodies(program, items).flat_map(|(_, body)| tree.within(Code::Statement(body.block)));
-    all.any(|code| redirects(code) || (has_two && is_choice(code)))
+    let has_two = declared.filter(is_aggregate).nth(1).is_some();
+    nodes(program, items).any(|code| {
+        matches!(
+            private_pointer(program, code),
+            Some(ExprKind::Assign(None, ..) | ExprKind::Select(..))
+        ) || (has_two && is_choice(program, code))
+    })
+}
+
+/// Whether they may choose between two addresses within one variable too. Where a kernel has `restrict`, NVIDIA's
+/// compiler may then drop the stores to that variable.
+pub(crate) fn may_choose_private_address(program: &Program, items: &BTreeSet<ItemId>) -> bool {
+    nodes(program, items).any(|code| {
+        matches!(
+            private_pointer(program, code),
+            Some(ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Select(..))
+        ) || is_choice(program, code)
+    })
+}
+
+fn nodes(program: &Program, items: &BTreeSet<ItemId>) -> impl Iterator<Item = Code> {
+    bodies(program, items).flat_map(|(_, body)| program.tree.within(Code::Statement(body.block)))
+}
+
+/// The kind of an expression whose value points to private memory.
+fn private_pointer(program: &Program, code: Code) -> Option<&ExprKind> {
+    match code {
+        Code::Expr(id) if points_to_private(program, id) => Some(&program.tree[id].kind),
+        _ => None,
+    }
+}
+
+/// Whether a node has two short ways that use an address in private memory.
+fn is_choice(program: &Program, code: Code) -> bool {
+    let uses_address = |&way: &Code| is_short(program, way) && uses_private_address(program, way);
+    ways(program, code)
+        .into_iter()
+        .filter(uses_address)
+        .nth(1)
+        .is_some()
 }
 
 /// The most nodes of a way that an optimiser would run ahead of its test.

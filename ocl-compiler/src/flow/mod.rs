@@ -38,7 +38,7 @@ mod uses;
 mod variation;
 
 pub(crate) use branches::Branches;
-pub(crate) use choices::has_private_choice;
+pub(crate) use choices::{has_private_choice, may_choose_private_address};
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
