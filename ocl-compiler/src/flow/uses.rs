@@ -46,6 +46,7 @@ impl Uses {
         let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
         let (mut inner, mut passed, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
         let mut loaded = Vec::new();
+        this.overstates_alignment = overstates_alignment(program);
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
                 continue;
@@ -89,7 +90,9 @@ impl Uses {
                 let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
-                this.numbered_pointers.extend(numbered_by(program, id));
+                if this.overstates_alignment {
+                    this.numbered_pointers.extend(numbered_by(program, id));
+                }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
                 {
@@ -138,10 +141,6 @@ impl Uses {
             .filter(|each| each.is_kernel);
         this.kernels = kernels.map(|each| each.name.sym).collect();
         this.has_collectives = !has_own.is_empty();
-        this.overstates_alignment = overstates_alignment(program);
-        if !this.overstates_alignment {
-            this.numbered_pointers.clear();
-        }
         if this.has_collectives {
             let reaches = typing.gather(
                 |item| has_own.contains(&item),
