@@ -261,7 +261,7 @@ impl Assembler<'_> {
                 entry.tile(tiling, variant.range);
             }
             entry.rename(VARIANT_PREFIX);
-            entry.open();
+            entry.open(variant.tiling.is_some());
             if scalar.contains(&item) {
                 entry.keep_scalar();
             }

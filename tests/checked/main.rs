@@ -9,6 +9,7 @@ mod conditions;
 mod corners;
 mod generator;
 mod images;
+mod loops;
 mod mutation;
 mod names;
 mod optimised;

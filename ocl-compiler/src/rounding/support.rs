@@ -47,8 +47,13 @@ pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
 pub(crate) const IS_CPU: &str =
     "defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)";
 
+/// A branch that no item takes, after which PoCL takes all to vary with the item. It folds away once the items have their loop.
+pub(crate) const VARY: &str = "{ volatile int ocl_ext_cell; \
+if (get_local_id(0) >> 31) ocl_ext_cell = 0; else if (get_local_id(1) >> 31) (void)ocl_ext_cell; }";
+
 /// Defines the test. On a CPU it first asks whether the whole group is inside: the compiler lifts
 /// that out of its loop over the group, and can then vectorise the loop as if there were no guard.
+/// PoCL 7 would conclude that all items of any group go one way, and run the padding of a kernel with a loop.
 /// On a GPU, 64 bits and axes that the kernel does not use would cost a short kernel up to a fifth.
 const DEFINE_INSIDE: &str = "\
 #if defined(__EMBEDDED_PROFILE__) && !defined(cles_khr_int64) && !defined(__opencl_c_int64)
@@ -76,7 +81,9 @@ const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_1(test) test(0, x)
 #define OCL_EXT_2(test) (test(0, x) & test(1, y))
 #define OCL_EXT_3(test) (test(0, x) & test(1, y) & test(2, z))
-#if IS_CPU
+#if defined(POCL_DEVICE_ADDRESS_BITS)
+#define OCL_EXT_INSIDE(axes) ({ VARY OCL_EXT_3(OCL_EXT_GROUP) || OCL_EXT_3(OCL_EXT_ITEM); })
+#elif IS_CPU
 #define OCL_EXT_INSIDE(axes) (OCL_EXT_3(OCL_EXT_GROUP) || OCL_EXT_3(OCL_EXT_ITEM))
 #elif defined(OCL_EXT_FULL)
 #define OCL_EXT_INSIDE(axes) OCL_EXT_3(OCL_EXT_ITEM)
@@ -120,7 +127,11 @@ pub(crate) fn support(changes: &str, is_called: impl Fn(&str) -> bool) -> String
         .iter()
         .filter(|(name, _)| is_called(&format!("{SIZED_BUILTIN_PREFIX}{name}")));
     called.fold(
-        DEFINE_INSIDE.replace("IS_CPU", IS_CPU) + DEFINE_FOR_NVIDIA + changes,
+        DEFINE_INSIDE
+            .replace("IS_CPU", IS_CPU)
+            .replace("VARY", VARY)
+            + DEFINE_FOR_NVIDIA
+            + changes,
         |text: String, (_, definition)| text + definition,
     )
 }

@@ -1,20 +1,22 @@
 //! Branches that no item takes, at which an unsound analysis of a CPU's driver stops.
 //!
 //! Intel's turns a kernel's first tests of an id into the bounds of its loop over the items. PoCL keeps one
-//! copy, across a barrier, of what it takes to be the same for all items. It takes all to vary that follows
-//! a branch on the item, unless one side of that is where the ways meet.
+//! copy, across a barrier, of what it takes to be the same for all items, and from version 7 puts barriers of its
+//! own into each loop that it takes all items to run alike. It takes all to vary that follows a branch on the item,
+//! unless one side of that is where the ways meet.
 
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
 use crate::passes::draft::Draft;
+use crate::rounding::VARY;
 use crate::text::Token;
 use crate::tree::{
     Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, StatementId,
     StatementKind,
 };
 
-/// The function that has those branches. It is told whether the kernel has a barrier.
+/// The function that has those branches. It is told whether PoCL needs its own.
 pub(crate) const OPEN: &str = "ocl_ext_open";
 
 impl Definer<'_, '_> {
@@ -23,11 +25,11 @@ impl Definer<'_, '_> {
     pub(super) fn open(&mut self, kernel: &Token, params: Vec<DeclaratorId>, block: StatementId) {
         let waits = self.uses.is_collective(&Meaning::Function(kernel.sym));
         self.support.function(OPEN, |_| {
-            "void $(bool waits) {\n#if defined(POCL_DEVICE_ADDRESS_BITS)\n\
-             if (waits) { volatile int cell; if (get_local_id(0) >> 31) cell = 0; else if (get_local_id(1) >> 31) (void)cell; }\n\
-             #elif defined(cl_intel_vec_len_hint)\n\
-             if (get_global_offset(0) == ~(size_t)0) { volatile int cell = 0; }\n#endif\n}"
-                .into()
+            format!(
+                "void $(bool varies) {{\n#if defined(POCL_DEVICE_ADDRESS_BITS)\nif (varies) {VARY}\n\
+                 #elif defined(cl_intel_vec_len_hint)\n\
+                 if (get_global_offset(0) == ~(size_t)0) {{ volatile int cell = 0; }}\n#endif\n}}"
+            )
         });
         let mut guards = Guards {
             draft: self.draft,
@@ -35,11 +37,16 @@ impl Definer<'_, '_> {
             ids: Vec::new(),
         };
         let place = if waits { None } else { guards.end(block) };
-        if !waits && !self.is_copy && guards.is_straight_after(place.as_ref(), block) {
-            return;
-        }
+        let loops =
+            (guards.loops_if_unbranched(place.as_ref(), block)).filter(|_| !waits && !self.is_copy);
+        // The branch would cost a short kernel a fifth on Intel's driver. PoCL gets a lone loop right, and vectorises it across the items.
+        let varies = match loops {
+            Some(0) => return,
+            Some(1) => false,
+            _ => true,
+        };
         let near = self.draft.tree[block].at;
-        let call = (self.draft).line(&format!("{OPEN}({})", u8::from(waits)), &near);
+        let call = (self.draft).line(&format!("{OPEN}({})", u8::from(varies)), &near);
         match place {
             None => self.draft.prepend(block, vec![call]),
             Some(Place::After(index)) => {
@@ -105,8 +112,8 @@ impl Guards<'_, '_> {
         place
     }
 
-    /// Whether nothing after the plain guards could become a test of an id. The branch would cost a short kernel a fifth.
-    fn is_straight_after(&self, place: Option<&Place>, block: StatementId) -> bool {
+    /// How many loops follow the plain guards, if nothing else there could become a branch.
+    fn loops_if_unbranched(&self, place: Option<&Place>, block: StatementId) -> Option<usize> {
         let tree = &self.draft.tree;
         let rest = match place {
             Some(&Place::Within(_, body)) => vec![Code::Statement(body)],
@@ -115,13 +122,20 @@ impl Guards<'_, '_> {
             }
             None => vec![Code::Statement(block)],
         };
+        let mut loops = 0;
         let mut all = rest.into_iter().flat_map(|code| tree.within(code));
-        all.all(|code| match code {
+        let is_unbranched = all.all(|code| match code {
             Code::Variable(_) => true,
-            Code::Statement(id) => matches!(
-                tree[id].kind,
-                StatementKind::Block(..) | StatementKind::Declare(_) | StatementKind::Evaluate(_)
-            ),
+            Code::Statement(id) => match tree[id].kind {
+                StatementKind::Loop(_) => {
+                    loops += 1;
+                    true
+                }
+                StatementKind::Block(..)
+                | StatementKind::Declare(_)
+                | StatementKind::Evaluate(_) => true,
+                _ => false,
+            },
             Code::Expr(id) => match tree[id].kind {
                 ExprKind::Binary(op, ..) => !matches!(op, Binary::And | Binary::Or),
                 ExprKind::Select(_, yes, no) => {
@@ -136,7 +150,8 @@ impl Guards<'_, '_> {
                 ),
                 _ => true,
             },
-        })
+        });
+        is_unbranched.then_some(loops)
     }
 
     /// Whether a variable starts as an id, or by sums and products of variables and literals.

@@ -113,8 +113,9 @@ impl<'a, 'p> Entry<'a, 'p> {
     }
 
     /// Starts it with the branches that else follow its plain guards, which constants make other guards.
-    pub(crate) fn open(&mut self) {
-        self.begin_with(&format!("{OPEN}(0)"));
+    /// One that `is_tiled` has a loop and branches of its own.
+    pub(crate) fn open(&mut self, is_tiled: bool) {
+        self.begin_with(&format!("{OPEN}({})", u8::from(is_tiled)));
     }
 
     fn begin_with(&mut self, statement: &str) {
