@@ -80,6 +80,8 @@ fn reference(queue: &Queue, kernels: &[(String, bool)]) -> Program {
             "kernel void {name}(int which, global ulong *limits, {}{last}) {{\n",
             generator::PARAMS
         );
+        // After this branch PoCL 7 adds no barriers to loops, with which it would get them wrong.
+        text += "if (get_global_id(0) >> 40) limits[4] = 1; else if (get_global_id(1) >> 40) limits[4] = 2;\n";
         for (index, _) in kernels
             .iter()
             .enumerate()
@@ -128,11 +130,15 @@ fn try_program(queue: &Queue, seed: u64, tally: &Mutex<Tally>) {
         let theirs = reference
             .kernel(if *is_grouped { "grouped" } else { "alone" })
             .unwrap();
+        // Only a wide group runs the code that a CPU's driver has vectorised.
+        let is_wide = rng.u8(..3) > 0;
         // A CPU's driver compiles a kernel again for each of these.
-        let (local, offset) = (
-            if *is_grouped { [4, 2] } else { [3, 1] },
-            [1 + index % 3, index % 2],
-        );
+        let local = match (is_wide, *is_grouped) {
+            (true, _) => [16, 1],
+            (false, true) => [4, 2],
+            (false, false) => [3, 1],
+        };
+        let offset = [1 + index % 3, index % 2];
         let offset = if seed.is_multiple_of(4) {
             offset
         } else {
@@ -144,6 +150,9 @@ fn try_program(queue: &Queue, seed: u64, tally: &Mutex<Tally>) {
                 offset,
                 ..Launch::random(&mut rng)
             };
+            if is_wide {
+                launch.global[0] += 21 * usize::from(rng.bool());
+            }
             launch.lengths = [2048, 2048, 8192, 512];
             match launch.is_accepted(contract) && rng.bool() {
                 true => launch.tighten(contract),

@@ -2,12 +2,14 @@
 
 mod expressions;
 mod launch;
+mod pointers;
 mod statements;
 
 use fastrand::Rng;
 
 use self::expressions::Writer;
 pub use self::launch::{Launch, SUMS, setting};
+use self::pointers::Chooser;
 use self::statements::BARRIER;
 
 /// The parameters of every kernel. `n` and `m` are small, so that loops over them are short.
@@ -32,7 +34,10 @@ pub fn kernel(name: &str, rng: &mut Rng) -> (String, bool) {
         loops: 0,
         names: 0,
     };
-    let body = writer.statements(3);
+    let body = match writer.rng.u8(..4) {
+        0 => Chooser::body(&mut writer),
+        _ => writer.statements(3),
+    };
     let last = if is_grouped && writer.rng.bool() {
         BARRIER
     } else {

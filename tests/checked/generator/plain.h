@@ -7,6 +7,9 @@ int missing(int v) { if (v & 1) return v; }
 #define UNSET
 #define AT(buffer, place) (place)
 #define IN_OWN(place) (place)
+typedef int *POINTER;
+#define INTO(variable, pointer) (pointer)
+#define THROUGH(pointer, index) (pointer)[index]
 #define IN_SCRATCH(place) (place)
 #define SUB(index, len) index
 #define FETCH fetch

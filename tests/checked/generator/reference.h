@@ -19,6 +19,9 @@ int missing(int v) { return v & 1 ? v : 0; }
     (__typeof__(w_at))((space uchar *)(base) + w_offset); })
 #define AT(buffer, place) (*WITHIN(global, buffer, buffer##_bytes, &(place), sizeof(*w_at)))
 #define IN_OWN(place) (*WITHIN(private, own, 48, &(place), 4))
+typedef struct { int *at; void *base; ulong bytes; } POINTER;
+#define INTO(variable, pointer) ((POINTER){pointer, &variable, sizeof variable})
+#define THROUGH(pointer, index) (*({ POINTER t_p = pointer; WITHIN(private, t_p.base, t_p.bytes, t_p.at + (index), 4); }))
 #define IN_SCRATCH(place) (*WITHIN(local, scratch, limits[3], &(place), 4))
 #define SUB(index, len) reach(limits, index, 1, 1, len)
 #define FETCH(pointer, index) AT(in, (pointer)[(int)(index)])
