@@ -1,26 +1,10 @@
-//! Loops in kernels with no barrier. PoCL 7 adds its own to those that it takes all items to run alike.
+//! Loops in kernels with no barrier. PoCL 7 adds its own to those that it takes all items to run alike, and Intel's
+//! driver vectorises their rounds.
 
-use ocl_core_ext::{Buffer, Program, Source, args};
+use ocl_core_ext::{Program, Source};
 
-use crate::canaries::DATA;
 use crate::rig::{kernel, queue};
-
-/// What some items, in groups of 16, leave in a buffer of 48 elements. `n` and `m` are 5 and 3.
-fn results(program: &Program, items: usize) -> Vec<i32> {
-    let k = program.kernel("k").unwrap();
-    let mut a = Buffer::<i32>::zeros(k.queue(), 48).unwrap();
-    let input = Buffer::from_slice(k.queue(), &DATA).unwrap();
-    args!(k, &mut a, &input, 5, 3, 7u32)
-        .run(1, [items], [16], true)
-        .unwrap();
-    a.to_vec().unwrap()
-}
-
-fn expected(items: i32, value: impl Fn(i32) -> i32) -> Vec<i32> {
-    (0..48)
-        .map(|x| if x < items { value(x) } else { 0 })
-        .collect()
-}
+use crate::wide::{assert_each_gives, expected, results};
 
 #[test]
 fn padding_items_stay_out_of_a_loop_that_all_others_run_alike() {
@@ -42,8 +26,7 @@ fn padding_items_stay_out_of_a_loop_that_all_others_run_alike() {
 
 #[test]
 fn no_item_past_the_group_runs_after_several_loops() {
-    let source = Source::new(kernel(
-        "int c[2] = {x, 1}, d[2] = {4, x * 5}, s = x, t = 0;
+    let body = "int c[2] = {x, 1}, d[2] = {4, x * 5}, s = x, t = 0;
         for (int j = 0; j < n; j++) s = s * 3 + n;
         for (int j = 0; j < n; j++) { t = n; c[m & 1] = s + x; }
         for (int j = 0; j < n; j++) {
@@ -54,9 +37,8 @@ fn no_item_past_the_group_runs_after_several_loops() {
             }
             s = s * 3 + d[s & 1];
         }
-        a[x] += s * 7 + t + c[x & 1] + d[m & 1];",
-    ));
-    let value = |x: i32| {
+        a[x] += s * 7 + t + c[x & 1] + d[m & 1];";
+    let value = |x: i64| {
         let (mut s, mut t, mut a) = (243 * x + 605, 5, 0);
         let (c, d) = ([x, s + x], [4, x * 5]);
         for j in 0..5 {
@@ -71,6 +53,46 @@ fn no_item_past_the_group_runs_after_several_loops() {
         }
         a + s * 7 + t + c[x as usize & 1] + d[1]
     };
-    let program = Program::build_checked(&queue(), &source, "").unwrap();
-    assert_eq!(results(&program, 16), expected(16, value));
+    assert_each_gives(body, |x| value(x.into()) as i32);
+}
+
+#[test]
+fn each_item_keeps_its_last_choice_in_a_loop() {
+    assert_each_gives(
+        "int t = 0, s = x; for (int j = 0; j < n; j++) { t = x < 13 ? j : m; s = s * 3 + t; } a[x] = t + (s == 77777);",
+        |x| if x < 13 { 4 } else { 3 },
+    );
+}
+
+/// Each of these would crash Intel's compiler.
+#[test]
+fn loops_that_only_set_variables_build() {
+    assert_each_gives(
+        "int s = 0, p[1][4] = {0}; for (int i = 0; i < n; i++) { s = 4; p[0][0] = i; } a[x] = s + p[0][x & 3];",
+        |x| if x & 3 == 0 { 8 } else { 4 },
+    );
+    assert_each_gives(
+        "int s = x, t = 0;
+        for (int i = 1; i < 37; i++) {
+            if (m >= i) { t = 0; continue; }
+            if (m != s) { for (int j = m; j < 37; j++) { t = j; s = i; } } else t = 3 ^ x;
+        }
+        a[x] = t;",
+        |x| if x == 3 { 0 } else { 36 },
+    );
+}
+
+/// So would this, if it were vectorised.
+#[test]
+fn loops_that_items_leave_at_different_rounds_may_nest() {
+    assert_each_gives(
+        "int t = 0; if (x >= 16 || y >= m) return;
+        for (int j = 0; j < (x & 3); j++) a[x] += n;
+        for (int j = x; j < (x & 3); j += 3) {
+            a[x] += n / (j | 64);
+            for (int j = n; j > 0; j--) { a[x] += x / ((x & 7) + 1); t = j; }
+        }
+        a[x] += x * 7 + t;",
+        |x| if x < 16 { 5 * (x & 3) + 7 * x } else { 0 },
+    );
 }

@@ -29,3 +29,5 @@ mod tested;
 mod undefined;
 mod unset;
 mod variants;
+mod vectorised;
+mod wide;

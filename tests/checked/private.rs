@@ -3,7 +3,7 @@
 use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
-use crate::rig::{analyse, assert_needs, assert_tested, contract_of, kernel, queue};
+use crate::rig::{assert_needs, assert_tested, contract_of, kernel, queue};
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -220,13 +220,6 @@ fn a_large_array_has_no_copy_for_each_lane() {
         .run(1, [64], [1], true)
         .unwrap();
     assert_eq!(a.to_vec().unwrap(), Vec::from_iter(0..64));
-
-    for (size, len, words) in [(8, 5000, "at most 16 KiB"), (128, 1, "more than 64 items")] {
-        let unit = analyse(&format!(
-            "__attribute__((intel_reqd_sub_group_size({size}))) kernel void k(global int *a) {{ int t[{len}]; t[a[0]] = 1; }}"
-        ));
-        assert!(unit.refusals[0].reason.contains(words), "{size}");
-    }
 }
 
 /// With `restrict`, NVIDIA's compiler would drop the stores to `c`.

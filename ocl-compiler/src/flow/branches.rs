@@ -9,7 +9,7 @@ use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, PragmaKind, StatementId,
+    Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, StatementId,
     StatementKind,
 };
 
@@ -22,17 +22,13 @@ pub(crate) struct Branches {
     pub(crate) selectors: HashSet<ExprId>,
     /// The bodies of the loops that no counter is sure to end.
     pub(crate) uncounted_loops: HashSet<StatementId>,
-    /// The bodies of the others that count down, may be left early, or may be unrolled in part.
-    pub(crate) irregular_loops: HashSet<StatementId>,
     /// Each `goto`, which may make a loop.
     pub(crate) jumps: HashSet<StatementId>,
-    has_advice: bool,
 }
 
 impl Branches {
     pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Self {
         let (tree, mut this) = (&program.tree, Self::default());
-        this.has_advice = has_advice(program);
         for (_, body) in bodies(program, items) {
             for code in tree.within(Code::Statement(body.block)) {
                 match code {
@@ -67,13 +63,7 @@ impl Branches {
             .test
             .map(|test| &tree[tree.without_parens(test)].kind)
         {
-            Some(&ExprKind::Binary(op, counter, limit)) if is_counted(program, uses, looped) => {
-                if matches!(op, Binary::Gt | Binary::Ge)
-                    || self.has_advice
-                    || has_jump(program, looped.body)
-                {
-                    self.irregular_loops.insert(looped.body);
-                }
+            Some(&ExprKind::Binary(_, counter, limit)) if is_counted(program, uses, looped) => {
                 if varies(program, limit) || !starts_at_constant(program, looped, counter) {
                     self.selectors.insert(limit);
                 }
@@ -113,19 +103,6 @@ impl Branches {
             }
         }
     }
-}
-
-/// Whether any loop may have advice on its unrolling.
-fn has_advice(program: &Program) -> bool {
-    let mut pragmas = program.tree.pragmas.iter();
-    program.symbols.find("opencl_unroll_hint").is_some()
-        || pragmas.any(|own| own.kind == PragmaKind::Loop)
-}
-
-fn has_jump(program: &Program, body: StatementId) -> bool {
-    use StatementKind::{Break, Goto, Return};
-    let mut all = program.tree.within(Code::Statement(body));
-    all.any(|code| matches!(code, Code::Statement(id) if matches!(program.tree[id].kind, Break | Goto(_) | Return(_))))
 }
 
 /// Whether an expression is one number, and no constant.

@@ -2,39 +2,112 @@
 
 use std::collections::BTreeSet;
 
+use super::places::addressed_by;
 use super::sharing::bodies;
 use super::uses::points_to_private;
 use crate::program::Program;
 use crate::tree::{
-    Code, Constant, DeclaratorId, Declared, ExprKind, ItemId, Space, StatementKind, Ty,
+    Body, Builtin, Code, Constant, ExprId, ExprKind, ItemId, Meaning, StatementKind,
 };
 
-/// Whether these items assign or choose a pointer to private memory, or have two private arrays or structs and a
-/// choice of which two ways use an address there. Intel's vectoriser overflows its stack on some of those.
-pub(crate) fn has_private_choice(program: &Program, items: &BTreeSet<ItemId>) -> bool {
-    let declarators = bodies(program, items).flat_map(|(_, body)| body.declarators.clone());
-    let declared = declarators.filter_map(|id| program.typing.declared(DeclaratorId(id)));
-    let is_aggregate = |own: &&Declared| {
-        own.space() == Space::Private && matches!(own.ty.ty, Ty::Array(..) | Ty::Record(_))
-    };
-    let has_two = declared.filter(is_aggregate).nth(1).is_some();
-    nodes(program, items).any(|code| {
-        matches!(
-            private_pointer(program, code),
-            Some(ExprKind::Assign(None, ..) | ExprKind::Select(..))
-        ) || (has_two && is_choice(program, code))
-    })
+/// Whether an optimiser could make a choice between addresses in private memory of what a kernel reaches.
+/// `has_tests` says that tests on the device add branches of their own.
+pub(crate) fn may_merge_private_addresses(
+    program: &Program,
+    (kernel, items): (ItemId, &BTreeSet<ItemId>),
+    has_tests: bool,
+) -> bool {
+    let (mut any_branches, mut any_computes) = (has_tests, false);
+    for (item, body) in bodies(program, items) {
+        let all = || program.tree.within(Code::Statement(body.block));
+        let guards = Vec::from_iter(guards(program, body).filter(|_| item == kernel));
+        let branches = all().any(|code| is_branch(program, code) && !guards.contains(&code));
+        let is_merged =
+            |code| moves_pointer(program, code) || (branches && follows_pointer(program, code));
+        if all().any(is_merged) {
+            return true;
+        }
+        any_branches |= branches;
+        any_computes |= all().any(|code| computes_address(program, code));
+    }
+    any_branches && any_computes
 }
 
-/// Whether they may choose between two addresses within one variable too. Where a kernel has `restrict`, NVIDIA's
+/// A kernel's first few `if`s whose other way does nothing more: those that only return, and a last one with no `else`.
+fn guards(program: &Program, body: &Body) -> impl Iterator<Item = Code> {
+    let (tree, all) = (
+        &program.tree,
+        program.tree.children(Code::Statement(body.block)),
+    );
+    let last = all.last().copied();
+    let is_guard = move |&code: &Code| match code {
+        Code::Statement(id) => match &tree[id].kind {
+            StatementKind::If(branches, None) if branches.len() == 1 => {
+                Some(code) == last
+                    || matches!(tree[branches[0].body].kind, StatementKind::Return(_))
+            }
+            _ => false,
+        },
+        _ => false,
+    };
+    all.into_iter().filter(is_guard).take(8)
+}
+
+fn is_branch(program: &Program, code: Code) -> bool {
+    match code {
+        Code::Expr(id) => matches!(program.tree[id].kind, ExprKind::Select(..)),
+        Code::Statement(id) => matches!(
+            program.tree[id].kind,
+            StatementKind::If(..) | StatementKind::Switch(..)
+        ),
+        Code::Variable(_) => false,
+    }
+}
+
+/// Whether a node gives a pointer to private memory another value, or chooses one.
+fn moves_pointer(program: &Program, code: Code) -> bool {
+    matches!(
+        private_pointer(program, code),
+        Some(ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Select(..))
+    )
+}
+
+/// Whether a node uses a variable that points to private memory.
+fn follows_pointer(program: &Program, code: Code) -> bool {
+    matches!(code, Code::Expr(id) if !program.typing[id].ty.is_array())
+        && matches!(private_pointer(program, code), Some(ExprKind::Name))
+}
+
+/// Whether a node reaches private memory at an offset that is no constant, which keeps it out of registers.
+fn computes_address(program: &Program, code: Code) -> bool {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let Code::Expr(id) = code else { return false };
+    let operands = match (&tree[id].kind, &typing[id].meaning) {
+        (&ExprKind::Index(a, b) | &ExprKind::Binary(_, a, b), _) => vec![a, b],
+        (ExprKind::Call(_, all), Meaning::Builtin(Builtin::Load(_) | Builtin::Store(_), _)) => {
+            all.clone()
+        }
+        _ => return false,
+    };
+    let varies =
+        |&id: &ExprId| typing[id].ty.as_number().is_some() && typing[id].constant == Constant::No;
+    operands.iter().any(|&id| points_to_private(program, id)) && operands.iter().any(varies)
+}
+
+/// Whether these items show such a choice. Where a kernel has `restrict`, NVIDIA's
 /// compiler may then drop the stores to that variable.
 pub(crate) fn may_choose_private_address(program: &Program, items: &BTreeSet<ItemId>) -> bool {
-    nodes(program, items).any(|code| {
-        matches!(
-            private_pointer(program, code),
-            Some(ExprKind::Assign(..) | ExprKind::Step { .. } | ExprKind::Select(..))
-        ) || is_choice(program, code)
-    })
+    nodes(program, items).any(|code| moves_pointer(program, code) || is_choice(program, code))
+}
+
+/// The expressions of these items that take an address in private memory.
+pub(crate) fn private_addresses(program: &Program, items: &BTreeSet<ItemId>) -> Vec<ExprId> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let taken = nodes(program, items).flat_map(|code| match code {
+        Code::Expr(id) if matches!(tree[id].kind, ExprKind::AddressOf(_)) => vec![id],
+        _ => addressed_by(tree, typing, code),
+    });
+    taken.filter(|&id| points_to_private(program, id)).collect()
 }
 
 fn nodes(program: &Program, items: &BTreeSet<ItemId>) -> impl Iterator<Item = Code> {

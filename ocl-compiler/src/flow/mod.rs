@@ -32,13 +32,14 @@ mod samplers;
 mod sharing;
 mod stack;
 mod statics;
-mod sub_groups;
 mod trips;
 mod uses;
 mod variation;
 
 pub(crate) use branches::Branches;
-pub(crate) use choices::{has_private_choice, may_choose_private_address};
+pub(crate) use choices::{
+    may_choose_private_address, may_merge_private_addresses, private_addresses,
+};
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
@@ -50,7 +51,6 @@ pub(crate) use samplers::{confinement, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
-pub(crate) use sub_groups::{MAX_VECTORISED_BYTES, fixes_sub_groups};
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use uses::Uses;
 pub(crate) use variation::Variation;

@@ -5,9 +5,7 @@ use std::collections::BTreeSet;
 use super::hazards;
 use crate::contract::Bounds;
 use crate::device::Inquiry;
-use crate::flow::{
-    Coverage, MAX_VECTORISED_BYTES, entered_loops, excess_local, fixes_sub_groups, uncovered,
-};
+use crate::flow::{Coverage, entered_loops, excess_local, uncovered};
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::{Problem, Verdict};
@@ -91,10 +89,6 @@ impl<'a> Admission<'a> {
                     "that can overflow the stack of a CPU's driver, so keep them in a buffer",
                 ),
             );
-        }
-        if private_bytes > MAX_VECTORISED_BYTES && fixes_sub_groups(self.program, kernel.name.sym) {
-            let message = "with a size of sub-groups, the private variables of an item may take at most 16 KiB";
-            problems.push(Problem::at(&kernel.name, message).note("keep them in a buffer"));
         }
         if problems.is_empty() {
             let mut assumptions = Assumptions::SIZE_T;

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
+use super::vectoriser::{self, Flow, IS_INTEL_CPU};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Branches, Stack, Uses, Variation};
+use crate::flow::{Branches, Stack, Uses, Variation, private_addresses};
 use crate::parse::Function;
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -87,7 +88,7 @@ pub(crate) fn judge<'a>(
             each.forget_proof();
         }
     }
-    let uses = Uses::new(program, &reached_by(&candidates, &|_| true));
+    let mut uses = Uses::new(program, &reached_by(&candidates, &|_| true));
     let doubts = doubts(program, &candidates);
     let vary = |items: &BTreeSet<ItemId>, distrusts_branches| {
         Variation::new(
@@ -113,7 +114,6 @@ pub(crate) fn judge<'a>(
     let copied = reached_by(&candidates, &|each| each.needs_copy());
     let variation = vary(&copied, distrusts_branches);
     let hazards = Hazards {
-        all: Branches::new(program, &uses, &reached_by(&candidates, &|_| true)),
         waiting: Branches::new(program, &uses, &waiting),
         uneven_loops: vary(&waiting, false).uneven_loops,
     };
@@ -128,11 +128,40 @@ pub(crate) fn judge<'a>(
             each.proof.is_uniform &= is_uniform;
         }
     }
+    let flow = Flow {
+        tested: &variation,
+        uneven_loops: &vary(&reached_by(&candidates, &|_| true), false).uneven_loops,
+        forking: &forking,
+    };
+    let mut scalar = BTreeSet::new();
+    candidates.retain(|each| {
+        let name = &each.function.name;
+        match vectoriser::hazard(program, each, &flow) {
+            Some(_) if !vectoriser::fixes_sub_groups(program, name) => {
+                scalar.insert(each.function.item);
+            }
+            Some(hazard) if inquiry.ask(IS_INTEL_CPU, false) => {
+                let problem = vectoriser::refusal(name, hazard);
+                rejections.push((each.index, Rejection::Kernel(vec![problem])));
+                return false;
+            }
+            _ => {}
+        }
+        true
+    });
+    // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
+    let merging = reached_by(&candidates, &|each| {
+        waits(each) && each.may_merge_private_addresses(program)
+    });
+    if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
+        (uses.hidden_pointers).extend(private_addresses(program, &merging));
+    }
     let (rewritten, outcomes) = rewrite(
         program,
         &candidates,
         &uses,
         (variation, &hazards),
+        scalar,
         testing == Testing::AllAndRegions,
     );
 

@@ -4,6 +4,7 @@ mod admission;
 mod hazards;
 mod judge;
 mod rewrite;
+mod vectoriser;
 
 pub(crate) use judge::{Bound, judge};
 pub(crate) use rewrite::Rewritten;

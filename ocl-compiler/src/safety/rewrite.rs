@@ -5,14 +5,11 @@ use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{
-    MAX_VECTORISED_BYTES, Uses, Variation, addressed_by, bodies, fixes_sub_groups,
-    has_private_choice, whole_of,
-};
+use crate::flow::{Uses, Variation, addressed_by, bodies, may_merge_private_addresses, whole_of};
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
-    drop_volatile_of_pointers, make_rows, state_readings, supply_buffer_image_queries,
+    drop_volatile_of_pointers, state_readings, supply_buffer_image_queries,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -57,6 +54,12 @@ impl Candidate<'_> {
             .any(|code| addressed_by(tree, typing, code).into_iter().any(is_beside))
     }
 
+    /// Whether a driver's compiler may come to choose between addresses in its private memory.
+    pub(super) fn may_merge_private_addresses(&self, program: &Program) -> bool {
+        let reach = (self.function.item, &self.reached);
+        may_merge_private_addresses(program, reach, self.needs_copy())
+    }
+
     /// Has every access tested, and every operation defined.
     pub(super) fn forget_proof(&mut self) {
         (self.proof.doubts, self.proof.operations) = (None, Vec::new());
@@ -66,7 +69,7 @@ impl Candidate<'_> {
         bodies(program, &self.reached)
     }
 
-    fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {
+    pub(super) fn statements(&self, program: &Program) -> impl Iterator<Item = StatementId> {
         self.bodies(program)
             .flat_map(|(_, body)| body.statements.clone().map(StatementId))
     }
@@ -101,8 +104,7 @@ pub(crate) struct Rewritten<'a> {
     /// The copies that have tests, each draft with its items, and what they call.
     pub(crate) copies: Vec<(Draft<'a>, BTreeSet<ItemId>)>,
     pub(crate) copies_support: Support,
-    /// The kernels that may crash Intel's vectoriser, by a loop that a fault ends or by a choice of private memory, or whose
-    /// vectorised form would overflow a stack.
+    /// The kernels that Intel's runtime for the CPU must not vectorise.
     pub(crate) scalar: BTreeSet<ItemId>,
     /// Whether some kernel has a copy because the driver cannot compile it as it is.
     pub(crate) has_fragile_kernel: bool,
@@ -116,6 +118,7 @@ pub(super) fn rewrite<'a>(
     kernels: &[Candidate<'_>],
     uses: &Uses,
     (variation, hazards): (Variation, &Hazards),
+    scalar: BTreeSet<ItemId>,
     watches_regions: bool,
 ) -> (Rewritten<'a>, Vec<Outcome>) {
     let (mut outcomes, mut copies, mut copies_support) = (
@@ -130,15 +133,6 @@ pub(super) fn rewrite<'a>(
             .filter(|(_, each)| each.needs_copy())
     };
     let has_fragile_kernel = variation.distrusts_branches;
-    let scalar: BTreeSet<ItemId> = (kernels.iter())
-        .filter(|each| {
-            each.ends_loops(program, &variation)
-                || has_private_choice(program, &each.reached)
-                || each.contract.private_bytes > MAX_VECTORISED_BYTES
-        })
-        .filter(|each| !fixes_sub_groups(program, each.function.name.sym))
-        .map(|each| each.function.item)
-        .collect();
     if copied().next().is_some() {
         let doubts = doubts(program, kernels);
         let has_barriers = copied()
@@ -215,7 +209,6 @@ pub(super) fn rewrite<'a>(
         };
         items.iter().for_each(|&item| definer.item(item));
         items.iter().for_each(|&item| state_readings(draft, item));
-        make_rows(draft, program, items, is_copy);
     }
     (
         Rewritten {

@@ -9,9 +9,7 @@ use crate::tree::{ExprId, StatementId, Ty};
 
 /// What the faults of drivers concern.
 pub(crate) struct Hazards {
-    /// The branches of all kernels.
-    pub(crate) all: Branches,
-    /// Those of the kernels that have a barrier.
+    /// The branches of the kernels that have a barrier.
     pub(crate) waiting: Branches,
     /// The bodies of their loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,

@@ -9,7 +9,7 @@ impl Definer<'_, '_> {
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
         let mut new = self.unconverted(id);
         let uses = self.uses;
-        if (uses.may_expose_padding.contains(&id) || uses.numbered_pointers.contains(&id))
+        if (uses.may_expose_padding.contains(&id) || uses.hidden_pointers.contains(&id))
             && !self.is_constant
         {
             new = self.through_volatile(new, self.ty(id));

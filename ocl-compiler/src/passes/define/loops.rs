@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::definer::{Definer, Hazards};
+use super::definer::Definer;
 use super::opening::OPEN;
 use crate::contract::Binary;
 use crate::flow::root_variable;
@@ -113,19 +113,19 @@ impl Definer<'_, '_> {
     /// Gives each round of a loop, and each `goto`, an effect that a CPU's driver cannot see through.
     ///
     /// If no round changes a loop's test, the optimiser makes a copy with no way out, and PoCL then misplaces its
-    /// loops over the items of a kernel with a barrier. Intel's driver vectorises the rounds that only count, and
-    /// leaves a wrong counter unless it goes up by ones to its limit.
+    /// loops over the items of a kernel with a barrier. Intel's driver would unroll or vectorise the rounds of a loop,
+    /// and then leave wrong values, hang or crash.
     pub(super) fn hide_way_out(&mut self, id: StatementId) {
-        let (near, Hazards { all, waiting, .. }) = (self.draft.tree[id].at, self.hazards);
-        if all.jumps.contains(&id) {
+        let (near, waiting) = (self.draft.tree[id].at, &self.hazards.waiting);
+        // The check pass leaves a block in the place of a `goto`.
+        if waiting.jumps.contains(&id) || matches!(self.draft.tree[id].kind, StatementKind::Goto(_))
+        {
             let jump = self.draft.tree[id].clone().add_to(&mut self.draft.tree);
             let one = self.hidden_one(waiting.jumps.contains(&id), &near);
             let jump = self.draft.when(one, jump, &near);
             let block = self.draft.block(vec![jump], &near);
             self.draft.tree[id] = self.draft.tree[block].clone();
         } else if let StatementKind::Loop(mut looped) = self.draft.tree[id].kind
-            && (all.uncounted_loops.contains(&looped.body)
-                || all.irregular_loops.contains(&looped.body))
             && looped.test.is_none_or(|test| self.integer(test) != Some(0))
             && !self.draft.has_collective(self.uses, Code::Statement(id))
         {
@@ -135,7 +135,7 @@ impl Definer<'_, '_> {
         }
     }
 
-    /// It is hidden from PoCL only if the kernel `waits`. On Intel's driver its effect never takes place, and costs nothing.
+    /// It is hidden from PoCL only if the kernel `waits`. On Intel's driver its effect never takes place.
     fn hidden_one(&mut self, waits: bool, near: &Token) -> ExprId {
         let one = self.support.need("OCL_EXT_HIDDEN_ONE", |support| {
             let tick = tick(support);

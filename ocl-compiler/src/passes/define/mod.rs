@@ -16,7 +16,6 @@ mod loops;
 mod opening;
 mod options;
 mod readings;
-mod rows;
 mod statements;
 mod volatile;
 
@@ -26,5 +25,4 @@ pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::without_finite_math;
 pub(crate) use readings::state_readings;
-pub(crate) use rows::make_rows;
 pub(crate) use volatile::drop_volatile_of_pointers;

@@ -35,6 +35,7 @@ impl Definer<'_, '_> {
             draft: self.draft,
             params,
             ids: Vec::new(),
+            is_signed: None,
         };
         let place = if waits { None } else { guards.end(block) };
         let loops =
@@ -71,12 +72,15 @@ enum Place {
 }
 
 /// The guards that Intel's driver gets right: an id is below a parameter, or above a literal. It goes
-/// wrong where the id takes part in arithmetic, and where an optimiser finds that one id alone passes.
+/// wrong where the id takes part in arithmetic, where an optimiser finds that one id alone passes, and
+/// where it joins a signed bound with an unsigned one.
 struct Guards<'a, 'p> {
     draft: &'a Draft<'p>,
     params: Vec<DeclaratorId>,
     /// The variables that hold a global id.
     ids: Vec<DeclaratorId>,
+    /// Whether the guards so far compare with a sign.
+    is_signed: Option<bool>,
 }
 
 impl Guards<'_, '_> {
@@ -181,7 +185,7 @@ impl Guards<'_, '_> {
     }
 
     /// Whether a test is made of such bounds. `passes` is its value for the items that go on.
-    fn is_plain(&self, test: ExprId, passes: bool) -> bool {
+    fn is_plain(&mut self, test: ExprId, passes: bool) -> bool {
         let tree = &self.draft.tree;
         let (mut pending, join) = (vec![test], if passes { Binary::And } else { Binary::Or });
         while let Some(part) = pending.pop() {
@@ -204,13 +208,15 @@ impl Guards<'_, '_> {
                 }
                 _ => bound,
             };
-            let is_right = match (self.one_of(id, &self.ids), self.one_of(param, &self.params)) {
+            let own = self.one_of(id, &self.ids);
+            let is_signed = own == Some(Scalar::Int);
+            let is_right = match (own, self.one_of(param, &self.params)) {
                 (Some(Scalar::Int), _) if !is_upper => self.is_literal(bound),
                 (Some(Scalar::Int), Some(Scalar::Int)) => true,
                 (Some(Scalar::Uint | Scalar::Ulong), Some(Scalar::Int | Scalar::Uint)) => is_strict,
                 _ => false,
             };
-            if !is_right {
+            if !is_right || *self.is_signed.get_or_insert(is_signed) != is_signed {
                 return false;
             }
         }

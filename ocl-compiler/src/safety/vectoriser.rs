@@ -1,0 +1,79 @@
+//! The kernels that Intel's runtime for the CPU must run one item at a time, since its vectoriser may get them wrong.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::rewrite::Candidate;
+use crate::flow::Variation;
+use crate::program::Program;
+use crate::text::{Problem, Token};
+use crate::tree::{Attribute, ItemId, StatementId, StatementKind};
+
+/// Holds on that driver.
+pub(super) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
+
+/// The most private memory that an item of a vectorised kernel may have. There is a copy for every lane however
+/// small the group, and on the stack of the thread that waits too. 64 lanes then take 1 MiB.
+const MAX_PRIVATE_BYTES: usize = 16 << 10;
+
+/// What is known of the control flow of a program's kernels.
+pub(super) struct Flow<'a> {
+    /// That of the kernels which have tests.
+    pub(super) tested: &'a Variation,
+    /// The bodies of the loops that items may leave at different rounds.
+    pub(super) uneven_loops: &'a HashSet<StatementId>,
+    /// The functions in which a barrier lies under a branch.
+    pub(super) forking: &'a BTreeSet<ItemId>,
+}
+
+/// What the kernel has that the vectoriser cannot be trusted with.
+pub(super) fn hazard(
+    program: &Program,
+    kernel: &Candidate<'_>,
+    flow: &Flow<'_>,
+) -> Option<&'static str> {
+    let (mut loops, mut is_uneven) = (0, false);
+    for id in kernel.statements(program) {
+        match &program.tree[id].kind {
+            StatementKind::Loop(looped) => {
+                loops += 1;
+                is_uneven |= flow.uneven_loops.contains(&looped.body);
+            }
+            StatementKind::Goto(_) => (loops, is_uneven) = (loops + 1, true),
+            _ => {}
+        }
+    }
+    if kernel.ends_loops(program, flow.tested) {
+        Some("a loop that a fault may end")
+    } else if is_uneven && loops > 1 {
+        Some("several loops, and items that leave one at different rounds")
+    } else if !kernel.reached.is_disjoint(flow.forking) {
+        Some("a barrier under a branch")
+    } else if kernel.may_merge_private_addresses(program) {
+        Some("branches, and private memory that is reached by an index or a pointer")
+    } else if kernel.contract.private_bytes > MAX_PRIVATE_BYTES {
+        Some("more than 16 KiB of private variables")
+    } else {
+        None
+    }
+}
+
+/// Whether a declaration of a kernel asks for a size of sub-groups. The driver runs each as one vectorised call.
+pub(super) fn fixes_sub_groups(program: &Program, kernel: &Token) -> bool {
+    program.typing.declared_by.get(kernel.sym)[0]
+        .iter()
+        .any(|&item| {
+            let head = program.tokens[program.tree[item].tokens.clone()]
+                .iter()
+                .map(|token| program.text(token));
+            head.take_while(|&text| text != "{")
+                .any(|text| Attribute::plain(text) == "intel_reqd_sub_group_size")
+        })
+}
+
+/// Why such a kernel cannot have that hazard on that driver.
+pub(super) fn refusal(kernel: &Token, hazard: &str) -> Problem {
+    let message = format!(
+        "a size of sub-groups has Intel's runtime for the CPU vectorise this kernel, which may crash since it has {hazard}"
+    );
+    Problem::at(kernel, message).note("leave `intel_reqd_sub_group_size` out on that device")
+}
