@@ -18,6 +18,7 @@ mod private;
 mod ranges;
 mod readings;
 mod refusals;
+mod reloads;
 mod rewritten;
 mod rig;
 mod samplers;

@@ -61,6 +61,18 @@ fn the_optimiser_may_make_a_choice_of_private_addresses() {
 }
 
 #[test]
+fn any_branch_may_become_such_a_choice() {
+    for choice in [
+        "x & 1 && (t = p[n & 3], 1) || (t = q[n & 3]); a[x] = t;",
+        "while (x & 1) { a[x] = p[n & 3]; return; } a[x] = q[n & 3];",
+        "if (x & 1) return (void)(a[x] = p[n & 3]); a[x] = q[n & 3];",
+    ] {
+        let body = format!("int p[4] = {{x, x, x, x}}, q[4] = {{x, x, x, x}}, t = 0; {choice}");
+        assert_each_gives(&body, |x| x);
+    }
+}
+
+#[test]
 fn a_size_of_sub_groups_is_refused_where_it_would_force_the_vectoriser() {
     let sized = |size: usize, body: &str| {
         let attribute = format!("__attribute__((intel_reqd_sub_group_size({size})))");

@@ -1,10 +1,11 @@
 //! Choices between addresses in private memory, which drivers miscompile.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::places::addressed_by;
 use super::sharing::bodies;
 use super::uses::points_to_private;
+use crate::contract::Binary;
 use crate::program::Program;
 use crate::tree::{
     Body, Builtin, Code, Constant, ExprId, ExprKind, ItemId, Meaning, StatementKind,
@@ -20,8 +21,8 @@ pub(crate) fn may_merge_private_addresses(
     let (mut any_branches, mut any_computes) = (has_tests, false);
     for (item, body) in bodies(program, items) {
         let all = || program.tree.within(Code::Statement(body.block));
-        let guards = Vec::from_iter(guards(program, body).filter(|_| item == kernel));
-        let branches = all().any(|code| is_branch(program, code) && !guards.contains(&code));
+        let plain = plain_branches(program, body, item == kernel);
+        let branches = all().any(|code| is_branch(program, code) && !plain.contains(&code));
         let is_merged =
             |code| moves_pointer(program, code) || (branches && follows_pointer(program, code));
         if all().any(is_merged) {
@@ -33,32 +34,48 @@ pub(crate) fn may_merge_private_addresses(
     any_branches && any_computes
 }
 
-/// A kernel's first few `if`s whose other way does nothing more: those that only return, and a last one with no `else`.
-fn guards(program: &Program, body: &Body) -> impl Iterator<Item = Code> {
-    let (tree, all) = (
-        &program.tree,
-        program.tree.children(Code::Statement(body.block)),
-    );
-    let last = all.last().copied();
-    let is_guard = move |&code: &Code| match code {
-        Code::Statement(id) => match &tree[id].kind {
-            StatementKind::If(branches, None) if branches.len() == 1 => {
-                Some(code) == last
-                    || matches!(tree[branches[0].body].kind, StatementKind::Return(_))
-            }
-            _ => false,
-        },
-        _ => false,
+/// The nodes whose other way does nothing more: a last `return`, and the guards of a kernel. Those are an `if` that only
+/// returns, and a last one with no `else`.
+fn plain_branches(program: &Program, body: &Body, is_kernel: bool) -> HashSet<Code> {
+    let tree = &program.tree;
+    let StatementKind::Block(all, _) = &tree[body.block].kind else {
+        return HashSet::new();
     };
-    all.into_iter().filter(is_guard).take(8)
+    let mut plain = HashSet::new();
+    for id in all {
+        let is_last = Some(id) == all.last();
+        match &tree[*id].kind {
+            StatementKind::Return(_) if is_last => _ = plain.insert(Code::Statement(*id)),
+            StatementKind::If(branches, None) if is_kernel && branches.len() == 1 => {
+                let (test, then) = (
+                    Code::Expr(branches[0].test),
+                    Code::Statement(branches[0].body),
+                );
+                let only_returns = tree.within(then).all(|code| {
+                    matches!(code, Code::Statement(id)
+                        if matches!(tree[id].kind, StatementKind::Block(..) | StatementKind::Return(None)))
+                });
+                if (is_last || only_returns) && !uses_private_address(program, test) {
+                    plain.extend(tree.within(test).chain([Code::Statement(*id)]));
+                    plain.extend(tree.within(then).filter(|_| only_returns));
+                }
+            }
+            _ => {}
+        }
+    }
+    plain
 }
 
 fn is_branch(program: &Program, code: Code) -> bool {
+    use StatementKind::{Break, Continue, Goto, If, Return, Switch};
     match code {
-        Code::Expr(id) => matches!(program.tree[id].kind, ExprKind::Select(..)),
+        Code::Expr(id) => matches!(
+            program.tree[id].kind,
+            ExprKind::Select(..) | ExprKind::Binary(Binary::And | Binary::Or, ..)
+        ),
         Code::Statement(id) => matches!(
             program.tree[id].kind,
-            StatementKind::If(..) | StatementKind::Switch(..)
+            If(..) | Switch(..) | Break | Continue | Goto(_) | Return(_)
         ),
         Code::Variable(_) => false,
     }

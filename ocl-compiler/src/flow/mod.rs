@@ -26,6 +26,7 @@ mod formats;
 mod jumps;
 mod knowledge;
 mod lifetimes;
+mod loads;
 mod places;
 mod rounds;
 mod samplers;
@@ -44,6 +45,7 @@ pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
+pub(crate) use loads::changing_loads;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };

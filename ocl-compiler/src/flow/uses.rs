@@ -24,8 +24,8 @@ pub(crate) struct Uses {
     pub(crate) may_expose_padding: HashSet<ExprId>,
     /// Whether a compiler may believe some memory to be aligned more than it is.
     pub(crate) overstates_alignment: bool,
-    /// The pointers of which it must know nothing, such as those that then become numbers.
-    pub(crate) hidden_pointers: HashSet<ExprId>,
+    /// The values of which it must know nothing, such as the pointers that then become numbers.
+    pub(crate) hidden_values: HashSet<ExprId>,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
@@ -91,7 +91,7 @@ impl Uses {
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
                 if this.overstates_alignment {
-                    this.hidden_pointers.extend(numbered_by(program, id));
+                    this.hidden_values.extend(numbered_by(program, id));
                 }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)

@@ -7,7 +7,7 @@ use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use super::vectoriser::{self, Flow, IS_INTEL_CPU};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Branches, Stack, Uses, Variation, private_addresses};
+use crate::flow::{Branches, Stack, Uses, Variation, changing_loads, private_addresses};
 use crate::parse::Function;
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -18,6 +18,9 @@ use crate::{Kernel, Refusal, Testing};
 /// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next. Even
 /// if all items take that branch alike, they there go through every barrier, as those of a divergent function do.
 const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
+
+/// Holds on PoCL 7, which repeats loads after a barrier. It has no macro for its version, but version 3 has no later clang.
+const REPEATS_LOADS: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
 
 /// A kernel that the driver is to build.
 pub(crate) struct Bound<'a> {
@@ -113,7 +116,16 @@ pub(crate) fn judge<'a>(
     }
     let copied = reached_by(&candidates, &|each| each.needs_copy());
     let variation = vary(&copied, distrusts_branches);
+    let all = reached_by(&candidates, &|_| true);
+    let mut entries: BTreeSet<ItemId> = candidates.iter().map(|each| each.function.item).collect();
+    for callee in candidates.iter().flat_map(|each| each.callees(program)) {
+        entries.remove(&callee);
+    }
+    let is_optimised = !options.contains("-cl-opt-disable");
+    let loads = |items| changing_loads(program, &uses, (&entries, items), is_optimised);
+    let repeated = loads(&waiting);
     let hazards = Hazards {
+        changing_loads: loads(&all),
         waiting: Branches::new(program, &uses, &waiting),
         uneven_loops: vary(&waiting, false).uneven_loops,
     };
@@ -130,7 +142,7 @@ pub(crate) fn judge<'a>(
     }
     let flow = Flow {
         tested: &variation,
-        uneven_loops: &vary(&reached_by(&candidates, &|_| true), false).uneven_loops,
+        uneven_loops: &vary(&all, false).uneven_loops,
         forking: &forking,
     };
     let mut scalar = BTreeSet::new();
@@ -154,7 +166,10 @@ pub(crate) fn judge<'a>(
         waits(each) && each.may_merge_private_addresses(program)
     });
     if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
-        (uses.hidden_pointers).extend(private_addresses(program, &merging));
+        (uses.hidden_values).extend(private_addresses(program, &merging));
+    }
+    if !repeated.is_empty() && inquiry.ask(REPEATS_LOADS, false) {
+        uses.hidden_values.extend(repeated);
     }
     let (rewritten, outcomes) = rewrite(
         program,

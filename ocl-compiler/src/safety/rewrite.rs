@@ -81,7 +81,7 @@ impl Candidate<'_> {
     }
 
     /// The functions that it calls, at any depth.
-    fn callees(&self, program: &Program) -> BTreeSet<ItemId> {
+    pub(super) fn callees(&self, program: &Program) -> BTreeSet<ItemId> {
         let calls = self
             .bodies(program)
             .flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);

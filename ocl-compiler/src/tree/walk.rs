@@ -6,7 +6,7 @@ use super::syntax::{
 };
 
 /// A node of code that runs. What is only measured, or must be a constant, is none.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Code {
     Expr(ExprId),
     Statement(StatementId),

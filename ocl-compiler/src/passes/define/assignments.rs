@@ -24,6 +24,7 @@ impl Definer<'_, '_> {
             let wraps = is_ring && is_signed_integer(ty) && !self.plain.contains(&id);
             let truncates = ty.0.is_float() && own.has_integer_lanes();
             if truncates
+                || self.uses.hidden_values.contains(&id)
                 || (wraps && ty.1 > 1)
                 || self.may_trap(id, op, source, ty)
                 || self.is_bool_in_memory(self.draft.tree.without_parens(place))
@@ -38,7 +39,7 @@ impl Definer<'_, '_> {
                 }
                 let is_vector = self.ty(source).is_some_and(Ty::is_vector);
                 let mut old = self.loaded(self.draft.tree.without_parens(place));
-                if self.uses.may_expose_padding.contains(&id) {
+                if self.is_hidden(id) {
                     old = self.through_volatile(old, Some(own));
                 }
                 let new = self.computed(op, (old, own), (value, is_vector), ty, &near);
@@ -78,7 +79,8 @@ impl Definer<'_, '_> {
         };
         let wraps =
             is_signed_integer(ty) && *own == Ty::Number(ty.0, ty.1) && !self.plain.contains(&id);
-        if wraps && ty.1 == 1 {
+        let is_hidden = self.uses.hidden_values.contains(&id);
+        if wraps && ty.1 == 1 && !is_hidden {
             let one = self
                 .draft
                 .name(if ty.0.size() == 8 { "1UL" } else { "1U" }, &near);
@@ -99,10 +101,13 @@ impl Definer<'_, '_> {
             return self.draft.cast(&name(ty), old, &near);
         }
         let place = self.draft.tree.without_parens(place);
-        if !wraps && !self.is_bool_in_memory(place) {
+        if !wraps && !is_hidden && !self.is_bool_in_memory(place) {
             return id;
         }
-        let (mut setup, old) = (self.settle(place), self.loaded(place));
+        let (mut setup, mut old) = (self.settle(place), self.loaded(place));
+        if is_hidden {
+            old = self.through_volatile(old, Some(own));
+        }
         let (declaration, old) = self.draft.temporary(&own.to_string(), old, &near);
         let one = self.draft.name(format!("({})1", ty.0.name()), &near);
         let new = self.computed(op, (old, own), (one, false), ty, &near);

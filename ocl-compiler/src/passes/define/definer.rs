@@ -11,7 +11,9 @@ use crate::tree::{ExprId, StatementId, Ty};
 pub(crate) struct Hazards {
     /// The branches of the kernels that have a barrier.
     pub(crate) waiting: Branches,
-    /// The bodies of their loops that the items of a group may leave at different rounds.
+    /// The loads, in any kernel, of memory that may change.
+    pub(crate) changing_loads: HashSet<ExprId>,
+    /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
 }
 

@@ -8,10 +8,7 @@ impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
         let mut new = self.unconverted(id);
-        let uses = self.uses;
-        if (uses.may_expose_padding.contains(&id) || uses.hidden_pointers.contains(&id))
-            && !self.is_constant
-        {
+        if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
         new = self.hide_choice(id, new);
@@ -22,6 +19,11 @@ impl Definer<'_, '_> {
             (_, Some(Ty::Sampler)) => self.with_one_filter(new),
             _ => new,
         }
+    }
+
+    /// Whether the optimiser must know nothing of a value.
+    pub(super) fn is_hidden(&self, id: ExprId) -> bool {
+        self.uses.may_expose_padding.contains(&id) || self.uses.hidden_values.contains(&id)
     }
 
     fn unconverted(&mut self, id: ExprId) -> ExprId {

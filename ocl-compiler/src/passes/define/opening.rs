@@ -16,7 +16,7 @@ use crate::tree::{
     StatementKind,
 };
 
-/// The function that has those branches. It is told whether PoCL needs its own.
+/// What has those branches. It is told whether PoCL needs its own.
 pub(crate) const OPEN: &str = "ocl_ext_open";
 
 impl Definer<'_, '_> {
@@ -24,12 +24,17 @@ impl Definer<'_, '_> {
     /// which Intel's driver would mask every access, and take up to twelve times as long.
     pub(super) fn open(&mut self, kernel: &Token, params: Vec<DeclaratorId>, block: StatementId) {
         let waits = self.uses.is_collective(&Meaning::Function(kernel.sym));
-        self.support.function(OPEN, |_| {
-            format!(
-                "void $(bool varies) {{\n#if defined(POCL_DEVICE_ADDRESS_BITS)\nif (varies) {VARY}\n\
-                 #elif defined(cl_intel_vec_len_hint)\n\
-                 if (get_global_offset(0) == ~(size_t)0) {{ volatile int cell = 0; }}\n#endif\n}}"
-            )
+        self.support.need(OPEN, |support| {
+            let intel = "#if defined(cl_intel_vec_len_hint)\n\
+                         if (get_global_offset(0) == ~(size_t)0) { volatile int cell = 0; }\n";
+            let pocl = format!("#elif defined(POCL_DEVICE_ADDRESS_BITS)\n{VARY}\n");
+            // Without optimisation, a test of a parameter would itself be a branch that all items take alike.
+            for (varies, more) in ["", &pocl].into_iter().enumerate() {
+                support.function(format!("{OPEN}_{varies}"), |_| {
+                    format!("void $(void) {{\n{intel}{more}#endif\n}}")
+                });
+            }
+            "#define $(varies) $_##varies()".into()
         });
         let mut guards = Guards {
             draft: self.draft,
@@ -40,10 +45,12 @@ impl Definer<'_, '_> {
         let place = if waits { None } else { guards.end(block) };
         let loops =
             (guards.loops_if_unbranched(place.as_ref(), block)).filter(|_| !waits && !self.is_copy);
-        // The branch would cost a short kernel a fifth on Intel's driver. PoCL gets a lone loop right, and vectorises it across the items.
+        // The branch would cost a short kernel a fifth on Intel's driver. PoCL vectorises a lone loop across
+        // the items, which is right unless it repeats a load.
         let varies = match loops {
             Some(0) => return,
-            Some(1) => false,
+            Some(1) => (self.draft.tree.exprs_within(Code::Statement(block)))
+                .any(|id| self.hazards.changing_loads.contains(&id)),
             _ => true,
         };
         let near = self.draft.tree[block].at;

@@ -1,0 +1,34 @@
+//! Values that are loaded before a barrier, which PoCL 7 would load again after it.
+
+use ocl_core_ext::{Program, Source};
+
+use crate::rig::{kernel, queue};
+use crate::wide::{assert_each_gives, expected, results};
+
+#[test]
+fn a_value_outlasts_a_change_to_the_memory_that_it_came_from() {
+    let start = "#define WAIT barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)\n§ int l = get_local_id(0);";
+    for body in [
+        "int q[4] = {x, x, x, x}, t = q[n & 3]; q[u & 1] = 47; WAIT; a[t] = x + 47 - q[n & 3];",
+        "int t = a[x]; a[x] = 16; WAIT; a[x] = t + x;",
+        "int t = (a[x] += 2); WAIT; a[x] = t + x - 2;",
+        "int q[4] = {x, x, x, x}, t = vload2(n & 1, q).y; q[m & 3] = 47; WAIT; a[t] = x + 47 - q[u & 3];",
+        "int q[2] = {x, x}; q[m & 1] += 1; q[n & 1]++; WAIT; a[x] = q[1] - 2;",
+        "local int s[16]; s[l] = x ^ 15; WAIT; int t = s[15 - l]; WAIT; s[l] = t; WAIT; a[x] = s[l];",
+        "local int2 s[16]; s[l] = x ^ 15; WAIT; int2 t = s[15 - l + in[4]]; WAIT; s[l] = t; WAIT; a[x] = s[l].y;",
+    ] {
+        assert_each_gives(&format!("{start} {body}"), |x| x);
+    }
+}
+
+/// PoCL 7 would put barriers of its own into the loop.
+#[test]
+fn it_outlasts_a_loop_too() {
+    let source = Source::new(kernel(
+        "int q[4] = {x, x, x, x}, t = q[n & 3]; q[u & 1] = 47; for (int i = 0; i < n; i++) a[t] += q[i & 3];",
+    ));
+    for options in ["", "-cl-opt-disable"] {
+        let program = Program::build_checked(&queue(), &source, options).unwrap();
+        assert_eq!(results(&program, 32), expected(32, |x| 4 * x + 47));
+    }
+}
