@@ -64,6 +64,25 @@ fn each_item_keeps_its_last_choice_in_a_loop() {
     );
 }
 
+/// NVIDIA's assembler would take `x` to cancel out of the number of rounds.
+#[test]
+fn a_loop_may_run_from_an_id_to_its_mirror_image() {
+    let round = "{ int k = x & 3; while (k-- > 0) a[x] += x; }";
+    let helper = "void f(global int *a, int x, int j, int end)";
+    for body in [
+        format!("for (int j = x; j < 5 - x; j++) {round}"),
+        format!("for (int j = x; j < ~x + 6; j++) {round}"),
+        format!("int end = 5 - x;\n#pragma unroll\nfor (int j = x; j < end; j++) {round}"),
+        format!("for (int j = x; j < 5 - x; j++) {round} barrier(CLK_LOCAL_MEM_FENCE);"),
+        format!("{helper} {{ while (j < end) {{ {round} j++; }} }} § f(a, x, x, 5 - x);"),
+    ] {
+        assert_each_gives(&body, |x| (5 - 2 * x).max(0) * (x & 3) * x);
+    }
+    assert_each_gives(&format!("for (int j = x; j > -x - 3; j--) {round}"), |x| {
+        (2 * x + 3) * (x & 3) * x
+    });
+}
+
 /// Each of these would crash Intel's compiler.
 #[test]
 fn loops_that_only_set_variables_build() {

@@ -27,6 +27,7 @@ mod jumps;
 mod knowledge;
 mod lifetimes;
 mod loads;
+mod mirrors;
 mod places;
 mod rounds;
 mod samplers;
@@ -46,6 +47,7 @@ pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use loads::changing_loads;
+pub(crate) use mirrors::mirrored_loops;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };

@@ -7,7 +7,9 @@ use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
 use super::vectoriser::{self, Flow, IS_INTEL_CPU};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{Branches, Stack, Uses, Variation, changing_loads, private_addresses};
+use crate::flow::{
+    Branches, Stack, Uses, Variation, changing_loads, mirrored_loops, private_addresses,
+};
 use crate::parse::Function;
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -124,7 +126,9 @@ pub(crate) fn judge<'a>(
     let is_optimised = !options.contains("-cl-opt-disable");
     let loads = |items| changing_loads(program, &uses, (&entries, items), is_optimised);
     let repeated = loads(&waiting);
+    let uneven_loops = vary(&all, false).uneven_loops;
     let hazards = Hazards {
+        mirrored_loops: mirrored_loops(program, &all, &uneven_loops),
         changing_loads: loads(&all),
         waiting: Branches::new(program, &uses, &waiting),
         uneven_loops: vary(&waiting, false).uneven_loops,
@@ -142,7 +146,7 @@ pub(crate) fn judge<'a>(
     }
     let flow = Flow {
         tested: &variation,
-        uneven_loops: &vary(&all, false).uneven_loops,
+        uneven_loops: &uneven_loops,
         forking: &forking,
     };
     let mut scalar = BTreeSet::new();

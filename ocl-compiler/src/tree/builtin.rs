@@ -61,7 +61,7 @@ pub(crate) enum ImageFunction {
     Format,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Id {
     Global,
     Local,

@@ -13,6 +13,8 @@ pub(crate) struct Hazards {
     pub(crate) waiting: Branches,
     /// The loads, in any kernel, of memory that may change.
     pub(crate) changing_loads: HashSet<ExprId>,
+    /// The bodies of the loops, in any kernel, whose rounds NVIDIA's assembler may miscount.
+    pub(crate) mirrored_loops: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
 }

@@ -22,20 +22,28 @@ impl Definer<'_, '_> {
         id: StatementId,
         earlier: &mut Vec<StatementId>,
     ) -> StatementId {
-        let (prefixes, looped) = match &self.draft.tree[id].kind {
+        let (mut prefixes, mut looped) = match &self.draft.tree[id].kind {
             StatementKind::Prefixed(prefixes, inner) => (prefixes.clone(), *inner),
             _ => (Vec::new(), id),
         };
         let StatementKind::Loop(Loop { body, .. }) = self.draft.tree[looped].kind else {
             return id;
         };
-        if self
-            .draft
-            .has_collective(self.uses, Code::Statement(looped))
-        {
-            self.keep_rolled(id, (prefixes, looped), earlier)
-        } else if self.hazards.uneven_loops.contains(&body) {
+        if (self.draft).has_collective(self.uses, Code::Statement(looped)) {
+            // A CPU's driver keeps the values of every round, for all items, on one stack.
+            (_, looped) = self.keep_rolled(("CPU", IS_CPU), id, (prefixes, looped), earlier);
+            self.join_rounds(id, looped);
+            return looped;
+        }
+        let is_mirrored = self.hazards.mirrored_loops.contains(&body);
+        if is_mirrored {
+            let nvidia = ("NVIDIA", "defined(__NV_CL_C_VERSION)");
+            (prefixes, looped) = self.keep_rolled(nvidia, id, (prefixes, looped), earlier);
+        }
+        if self.hazards.uneven_loops.contains(&body) {
             self.keep_apart(id, (prefixes, looped), earlier)
+        } else if is_mirrored {
+            looped
         } else {
             id
         }
@@ -72,14 +80,14 @@ impl Definer<'_, '_> {
         looped
     }
 
-    /// Keeps a CPU's driver from unrolling a loop that has a barrier, since it keeps the values of every
-    /// round, for all items, on one stack.
+    /// Keeps some drivers, which have a name and a condition, from unrolling a loop. Returns its prefixes and its new place.
     fn keep_rolled(
         &mut self,
+        (drivers, condition): (&str, &str),
         id: StatementId,
         (mut prefixes, looped): (Vec<Prefix>, StatementId),
         earlier: &mut Vec<StatementId>,
-    ) -> StatementId {
+    ) -> (Vec<Prefix>, StatementId) {
         let mut advice: Vec<PragmaId> = Vec::new();
         while let Some(last) = earlier.pop_if(|last| self.draft.is_pragma(*last, true)) {
             if let StatementKind::Pragma(pragma) = self.draft.tree[last].kind {
@@ -93,8 +101,8 @@ impl Definer<'_, '_> {
             }
             _ => !matches!(prefix, Prefix::Attributes(_)),
         });
-        let rolled = self.support.need("OCL_EXT_ROLLED", |_| {
-            format!("#if {IS_CPU}\n#define $(advice) _Pragma(\"nounroll\")\n#else\n#define $(advice) advice\n#endif")
+        let rolled = self.support.need(format!("OCL_EXT_ROLLED_ON_{drivers}"), |_| {
+            format!("#if {condition}\n#define $(advice) _Pragma(\"nounroll\")\n#else\n#define $(advice) advice\n#endif")
         });
         let advice = advice
             .iter()
@@ -105,9 +113,8 @@ impl Definer<'_, '_> {
         );
         prefixes.push(Prefix::Macro(self.draft.token(&text, &near)));
         let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
-        self.draft.tree[id].kind = StatementKind::Prefixed(prefixes, looped);
-        self.join_rounds(id, looped);
-        looped
+        self.draft.tree[id].kind = StatementKind::Prefixed(prefixes.clone(), looped);
+        (prefixes, looped)
     }
 
     /// Gives each round of a loop, and each `goto`, an effect that a CPU's driver cannot see through.
