@@ -21,6 +21,22 @@ fn a_value_outlasts_a_change_to_the_memory_that_it_came_from() {
     }
 }
 
+#[test]
+fn so_does_one_from_a_struct() {
+    let start = "typedef struct { int v[8]; } S; typedef struct { long l; int i; } Padded;
+        S make(int i) { S s = {0}; s.v[i & 7] = i; s.v[1] = i; return s; }
+        __attribute__((noinline)) int get(S s, int i) { return s.v[i & 7]; } §";
+    for body in [
+        "S s = make(x); int t = s.v[1]; barrier(1); s.v[1] = 5; a[x] = get(s, n); barrier(1); a[x] = t;",
+        "S s = make(x), t = s; barrier(1); s.v[n & 1] = 5; a[x] = get(s, n); barrier(1); a[x] = t.v[1];",
+        "Padded z = {n, x}, *p = &z; barrier(1); Padded r = *p; a[x] = r.i;",
+        "local Padded s[16]; s[x & 15].i = x ^ 15; barrier(1); Padded t = s[15 - (x & 15)]; barrier(1);
+        s[x & 15] = t; barrier(1); a[x] = s[x & 15].i;",
+    ] {
+        assert_each_gives(&format!("{start} {body}"), |x| x);
+    }
+}
+
 /// PoCL 7 would put barriers of its own into the loop.
 #[test]
 fn it_outlasts_a_loop_too() {

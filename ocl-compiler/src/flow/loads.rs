@@ -12,36 +12,22 @@ use crate::tree::{
 };
 
 /// The expressions of these items that make such a load. The `entries` are kernels that only a launch calls.
-/// Unless the program `is_optimised`, every array and struct stays in memory.
 pub(crate) fn changing_loads(
     program: &Program,
     uses: &Uses,
     (entries, items): (&BTreeSet<ItemId>, &BTreeSet<ItemId>),
-    is_optimised: bool,
 ) -> HashSet<ExprId> {
     let (tree, typing, mut found) = (&program.tree, &program.typing, HashSet::new());
     for (item, body) in bodies(program, items) {
         let all = || tree.exprs_within(Code::Statement(body.block));
-        let indexed = all().filter_map(|id| match tree[id].kind {
-            ExprKind::Index(whole, index) if typing[index].constant == Constant::No => {
-                root_variable(tree, typing, whole).filter(|_| typing[whole].ty.is_array())
-            }
-            _ => None,
-        });
-        let indexed: HashSet<DeclaratorId> = indexed.collect();
         let inputs = match entries.contains(&item) {
             true => inputs(program, uses, item),
             false => HashSet::new(),
         };
         let is_input = |pointer| based_on(program, pointer).is_some_and(|id| inputs.contains(&id));
         let is_in_memory = |variable: DeclaratorId| {
-            let is_whole = |ty: &Ty| matches!(ty, Ty::Array(..) | Ty::Record(_));
-            indexed.contains(&variable)
-                || uses.addressed.contains(&variable)
-                || (!is_optimised
-                    && typing
-                        .declared(variable)
-                        .is_some_and(|own| is_whole(&own.ty.ty)))
+            let ty = typing.declared(variable).map(|own| &own.ty.ty);
+            matches!(ty, Some(Ty::Array(..) | Ty::Record(_))) || uses.addressed.contains(&variable)
         };
         let may_change = |id: ExprId| {
             let Some(place) = typing[id].place.filter(|place| !place.is_volatile) else {
@@ -75,7 +61,7 @@ pub(crate) fn changing_loads(
             .filter_map(|id| match tree[id].kind {
                 ExprKind::Assign(None, target, _) => Some(target),
                 ExprKind::Paren(_) => None,
-                _ => whole_of(tree, typing, id),
+                _ => whole_of(tree, typing, id).filter(|&whole| typing[whole].place.is_some()),
             })
             .collect();
         found.extend(all().filter(|id| !unread.contains(id)).filter(is_load));

@@ -123,8 +123,7 @@ pub(crate) fn judge<'a>(
     for callee in candidates.iter().flat_map(|each| each.callees(program)) {
         entries.remove(&callee);
     }
-    let is_optimised = !options.contains("-cl-opt-disable");
-    let loads = |items| changing_loads(program, &uses, (&entries, items), is_optimised);
+    let loads = |items| changing_loads(program, &uses, (&entries, items));
     let repeated = loads(&waiting);
     let uneven_loops = vary(&all, false).uneven_loops;
     let hazards = Hazards {

@@ -251,13 +251,18 @@ impl Definer<'_, '_> {
             let setup = vec![declaration, self.draft.evaluate(store, &near)];
             return self.draft.after(setup, whole, &near);
         }
-        let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);
-        let mut setup = vec![declaration];
-        // Where such a variable has one store, PoCL 7 may make it at the address that is stored.
-        if !ty.is_some_and(|ty| matches!(ty, Ty::Record(_)) && ty.contents().has_const) {
-            let again = self.draft.assign(name, name, &near);
-            setup.push(self.draft.evaluate(again, &near));
+        // PoCL 7's compiler crashes on a `volatile` copy of padding that nothing wrote.
+        if let Some(Ty::Record(_)) = ty {
+            let (declaration, copy) = self.draft.temporary("__auto_type", value, &near);
+            let address = self.draft.address_of(copy, &near);
+            let hidden = self.through_volatile(address, None);
+            let whole = self.draft.deref(hidden, &near);
+            return self.draft.after(vec![declaration], whole, &near);
         }
+        let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);
+        // Where such a variable has one store, PoCL 7 may make it at the address that is stored.
+        let again = self.draft.assign(name, name, &near);
+        let setup = vec![declaration, self.draft.evaluate(again, &near)];
         self.draft.after(setup, name, &near)
     }
 }
