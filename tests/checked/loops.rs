@@ -78,6 +78,12 @@ fn a_loop_may_run_from_an_id_to_its_mirror_image() {
     ] {
         assert_each_gives(&body, |x| (5 - 2 * x).max(0) * (x & 3) * x);
     }
+    for wait in ["", "barrier(CLK_LOCAL_MEM_FENCE);"] {
+        let body = format!(
+            "int g = get_group_id(0); for (int j = g; j < 5 - g; j++) {{ {round} {wait} }}"
+        );
+        assert_each_gives(&body, |x| (5 - x / 16 * 2) * (x & 3) * x);
+    }
     assert_each_gives(&format!("for (int j = x; j > -x - 3; j--) {round}"), |x| {
         (2 * x + 3) * (x & 3) * x
     });

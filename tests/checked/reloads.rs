@@ -1,6 +1,6 @@
 //! Values that are loaded before a barrier, which PoCL 7 would load again after it.
 
-use ocl_core_ext::{Program, Source};
+use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::rig::{kernel, queue};
 use crate::wide::{assert_each_gives, expected, results};
@@ -34,6 +34,47 @@ fn so_does_one_from_a_struct() {
         s[x & 15] = t; barrier(1); a[x] = s[x & 15].i;",
     ] {
         assert_each_gives(&format!("{start} {body}"), |x| x);
+    }
+}
+
+#[test]
+fn a_volatile_struct_with_padding_may_be_copied() {
+    let start =
+        "typedef struct { long l; int i; } Padded; typedef struct { volatile Padded p; } Outer; §";
+    for body in [
+        "volatile Padded z = {n, x}; barrier(1); Padded r = z; a[x] = r.i + sizeof z - 16;",
+        "Padded z = {n, x}; volatile Padded r = z; a[x + in[4]] = r.i;",
+        "Padded z = {n, x}, r = *(volatile Padded *)&z; a[x] = r.i;",
+        "Padded z = {n, x}; Outer w = {z}, v; v = w; a[x] = v.p.i;",
+    ] {
+        assert_each_gives(&format!("{start} {body}"), |x| x);
+    }
+}
+
+/// The variables that keep them take 20 MiB in this group, where a driver needs them.
+#[test]
+fn values_that_are_kept_count_towards_the_stack() {
+    let copies: String = (0..40)
+        .map(|i| format!("((global long16 *)a)[{i}] = s[n & 1];"))
+        .collect();
+    let body =
+        format!("local long16 s[2]; if (x < 2) s[x] = x; barrier(1); if (x == 0) {{ {copies} }}");
+    let queue = queue();
+    let program = Program::build_checked(&queue, &Source::new(kernel(&body)), "").unwrap();
+    let k = program.kernel("k").unwrap();
+    let (mut a, input) = (
+        Buffer::<i32>::zeros(&queue, 1280).unwrap(),
+        Buffer::<i32>::zeros(&queue, 1).unwrap(),
+    );
+    let most = k.max_work_group_size().min(4096);
+    for items in [most, 16] {
+        match args!(k, &mut a, &input, 5, 3, 7u32).run(1, [items], [items], true) {
+            Ok(()) => assert_eq!(a.to_vec().unwrap(), [1, 0].repeat(640)),
+            Err(error) => assert!(
+                items > 16 && error.to_string().contains("private variables"),
+                "{error}"
+            ),
+        }
     }
 }
 

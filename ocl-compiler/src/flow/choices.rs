@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::places::addressed_by;
-use super::sharing::bodies;
+use super::sharing::{bodies, nodes};
 use super::uses::points_to_private;
 use crate::contract::Binary;
 use crate::program::Program;
@@ -111,8 +111,8 @@ fn computes_address(program: &Program, code: Code) -> bool {
     operands.iter().any(|&id| points_to_private(program, id)) && operands.iter().any(varies)
 }
 
-/// Whether these items show such a choice. Where a kernel has `restrict`, NVIDIA's
-/// compiler may then drop the stores to that variable.
+/// Whether these items write such a choice out. Where a kernel has `restrict`, NVIDIA's compiler may then drop
+/// the stores to the private memory. Most kernels that `restrict` speeds up have one that an optimiser could make.
 pub(crate) fn may_choose_private_address(program: &Program, items: &BTreeSet<ItemId>) -> bool {
     nodes(program, items).any(|code| moves_pointer(program, code) || is_choice(program, code))
 }
@@ -125,10 +125,6 @@ pub(crate) fn private_addresses(program: &Program, items: &BTreeSet<ItemId>) -> 
         _ => addressed_by(tree, typing, code),
     });
     taken.filter(|&id| points_to_private(program, id)).collect()
-}
-
-fn nodes(program: &Program, items: &BTreeSet<ItemId>) -> impl Iterator<Item = Code> {
-    bodies(program, items).flat_map(|(_, body)| program.tree.within(Code::Statement(body.block)))
 }
 
 /// The kind of an expression whose value points to private memory.

@@ -117,11 +117,7 @@ impl<'p> Knowledge<'p> {
 
     fn operands(&self, code: Code) -> Vec<ExprId> {
         let parts = self.program.tree.children(code).into_iter();
-        let exprs = parts.filter_map(|part| match part {
-            Code::Expr(id) => Some(id),
-            _ => None,
-        });
-        exprs.collect()
+        parts.filter_map(Code::expr).collect()
     }
 
     fn is_pointer(&self, id: ExprId) -> bool {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::places::root_variable;
-use super::sharing::{bodies, parameters};
+use super::sharing::{nodes, parameters};
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
@@ -21,15 +21,10 @@ enum Source {
     Id(Id),
 }
 
-/// The bodies of such loops among the `uneven` ones of these items.
-pub(crate) fn mirrored_loops(
-    program: &Program,
-    items: &BTreeSet<ItemId>,
-    uneven: &HashSet<StatementId>,
-) -> HashSet<StatementId> {
+/// The bodies of such loops in these items.
+pub(crate) fn mirrored_loops(program: &Program, items: &BTreeSet<ItemId>) -> HashSet<StatementId> {
     let tree = &program.tree;
-    let all =
-        || bodies(program, items).flat_map(|(_, body)| tree.within(Code::Statement(body.block)));
+    let all = || nodes(program, items);
     let mut values: HashMap<DeclaratorId, Vec<ExprId>> = HashMap::new();
     for (variable, value) in all().flat_map(|code| settings(program, code)) {
         values.entry(variable).or_default().push(value);
@@ -46,9 +41,7 @@ pub(crate) fn mirrored_loops(
     };
     let loops = all().filter_map(|code| match code {
         Code::Statement(id) => match tree[id].kind {
-            StatementKind::Loop(looped) if uneven.contains(&looped.body) => {
-                Some((looped.body, looped.test?))
-            }
+            StatementKind::Loop(looped) => Some((looped.body, looped.test?)),
             _ => None,
         },
         _ => None,
@@ -109,14 +102,10 @@ fn sources(
                 pending.extend([(a, is_negated), (b, !is_negated)])
             }
             (&ExprKind::Unary(Unary::Neg | Unary::BitNot, a), _) => pending.push((a, !is_negated)),
-            _ => pending.extend(
-                tree.children(Code::Expr(id))
-                    .into_iter()
-                    .filter_map(|child| match child {
-                        Code::Expr(child) => Some((child, is_negated)),
-                        _ => None,
-                    }),
-            ),
+            _ => {
+                let children = tree.children(Code::Expr(id)).into_iter();
+                pending.extend(children.filter_map(Code::expr).map(|own| (own, is_negated)))
+            }
         }
     }
     None

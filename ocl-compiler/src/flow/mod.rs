@@ -5,13 +5,13 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `choices` | choices of private memory |
+//! | `choices`, `copies`, `loads`, `mirrors` | the choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
-//! | `stack`, `sub_groups` | how much private memory an item needs, and how much it may have |
+//! | `stack` | how much private memory an item needs |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
 //! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |
 //! | `folding`, `trips` | the integers that may become constants, and the loops that are then short |
@@ -20,6 +20,7 @@
 mod address_bits;
 mod branches;
 mod choices;
+mod copies;
 mod coverage;
 mod folding;
 mod formats;
@@ -42,6 +43,7 @@ pub(crate) use branches::Branches;
 pub(crate) use choices::{
     may_choose_private_address, may_merge_private_addresses, private_addresses,
 };
+pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
@@ -52,9 +54,9 @@ pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };
 pub(crate) use samplers::{confinement, sampler_parameter};
-pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
+pub(crate) use sharing::{bodies, lasting_variable, may_write_through, nodes, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use trips::{Trips, is_straight, straight_body};
-pub(crate) use uses::Uses;
+pub(crate) use uses::{Hidden, Uses};
 pub(crate) use variation::Variation;

@@ -22,6 +22,11 @@ pub(crate) fn bodies<'p>(
         })
 }
 
+/// All that those bodies hold.
+pub(crate) fn nodes(program: &Program, items: &BTreeSet<ItemId>) -> impl Iterator<Item = Code> {
+    bodies(program, items).flat_map(|(_, body)| program.tree.within(Code::Statement(body.block)))
+}
+
 /// The parameters of a function's definition.
 pub(crate) fn parameters(program: &Program, function: ItemId) -> Vec<DeclaratorId> {
     let tree = &program.tree;

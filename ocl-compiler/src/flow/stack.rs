@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::places::{root_variable, whole_of};
-use super::uses::{lies_in_padded_union, may_be_private, points_to_private};
+use super::uses::{Hidden, lies_in_padded_union, may_be_private, points_to_private};
 use crate::contract::DeviceChecks;
 use crate::program::Program;
 use crate::text::{Symbol, Token};
@@ -23,14 +23,14 @@ const POINTER_GROWTH: usize = 40 + 8 * DeviceChecks::REGION_WORDS;
 /// Some values: their bytes in all, and the size and place of the largest.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Room {
-    pub(crate) bytes: u64,
+    pub(crate) bytes: usize,
     pub(crate) largest: Option<(usize, Token)>,
 }
 
 impl Room {
     fn of(size: usize, at: Token) -> Self {
         Self {
-            bytes: size as u64,
+            bytes: size,
             largest: Some((size, at)),
         }
     }
@@ -106,13 +106,16 @@ fn pointers(ty: &Ty, is_in_memory: bool) -> usize {
 /// The frames of a program's functions, each worked out once.
 pub(crate) struct Stack<'a> {
     program: &'a Program,
+    hidden: Option<&'a Hidden>,
     frames: HashMap<Symbol, Frame>,
 }
 
 impl<'a> Stack<'a> {
-    pub(crate) fn new(program: &'a Program) -> Self {
+    /// What is `hidden` goes through variables of its own.
+    pub(crate) fn new(program: &'a Program, hidden: Option<&'a Hidden>) -> Self {
         Self {
             program,
+            hidden,
             frames: HashMap::new(),
         }
     }
@@ -171,8 +174,8 @@ impl<'a> Stack<'a> {
         frame
     }
 
-    /// Counts the copies that a read makes of a `volatile` struct or of a part of a union, and the
-    /// spare place of each type that is reached through a private pointer.
+    /// Counts the copies that a read makes of a hidden value, a `volatile` struct or a part of a union,
+    /// and the spare place of each type that is reached through a private pointer.
     fn accesses(&self, body: &Body, frame: &mut Frame) {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         let all = || body.exprs.clone().map(ExprId);
@@ -203,10 +206,21 @@ impl<'a> Stack<'a> {
                 }
             }
             let is_read = !unread.contains(&id) && !ty.is_array();
+            let is_record = matches!(ty, Ty::Record(_));
+            if let Some(hidden) = self.hidden {
+                let is_value = hidden.values.contains(&id);
+                if is_value && is_read {
+                    (0..1 + usize::from(is_record)).for_each(|_| frame.temporary(ty, false, at));
+                }
+                if (is_value && (is_record && is_read || ty.is_array()))
+                    || matches!(typing[id].meaning, Meaning::Variable(own) if hidden.variables.contains(&own))
+                {
+                    frame.temporary(&Ty::SIZE, false, at);
+                }
+            }
             let Some(place) = typing[id].place.filter(|_| is_read) else {
                 continue;
             };
-            let is_record = matches!(ty, Ty::Record(_));
             if is_record && place.is_volatile {
                 frame.temporary(ty, false, at);
             }

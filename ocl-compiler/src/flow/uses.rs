@@ -12,6 +12,25 @@ use crate::tree::{
     Builtin, Code, DeclaratorId, ExprId, ExprKind, ItemId, ItemKind, Meaning, Member, Space, Ty,
 };
 
+/// What an optimiser must know nothing of.
+#[derive(Clone, Default)]
+pub(crate) struct Hidden {
+    pub(crate) values: HashSet<ExprId>,
+    /// The variables whose addresses it must not know, even where they are used by name.
+    pub(crate) variables: HashSet<DeclaratorId>,
+}
+
+impl Hidden {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.is_empty() && self.variables.is_empty()
+    }
+
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.values.extend(more.values);
+        self.variables.extend(more.variables);
+    }
+}
+
 /// What some items of a program do.
 #[derive(Clone, Default)]
 pub(crate) struct Uses {
@@ -24,8 +43,8 @@ pub(crate) struct Uses {
     pub(crate) may_expose_padding: HashSet<ExprId>,
     /// Whether a compiler may believe some memory to be aligned more than it is.
     pub(crate) overstates_alignment: bool,
-    /// The values of which it must know nothing, such as the pointers that then become numbers.
-    pub(crate) hidden_values: HashSet<ExprId>,
+    /// That includes the pointers that then become numbers.
+    pub(crate) hidden: Hidden,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
@@ -91,7 +110,7 @@ impl Uses {
                 moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
                 this.note_cast(program, id);
                 if this.overstates_alignment {
-                    this.hidden_values.extend(numbered_by(program, id));
+                    this.hidden.values.extend(numbered_by(program, id));
                 }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)

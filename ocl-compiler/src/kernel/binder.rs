@@ -40,7 +40,7 @@ impl<'a> Binder<'a> {
             problems,
             signatures,
             pixels,
-            stack: Stack::new(program),
+            stack: Stack::new(program, None),
         }
     }
 
@@ -83,8 +83,7 @@ impl<'a> Binder<'a> {
                 Rounding::Guarded
             },
             required_local: head.ok().flatten(),
-            private_bytes: usize::try_from(self.stack.of(function.name.sym).bytes)
-                .unwrap_or(usize::MAX),
+            private_bytes: self.stack.of(function.name.sym).bytes,
             extensions: extensions
                 .into_iter()
                 .filter(|(needed, _)| *needed)

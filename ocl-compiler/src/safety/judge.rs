@@ -3,26 +3,17 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::admission::{Admission, Rejection};
-use super::rewrite::{Candidate, Rewritten, doubts, rewrite};
-use super::vectoriser::{self, Flow, IS_INTEL_CPU};
+use super::rewrite::{Candidate, Rewritten, doubts, reached_by, rewrite};
+use super::vectoriser::{self, IS_INTEL_CPU};
+use super::workarounds::Workarounds;
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
-use crate::flow::{
-    Branches, Stack, Uses, Variation, changing_loads, mirrored_loops, private_addresses,
-};
+use crate::flow::{Stack, Uses, Variation};
 use crate::parse::Function;
-use crate::passes::Hazards;
 use crate::program::Program;
 use crate::text::Problems;
-use crate::tree::{ItemId, Meaning};
+use crate::tree::ItemId;
 use crate::{Kernel, Refusal, Testing};
-
-/// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next. Even
-/// if all items take that branch alike, they there go through every barrier, as those of a divergent function do.
-const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
-
-/// Holds on PoCL 7, which repeats loads after a barrier. It has no macro for its version, but version 3 has no later clang.
-const REPEATS_LOADS: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
 
 /// A kernel that the driver is to build.
 pub(crate) struct Bound<'a> {
@@ -50,10 +41,7 @@ pub(crate) fn judge<'a>(
         .filter(|each| !each.is_checked)
         .map(|each| each.function.name.sym);
     let mut admission = Admission::new(program, options, &program.reach_by_tokens(unchecked));
-    let (mut prover, mut stack) = (
-        Prover::new(program, testing != Testing::Unproved),
-        Stack::new(program),
-    );
+    let mut prover = Prover::new(program, testing != Testing::Unproved);
     let (mut candidates, mut rejections) = (Vec::new(), Vec::new());
     for (index, each) in bound.iter().enumerate().filter(|(_, each)| each.is_checked) {
         let (name, contract) = (each.function.name, &each.kernel.contract);
@@ -93,7 +81,8 @@ pub(crate) fn judge<'a>(
             each.forget_proof();
         }
     }
-    let mut uses = Uses::new(program, &reached_by(&candidates, &|_| true));
+    let all = reached_by(&candidates, |_| true);
+    let mut uses = Uses::new(program, &all);
     let doubts = doubts(program, &candidates);
     let vary = |items: &BTreeSet<ItemId>, distrusts_branches| {
         Variation::new(
@@ -104,34 +93,10 @@ pub(crate) fn judge<'a>(
             distrusts_branches,
         )
     };
-    let waits =
-        |each: &Candidate<'_>| uses.is_collective(&Meaning::Function(each.function.name.sym));
-    let waiting = reached_by(&candidates, &waits);
-    let forking = vary(&waiting, true).divergent;
-    let forking = forking
-        .iter()
-        .flat_map(|&name| program.outline.definitions(name));
-    let forking: BTreeSet<ItemId> = forking.map(|function| function.item).collect();
-    let distrusts_branches = !forking.is_empty() && inquiry.ask(MISCOMPILES_FORKS, false);
-    for each in candidates.iter_mut().filter(|_| distrusts_branches) {
-        each.proof.is_uniform &= each.reached.is_disjoint(&forking);
-    }
-    let copied = reached_by(&candidates, &|each| each.needs_copy());
+    let workarounds = Workarounds::new((program, &uses), (&candidates, &all), vary);
+    let distrusts_branches = workarounds.distrust_forks(&mut candidates, inquiry);
+    let copied = reached_by(&candidates, |each| each.needs_copy());
     let variation = vary(&copied, distrusts_branches);
-    let all = reached_by(&candidates, &|_| true);
-    let mut entries: BTreeSet<ItemId> = candidates.iter().map(|each| each.function.item).collect();
-    for callee in candidates.iter().flat_map(|each| each.callees(program)) {
-        entries.remove(&callee);
-    }
-    let loads = |items| changing_loads(program, &uses, (&entries, items));
-    let repeated = loads(&waiting);
-    let uneven_loops = vary(&all, false).uneven_loops;
-    let hazards = Hazards {
-        mirrored_loops: mirrored_loops(program, &all, &uneven_loops),
-        changing_loads: loads(&all),
-        waiting: Branches::new(program, &uses, &waiting),
-        uneven_loops: vary(&waiting, false).uneven_loops,
-    };
     // A fault ends these loops early, which the accesses after them must allow for. A kernel with no
     // doubt of its own may have one too, in a function that is tested for the sake of another.
     for each in &mut candidates {
@@ -143,12 +108,7 @@ pub(crate) fn judge<'a>(
             each.proof.is_uniform &= is_uniform;
         }
     }
-    let flow = Flow {
-        tested: &variation,
-        uneven_loops: &uneven_loops,
-        forking: &forking,
-    };
-    let mut scalar = BTreeSet::new();
+    let (flow, mut scalar) = (workarounds.flow(&variation), BTreeSet::new());
     candidates.retain(|each| {
         let name = &each.function.name;
         match vectoriser::hazard(program, each, &flow) {
@@ -164,16 +124,11 @@ pub(crate) fn judge<'a>(
         }
         true
     });
-    // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
-    let merging = reached_by(&candidates, &|each| {
-        waits(each) && each.may_merge_private_addresses(program)
-    });
-    if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
-        (uses.hidden_values).extend(private_addresses(program, &merging));
-    }
-    if !repeated.is_empty() && inquiry.ask(REPEATS_LOADS, false) {
-        uses.hidden_values.extend(repeated);
-    }
+    let (hidden, hazards) = (
+        workarounds.hidden(&candidates, inquiry),
+        workarounds.hazards,
+    );
+    uses.hidden.extend(hidden);
     let (rewritten, outcomes) = rewrite(
         program,
         &candidates,
@@ -183,16 +138,16 @@ pub(crate) fn judge<'a>(
         testing == Testing::AllAndRegions,
     );
 
+    let mut stack = Stack::new(program, Some(&uses.hidden));
     let proofs: Vec<_> = candidates
         .into_iter()
         .map(|each| (each.index, each.proof))
         .collect();
     for ((index, mut proof), outcome) in proofs.into_iter().zip(outcomes) {
         let (name, kernel) = (bound[index].function.name.sym, &mut bound[index].kernel);
-        let largest = stack
-            .of(name)
-            .largest
-            .map(|(_, at)| program.sources.location(at.origin));
+        let room = stack.of(name);
+        kernel.contract.private_bytes = room.bytes;
+        let largest = (room.largest).map(|(_, at)| program.sources.location(at.origin));
         proof.bounds.largest_private = largest.unwrap_or_default().into();
         (kernel.contract.bounds, kernel.witnesses) = (Some(proof.bounds), proof.witnesses);
         match outcome {
@@ -220,15 +175,6 @@ pub(crate) fn judge<'a>(
         refusals,
         rewritten,
     }
-}
-
-/// The items that some of the kernels reach.
-fn reached_by(
-    kernels: &[Candidate<'_>],
-    is_wanted: &dyn Fn(&Candidate<'_>) -> bool,
-) -> BTreeSet<ItemId> {
-    let wanted = kernels.iter().filter(|each| is_wanted(each));
-    wanted.flat_map(|each| &each.reached).copied().collect()
 }
 
 fn refuse(program: &Program, name: &str, rejection: Rejection, problems: &mut Problems) -> Refusal {

@@ -5,6 +5,7 @@ mod hazards;
 mod judge;
 mod rewrite;
 mod vectoriser;
+mod workarounds;
 
 pub(crate) use judge::{Bound, judge};
 pub(crate) use rewrite::Rewritten;

@@ -36,6 +36,11 @@ impl Candidate<'_> {
                 .is_none_or(|doubts| !doubts.is_empty())
     }
 
+    /// Whether it leads to a barrier.
+    pub(super) fn waits(&self, uses: &Uses) -> bool {
+        uses.is_collective(&Meaning::Function(self.function.name.sym))
+    }
+
     /// Whether it takes the address of a part of something that holds pointers. Those are wider in
     /// a copy, so the offsets that the proof took do not hold there.
     pub(super) fn points_beside_pointers(&self, program: &Program) -> bool {
@@ -96,6 +101,15 @@ impl Candidate<'_> {
     }
 }
 
+/// The items that some of the kernels reach.
+pub(super) fn reached_by(
+    kernels: &[Candidate<'_>],
+    is_wanted: impl Fn(&Candidate<'_>) -> bool,
+) -> BTreeSet<ItemId> {
+    let wanted = kernels.iter().filter(|each| is_wanted(each));
+    wanted.flat_map(|each| &each.reached).copied().collect()
+}
+
 /// The trees that the driver's text is printed from.
 pub(crate) struct Rewritten<'a> {
     /// The program with every operation defined, and what that calls.
@@ -135,8 +149,7 @@ pub(super) fn rewrite<'a>(
     let has_fragile_kernel = variation.distrusts_branches;
     if copied().next().is_some() {
         let doubts = doubts(program, kernels);
-        let has_barriers = copied()
-            .any(|(_, each)| uses.is_collective(&Meaning::Function(each.function.name.sym)));
+        let has_barriers = copied().any(|(_, each)| each.waits(uses));
         let mut checks = Checks::new(
             program,
             uses.clone(),

@@ -134,6 +134,7 @@ pub(crate) struct Contents {
     /// A union that some member does not fill.
     pub(crate) has_uneven_union: bool,
     pub(crate) has_const: bool,
+    pub(crate) has_volatile: bool,
     /// Something that compilers treat as more than its size and alignment tell, or that has no size.
     pub(crate) has_oddity: bool,
 }
@@ -145,6 +146,7 @@ impl std::ops::BitOrAssign for Contents {
         self.has_padding |= other.has_padding;
         self.has_uneven_union |= other.has_uneven_union;
         self.has_const |= other.has_const;
+        self.has_volatile |= other.has_volatile;
         self.has_oddity |= other.has_oddity;
     }
 }
@@ -222,6 +224,7 @@ impl Type {
     pub(crate) fn contents(&self) -> Contents {
         let mut contents = self.ty.contents();
         contents.has_const |= self.qualifiers.is_const;
+        contents.has_volatile |= self.qualifiers.is_volatile;
         // A raised alignment lets a compiler assume more. A packed enum picks a function's form as an `int`.
         contents.has_oddity |= self.align.is_some_and(|align| align > self.ty.align())
             || matches!(&self.alias, Alias::Enum(item) if item.body().is_none() || self.ty.size() < 4);

@@ -14,6 +14,15 @@ pub(crate) enum Code {
     Variable(DeclaratorId),
 }
 
+impl Code {
+    pub(crate) fn expr(self) -> Option<ExprId> {
+        match self {
+            Self::Expr(id) => Some(id),
+            _ => None,
+        }
+    }
+}
+
 impl ExprKind {
     /// Its operands from left to right, without a callee.
     pub(crate) fn operands_mut(&mut self) -> Vec<&mut ExprId> {
@@ -138,9 +147,6 @@ impl Tree {
 
     /// The expressions among them.
     pub(crate) fn exprs_within(&self, code: Code) -> impl Iterator<Item = ExprId> {
-        self.within(code).filter_map(|code| match code {
-            Code::Expr(id) => Some(id),
-            _ => None,
-        })
+        self.within(code).filter_map(Code::expr)
     }
 }

@@ -24,7 +24,7 @@ impl Definer<'_, '_> {
             let wraps = is_ring && is_signed_integer(ty) && !self.plain.contains(&id);
             let truncates = ty.0.is_float() && own.has_integer_lanes();
             if truncates
-                || self.uses.hidden_values.contains(&id)
+                || self.uses.hidden.values.contains(&id)
                 || (wraps && ty.1 > 1)
                 || self.may_trap(id, op, source, ty)
                 || self.is_bool_in_memory(self.draft.tree.without_parens(place))
@@ -79,7 +79,7 @@ impl Definer<'_, '_> {
         };
         let wraps =
             is_signed_integer(ty) && *own == Ty::Number(ty.0, ty.1) && !self.plain.contains(&id);
-        let is_hidden = self.uses.hidden_values.contains(&id);
+        let is_hidden = self.uses.hidden.values.contains(&id);
         if wraps && ty.1 == 1 && !is_hidden {
             let one = self
                 .draft

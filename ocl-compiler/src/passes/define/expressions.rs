@@ -2,6 +2,7 @@
 
 use super::definer::Definer;
 use crate::contract::{Binary, Unary};
+use crate::text::Token;
 use crate::tree::{Constant, ExprId, ExprKind, Meaning, Space, Ty};
 
 impl Definer<'_, '_> {
@@ -23,7 +24,7 @@ impl Definer<'_, '_> {
 
     /// Whether the optimiser must know nothing of a value.
     pub(super) fn is_hidden(&self, id: ExprId) -> bool {
-        self.uses.may_expose_padding.contains(&id) || self.uses.hidden_values.contains(&id)
+        self.uses.may_expose_padding.contains(&id) || self.uses.hidden.values.contains(&id)
     }
 
     fn unconverted(&mut self, id: ExprId) -> ExprId {
@@ -88,7 +89,7 @@ impl Definer<'_, '_> {
     fn address(&mut self, id: ExprId) -> ExprId {
         let is_whole = |ty: &Ty| ty.is_array() || ty.is_vector();
         self.draft.tree[id].kind = match self.draft.tree[id].kind {
-            ExprKind::Name => return id,
+            ExprKind::Name => return self.by_hidden_address(id),
             ExprKind::Paren(inner) => ExprKind::Paren(self.place(inner)),
             ExprKind::Member {
                 whole,
@@ -114,6 +115,25 @@ impl Definer<'_, '_> {
             _ => return self.value(id),
         };
         id
+    }
+
+    /// Has a name stand for the same memory at an address that the optimiser does not know, if it must not.
+    fn by_hidden_address(&mut self, id: ExprId) -> ExprId {
+        let meaning = self.draft.typed(id).map(|typed| &typed.meaning);
+        if matches!(meaning, Some(Meaning::Variable(own)) if self.uses.hidden.variables.contains(own))
+            && !self.is_constant
+        {
+            let (near, name) = (self.draft.tree[id].at, self.draft.relocate(id));
+            let whole = self.at_hidden_address(name, &near);
+            self.draft.replace(id, whole);
+        }
+        id
+    }
+
+    fn at_hidden_address(&mut self, place: ExprId, near: &Token) -> ExprId {
+        let address = self.draft.address_of(place, near);
+        let hidden = self.through_volatile(address, None);
+        self.draft.deref(hidden, near)
     }
 
     /// As [`place`](Self::place), for what a part is taken of. No part of a fourth lane is ever written.
@@ -254,9 +274,7 @@ impl Definer<'_, '_> {
         // PoCL 7's compiler crashes on a `volatile` copy of padding that nothing wrote.
         if let Some(Ty::Record(_)) = ty {
             let (declaration, copy) = self.draft.temporary("__auto_type", value, &near);
-            let address = self.draft.address_of(copy, &near);
-            let hidden = self.through_volatile(address, None);
-            let whole = self.draft.deref(hidden, &near);
+            let whole = self.at_hidden_address(copy, &near);
             return self.draft.after(vec![declaration], whole, &near);
         }
         let (declaration, name) = self.draft.temporary("volatile __auto_type", value, &near);

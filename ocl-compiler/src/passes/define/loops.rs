@@ -29,16 +29,21 @@ impl Definer<'_, '_> {
         let StatementKind::Loop(Loop { body, .. }) = self.draft.tree[looped].kind else {
             return id;
         };
-        if (self.draft).has_collective(self.uses, Code::Statement(looped)) {
-            // A CPU's driver keeps the values of every round, for all items, on one stack.
-            (_, looped) = self.keep_rolled(("CPU", IS_CPU), id, (prefixes, looped), earlier);
+        let waits = (self.draft).has_collective(self.uses, Code::Statement(looped));
+        let is_mirrored = self.hazards.mirrored_loops.contains(&body);
+        // A CPU's driver keeps the values of every round with a barrier, for all items, on one stack.
+        let drivers = match (waits, is_mirrored) {
+            (true, true) => Some(("ALL", "1")),
+            (true, false) => Some(("CPU", IS_CPU)),
+            (false, true) => Some(("NVIDIA", "defined(__NV_CL_C_VERSION)")),
+            (false, false) => None,
+        };
+        if let Some(drivers) = drivers {
+            (prefixes, looped) = self.keep_rolled(drivers, id, (prefixes, looped), earlier);
+        }
+        if waits {
             self.join_rounds(id, looped);
             return looped;
-        }
-        let is_mirrored = self.hazards.mirrored_loops.contains(&body);
-        if is_mirrored {
-            let nvidia = ("NVIDIA", "defined(__NV_CL_C_VERSION)");
-            (prefixes, looped) = self.keep_rolled(nvidia, id, (prefixes, looped), earlier);
         }
         if self.hazards.uneven_loops.contains(&body) {
             self.keep_apart(id, (prefixes, looped), earlier)

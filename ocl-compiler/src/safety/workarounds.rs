@@ -1,0 +1,111 @@
+//! What the faults of drivers ask of a program's checked kernels. docs/drivers.md lists the faults.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::rewrite::{Candidate, reached_by};
+use super::vectoriser::{Flow, IS_INTEL_CPU};
+use crate::device::Inquiry;
+use crate::flow::{
+    Branches, Hidden, Uses, Variation, changing_loads, mirrored_loops, nodes, private_addresses,
+    volatile_copies,
+};
+use crate::passes::Hazards;
+use crate::program::Program;
+use crate::tree::{Code, ItemId, StatementId};
+
+/// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next.
+const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
+
+/// Holds on PoCL 7, which works values out again instead of keeping them. It has no macro
+/// for its version, but version 3 has no later clang.
+const REMATERIALISES: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
+
+pub(super) struct Workarounds<'a> {
+    program: &'a Program,
+    uses: &'a Uses,
+    /// The items that the kernels reach, and those that the kernels with a barrier do.
+    all: &'a BTreeSet<ItemId>,
+    waiting: BTreeSet<ItemId>,
+    /// The functions in which a barrier lies under a branch.
+    forking: BTreeSet<ItemId>,
+    /// The bodies of the loops that items may leave at different rounds.
+    uneven_loops: HashSet<StatementId>,
+    pub(super) hazards: Hazards,
+}
+
+impl<'a> Workarounds<'a> {
+    /// `vary` follows the flow of some items, and is told whether to distrust every branch.
+    pub(super) fn new(
+        (program, uses): (&'a Program, &'a Uses),
+        (kernels, all): (&[Candidate<'_>], &'a BTreeSet<ItemId>),
+        vary: impl Fn(&BTreeSet<ItemId>, bool) -> Variation,
+    ) -> Self {
+        let waiting = reached_by(kernels, |each| each.waits(uses));
+        let forking = vary(&waiting, true).divergent;
+        let forking = forking
+            .iter()
+            .flat_map(|&name| program.outline.definitions(name));
+        let mut entries: BTreeSet<ItemId> = kernels.iter().map(|each| each.function.item).collect();
+        for callee in kernels.iter().flat_map(|each| each.callees(program)) {
+            entries.remove(&callee);
+        }
+        let hazards = Hazards {
+            mirrored_loops: mirrored_loops(program, all),
+            changing_loads: changing_loads(program, uses, (&entries, all)),
+            waiting: Branches::new(program, uses, &waiting),
+            uneven_loops: vary(&waiting, false).uneven_loops,
+        };
+        Self {
+            program,
+            uses,
+            all,
+            waiting,
+            forking: forking.map(|function| function.item).collect(),
+            uneven_loops: vary(all, false).uneven_loops,
+            hazards,
+        }
+    }
+
+    /// On PoCL, has the items of each kernel that forks go through every barrier, even if all take its
+    /// branches alike. Returns whether there is such a kernel there.
+    pub(super) fn distrust_forks(
+        &self,
+        kernels: &mut [Candidate<'_>],
+        inquiry: &mut Inquiry,
+    ) -> bool {
+        let distrusts = !self.forking.is_empty() && inquiry.ask(MISCOMPILES_FORKS, false);
+        for each in kernels.iter_mut().filter(|_| distrusts) {
+            each.proof.is_uniform &= each.reached.is_disjoint(&self.forking);
+        }
+        distrusts
+    }
+
+    /// `tested` is the flow of the kernels that have tests.
+    pub(super) fn flow<'s>(&'s self, tested: &'s Variation) -> Flow<'s> {
+        Flow {
+            tested,
+            uneven_loops: &self.uneven_loops,
+            forking: &self.forking,
+        }
+    }
+
+    /// What the optimiser of this device must know nothing of.
+    pub(super) fn hidden(&self, kernels: &[Candidate<'_>], inquiry: &mut Inquiry) -> Hidden {
+        let program = self.program;
+        let mut hidden = volatile_copies(program, self.all);
+        let waiting = nodes(program, &self.waiting).filter_map(Code::expr);
+        let loads = waiting.filter(|id| self.hazards.changing_loads.contains(id));
+        hidden.values.extend(loads);
+        if !hidden.is_empty() && !inquiry.ask(REMATERIALISES, false) {
+            hidden = Hidden::default();
+        }
+        // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
+        let merging = reached_by(kernels, |each| {
+            each.waits(self.uses) && each.may_merge_private_addresses(program)
+        });
+        if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
+            hidden.values.extend(private_addresses(program, &merging));
+        }
+        hidden
+    }
+}
