@@ -7,6 +7,7 @@ mod by_value;
 mod canaries;
 mod conditions;
 mod corners;
+mod flow;
 mod generator;
 mod images;
 mod loops;
