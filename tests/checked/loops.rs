@@ -107,7 +107,34 @@ fn loops_that_only_set_variables_build() {
     );
 }
 
-/// So would this, if it were vectorised.
+/// Intel's vectoriser would give all items what one way gives.
+#[test]
+fn each_side_of_a_branch_may_have_a_loop() {
+    let sum = "int sum(int n) { int s = 0; for (int i = 0; i < n; i++) s += i; return s; } §";
+    for body in [
+        "int s = 0; if (x < n) { for (int i = 0; i < n; i++) s += i; } else { for (int i = 0; i < m; i++) s += i; } a[x] = s;",
+        "int s = 0, i = 0; if (x < n) do s += i; while (++i < n); if (x >= n) do s += i; while (++i < m); a[x] = s;",
+        &format!("{sum} a[x] = x < n ? sum(n) : sum(m);"),
+    ] {
+        assert_each_gives(body, |x| if x < 5 { 10 } else { 3 });
+    }
+}
+
+/// Its optimiser would end these after a round for all.
+#[test]
+fn a_lone_loop_may_have_two_ways_out() {
+    for looped in [
+        "for (int j = x & 3; j <= 3; j += 3) { s *= 3; if (x & 3) break; }",
+        "for (int j = x & 3;; j += 3) { s = min(s, 999); if (j > 3) break; s *= 3; if (x & 3) break; }",
+        "int j = x & 3; again: s = min(s, 999); if (j > 3) goto end; s *= 3; j += 3; if (!(x & 3)) goto again; end:",
+    ] {
+        assert_each_gives(&format!("int s = x; {looped} a[x] = s;"), |x| {
+            if x & 3 == 0 { 9 * x } else { 3 * x }
+        });
+    }
+}
+
+/// This would crash that compiler too, if it were vectorised.
 #[test]
 fn loops_that_items_leave_at_different_rounds_may_nest() {
     assert_each_gives(

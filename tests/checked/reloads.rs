@@ -15,6 +15,9 @@ fn a_value_outlasts_a_change_to_the_memory_that_it_came_from() {
         "int q[4] = {x, x, x, x}, t = vload2(n & 1, q).y; q[m & 3] = 47; WAIT; a[t] = x + 47 - q[u & 3];",
         "int q[2] = {x, x}; q[m & 1] += 1; q[n & 1]++; WAIT; a[x] = q[1] - 2;",
         "local int s[16]; s[l] = x ^ 15; WAIT; int t = s[15 - l]; WAIT; s[l] = t; WAIT; a[x] = s[l];",
+        "volatile local bool s[16]; s[l] = 0; WAIT; int t = x + 16 * s[l]; WAIT; s[l] = 1; WAIT; a[t] = x;",
+        "volatile struct { global int *p; int v[2]; } s = {a, x, x}; int t = s.v[n & 1]; s.v[m & 1] = 47; WAIT; s.p[t] = x;",
+        "local int s[16]; s[l] = x; WAIT; int t = ({ a[x] = s[l]; }); WAIT; s[l] = 47; WAIT; a[x] = t;",
         "local int2 s[16]; s[l] = x ^ 15; WAIT; int2 t = s[15 - l + in[4]]; WAIT; s[l] = t; WAIT; a[x] = s[l].y;",
     ] {
         assert_each_gives(&format!("{start} {body}"), |x| x);
@@ -51,14 +54,38 @@ fn a_volatile_struct_with_padding_may_be_copied() {
     }
 }
 
+#[test]
+fn and_one_from_an_input_that_is_the_output_too() {
+    let queue = queue();
+    for body in [
+        "int t = in[x]; barrier(CLK_GLOBAL_MEM_FENCE); a[x] = 9; barrier(CLK_GLOBAL_MEM_FENCE); a[x] += t;",
+        "int t = in[x]; a[x] = 9; for (int i = 0; i < n; i++) a[x + 16] = t; a[x] += t;",
+    ] {
+        let program = Program::build_checked(&queue, &Source::new(kernel(body)), "").unwrap();
+        let (k, both) = (
+            program.kernel("k").unwrap(),
+            Buffer::from_slice(&queue, &[1; 32]).unwrap(),
+        );
+        args!(k, &mut both.shared(), &both, 5, 3, 7u32)
+            .run(1, [16], [16], true)
+            .unwrap();
+        assert_eq!(
+            both.to_vec().unwrap(),
+            [[10; 16], [1; 16]].concat(),
+            "{body}"
+        );
+    }
+}
+
 /// The variables that keep them take 20 MiB in this group, where a driver needs them.
 #[test]
 fn values_that_are_kept_count_towards_the_stack() {
     let copies: String = (0..40)
-        .map(|i| format!("((global long16 *)a)[{i}] = s[n & 1];"))
+        .map(|i| format!("t = s[n & 1]; ((global long16 *)a)[{i}] = t;"))
         .collect();
-    let body =
-        format!("local long16 s[2]; if (x < 2) s[x] = x; barrier(1); if (x == 0) {{ {copies} }}");
+    let body = format!(
+        "local long16 s[2]; if (x < 2) s[x] = x; barrier(1); if (x == 0) {{ long16 t; {copies} }}"
+    );
     let queue = queue();
     let program = Program::build_checked(&queue, &Source::new(kernel(&body)), "").unwrap();
     let k = program.kernel("k").unwrap();

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashSet};
 
+use super::choices::is_branch;
 use super::places::root_variable;
 use super::rounds::is_counted;
-use super::sharing::bodies;
+use super::sharing::{bodies, nodes};
 use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
@@ -28,14 +29,61 @@ pub(crate) struct Branches {
 
 impl Branches {
     pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Self {
-        let (tree, mut this) = (&program.tree, Self::default());
+        Self::among(program, uses, nodes(program, items))
+    }
+
+    /// Only those within a loop that may have several ways out, as each in a function with a `goto` may.
+    pub(crate) fn of_loops_with_exits(
+        program: &Program,
+        uses: &Uses,
+        items: &BTreeSet<ItemId>,
+    ) -> Self {
+        use StatementKind::{Break, Goto, Return};
+        let tree = &program.tree;
+        let kind = |code| match code {
+            Code::Statement(id) => Some(&tree[id].kind),
+            _ => None,
+        };
+        let has_exits = |looped: &Loop| {
+            let mut test = looped
+                .test
+                .into_iter()
+                .flat_map(|test| tree.within(Code::Expr(test)));
+            let mut body = tree.within(Code::Statement(looped.body));
+            test.any(|code| is_branch(program, code))
+                || body.any(|code| matches!(kind(code), Some(Break | Return(_))))
+        };
+        let (mut found, mut pending) = (Vec::new(), Vec::new());
         for (_, body) in bodies(program, items) {
-            for code in tree.within(Code::Statement(body.block)) {
-                match code {
-                    Code::Statement(id) => this.statement(program, uses, id),
-                    Code::Expr(id) => this.operator(program, id),
-                    Code::Variable(_) => {}
-                }
+            let block = Code::Statement(body.block);
+            match tree
+                .within(block)
+                .any(|code| matches!(kind(code), Some(Goto(_))))
+            {
+                true => found.push(block),
+                false => pending.push(block),
+            }
+        }
+        while let Some(code) = pending.pop() {
+            match kind(code) {
+                Some(StatementKind::Loop(looped)) if has_exits(looped) => found.push(code),
+                _ => pending.extend(tree.children(code)),
+            }
+        }
+        Self::among(
+            program,
+            uses,
+            found.into_iter().flat_map(|code| tree.within(code)),
+        )
+    }
+
+    fn among(program: &Program, uses: &Uses, all: impl Iterator<Item = Code>) -> Self {
+        let mut this = Self::default();
+        for code in all {
+            match code {
+                Code::Statement(id) => this.statement(program, uses, id),
+                Code::Expr(id) => this.operator(program, id),
+                Code::Variable(_) => {}
             }
         }
         this

@@ -66,7 +66,7 @@ fn plain_branches(program: &Program, body: &Body, is_kernel: bool) -> HashSet<Co
     plain
 }
 
-fn is_branch(program: &Program, code: Code) -> bool {
+pub(super) fn is_branch(program: &Program, code: Code) -> bool {
     use StatementKind::{Break, Continue, Goto, If, Return, Switch};
     match code {
         Code::Expr(id) => matches!(

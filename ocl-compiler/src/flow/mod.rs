@@ -5,7 +5,7 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `choices`, `copies`, `loads`, `mirrors` | the choices of private memory, copies, loads and loops that drivers miscompile |
+//! | `choices`, `copies`, `loads`, `masks`, `mirrors` | the choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
@@ -28,6 +28,7 @@ mod jumps;
 mod knowledge;
 mod lifetimes;
 mod loads;
+mod masks;
 mod mirrors;
 mod places;
 mod rounds;
@@ -48,13 +49,14 @@ pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
-pub(crate) use loads::changing_loads;
+pub(crate) use loads::{changing_what_they_load, lasting_loads};
+pub(crate) use masks::has_loops_apart;
 pub(crate) use mirrors::mirrored_loops;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };
 pub(crate) use samplers::{confinement, sampler_parameter};
-pub(crate) use sharing::{bodies, lasting_variable, may_write_through, nodes, parameters, talk};
+pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use trips::{Trips, is_straight, straight_body};

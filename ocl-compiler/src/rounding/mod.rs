@@ -12,6 +12,6 @@ pub(crate) use copies::{axes_in_helpers, axes_used, copies};
 pub(crate) use scan::scan;
 pub(crate) use shift::{shift_parameters, shifted_pointer, whole_buffer};
 pub(crate) use support::{
-    ALIGNED, CALLER, ID, INSIDE, IS_CPU, PREAMBLE, RESERVE, SIZE, SIZED_BUILTIN_PREFIX, SIZES,
-    VARY, axes_macro, reset_floating_point, support,
+    ALIGNED, CALLER, ID, INSIDE, IS_CPU, IS_INTEL_CPU, PREAMBLE, RESERVE, SIZE,
+    SIZED_BUILTIN_PREFIX, SIZES, VARY, axes_macro, reset_floating_point, support,
 };

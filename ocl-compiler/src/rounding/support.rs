@@ -47,6 +47,9 @@ pub(crate) const SIZED_BUILTIN_PREFIX: &str = "ocl_ext_sized_";
 pub(crate) const IS_CPU: &str =
     "defined(POCL_DEVICE_ADDRESS_BITS) || defined(__x86_64__) || defined(__aarch64__)";
 
+/// The condition under which that is Intel's runtime.
+pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
+
 /// A branch that no item takes, after which PoCL takes all to vary with the item. It folds away once the items have their loop.
 pub(crate) const VARY: &str = "{ volatile int ocl_ext_cell; \
 if (get_local_id(0) >> 31) ocl_ext_cell = 0; else if (get_local_id(1) >> 31) (void)ocl_ext_cell; }";

@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, reached_by, rewrite};
-use super::vectoriser::{self, IS_INTEL_CPU};
+use super::vectoriser;
 use super::workarounds::Workarounds;
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
 use crate::flow::{Stack, Uses, Variation};
 use crate::parse::Function;
 use crate::program::Program;
+use crate::rounding::IS_INTEL_CPU;
 use crate::text::Problems;
 use crate::tree::ItemId;
 use crate::{Kernel, Refusal, Testing};

@@ -3,13 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::rewrite::Candidate;
-use crate::flow::Variation;
+use crate::flow::{Variation, has_loops_apart};
 use crate::program::Program;
 use crate::text::{Problem, Token};
 use crate::tree::{Attribute, ItemId, StatementId, StatementKind};
-
-/// Holds on that driver.
-pub(super) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 
 /// The most private memory that an item of a vectorised kernel may have. There is a copy for every lane however
 /// small the group, and on the stack of the thread that waits too. 64 lanes then take 1 MiB.
@@ -31,21 +28,18 @@ pub(super) fn hazard(
     kernel: &Candidate<'_>,
     flow: &Flow<'_>,
 ) -> Option<&'static str> {
-    let (mut loops, mut is_uneven) = (0, false);
-    for id in kernel.statements(program) {
-        match &program.tree[id].kind {
-            StatementKind::Loop(looped) => {
-                loops += 1;
-                is_uneven |= flow.uneven_loops.contains(&looped.body);
-            }
-            StatementKind::Goto(_) => (loops, is_uneven) = (loops + 1, true),
-            _ => {}
-        }
-    }
+    let is_uneven = kernel
+        .statements(program)
+        .any(|id| match &program.tree[id].kind {
+            StatementKind::Loop(looped) => flow.uneven_loops.contains(&looped.body),
+            kind => matches!(kind, StatementKind::Goto(_)),
+        });
     if kernel.ends_loops(program, flow.tested) {
         Some("a loop that a fault may end")
-    } else if is_uneven && loops > 1 {
-        Some("several loops, and items that leave one at different rounds")
+    } else if is_uneven {
+        Some("a `goto`, or a loop that the items leave at different rounds")
+    } else if has_loops_apart(program, kernel.function.name.sym) {
+        Some("loops on different sides of a branch")
     } else if !kernel.reached.is_disjoint(flow.forking) {
         Some("a barrier under a branch")
     } else if kernel.may_merge_private_addresses(program) {

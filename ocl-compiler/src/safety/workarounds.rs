@@ -3,15 +3,16 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::rewrite::{Candidate, reached_by};
-use super::vectoriser::{Flow, IS_INTEL_CPU};
+use super::vectoriser::Flow;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, changing_loads, mirrored_loops, nodes, private_addresses,
-    volatile_copies,
+    Branches, Hidden, Uses, Variation, changing_what_they_load, lasting_loads, mirrored_loops,
+    private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
-use crate::tree::{Code, ItemId, StatementId};
+use crate::rounding::IS_INTEL_CPU;
+use crate::tree::{ItemId, StatementId};
 
 /// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next.
 const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
@@ -45,13 +46,10 @@ impl<'a> Workarounds<'a> {
         let forking = forking
             .iter()
             .flat_map(|&name| program.outline.definitions(name));
-        let mut entries: BTreeSet<ItemId> = kernels.iter().map(|each| each.function.item).collect();
-        for callee in kernels.iter().flat_map(|each| each.callees(program)) {
-            entries.remove(&callee);
-        }
         let hazards = Hazards {
             mirrored_loops: mirrored_loops(program, all),
-            changing_loads: changing_loads(program, uses, (&entries, all)),
+            unsteady: changing_what_they_load(program, uses, all),
+            exiting: Branches::of_loops_with_exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
         };
@@ -93,9 +91,9 @@ impl<'a> Workarounds<'a> {
     pub(super) fn hidden(&self, kernels: &[Candidate<'_>], inquiry: &mut Inquiry) -> Hidden {
         let program = self.program;
         let mut hidden = volatile_copies(program, self.all);
-        let waiting = nodes(program, &self.waiting).filter_map(Code::expr);
-        let loads = waiting.filter(|id| self.hazards.changing_loads.contains(id));
-        hidden.values.extend(loads);
+        hidden
+            .values
+            .extend(lasting_loads(program, self.uses, &self.waiting));
         if !hidden.is_empty() && !inquiry.ask(REMATERIALISES, false) {
             hidden = Hidden::default();
         }

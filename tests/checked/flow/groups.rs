@@ -3,7 +3,7 @@
 use fastrand::Rng;
 
 use super::statements::Jump;
-use super::values::{DECLARE, Item, Writer};
+use super::values::{DECLARE, Item, Value, Writer};
 
 /// The most items of a group.
 const MOST: usize = 32;
@@ -40,6 +40,13 @@ pub fn body(rng: &mut Rng) -> (Phase, bool) {
         has_jumps,
         has_barriers,
         loops: 0,
+        is_in_function: false,
+        function: None,
+    };
+    let function = if writer.rng.u8(..3) == 0 {
+        writer.function()
+    } else {
+        String::new()
     };
     let (tile, main) = match has_barriers {
         true => (
@@ -56,7 +63,7 @@ pub fn body(rng: &mut Rng) -> (Phase, bool) {
         ""
     };
     let text = format!(
-        "{DECLARE} {tile} int i = y * {ROW} + x;\n{}end: a[i] += s * 7 + t{rest};",
+        "{function}§ {DECLARE} {tile} int i = y * {ROW} + x;\n{}end: a[i] += s * 7 + t{rest};",
         main.text
     );
     let whole = Phase::new(text, move |group| {
@@ -76,6 +83,23 @@ pub fn body(rng: &mut Rng) -> (Phase, bool) {
 }
 
 impl Writer<'_> {
+    /// The text of `f`, which may be called from now on.
+    fn function(&mut self) -> String {
+        self.is_in_function = true;
+        let all = self.statements(2);
+        self.is_in_function = false;
+        self.function = Some(Value::new("f", move |start| {
+            let mut item = start.clone();
+            // Its only jump that is not caught leads to its `return`.
+            _ = (all.run)(&mut item);
+            item.s ^ item.t
+        }));
+        format!(
+            "int f(global const int *in, int x, int y, int n, int m) {{ {DECLARE}\n{}end: return s ^ t; }}\n",
+            all.text
+        )
+    }
+
     fn alone(&mut self, depth: u8) -> Phase {
         let all = self.statements(depth);
         Phase::new(all.text, move |group| {

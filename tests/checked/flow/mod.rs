@@ -8,7 +8,7 @@ mod statements;
 mod values;
 
 use fastrand::Rng;
-use ocl_core_ext::{Program, Queue, Source, args};
+use ocl_core_ext::{Program, Queue, Source, Tuned, args};
 
 use self::groups::{Phase, ROW};
 use self::values::Item;
@@ -44,35 +44,54 @@ fn try_kernel(queue: &Queue, seed: u64) -> usize {
     let k = (program.and_then(|program| program.kernel("k")))
         .unwrap_or_else(|error| panic!("{source}\n{error}"));
     let (local, input) = ([16, rng.usize(1..3)], Guarded::new(queue, &DATA));
-    let runs = [[5, 3], [0, 4], [11, 1], [-2, 6]]
-        .into_iter()
-        .filter(|&[n, m]| {
-            let global = if has_barriers || rng.bool() {
-                [32, 2]
-            } else {
-                [21, 3]
-            };
-            let expected = expected(&body, [global, local], [n, m]);
-            let mut a = Guarded::new(queue, &vec![0; expected.len()]);
-            let range = a.range();
-            let (mut written, read) = (
-                a.whole.slice_mut(range).unwrap(),
-                input.whole.slice(input.range()).unwrap(),
-            );
-            let outcome = args!(k, &mut written, &read, n, m, 0u32).run(2, global, local, true);
-            drop(written);
-            let case = || format!("{global:?} in {local:?} with {n} and {m} of\n{source}");
-            match &outcome {
-                Ok(()) => assert_eq!(a.inside(), Some(expected), "{}", case()),
-                // A launch may be refused if an index certainly overflows.
-                Err(error) => assert!(
-                    error.to_string().contains("signed arithmetic"),
-                    "{error}: {}",
-                    case()
-                ),
-            }
-            outcome.is_ok()
-        });
+    let variant = [
+        "constants",
+        "items=2",
+        "items=4",
+        "constants interior items=2",
+    ][rng.usize(..4)];
+    let runs = [
+        (5, 3, None),
+        (0, 4, None),
+        (-2, 6, None),
+        (11, 1, None),
+        (4, 5, Some(variant)),
+    ]
+    .into_iter()
+    .filter(|&(n, m, variant)| {
+        let global = if has_barriers || rng.bool() {
+            [32, 2]
+        } else {
+            [21, 3]
+        };
+        let expected = expected(&body, [global, local], [n, m]);
+        let mut a = Guarded::new(queue, &vec![0; expected.len()]);
+        let range = a.range();
+        let (mut written, read) = (
+            a.whole.slice_mut(range).unwrap(),
+            input.whole.slice(input.range()).unwrap(),
+        );
+        let call = args!(k, &mut written, &read, n, m, 0u32);
+        let outcome = match variant {
+            Some(variant) => call
+                .__variant(global, Tuned::__forced(local, variant).unwrap())
+                .map(drop),
+            None => call.run(2, global, local, true),
+        };
+        drop(written);
+        let case =
+            || format!("{global:?} in {local:?} with {n} and {m}, as {variant:?}, of\n{source}");
+        match &outcome {
+            Ok(()) => assert_eq!(a.inside(), Some(expected), "{}", case()),
+            // A launch may be refused if an index certainly overflows.
+            Err(error) => assert!(
+                error.to_string().contains("signed arithmetic"),
+                "{error}: {}",
+                case()
+            ),
+        }
+        outcome.is_ok()
+    });
     runs.count()
 }
 

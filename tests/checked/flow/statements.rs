@@ -6,7 +6,7 @@ use super::values::{Item, Value, Writer};
 pub enum Jump {
     Break,
     Continue,
-    /// To the last statement of the kernel.
+    /// To the last statement of the function.
     End,
     Return,
 }
@@ -35,49 +35,50 @@ impl Statement {
     }
 }
 
-/// The head of a loop from `F` or to `T`, with the first value of `j`, its test and its step.
+/// The clauses of a loop from `F` or to `T`, with the first value of `j`, its test and its step.
 type Head = (
-    &'static str,
+    [&'static str; 3],
     fn(i32, i32) -> i32,
     fn(i32, i32) -> bool,
     fn(i32) -> i32,
 );
 
-const HEADS: [Head; 6] = [
+const HEADS: [Head; 7] = [
+    (["0", "j < T", "j++"], |_, _| 0, |j, to| j < to, |j| j + 1),
     (
-        "for (int j = 0; j < T; j++)",
-        |_, _| 0,
-        |j, to| j < to,
-        |j| j + 1,
-    ),
-    (
-        "for (int j = F; j < T; j++)",
+        ["F", "j < T", "j++"],
         |from, _| from,
         |j, to| j < to,
         |j| j + 1,
     ),
     (
-        "for (int j = F; j <= T; j += 3)",
+        ["F", "j <= T", "j += 3"],
         |from, _| from,
         |j, to| j <= to,
         |j| j + 3,
     ),
     (
-        "for (int j = F; j > T; j--)",
+        ["F", "j > T", "j--"],
         |from, _| from,
         |j, to| j > to,
         |j| j - 1,
     ),
     (
-        "for (int j = 1; j < T; j *= 2)",
+        ["1", "j < T", "j *= 2"],
         |_, _| 1,
         |j, to| j < to,
         |j| j * 2,
     ),
     (
-        "for (int j = T; j-- > 0;)",
-        |_, to| to - 1,
-        |j, _| j >= 0,
+        ["T", "j > 0", "j >>= 1"],
+        |_, to| to,
+        |j, _| j > 0,
+        |j| j >> 1,
+    ),
+    (
+        ["F", "(uint)j < (T & 7)", "j--"],
+        |from, _| from,
+        |j, to| (0..to & 7).contains(&j),
         |j| j - 1,
     ),
 ];
@@ -107,9 +108,11 @@ impl Writer<'_> {
         let value = self.value(1);
         match self.rng.u8(..10) {
             0 | 1 => Statement::setting("t = V;", value, |item, value| item.t = value),
-            2 | 3 => Statement::setting("a[i] += V;", value, |item, value| {
-                item.result = item.result.wrapping_add(value)
-            }),
+            2 | 3 if !self.is_in_function => {
+                Statement::setting("a[i] += V;", value, |item, value| {
+                    item.result = item.result.wrapping_add(value)
+                })
+            }
             4 if self.has_pointers => {
                 Statement::setting("p = V;", self.address(), |item, place| {
                     item.p = place as usize
@@ -171,7 +174,12 @@ impl Writer<'_> {
             ("goto end", Jump::End),
             ("return", Jump::Return),
         ];
-        let all = &all[if self.loops > 0 { 0 } else { 2 }..if self.has_barriers { 2 } else { 4 }];
+        let end = match (self.is_in_function, self.has_barriers) {
+            (true, _) => 3,
+            (false, true) => 2,
+            (false, false) => 4,
+        };
+        let all = &all[if self.loops > 0 { 0 } else { 2 }..end];
         if all.is_empty() {
             return self.assignment();
         }
@@ -186,19 +194,35 @@ impl Writer<'_> {
     }
 
     fn looped(&mut self, depth: u8) -> Statement {
-        let ((head, start, goes_on, step), from, to) =
+        let ((clauses, start, goes_on, step), from, to) =
             (self.pick(&HEADS), self.fixed(), self.fixed());
+        let [first, mut test, next] =
+            clauses.map(|clause| clause.replace('F', &from.text).replace('T', &to.text));
+        let also = (self.has_jumps && self.rng.u8(..4) == 0).then(|| self.condition());
+        if let Some(also) = &also {
+            test = format!("{test} && {}", also.text);
+        }
         self.loops += 1;
-        let body = self.statements(depth);
+        let (body, is_do) = (self.statements(depth), self.rng.u8(..5) == 0);
         self.loops -= 1;
-        let head = head.replace('F', &from.text).replace('T', &to.text);
-        Statement::new(format!("{head} {}", body.text), move |item| {
+        let text = match is_do {
+            true => format!(
+                "{{ int j = {first}; do {} while ({next}, {test}); }}",
+                body.text
+            ),
+            false => format!("for (int j = {first}; {test}; {next}) {}", body.text),
+        };
+        Statement::new(text, move |item| {
             let (outer, to) = (item.j, (to.of)(item));
-            let mut outcome = Ok(());
+            let passes = |item: &Item| {
+                goes_on(item.j, to) && also.as_ref().is_none_or(|also| (also.of)(item) != 0)
+            };
             item.j = start((from.of)(item), to);
-            while matches!(outcome, Ok(()) | Err(Jump::Continue)) && goes_on(item.j, to) {
+            let (mut outcome, mut is_due) = (Ok(()), is_do || passes(item));
+            while is_due {
                 outcome = (body.run)(item);
                 item.j = step(item.j);
+                is_due = matches!(outcome, Ok(()) | Err(Jump::Continue)) && passes(item);
             }
             item.j = outer;
             outcome.or_else(|jump| match jump {

@@ -127,6 +127,10 @@ pub struct Writer<'a> {
     pub has_barriers: bool,
     /// How many loops lie around the statement at hand.
     pub loops: u8,
+    /// Whether that statement lies in the function `f`.
+    pub is_in_function: bool,
+    /// What `f` returns for the variables with which it starts, once it is written.
+    pub function: Option<Value>,
 }
 
 impl Writer<'_> {
@@ -201,6 +205,7 @@ impl Writer<'_> {
 
     pub fn value(&mut self, depth: u8) -> Value {
         match self.rng.u8(..10) {
+            8 if depth > 0 && self.function.is_some() => self.call(),
             0 if depth > 0 => self.choice(|writer| writer.value(depth - 1)),
             1..4 if depth > 0 => {
                 (self.value(depth - 1)).with(self.pick(&ARITHMETIC), self.value(depth - 1))
@@ -221,6 +226,14 @@ impl Writer<'_> {
             ),
             _ => self.leaf(),
         }
+    }
+
+    fn call(&mut self) -> Value {
+        let (f, x, n) = (self.function.clone().unwrap(), self.fixed(), self.uniform());
+        let text = format!("f(in, {}, y, {}, m)", x.text, n.text);
+        Value::new(text, move |item| {
+            (f.of)(&Item::new([(x.of)(item), item.y], [(n.of)(item), item.m]))
+        })
     }
 
     /// 0 or 1.

@@ -3,7 +3,7 @@
 use super::definer::Definer;
 use crate::contract::{Binary, Unary};
 use crate::text::Token;
-use crate::tree::{Constant, ExprId, ExprKind, Meaning, Space, Ty};
+use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
 
 impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
@@ -170,7 +170,7 @@ impl Definer<'_, '_> {
             return id;
         };
         if self.is_bool_in_memory(id) {
-            return self.any_byte_as_bool(id, typed.place.and_then(|place| place.space));
+            return self.any_byte_as_bool(id, typed.place.unwrap_or_default());
         }
         // `.hi` and `.odd` of three lanes name a fourth.
         if let (
@@ -211,11 +211,11 @@ impl Definer<'_, '_> {
             .expr("(", &near, ExprKind::Vector(ty, vec![value, zero]))
     }
 
-    /// A `bool` that is a member of a value, and so lies in no `space`, is first given a variable.
-    fn any_byte_as_bool(&mut self, place: ExprId, space: Option<Space>) -> ExprId {
+    /// A `bool` that is a member of a value, and so lies in no address space, is first given a variable.
+    fn any_byte_as_bool(&mut self, place: ExprId, memory: Qualifiers) -> ExprId {
         let (near, mut setup) = (self.draft.tree[place].at, Vec::new());
         let mut root = place;
-        while space.is_none() {
+        while memory.space.is_none() {
             let mut kind = self.draft.tree[root].kind.clone();
             let Some(inner) = kind.operands_mut().into_iter().next() else {
                 break;
@@ -232,11 +232,14 @@ impl Definer<'_, '_> {
                 break;
             }
         }
-        let space = space.unwrap_or(Space::Private).qualifier();
+        let space = memory.space.unwrap_or(Space::Private).qualifier();
+        let volatile = if memory.is_volatile { "volatile " } else { "" };
         let address = self.draft.address_of(place, &near);
-        let address = self
-            .draft
-            .cast(&format!("{space}const unsigned char *"), address, &near);
+        let address = self.draft.cast(
+            &format!("{space}{volatile}const unsigned char *"),
+            address,
+            &near,
+        );
         let (byte, zero) = (
             self.draft.deref(address, &near),
             self.draft.name("0", &near),

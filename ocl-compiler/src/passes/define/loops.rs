@@ -8,7 +8,7 @@ use crate::contract::Binary;
 use crate::flow::root_variable;
 use crate::passes::support::Support;
 use crate::preprocess::escape;
-use crate::rounding::IS_CPU;
+use crate::rounding::{IS_CPU, IS_INTEL_CPU};
 use crate::text::Token;
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix,
@@ -153,7 +153,7 @@ impl Definer<'_, '_> {
             let tick = tick(support);
             format!(
                 "#if defined(POCL_DEVICE_ADDRESS_BITS)\n#define $(waits) (waits ? {tick}() : 1)\n\
-                 #elif defined(cl_intel_vec_len_hint)\n#define $(waits) ({OPEN}(0), 1)\n\
+                 #elif {IS_INTEL_CPU}\n#define $(waits) ({OPEN}(0), 1)\n\
                  #else\n#define $(waits) 1\n#endif"
             )
         });

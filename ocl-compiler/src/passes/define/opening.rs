@@ -49,8 +49,7 @@ impl Definer<'_, '_> {
         // the items, which is right unless it repeats a load.
         let varies = match loops {
             Some(0) => return,
-            Some(1) => (self.draft.tree.exprs_within(Code::Statement(block)))
-                .any(|id| self.hazards.changing_loads.contains(&id)),
+            Some(1) => self.hazards.unsteady.contains(&block),
             _ => true,
         };
         let near = self.draft.tree[block].at;
