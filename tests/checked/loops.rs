@@ -3,7 +3,7 @@
 
 use ocl_core_ext::{Program, Source};
 
-use crate::rig::{kernel, queue};
+use crate::rig::{analyse, kernel, queue};
 use crate::wide::{assert_each_gives, expected, results};
 
 #[test]
@@ -89,6 +89,66 @@ fn a_loop_may_run_from_an_id_to_its_mirror_image() {
     });
 }
 
+/// NVIDIA's compiler would miscount each of these.
+#[test]
+fn a_limit_may_be_negated_or_lie_behind_the_counter() {
+    type Rounds = fn(i32) -> Vec<i32>;
+    let cases: [(&str, Rounds); 7] = [
+        ("for (int j = n; j > -n; j--) ROUND;", |_| {
+            (-4..=5).rev().collect()
+        }),
+        (
+            "int end = least(n); for (int j = x & 7; j >= end; j--) ROUND;",
+            |x| (-5..=x & 7).rev().collect(),
+        ),
+        (
+            "int t = n & 1; for (int j = t; j < 9 - t; j++) ROUND;",
+            |_| (1..8).collect(),
+        ),
+        (
+            "for (int j = x;; j++) { if (j >= 5 - x) break; ROUND; }",
+            |x| (x..5 - x).collect(),
+        ),
+        ("for (uint j = m; j <= m; j--) ROUND;", |_| vec![3, 2, 1, 0]),
+        (
+            "for (int j = n; j >= n; j++) { if (j >= n + (x & 7)) break; ROUND; }",
+            |x| (5..5 + (x & 7)).collect(),
+        ),
+        (
+            "int j = x; do ROUND; while (j--, (uint)j < (n & 1));",
+            |x| if x == 1 { vec![1, 0] } else { vec![x] },
+        ),
+    ];
+    let before = "#define ROUND s = s * 3 + j\nint least(int n) { return -n; } §";
+    for (looped, rounds) in cases {
+        assert_each_gives(&format!("{before} int s = x; {looped} a[x] = s;"), |x| {
+            rounds(x).into_iter().fold(x, |s, j| s * 3 + j)
+        });
+    }
+}
+
+/// The others keep the text from which a driver knows how far to unroll them.
+#[test]
+fn only_odd_tests_of_loops_are_hidden() {
+    let is_hidden = |looped: &str| {
+        let text = analyse(&kernel(&format!("{looped} a[x]++;"))).driver.text();
+        text.contains("ZERO_IN_EXITS")
+    };
+    for looped in [
+        "for (int j = -n; j <= n; j++)",
+        "for (int j = 0; j < n - x; j = j + 2)",
+        "for (int j = x; j + 3 < n; j += get_global_size(0))",
+        "for (int j = n - 1; j >= 0; j--)",
+        "for (int j = 2; j >= -2; j--)",
+        "for (uint j = u; j; j >>= 1)",
+        "for (int j = in[x]; j != in[x + 1]; j++)",
+        "for (int j = 0; j < n; j++) if (j == m) continue; else",
+    ] {
+        assert!(!is_hidden(looped), "{looped}");
+    }
+    assert!(is_hidden("for (int j = n; j > -n; j--)"));
+}
+
 /// Each of these would crash Intel's compiler.
 #[test]
 fn loops_that_only_set_variables_build() {
@@ -131,6 +191,20 @@ fn a_lone_loop_may_have_two_ways_out() {
         assert_each_gives(&format!("int s = x; {looped} a[x] = s;"), |x| {
             if x & 3 == 0 { 9 * x } else { 3 * x }
         });
+    }
+}
+
+/// It would end these a round early, or never.
+#[test]
+fn a_loop_may_change_its_own_limit() {
+    for body in [
+        "int d = 2, j; for (j = x & 1; j < d; j++) d = 2 - (x & 1); a[x] = j;",
+        "int d = 2, *p = &d, j; for (j = x & 1; j < d; j++) *p = 2 - (x & 1); a[x] = j;",
+        "int j; a[x] = 2; for (j = x & 1; j < a[x]; j++) a[x] = 2 - (x & 1); a[x] = j;",
+        "int d = 0, j; for (j = x & 3; j < 4 - d; j += 4) d = x & 3; a[x] = j - (x & 3) - 2;",
+        "int below(int j, int d) { return j < d; } § int d = 2, j; for (j = x & 1; below(j, d); j++) d = 2 - (x & 1); a[x] = j;",
+    ] {
+        assert_each_gives(body, |_| 2);
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::choices::is_branch;
 use super::places::root_variable;
 use super::rounds::is_counted;
-use super::sharing::{bodies, nodes};
+use super::sharing::nodes;
 use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
@@ -29,57 +28,8 @@ pub(crate) struct Branches {
 
 impl Branches {
     pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Self {
-        Self::among(program, uses, nodes(program, items))
-    }
-
-    /// Only those within a loop that may have several ways out, as each in a function with a `goto` may.
-    pub(crate) fn of_loops_with_exits(
-        program: &Program,
-        uses: &Uses,
-        items: &BTreeSet<ItemId>,
-    ) -> Self {
-        use StatementKind::{Break, Goto, Return};
-        let tree = &program.tree;
-        let kind = |code| match code {
-            Code::Statement(id) => Some(&tree[id].kind),
-            _ => None,
-        };
-        let has_exits = |looped: &Loop| {
-            let mut test = looped
-                .test
-                .into_iter()
-                .flat_map(|test| tree.within(Code::Expr(test)));
-            let mut body = tree.within(Code::Statement(looped.body));
-            test.any(|code| is_branch(program, code))
-                || body.any(|code| matches!(kind(code), Some(Break | Return(_))))
-        };
-        let (mut found, mut pending) = (Vec::new(), Vec::new());
-        for (_, body) in bodies(program, items) {
-            let block = Code::Statement(body.block);
-            match tree
-                .within(block)
-                .any(|code| matches!(kind(code), Some(Goto(_))))
-            {
-                true => found.push(block),
-                false => pending.push(block),
-            }
-        }
-        while let Some(code) = pending.pop() {
-            match kind(code) {
-                Some(StatementKind::Loop(looped)) if has_exits(looped) => found.push(code),
-                _ => pending.extend(tree.children(code)),
-            }
-        }
-        Self::among(
-            program,
-            uses,
-            found.into_iter().flat_map(|code| tree.within(code)),
-        )
-    }
-
-    fn among(program: &Program, uses: &Uses, all: impl Iterator<Item = Code>) -> Self {
         let mut this = Self::default();
-        for code in all {
+        for code in nodes(program, items) {
             match code {
                 Code::Statement(id) => this.statement(program, uses, id),
                 Code::Expr(id) => this.operator(program, id),
@@ -89,19 +39,39 @@ impl Branches {
         this
     }
 
-    fn statement(&mut self, program: &Program, uses: &Uses, id: StatementId) {
+    /// Adds what an `if` or a `switch` rests on.
+    pub(super) fn add_branch(&mut self, program: &Program, id: StatementId) {
         match &program.tree[id].kind {
             StatementKind::If(branches, _) => {
                 for branch in branches {
-                    self.test(program, branch.test);
+                    self.add_test(program, branch.test);
                 }
             }
             &StatementKind::Switch(value, _) if varies(program, value) => {
                 _ = self.selectors.insert(value)
             }
+            _ => {}
+        }
+    }
+
+    /// Adds a test, or the parts that it joins.
+    pub(super) fn add_test(&mut self, program: &Program, test: ExprId) {
+        let mut pending = vec![test];
+        while let Some(test) = pending.pop() {
+            match program.tree[test].kind {
+                ExprKind::Paren(inner) => pending.push(inner),
+                ExprKind::Unary(Unary::Not, inner) if varies(program, inner) => pending.push(inner),
+                ExprKind::Binary(Binary::And | Binary::Or, a, b) => pending.extend([a, b]),
+                _ => self.tests.extend(varies(program, test).then_some(test)),
+            }
+        }
+    }
+
+    fn statement(&mut self, program: &Program, uses: &Uses, id: StatementId) {
+        match &program.tree[id].kind {
             StatementKind::Goto(_) => _ = self.jumps.insert(id),
             StatementKind::Loop(looped) => self.looped(program, uses, looped),
-            _ => {}
+            _ => self.add_branch(program, id),
         }
     }
 
@@ -119,7 +89,7 @@ impl Branches {
             _ => {
                 self.uncounted_loops.insert(looped.body);
                 if let Some(test) = looped.test {
-                    self.test(program, test);
+                    self.add_test(program, test);
                 }
             }
         }
@@ -130,25 +100,22 @@ impl Branches {
             ExprKind::Binary(Binary::And | Binary::Or, a, b)
                 if !program.typing[id].ty.is_vector() =>
             {
-                self.test(program, a);
-                self.test(program, b);
+                // The rest of a chain has its own turn.
+                let is_last = |&side: &ExprId| {
+                    !matches!(
+                        program.tree[side].kind,
+                        ExprKind::Binary(Binary::And | Binary::Or, ..)
+                    )
+                };
+                for side in [a, b].into_iter().filter(is_last) {
+                    self.add_test(program, side);
+                }
             }
-            ExprKind::Select(test, Some(_), _) => self.test(program, test),
+            ExprKind::Select(test, Some(_), _) => self.add_test(program, test),
             ExprKind::Select(value, None, _) if varies(program, value) => {
                 self.selectors.insert(value);
             }
             _ => {}
-        }
-    }
-
-    fn test(&mut self, program: &Program, mut test: ExprId) {
-        loop {
-            match program.tree[test].kind {
-                ExprKind::Paren(inner) => test = inner,
-                ExprKind::Unary(Unary::Not, inner) if varies(program, inner) => test = inner,
-                ExprKind::Binary(Binary::And | Binary::Or, ..) => return,
-                _ => return self.tests.extend(varies(program, test).then_some(test)),
-            }
         }
     }
 }

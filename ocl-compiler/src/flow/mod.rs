@@ -5,10 +5,11 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `choices`, `copies`, `loads`, `masks`, `mirrors` | the choices of private memory, copies, loads and loops that drivers miscompile |
+//! | `choices`, `copies`, `loads`, `masks` | the choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
+//! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates |
 //! | `stack` | how much private memory an item needs |
@@ -21,7 +22,9 @@ mod address_bits;
 mod branches;
 mod choices;
 mod copies;
+mod counters;
 mod coverage;
+mod exits;
 mod folding;
 mod formats;
 mod jumps;
@@ -29,7 +32,6 @@ mod knowledge;
 mod lifetimes;
 mod loads;
 mod masks;
-mod mirrors;
 mod places;
 mod rounds;
 mod samplers;
@@ -46,12 +48,12 @@ pub(crate) use choices::{
 };
 pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
+pub(crate) use exits::odd_exits;
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use loads::{changing_what_they_load, lasting_loads};
 pub(crate) use masks::has_loops_apart;
-pub(crate) use mirrors::mirrored_loops;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };

@@ -6,7 +6,7 @@ use super::rewrite::{Candidate, reached_by};
 use super::vectoriser::Flow;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, changing_what_they_load, lasting_loads, mirrored_loops,
+    Branches, Hidden, Uses, Variation, changing_what_they_load, lasting_loads, odd_exits,
     private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
@@ -47,9 +47,8 @@ impl<'a> Workarounds<'a> {
             .iter()
             .flat_map(|&name| program.outline.definitions(name));
         let hazards = Hazards {
-            mirrored_loops: mirrored_loops(program, all),
             unsteady: changing_what_they_load(program, uses, all),
-            exiting: Branches::of_loops_with_exits(program, uses, all),
+            exits: odd_exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
         };

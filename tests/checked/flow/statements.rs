@@ -194,8 +194,13 @@ impl Writer<'_> {
     }
 
     fn looped(&mut self, depth: u8) -> Statement {
-        let ((clauses, start, goes_on, step), from, to) =
-            (self.pick(&HEADS), self.fixed(), self.fixed());
+        let ((clauses, start, goes_on, step), from) = (self.pick(&HEADS), self.fixed());
+        // Compilers go wrong where the limit has to do with the start, or changes.
+        let to = match self.rng.u8(..8) {
+            0 => self.uniform().minus(from.clone()),
+            1 => self.fixed().minus(Value::new("t", |item| item.t).masked(3)),
+            _ => self.fixed(),
+        };
         let [first, mut test, next] =
             clauses.map(|clause| clause.replace('F', &from.text).replace('T', &to.text));
         let also = (self.has_jumps && self.rng.u8(..4) == 0).then(|| self.condition());
@@ -213,11 +218,12 @@ impl Writer<'_> {
             false => format!("for (int j = {first}; {test}; {next}) {}", body.text),
         };
         Statement::new(text, move |item| {
-            let (outer, to) = (item.j, (to.of)(item));
+            let outer = item.j;
             let passes = |item: &Item| {
-                goes_on(item.j, to) && also.as_ref().is_none_or(|also| (also.of)(item) != 0)
+                goes_on(item.j, (to.of)(item))
+                    && also.as_ref().is_none_or(|also| (also.of)(item) != 0)
             };
-            item.j = start((from.of)(item), to);
+            item.j = start((from.of)(item), (to.of)(item));
             let (mut outcome, mut is_due) = (Ok(()), is_do || passes(item));
             while is_due {
                 outcome = (body.run)(item);

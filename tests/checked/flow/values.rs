@@ -66,6 +66,10 @@ impl Value {
         })
     }
 
+    pub fn minus(self, other: Self) -> Self {
+        self.with(("A - B", i32::wrapping_sub), other)
+    }
+
     pub fn masked(self, mask: i32) -> Self {
         self.with(("A & B", |a, b| a & b), literal(mask))
     }
@@ -153,10 +157,11 @@ impl Writer<'_> {
         match self.rng.u8(..10) {
             0 | 1 => x,
             2 => x.masked(3),
-            3 => self.uniform().with(ARITHMETIC[2], x),
+            3 => self.uniform().minus(x),
             4 => self
                 .uniform()
                 .with(ARITHMETIC[0], Value::new("y", |item| item.y)),
+            6 => literal(0).minus(self.uniform()),
             5 => Value::new("in[9]", |_| DATA[9]),
             _ => self.uniform(),
         }

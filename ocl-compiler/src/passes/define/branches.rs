@@ -2,11 +2,10 @@
 //!
 //! PoCL 3's loops over the items go wrong if the optimiser finds that the cases of a `switch` cover all values, and makes
 //! its default unreachable. It makes such a `switch` of any branches that compare one value with constants.
-//! Intel's may end a loop after one round if a second way out tests the value with which the counter starts.
+//! Intel's and NVIDIA's miscount the rounds of some loops, and `nounroll` does not stop that.
 
 use super::definer::Definer;
 use crate::contract::Binary;
-use crate::rounding::IS_INTEL_CPU;
 use crate::tree::ExprId;
 
 /// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
@@ -16,15 +15,19 @@ pub(super) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang
 type Zero = (&'static str, &'static str, &'static str);
 
 /// PoCL learns this one only once it has made its loops over the items.
-const ON_POCL_3: Zero = ("pocl", IS_POCL_3, "get_local_size(0) >> 31");
+const IN_BRANCHES: Zero = ("branches", IS_POCL_3, "get_local_size(0) >> 31");
 
-const ON_INTEL: Zero = ("intel", IS_INTEL_CPU, "get_global_offset(0) >> 63");
+const IN_EXITS: Zero = (
+    "exits",
+    "defined(cl_intel_vec_len_hint) || defined(__NV_CL_C_VERSION)",
+    "get_global_offset(0) >> 63",
+);
 
 impl Definer<'_, '_> {
     /// What stands for `value`, which was written as `id`, if such a branch rests on it.
     pub(super) fn hide_choice(&mut self, id: ExprId, mut value: ExprId) -> ExprId {
         let hazards = self.hazards;
-        for (branches, zero) in [(&hazards.waiting, ON_POCL_3), (&hazards.exiting, ON_INTEL)] {
+        for (branches, zero) in [(&hazards.waiting, IN_BRANCHES), (&hazards.exits, IN_EXITS)] {
             let is_test = branches.tests.contains(&id);
             if !self.is_constant && (is_test || branches.selectors.contains(&id)) {
                 value = self.with_zero(value, zero, is_test);
@@ -36,15 +39,15 @@ impl Definer<'_, '_> {
     fn with_zero(
         &mut self,
         value: ExprId,
-        (driver, condition, zero): Zero,
+        (place, condition, zero): Zero,
         is_test: bool,
     ) -> ExprId {
-        let name = format!("OCL_EXT_ZERO_ON_{}", driver.to_uppercase());
+        let name = format!("OCL_EXT_ZERO_IN_{}", place.to_uppercase());
         let hidden = self.support.need(name, |_| {
             format!(
                 "#if {condition}\n\
-                 static inline __attribute__((always_inline)) int ocl_ext_zero_on_{driver}(void) {{ return {zero}; }}\n\
-                 #define $ ocl_ext_zero_on_{driver}()\n#else\n#define $ 0\n#endif"
+                 static inline __attribute__((always_inline)) int ocl_ext_zero_in_{place}(void) {{ return {zero}; }}\n\
+                 #define $ ocl_ext_zero_in_{place}()\n#else\n#define $ 0\n#endif"
             )
         });
         let near = self.draft.tree[value].at;

@@ -11,12 +11,10 @@ use crate::tree::{ExprId, StatementId, Ty};
 pub(crate) struct Hazards {
     /// The branches of the kernels that have a barrier.
     pub(crate) waiting: Branches,
-    /// The branches, in any kernel, within the loops that have several ways out.
-    pub(crate) exiting: Branches,
+    /// The tests, in any kernel, from which a driver may miscount the rounds of a loop.
+    pub(crate) exits: Branches,
     /// The blocks of the functions that may change memory while they hold a value from it.
     pub(crate) unsteady: HashSet<StatementId>,
-    /// The bodies of the loops, in any kernel, whose rounds NVIDIA's assembler may miscount.
-    pub(crate) mirrored_loops: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
 }

@@ -22,33 +22,19 @@ impl Definer<'_, '_> {
         id: StatementId,
         earlier: &mut Vec<StatementId>,
     ) -> StatementId {
-        let (mut prefixes, mut looped) = match &self.draft.tree[id].kind {
+        let (prefixes, looped) = match &self.draft.tree[id].kind {
             StatementKind::Prefixed(prefixes, inner) => (prefixes.clone(), *inner),
             _ => (Vec::new(), id),
         };
         let StatementKind::Loop(Loop { body, .. }) = self.draft.tree[looped].kind else {
             return id;
         };
-        let waits = (self.draft).has_collective(self.uses, Code::Statement(looped));
-        let is_mirrored = self.hazards.mirrored_loops.contains(&body);
-        // A CPU's driver keeps the values of every round with a barrier, for all items, on one stack.
-        let drivers = match (waits, is_mirrored) {
-            (true, true) => Some(("ALL", "1")),
-            (true, false) => Some(("CPU", IS_CPU)),
-            (false, true) => Some(("NVIDIA", "defined(__NV_CL_C_VERSION)")),
-            (false, false) => None,
-        };
-        if let Some(drivers) = drivers {
-            (prefixes, looped) = self.keep_rolled(drivers, id, (prefixes, looped), earlier);
-        }
-        if waits {
+        if (self.draft).has_collective(self.uses, Code::Statement(looped)) {
+            let looped = self.keep_rolled(id, (prefixes, looped), earlier);
             self.join_rounds(id, looped);
-            return looped;
-        }
-        if self.hazards.uneven_loops.contains(&body) {
-            self.keep_apart(id, (prefixes, looped), earlier)
-        } else if is_mirrored {
             looped
+        } else if self.hazards.uneven_loops.contains(&body) {
+            self.keep_apart(id, (prefixes, looped), earlier)
         } else {
             id
         }
@@ -85,14 +71,14 @@ impl Definer<'_, '_> {
         looped
     }
 
-    /// Keeps some drivers, which have a name and a condition, from unrolling a loop. Returns its prefixes and its new place.
+    /// Keeps a CPU's driver from unrolling a loop with a barrier, for it would keep the values of every round, for all
+    /// items, on one stack. Returns the loop's new place.
     fn keep_rolled(
         &mut self,
-        (drivers, condition): (&str, &str),
         id: StatementId,
         (mut prefixes, looped): (Vec<Prefix>, StatementId),
         earlier: &mut Vec<StatementId>,
-    ) -> (Vec<Prefix>, StatementId) {
+    ) -> StatementId {
         let mut advice: Vec<PragmaId> = Vec::new();
         while let Some(last) = earlier.pop_if(|last| self.draft.is_pragma(*last, true)) {
             if let StatementKind::Pragma(pragma) = self.draft.tree[last].kind {
@@ -106,8 +92,8 @@ impl Definer<'_, '_> {
             }
             _ => !matches!(prefix, Prefix::Attributes(_)),
         });
-        let rolled = self.support.need(format!("OCL_EXT_ROLLED_ON_{drivers}"), |_| {
-            format!("#if {condition}\n#define $(advice) _Pragma(\"nounroll\")\n#else\n#define $(advice) advice\n#endif")
+        let rolled = self.support.need("OCL_EXT_ROLLED_ON_CPU", |_| {
+            format!("#if {IS_CPU}\n#define $(advice) _Pragma(\"nounroll\")\n#else\n#define $(advice) advice\n#endif")
         });
         let advice = advice
             .iter()
@@ -118,8 +104,8 @@ impl Definer<'_, '_> {
         );
         prefixes.push(Prefix::Macro(self.draft.token(&text, &near)));
         let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
-        self.draft.tree[id].kind = StatementKind::Prefixed(prefixes.clone(), looped);
-        (prefixes, looped)
+        self.draft.tree[id].kind = StatementKind::Prefixed(prefixes, looped);
+        looped
     }
 
     /// Gives each round of a loop, and each `goto`, an effect that a CPU's driver cannot see through.
