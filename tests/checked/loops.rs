@@ -93,7 +93,11 @@ fn a_loop_may_run_from_an_id_to_its_mirror_image() {
 #[test]
 fn a_limit_may_be_negated_or_lie_behind_the_counter() {
     type Rounds = fn(i32) -> Vec<i32>;
-    let cases: [(&str, Rounds); 7] = [
+    let cases: [(&str, Rounds); 8] = [
+        (
+            "int j = -(x & 3); do { ROUND; int k = x & 3; while (k-- > 0) a[x]++; } while (++j < (x & 3) + 3);",
+            |x| (-(x & 3)..(x & 3) + 3).collect(),
+        ),
         ("for (int j = n; j > -n; j--) ROUND;", |_| {
             (-4..=5).rev().collect()
         }),
@@ -135,7 +139,9 @@ fn only_odd_tests_of_loops_are_hidden() {
         text.contains("ZERO_IN_EXITS")
     };
     for looped in [
-        "for (int j = -n; j <= n; j++)",
+        "int r = (n - 1) / 2; for (int j = -r; j <= r; j++)",
+        "for (int j = -n / 2; j <= n / 2; j++)",
+        "for (int j = x - n; j < x + n + 1; j++)",
         "for (int j = 0; j < n - x; j = j + 2)",
         "for (int j = x; j + 3 < n; j += get_global_size(0))",
         "for (int j = n - 1; j >= 0; j--)",
@@ -147,6 +153,7 @@ fn only_odd_tests_of_loops_are_hidden() {
         assert!(!is_hidden(looped), "{looped}");
     }
     assert!(is_hidden("for (int j = n; j > -n; j--)"));
+    assert!(is_hidden("int end = x + 3; for (int j = -x; j < end; j++)"));
 }
 
 /// Each of these would crash Intel's compiler.

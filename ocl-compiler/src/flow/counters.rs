@@ -5,7 +5,7 @@
 //! |---|---|
 //! | The counter moves away from its limit, until it wraps or the loop is left | `for (uint j = n; j <= n; j--)` |
 //! | The limit is negated | `for (j = r; j > -r; j--)` |
-//! | The limit is the mirror image of the start | `for (j = x; j < 5 - x; j++)` |
+//! | The limit is the mirror image of the start, moved by something | `for (j = x; j < 5 - x; j++)`, `for (j = -x; j < x + 5; j++)` |
 //! | The loop changes more than its counter | `for (j = x & 1; j < d; j++) d = 2 - (x & 1);` |
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -106,7 +106,7 @@ impl<'a> Counters<'a> {
             Source::Variable(variable) => steps.get(&variable).copied(),
             _ => None,
         };
-        let Some(terms) = self.terms(sum, |source| step_of(source).is_none()) else {
+        let Some(terms) = self.terms(sum.clone(), |source| step_of(source).is_none()) else {
             return false;
         };
         let mut counters = (terms.sources.iter())
@@ -122,15 +122,50 @@ impl<'a> Counters<'a> {
             .into_iter()
             .flatten()
             .take(MAX_STEPS);
-        let start = self.terms(starts.map(|&each| (each, false)).collect(), |_| true);
+        let Some(start) = self.terms(starts.map(|&each| (each, false)).collect(), |_| true) else {
+            return false;
+        };
         // What is subtracted from the limit stands in the sum as the counter does.
-        let mut taken =
-            (terms.sources.iter()).filter(|own| own.0 != counter && own.1 == is_subtracted);
-        !terms.has_negation
-            && (!is_ordered || falls == is_subtracted)
-            && start.is_some_and(|start| {
-                !taken.any(|own| falls || start.sources.contains(&(own.0, false)))
-            })
+        let mut limit = terms.sources.iter().filter(|own| own.0 != counter);
+        let is_odd = limit.any(|&(source, sign)| match sign == is_subtracted {
+            true => falls || start.sources.contains(&(source, false)),
+            false => {
+                start.has_negation
+                    && start.sources.contains(&(source, true))
+                    && sum
+                        .iter()
+                        .any(|&(side, _)| self.is_sum(side, counter, &start))
+            }
+        });
+        !(is_odd || terms.has_negation || (is_ordered && falls != is_subtracted))
+    }
+
+    /// Whether a side of a test adds anything to the counter, or to what that starts from.
+    fn is_sum(&self, side: ExprId, counter: Source, start: &Terms) -> bool {
+        let (tree, mut pending) = (&self.program.tree, vec![side]);
+        for _ in 0..MAX_STEPS {
+            let Some(id) = pending.pop() else {
+                return false;
+            };
+            match (&tree[id].kind, &self.program.typing[id].meaning) {
+                (ExprKind::Binary(Binary::Add | Binary::Sub, ..), _) => break,
+                (&(ExprKind::Paren(inner) | ExprKind::Cast(_, inner)), _) => pending.push(inner),
+                (ExprKind::Name, &Meaning::Variable(variable)) => {
+                    let source = Source::Variable(variable);
+                    if source != counter && !start.sources.contains(&(source, true)) {
+                        pending.extend(
+                            self.values
+                                .get(&source)
+                                .into_iter()
+                                .flatten()
+                                .take(MAX_STEPS),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        true
     }
 
     /// Whether a loop may change a value without assigning to a variable that this names.
