@@ -201,6 +201,29 @@ fn a_lone_loop_may_have_two_ways_out() {
     }
 }
 
+/// So it would with each other kind of way out.
+#[test]
+fn any_branch_may_decide_when_a_loop_ends() {
+    let head = "for (int j = r; j <= 3; j += 3)";
+    for looped in [
+        "for (int j = r, k = 0; j <= 3 && k < 1; j += 3) { s *= 3; k += r; }".into(),
+        format!("int t, *p = r ? &t : 0; {head} {{ s *= 3; if (p) break; }}"),
+        format!(
+            "int t, *p = r ? &t : 0; {head} {{ s *= 3; if (!p) continue; a[in[4] + x] = 0; break; }}"
+        ),
+        format!("{head} switch (n) {{ default: s *= 3; if (!r) break; goto end; }}"),
+        format!("{head} {{ s *= 3; r ? ({{ break; }}) : (void)0; }}"),
+        format!("{head} {{ s *= 3; r && n && ({{ break; 0; }}); }}"),
+        format!("{head} {{ s *= 3; for (int k = 0; k < r; k++) {{ a[x] = s; return; }} }}"),
+    ] {
+        let label = if looped.contains("goto") { "end:" } else { "" };
+        assert_each_gives(
+            &format!("int s = x, r = x & 3; {looped} {label} a[x] = s;"),
+            |x| if x & 3 == 0 { 9 * x } else { 3 * x },
+        );
+    }
+}
+
 /// It would end these a round early, or never.
 #[test]
 fn a_loop_may_change_its_own_limit() {

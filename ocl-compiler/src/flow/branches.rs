@@ -10,13 +10,13 @@ use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, StatementId,
-    StatementKind,
+    StatementKind, Ty,
 };
 
 /// The branches of some items.
 #[derive(Default)]
 pub(crate) struct Branches {
-    /// The numbers that are taken for a truth, below any `&&`, `||` and `!`.
+    /// The numbers and pointers that are taken for a truth, below any `&&`, `||` and `!`.
     pub(crate) tests: HashSet<ExprId>,
     /// The numbers that decide by their value: that of a `switch`, a counter's limit, and `a` of `a ?: b`.
     pub(crate) selectors: HashSet<ExprId>,
@@ -32,15 +32,19 @@ impl Branches {
         for code in nodes(program, items) {
             match code {
                 Code::Statement(id) => this.statement(program, uses, id),
-                Code::Expr(id) => this.operator(program, id),
-                Code::Variable(_) => {}
+                _ => this.add_branch(program, code),
             }
         }
         this
     }
 
-    /// Adds what an `if` or a `switch` rests on.
-    pub(super) fn add_branch(&mut self, program: &Program, id: StatementId) {
+    /// Adds what an `if`, a `switch` or an operator rests on.
+    pub(super) fn add_branch(&mut self, program: &Program, code: Code) {
+        let id = match code {
+            Code::Statement(id) => id,
+            Code::Expr(id) => return self.operator(program, id),
+            Code::Variable(_) => return,
+        };
         match &program.tree[id].kind {
             StatementKind::If(branches, _) => {
                 for branch in branches {
@@ -56,13 +60,14 @@ impl Branches {
 
     /// Adds a test, or the parts that it joins.
     pub(super) fn add_test(&mut self, program: &Program, test: ExprId) {
+        let is_truth = |id| varies(program, id) || matches!(program.typing[id].ty, Ty::Pointer(_));
         let mut pending = vec![test];
         while let Some(test) = pending.pop() {
             match program.tree[test].kind {
                 ExprKind::Paren(inner) => pending.push(inner),
-                ExprKind::Unary(Unary::Not, inner) if varies(program, inner) => pending.push(inner),
+                ExprKind::Unary(Unary::Not, inner) if is_truth(inner) => pending.push(inner),
                 ExprKind::Binary(Binary::And | Binary::Or, a, b) => pending.extend([a, b]),
-                _ => self.tests.extend(varies(program, test).then_some(test)),
+                _ => self.tests.extend(is_truth(test).then_some(test)),
             }
         }
     }
@@ -71,7 +76,7 @@ impl Branches {
         match &program.tree[id].kind {
             StatementKind::Goto(_) => _ = self.jumps.insert(id),
             StatementKind::Loop(looped) => self.looped(program, uses, looped),
-            _ => self.add_branch(program, id),
+            _ => self.add_branch(program, Code::Statement(id)),
         }
     }
 

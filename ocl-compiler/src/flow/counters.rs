@@ -178,7 +178,7 @@ impl<'a> Counters<'a> {
         }
     }
 
-    /// The variables that a loop changes, each with whether it falls, if all its changes go one way.
+    /// The variables that a loop changes, each with whether it falls, if it has one plain change.
     fn steps(&self, looped: &Loop) -> HashMap<DeclaratorId, Option<bool>> {
         let (tree, typing, mut steps) = (&self.program.tree, &self.program.typing, HashMap::new());
         let parts = [looped.test, looped.step]
@@ -194,9 +194,8 @@ impl<'a> Counters<'a> {
                 continue;
             };
             if let Some(variable) = root_variable(tree, typing, target) {
-                let falls = self.falls(id, variable);
-                let known = steps.entry(variable).or_insert(falls);
-                *known = known.filter(|_| *known == falls);
+                let is_first = !steps.contains_key(&variable);
+                steps.insert(variable, self.falls(id, variable).filter(|_| is_first));
             }
         }
         steps

@@ -1,24 +1,16 @@
-//! The tests that end loops, but for those that [plainly count](super::counters). Drivers miscount the rounds from them.
+//! The tests that decide when a loop ends, from which drivers miscount its rounds.
+//! A loop may keep one in sight, which [plainly counts](super::counters), so that it can still be unrolled.
 
 use std::collections::BTreeSet;
 
 use super::branches::Branches;
+use super::choices::is_branch;
 use super::counters::Counters;
 use super::sharing::bodies;
 use super::uses::Uses;
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Code, ExprKind, ItemId, StatementId, StatementKind};
-
-/// What lies around a node.
-#[derive(Clone, Copy)]
-struct Around {
-    is_in_loop: bool,
-    /// Whether a `break` would leave a loop, and not a `switch`.
-    breaks_loop: bool,
-    /// The place of the innermost branch within a loop.
-    branch: Option<usize>,
-}
+use crate::tree::{Body, Code, ExprKind, ItemId, Loop, StatementKind};
 
 pub(crate) fn odd_exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Branches {
     let (tree, counters, mut found) = (
@@ -27,57 +19,88 @@ pub(crate) fn odd_exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>
         Branches::default(),
     );
     for (_, body) in bodies(program, items) {
-        // Each branch within a loop, until it is found to have a jump, and the one around it.
-        let mut branches: Vec<Option<(StatementId, Option<usize>)>> = Vec::new();
-        let (mut jumps, mut can_leave) = (Vec::new(), false);
-        let mut all = tree.statements[body.statements.clone()].iter();
-        let is_in_loop = all.any(|each| matches!(each.kind, StatementKind::Goto(_)));
-        let mut pending = vec![(
-            Code::Statement(body.block),
-            Around {
-                is_in_loop,
-                breaks_loop: false,
-                branch: None,
-            },
-        )];
-        while let Some((code, mut around)) = pending.pop() {
-            if let Code::Statement(id) = code {
-                match &tree[id].kind {
-                    StatementKind::Loop(looped) => {
-                        (around.is_in_loop, around.breaks_loop) = (true, true);
-                        let mut parts = Vec::from_iter(looped.test);
-                        while let Some(part) = parts.pop() {
-                            match tree[tree.without_parens(part)].kind {
-                                ExprKind::Binary(Binary::And, a, b) => parts.extend([a, b]),
-                                _ if counters.count_plainly(looped, part) => {}
-                                _ => found.add_test(program, part),
-                            }
-                        }
-                    }
-                    kind @ (StatementKind::If(..) | StatementKind::Switch(..))
-                        if around.is_in_loop =>
-                    {
-                        around.breaks_loop &= matches!(kind, StatementKind::If(..));
-                        branches.push(Some((id, around.branch.replace(branches.len()))));
-                    }
-                    StatementKind::Continue => jumps.push(around.branch),
-                    StatementKind::Break if !around.breaks_loop => {}
-                    StatementKind::Break | StatementKind::Return(_) | StatementKind::Goto(_) => {
-                        jumps.push(around.branch);
-                        can_leave |= around.is_in_loop;
-                    }
-                    _ => {}
+        for statement in &tree.statements[body.statements.clone()] {
+            let StatementKind::Loop(looped) = &statement.kind else {
+                continue;
+            };
+            let (mut parts, mut is_counted) = (Vec::from_iter(looped.test), false);
+            while let Some(part) = parts.pop() {
+                match tree[tree.without_parens(part)].kind {
+                    ExprKind::Binary(Binary::And, a, b) => parts.extend([b, a]),
+                    _ if !is_counted && counters.count_plainly(looped, part) => is_counted = true,
+                    _ => found.add_test(program, part),
                 }
             }
-            pending.extend(tree.children(code).into_iter().map(|child| (child, around)));
         }
-        // A `continue` decides whether a later way out is taken.
+        for code in around_jumps(program, body) {
+            match loop_of(program, code) {
+                Some(looped) => looped
+                    .test
+                    .into_iter()
+                    .for_each(|test| found.add_test(program, test)),
+                None => found.add_branch(program, code),
+            }
+            // The left side of `&&` or `||` may be a chain of its own.
+            if let Some(ExprKind::Binary(_, left, _)) = code.expr().map(|id| &tree[id].kind) {
+                found.add_test(program, *left);
+            }
+        }
+    }
+    found
+}
+
+/// The branches and loops, within a loop, that decide whether a jump is taken. Even a `continue`, or a `break` from
+/// a `switch`, decides whether a later way out is. A `goto` may make a loop of its whole function.
+fn around_jumps(program: &Program, body: &Body) -> Vec<Code> {
+    let tree = &program.tree;
+    let mut all = tree.statements[body.statements.clone()].iter();
+    let has_goto = all.any(|each| matches!(each.kind, StatementKind::Goto(_)));
+    // Each such node with the place of the one around it, and the same place for each jump that stays near or goes far.
+    let (mut nodes, mut near, mut far, mut can_leave) = (Vec::new(), Vec::new(), Vec::new(), false);
+    let mut pending = vec![(Code::Statement(body.block), None, has_goto, false)];
+    while let Some((code, mut outer, mut is_in_loop, mut breaks_loop)) = pending.pop() {
+        let is_loop = loop_of(program, code).is_some();
+        if let Code::Statement(id) = code {
+            match tree[id].kind {
+                StatementKind::Switch(..) => breaks_loop = false,
+                StatementKind::Continue => near.push(outer),
+                StatementKind::Break => {
+                    near.push(outer);
+                    can_leave |= breaks_loop;
+                }
+                StatementKind::Return(_) | StatementKind::Goto(_) => {
+                    far.push(outer);
+                    can_leave |= is_in_loop;
+                }
+                _ => {}
+            }
+        }
+        if is_in_loop && (is_loop || is_branch(program, code)) {
+            nodes.push(Some((code, outer.replace(nodes.len()))));
+        }
+        (is_in_loop, breaks_loop) = (is_in_loop || is_loop, breaks_loop || is_loop);
+        let children = tree.children(code).into_iter();
+        pending.extend(children.map(|child| (child, outer, is_in_loop, breaks_loop)));
+    }
+    let mut found = Vec::new();
+    for (jumps, goes_far) in [(far, true), (near, false)] {
         for mut next in jumps.into_iter().filter(|_| can_leave) {
-            while let Some((id, outer)) = next.and_then(|place| branches[place].take()) {
-                found.add_branch(program, id);
+            let is_passed = |node: &mut (Code, _)| goes_far || loop_of(program, node.0).is_none();
+            while let Some((code, outer)) = next.and_then(|place| nodes[place].take_if(is_passed)) {
+                found.push(code);
                 next = outer;
             }
         }
     }
     found
+}
+
+fn loop_of(program: &Program, code: Code) -> Option<&Loop> {
+    match code {
+        Code::Statement(id) => match &program.tree[id].kind {
+            StatementKind::Loop(looped) => Some(looped),
+            _ => None,
+        },
+        _ => None,
+    }
 }

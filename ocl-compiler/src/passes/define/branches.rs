@@ -6,7 +6,7 @@
 
 use super::definer::Definer;
 use crate::contract::Binary;
-use crate::tree::ExprId;
+use crate::tree::{ExprId, ExprKind, Ty};
 
 /// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
 pub(super) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19";
@@ -24,6 +24,18 @@ const IN_EXITS: Zero = (
 );
 
 impl Definer<'_, '_> {
+    /// The expression of the source that one of the draft gives the value or the truth of.
+    /// In a copy a pointer is a struct, of which a member is the truth.
+    pub(super) fn as_written(&self, id: ExprId) -> Option<ExprId> {
+        let is_struct = |id| self.is_copy && matches!(self.ty(id), Some(Ty::Pointer(_)));
+        match self.draft.tree[id].kind {
+            ExprKind::Member { whole, .. } if self.ty(id).is_none() && is_struct(whole) => {
+                Some(whole)
+            }
+            _ => Some(id).filter(|&id| !is_struct(id)),
+        }
+    }
+
     /// What stands for `value`, which was written as `id`, if such a branch rests on it.
     pub(super) fn hide_choice(&mut self, id: ExprId, mut value: ExprId) -> ExprId {
         let hazards = self.hazards;

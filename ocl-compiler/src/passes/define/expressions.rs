@@ -8,11 +8,12 @@ use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
 impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
+        let written = self.as_written(id);
         let mut new = self.unconverted(id);
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
-        new = self.hide_choice(id, new);
+        new = written.map_or(new, |written| self.hide_choice(written, new));
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
                 self.truncated(new, (from, lanes), to)
