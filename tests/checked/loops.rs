@@ -201,7 +201,25 @@ fn a_lone_loop_may_have_two_ways_out() {
     }
 }
 
-/// So it would with each other kind of way out.
+/// It would peel the first rounds off these, and then lose the last or never end.
+#[test]
+fn a_short_loop_may_carry_values_from_round_to_round() {
+    for (value, looped) in [
+        (5, "for (int j = 2; j > (n & 2) / 2; j--) { t = s; s = n; }"),
+        (5, "for (int j = 2; j > (n > 7); j--) { t = s; s = n; }"),
+        (
+            3,
+            "for (int j = 3; j > (n + 1 & 1); j--) { t = s; s = e; e = m; }",
+        ),
+    ] {
+        assert_each_gives(
+            &format!("int s = x, t = 0, e = 1; {looped} a[x] = t;"),
+            |_| value,
+        );
+    }
+}
+
+/// Each other kind of way out would have it end a loop after one round.
 #[test]
 fn any_branch_may_decide_when_a_loop_ends() {
     let head = "for (int j = r; j <= 3; j += 3)";

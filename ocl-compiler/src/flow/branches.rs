@@ -131,6 +131,32 @@ fn varies(program: &Program, id: ExprId) -> bool {
     typed.constant == Constant::No && matches!(typed.ty.as_number(), Some((_, 1)))
 }
 
+/// Whether a `for` with this test goes from a constant to a constant, by a constant.
+pub(super) fn has_fixed_rounds(program: &Program, looped: &Loop, test: ExprId) -> bool {
+    let tree = &program.tree;
+    let (&ExprKind::Binary(_, counter, limit), Some(step)) =
+        (&tree[tree.without_parens(test)].kind, looped.step)
+    else {
+        return false;
+    };
+    let is_constant = |id: ExprId| program.typing[id].constant != Constant::No;
+    let mut steps = tree.exprs_within(Code::Expr(step));
+    is_constant(limit)
+        && starts_at_constant(program, looped, counter)
+        && steps.any(|id| match tree[id].kind {
+            ExprKind::Step { target, .. } => is_same_variable(program, target, counter),
+            ExprKind::Assign(Some(_), target, by) => {
+                is_same_variable(program, target, counter) && is_constant(by)
+            }
+            _ => false,
+        })
+}
+
+fn is_same_variable(program: &Program, a: ExprId, b: ExprId) -> bool {
+    let [a, b] = [a, b].map(|id| root_variable(&program.tree, &program.typing, id));
+    a.is_some() && a == b
+}
+
 /// Whether the first clause of a `for` gives its counter a constant.
 fn starts_at_constant(program: &Program, looped: &Loop, counter: ExprId) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);

@@ -1,5 +1,5 @@
-//! The tests of loops whose rounds a driver can be trusted to count. NVIDIA's goes wrong with the first three
-//! of these, and Intel's with the last.
+//! The tests of loops that plainly count. NVIDIA's compiler miscounts the first three of these others,
+//! and Intel's the last.
 //!
 //! | Such a loop | Example |
 //! |---|---|

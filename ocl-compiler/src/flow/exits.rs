@@ -1,9 +1,8 @@
 //! The tests that decide when a loop ends, from which drivers miscount its rounds.
-//! A loop may keep one in sight, which [plainly counts](super::counters), so that it can still be unrolled.
 
 use std::collections::BTreeSet;
 
-use super::branches::Branches;
+use super::branches::{Branches, has_fixed_rounds};
 use super::choices::is_branch;
 use super::counters::Counters;
 use super::sharing::bodies;
@@ -12,12 +11,16 @@ use crate::contract::Binary;
 use crate::program::Program;
 use crate::tree::{Body, Code, ExprKind, ItemId, Loop, StatementKind};
 
-pub(crate) fn odd_exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Branches {
-    let (tree, counters, mut found) = (
-        &program.tree,
-        Counters::new(program, uses, items),
-        Branches::default(),
-    );
+pub(crate) struct Exits {
+    /// At most one for each loop, which [plainly counts](super::counters). None is here whose rounds the source fixes.
+    pub(crate) counts: Branches,
+    /// All others.
+    pub(crate) odd: Branches,
+}
+
+pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Exits {
+    let (tree, counters) = (&program.tree, Counters::new(program, uses, items));
+    let (mut counts, mut found) = <(Branches, Branches)>::default();
     for (_, body) in bodies(program, items) {
         for statement in &tree.statements[body.statements.clone()] {
             let StatementKind::Loop(looped) = &statement.kind else {
@@ -27,7 +30,12 @@ pub(crate) fn odd_exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>
             while let Some(part) = parts.pop() {
                 match tree[tree.without_parens(part)].kind {
                     ExprKind::Binary(Binary::And, a, b) => parts.extend([b, a]),
-                    _ if !is_counted && counters.count_plainly(looped, part) => is_counted = true,
+                    _ if !is_counted && counters.count_plainly(looped, part) => {
+                        is_counted = true;
+                        if !has_fixed_rounds(program, looped, part) {
+                            counts.add_test(program, part);
+                        }
+                    }
                     _ => found.add_test(program, part),
                 }
             }
@@ -46,7 +54,7 @@ pub(crate) fn odd_exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>
             }
         }
     }
-    found
+    Exits { counts, odd: found }
 }
 
 /// The branches and loops, within a loop, that decide whether a jump is taken. Even a `continue`, or a `break` from

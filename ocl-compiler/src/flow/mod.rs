@@ -48,7 +48,7 @@ pub(crate) use choices::{
 };
 pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
-pub(crate) use exits::odd_exits;
+pub(crate) use exits::{Exits, exits};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;

@@ -6,7 +6,7 @@ use super::rewrite::{Candidate, reached_by};
 use super::vectoriser::Flow;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, changing_what_they_load, lasting_loads, odd_exits,
+    Branches, Hidden, Uses, Variation, changing_what_they_load, exits, lasting_loads,
     private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
@@ -48,7 +48,7 @@ impl<'a> Workarounds<'a> {
             .flat_map(|&name| program.outline.definitions(name));
         let hazards = Hazards {
             unsteady: changing_what_they_load(program, uses, all),
-            exits: odd_exits(program, uses, all),
+            exits: exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
         };

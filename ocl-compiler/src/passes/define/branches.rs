@@ -6,6 +6,7 @@
 
 use super::definer::Definer;
 use crate::contract::Binary;
+use crate::rounding::IS_INTEL_CPU;
 use crate::tree::{ExprId, ExprKind, Ty};
 
 /// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
@@ -15,13 +16,22 @@ pub(super) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang
 type Zero = (&'static str, &'static str, &'static str);
 
 /// PoCL learns this one only once it has made its loops over the items.
-const IN_BRANCHES: Zero = ("branches", IS_POCL_3, "get_local_size(0) >> 31");
+const IN_BRANCHES: Zero = (
+    "OCL_EXT_ZERO_IN_BRANCHES",
+    IS_POCL_3,
+    "get_local_size(0) >> 31",
+);
 
 const IN_EXITS: Zero = (
-    "exits",
+    "OCL_EXT_ZERO_IN_EXITS",
     "defined(cl_intel_vec_len_hint) || defined(__NV_CL_C_VERSION)",
     "get_global_offset(0) >> 63",
 );
+
+/// NVIDIA counts these right, and needs to see them to unroll a loop.
+const IN_COUNTS: Zero = (ZERO_IN_COUNTS, IS_INTEL_CPU, "get_global_offset(0) >> 63");
+
+pub(crate) const ZERO_IN_COUNTS: &str = "OCL_EXT_ZERO_IN_COUNTS";
 
 impl Definer<'_, '_> {
     /// The expression of the source that one of the draft gives the value or the truth of.
@@ -39,7 +49,11 @@ impl Definer<'_, '_> {
     /// What stands for `value`, which was written as `id`, if such a branch rests on it.
     pub(super) fn hide_choice(&mut self, id: ExprId, mut value: ExprId) -> ExprId {
         let hazards = self.hazards;
-        for (branches, zero) in [(&hazards.waiting, IN_BRANCHES), (&hazards.exits, IN_EXITS)] {
+        for (branches, zero) in [
+            (&hazards.waiting, IN_BRANCHES),
+            (&hazards.exits.odd, IN_EXITS),
+            (&hazards.exits.counts, IN_COUNTS),
+        ] {
             let is_test = branches.tests.contains(&id);
             if !self.is_constant && (is_test || branches.selectors.contains(&id)) {
                 value = self.with_zero(value, zero, is_test);
@@ -48,18 +62,13 @@ impl Definer<'_, '_> {
         value
     }
 
-    fn with_zero(
-        &mut self,
-        value: ExprId,
-        (place, condition, zero): Zero,
-        is_test: bool,
-    ) -> ExprId {
-        let name = format!("OCL_EXT_ZERO_IN_{}", place.to_uppercase());
+    fn with_zero(&mut self, value: ExprId, (name, condition, zero): Zero, is_test: bool) -> ExprId {
+        let function = name.to_lowercase();
         let hidden = self.support.need(name, |_| {
             format!(
                 "#if {condition}\n\
-                 static inline __attribute__((always_inline)) int ocl_ext_zero_in_{place}(void) {{ return {zero}; }}\n\
-                 #define $ ocl_ext_zero_in_{place}()\n#else\n#define $ 0\n#endif"
+                 static inline __attribute__((always_inline)) int {function}(void) {{ return {zero}; }}\n\
+                 #define $ {function}()\n#else\n#define $ 0\n#endif"
             )
         });
         let near = self.draft.tree[value].at;

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::flow::{Branches, Uses};
+use crate::flow::{Branches, Exits, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
 use crate::tree::{ExprId, StatementId, Ty};
@@ -12,7 +12,7 @@ pub(crate) struct Hazards {
     /// The branches of the kernels that have a barrier.
     pub(crate) waiting: Branches,
     /// The tests, in any kernel, from which a driver may miscount the rounds of a loop.
-    pub(crate) exits: Branches,
+    pub(crate) exits: Exits,
     /// The blocks of the functions that may change memory while they hold a value from it.
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.

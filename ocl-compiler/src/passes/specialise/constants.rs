@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use crate::passes::define::ZERO_IN_COUNTS;
 use crate::passes::draft::Draft;
-use crate::tree::{Expr, ExprId, ExprKind, Node, Prefix, StatementId, StatementKind};
+use crate::tree::{Code, Expr, ExprId, ExprKind, Loop, Node, Prefix, StatementId, StatementKind};
 
 /// What to change in every draft of a program.
 #[derive(Default)]
@@ -29,7 +30,10 @@ impl Constants {
         }
         // PoCL vectorises a group's items only where no loop is left in the kernel, and unrolls none unasked.
         for &(id, in_batches) in &self.unrolled {
-            if matches!(draft.tree[id].kind, StatementKind::Loop(_)) {
+            if let StatementKind::Loop(Loop { test, .. }) = draft.tree[id].kind {
+                if let Some(test) = test.filter(|_| !in_batches) {
+                    show_count(draft, test);
+                }
                 let near = draft.tree[id].at;
                 let advice = match in_batches {
                     true => "_Pragma(\"unroll 64\")",
@@ -39,6 +43,16 @@ impl Constants {
                 let looped = draft.tree[id].clone().add_to(&mut draft.tree);
                 draft.tree[id].kind = StatementKind::Prefixed(vec![advice], looped);
             }
+        }
+    }
+}
+
+/// Lets every driver count the rounds of a loop again, now that they are fixed.
+fn show_count(draft: &mut Draft<'_>, test: ExprId) {
+    for id in Vec::from_iter(draft.tree.exprs_within(Code::Expr(test))) {
+        let at = draft.tree[id].at;
+        if draft.text(&at) == ZERO_IN_COUNTS {
+            draft.tree[id].at = draft.token("0", &at);
         }
     }
 }
