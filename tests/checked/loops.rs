@@ -208,6 +208,18 @@ fn a_short_loop_may_carry_values_from_round_to_round() {
         (5, "for (int j = 2; j > (n & 2) / 2; j--) { t = s; s = n; }"),
         (5, "for (int j = 2; j > (n > 7); j--) { t = s; s = n; }"),
         (
+            5,
+            "typedef struct { int i; } S; S c = {-(n > 7)}; for (S d = c; d.i > -2; d.i--) { t = s; s = n; }",
+        ),
+        (
+            5,
+            "int c[2] = {0, -(n > 7)}; for (c[0] = 0; c[1] > -2; c[1]--) { t = s; s = n; }",
+        ),
+        (
+            5,
+            "for (int j = 0, k = (j -= n > 7); j > -2; j--) { t = s; s = n; }",
+        ),
+        (
             3,
             "for (int j = 3; j > (n + 1 & 1); j--) { t = s; s = e; e = m; }",
         ),

@@ -9,7 +9,7 @@ use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, StatementId,
+    Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, Meaning, StatementId,
     StatementKind, Ty,
 };
 
@@ -157,29 +157,37 @@ fn is_same_variable(program: &Program, a: ExprId, b: ExprId) -> bool {
     a.is_some() && a == b
 }
 
-/// Whether the first clause of a `for` gives its counter a constant.
+/// Whether the first clause of a `for` gives its counter, which is a whole variable, a constant and nothing else.
 fn starts_at_constant(program: &Program, looped: &Loop, counter: ExprId) -> bool {
     let (tree, typing) = (&program.tree, &program.typing);
-    let (LoopForm::For(first), Some(counter)) = (looped.form, root_variable(tree, typing, counter))
+    let (LoopForm::For(first), &Meaning::Variable(variable)) =
+        (looped.form, &typing[counter].meaning)
     else {
         return false;
     };
-    let start = match tree[first].kind {
-        StatementKind::Declare(all) if tree[all].declarators.contains(&counter) => {
-            match tree[counter].initializer {
-                Some(Initializer::Single(value)) => value,
-                _ => return false,
-            }
-        }
-        StatementKind::Evaluate(id) => match tree[id].kind {
-            ExprKind::Assign(None, target, value)
-                if root_variable(tree, typing, target) == Some(counter) =>
-            {
-                value
-            }
-            _ => return false,
-        },
-        _ => return false,
-    };
-    !varies(program, start)
+    // Each value that it gets there, if that is plain.
+    let mut starts = tree
+        .within(Code::Statement(first))
+        .filter_map(|code| match code {
+            Code::Variable(id) if id == variable => Some(match tree[id].initializer {
+                Some(Initializer::Single(value)) => Some(value),
+                _ => None,
+            }),
+            Code::Expr(id) => match tree[id].kind {
+                ExprKind::Assign(op, target, value)
+                    if is_same_variable(program, target, counter) =>
+                {
+                    let is_whole =
+                        matches!(tree[first].kind, StatementKind::Evaluate(all) if all == id);
+                    Some(Some(value).filter(|_| op.is_none() && is_whole))
+                }
+                ExprKind::Step { target, .. } if is_same_variable(program, target, counter) => {
+                    Some(None)
+                }
+                _ => None,
+            },
+            _ => None,
+        });
+    varies(program, counter)
+        && matches!((starts.next(), starts.next()), (Some(Some(start)), None) if typing[start].constant != Constant::No)
 }

@@ -135,7 +135,8 @@ impl Trips<'_> {
         else {
             return None;
         };
-        let counter = variable(counter).filter(|&own| variable(target) == Some(own))?;
+        let is_whole = matches!(tree[tree.without_parens(counter)].kind, ExprKind::Name);
+        let counter = variable(counter).filter(|&own| is_whole && variable(target) == Some(own))?;
         let first = match tree[start].kind {
             StatementKind::Declare(own) if tree[own].declarators.contains(&counter) => {
                 self.initial_value(counter)?
