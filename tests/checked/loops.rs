@@ -93,7 +93,15 @@ fn a_loop_may_run_from_an_id_to_its_mirror_image() {
 #[test]
 fn a_limit_may_be_negated_or_lie_behind_the_counter() {
     type Rounds = fn(i32) -> Vec<i32>;
-    let cases: [(&str, Rounds); 8] = [
+    let cases: [(&str, Rounds); 9] = [
+        (
+            "int j = x & 7; do { ROUND; int k = x & 3; while (k-- > 0) a[x]++; } while ((uint)--j > (uint)((x & 7) - 2));",
+            |x| match x & 7 {
+                0 => vec![0, -1],
+                1 => vec![1],
+                j => vec![j, j - 1],
+            },
+        ),
         (
             "int j = -(x & 3); do { ROUND; int k = x & 3; while (k-- > 0) a[x]++; } while (++j < (x & 3) + 3);",
             |x| (-(x & 3)..(x & 3) + 3).collect(),
@@ -146,6 +154,7 @@ fn only_odd_tests_of_loops_are_hidden() {
         "for (int j = x; j + 3 < n; j += get_global_size(0))",
         "for (int j = n - 1; j >= 0; j--)",
         "for (int j = 2; j >= -2; j--)",
+        "float z = x; for (int j = 0; j < 9 && z * z < 4.0f; j++, z += 0.5f)",
         "for (uint j = u; j; j >>= 1)",
         "for (int j = in[x]; j != in[x + 1]; j++)",
         "for (int j = 0; j < n; j++) if (j == m) continue; else",

@@ -1,4 +1,4 @@
-//! The tests of loops that plainly count. NVIDIA's compiler miscounts the first three of these others,
+//! The tests of loops that plainly count. NVIDIA's compiler miscounts the first four of these others,
 //! and Intel's the last.
 //!
 //! | Such a loop | Example |
@@ -6,6 +6,7 @@
 //! | The counter moves away from its limit, until it wraps or the loop is left | `for (uint j = n; j <= n; j--)` |
 //! | The limit is negated | `for (j = r; j > -r; j--)` |
 //! | The limit is the mirror image of the start, moved by something | `for (j = x; j < 5 - x; j++)`, `for (j = -x; j < x + 5; j++)` |
+//! | No test comes before the first round | `uint j = i; do …; while (--j > i - 2);` |
 //! | The loop changes more than its counter | `for (j = x & 1; j < d; j++) d = 2 - (x & 1);` |
 
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -18,7 +19,7 @@ use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
     Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Id, Initializer, ItemId, Loop,
-    Meaning, StatementKind,
+    LoopForm, Meaning, StatementKind,
 };
 
 /// How many nodes are followed from a test. Past that, it is not plain.
@@ -95,9 +96,10 @@ impl<'a> Counters<'a> {
             ExprKind::Name | ExprKind::Step { .. } => (vec![(test, false)], false),
             _ => return false,
         };
-        if tree
-            .exprs_within(Code::Expr(test))
-            .any(|id| self.may_change_unseen(id))
+        if looped.form == LoopForm::Do
+            || tree
+                .exprs_within(Code::Expr(test))
+                .any(|id| self.may_change_unseen(id))
         {
             return false;
         }

@@ -9,10 +9,11 @@ use super::sharing::bodies;
 use super::uses::Uses;
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Body, Code, ExprKind, ItemId, Loop, StatementKind};
+use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Loop, StatementKind};
 
 pub(crate) struct Exits {
     /// At most one for each loop, which [plainly counts](super::counters). None is here whose rounds the source fixes.
+    /// Comparisons of two floats are here too, since NVIDIA counts no rounds from them.
     pub(crate) counts: Branches,
     /// All others.
     pub(crate) odd: Branches,
@@ -54,6 +55,13 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
             }
         }
     }
+    let compares_floats = |&test: &ExprId| match tree[test].kind {
+        ExprKind::Binary(_, a, b) => [a, b].into_iter().all(|side| {
+            (program.typing[side].ty.as_number()).is_some_and(|(scalar, _)| scalar.is_float())
+        }),
+        _ => false,
+    };
+    counts.tests.extend(found.tests.extract_if(compares_floats));
     Exits { counts, odd: found }
 }
 
