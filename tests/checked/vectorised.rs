@@ -93,3 +93,34 @@ fn a_size_of_sub_groups_is_refused_where_it_would_force_the_vectoriser() {
     let refusals = analyse(&sized(128, "")).refusals;
     assert!(refusals[0].reason.contains("more than 64 items"));
 }
+
+#[test]
+fn a_truth_may_index_a_private_array() {
+    for index in ["x < m", "(uint)(x - m) >> 31"] {
+        let body = format!("int p[2] = {{x, 0}}; p[{index}] = 50; a[x] = p[x & 1];");
+        assert_each_gives(&body, |x| {
+            if (x < 3) == (x & 1 == 1) {
+                50
+            } else {
+                [x, 0][x as usize & 1]
+            }
+        });
+    }
+}
+
+/// PoCL 7 would crash in a group that is smaller than that size.
+#[test]
+fn pocl_gets_no_function_of_sub_groups_with_a_fixed_size() {
+    let source = kernel(
+        "__attribute__((intel_reqd_sub_group_size(16))) § a[x] = sub_group_scan_exclusive_add(x);",
+    );
+    assert_eq!(analyse(&source).kernels.len(), 1);
+    let queue = queue();
+    let outcome = Program::build_checked(&queue, &Source::new(source), "-w")
+        .and_then(|program| program.kernel("k"));
+    let is_refused = outcome.is_err_and(|error| error.to_string().contains("PoCL may overrun"));
+    assert_eq!(
+        is_refused,
+        queue.device().info().platform.starts_with("Portable")
+    );
+}

@@ -12,26 +12,22 @@ use crate::tree::{
 };
 
 /// Whether an optimiser could make a choice between addresses in private memory of what a kernel reaches.
-/// `has_tests` says that tests on the device add branches of their own.
+/// Any index that varies will do, as `a[x < m]` shows.
 pub(crate) fn may_merge_private_addresses(
     program: &Program,
-    (kernel, items): (ItemId, &BTreeSet<ItemId>),
-    has_tests: bool,
+    kernel: ItemId,
+    items: &BTreeSet<ItemId>,
 ) -> bool {
-    let (mut any_branches, mut any_computes) = (has_tests, false);
-    for (item, body) in bodies(program, items) {
+    bodies(program, items).any(|(item, body)| {
         let all = || program.tree.within(Code::Statement(body.block));
         let plain = plain_branches(program, body, item == kernel);
         let branches = all().any(|code| is_branch(program, code) && !plain.contains(&code));
-        let is_merged =
-            |code| moves_pointer(program, code) || (branches && follows_pointer(program, code));
-        if all().any(is_merged) {
-            return true;
-        }
-        any_branches |= branches;
-        any_computes |= all().any(|code| computes_address(program, code));
-    }
-    any_branches && any_computes
+        all().any(|code| {
+            moves_pointer(program, code)
+                || computes_address(program, code)
+                || (branches && follows_pointer(program, code))
+        })
+    })
 }
 
 /// The nodes whose other way does nothing more: a last `return`, and the guards of a kernel. Those are an `if` that only

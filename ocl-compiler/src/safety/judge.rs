@@ -111,6 +111,10 @@ pub(crate) fn judge<'a>(
     }
     let (flow, mut scalar) = (workarounds.flow(&variation), BTreeSet::new());
     candidates.retain(|each| {
+        if let Some(problem) = workarounds.refusal(each, inquiry) {
+            rejections.push((each.index, Rejection::Kernel(vec![problem])));
+            return false;
+        }
         let name = &each.function.name;
         match vectoriser::hazard(program, each, &flow) {
             Some(_) if !vectoriser::fixes_sub_groups(program, name) => {

@@ -61,8 +61,7 @@ impl Candidate<'_> {
 
     /// Whether a driver's compiler may come to choose between addresses in its private memory.
     pub(super) fn may_merge_private_addresses(&self, program: &Program) -> bool {
-        let reach = (self.function.item, &self.reached);
-        may_merge_private_addresses(program, reach, self.needs_copy())
+        may_merge_private_addresses(program, self.function.item, &self.reached)
     }
 
     /// Has every access tested, and every operation defined.

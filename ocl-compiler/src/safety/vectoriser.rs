@@ -43,7 +43,7 @@ pub(super) fn hazard(
     } else if !kernel.reached.is_disjoint(flow.forking) {
         Some("a barrier under a branch")
     } else if kernel.may_merge_private_addresses(program) {
-        Some("branches, and private memory that is reached by an index or a pointer")
+        Some("private memory that is reached by an index, or by a pointer near a branch")
     } else if kernel.contract.private_bytes > MAX_PRIVATE_BYTES {
         Some("more than 16 KiB of private variables")
     } else {

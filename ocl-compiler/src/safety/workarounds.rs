@@ -3,19 +3,19 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::rewrite::{Candidate, reached_by};
-use super::vectoriser::Flow;
+use super::vectoriser::{Flow, fixes_sub_groups};
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, changing_what_they_load, exits, lasting_loads,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
     private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::rounding::IS_INTEL_CPU;
-use crate::tree::{ItemId, StatementId};
+use crate::text::Problem;
+use crate::tree::{Builtin, ItemId, Meaning, StatementId};
 
-/// Holds on PoCL, which may send all items the way of one near a branch that decides which barrier is next.
-const MISCOMPILES_FORKS: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
+const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
 /// Holds on PoCL 7, which works values out again instead of keeping them. It has no macro
 /// for its version, but version 3 has no later clang.
@@ -64,17 +64,33 @@ impl<'a> Workarounds<'a> {
     }
 
     /// On PoCL, has the items of each kernel that forks go through every barrier, even if all take its
-    /// branches alike. Returns whether there is such a kernel there.
+    /// branches alike, for it may send all the way of one there. Returns whether there is such a kernel there.
     pub(super) fn distrust_forks(
         &self,
         kernels: &mut [Candidate<'_>],
         inquiry: &mut Inquiry,
     ) -> bool {
-        let distrusts = !self.forking.is_empty() && inquiry.ask(MISCOMPILES_FORKS, false);
+        let distrusts = !self.forking.is_empty() && inquiry.ask(IS_POCL, false);
         for each in kernels.iter_mut().filter(|_| distrusts) {
             each.proof.is_uniform &= each.reached.is_disjoint(&self.forking);
         }
         distrusts
+    }
+
+    /// PoCL sizes the memory of a sub-group's functions by the work-group, and overruns it if a fixed sub-group is not full.
+    pub(super) fn refusal(&self, kernel: &Candidate<'_>, inquiry: &mut Inquiry) -> Option<Problem> {
+        let (program, name) = (self.program, &kernel.function.name);
+        let mut all = bodies(program, &kernel.reached)
+            .flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
+        let may_overrun = fixes_sub_groups(program, name)
+            && all.any(|typed| matches!(typed.meaning, Meaning::Builtin(Builtin::Collective, _)));
+        (may_overrun && inquiry.ask(IS_POCL, false)).then(|| {
+            Problem::at(
+                name,
+                "with a size of sub-groups, PoCL may overrun its memory for a group's functions",
+            )
+            .note("leave `intel_reqd_sub_group_size` out on that device")
+        })
     }
 
     /// `tested` is the flow of the kernels that have tests.
