@@ -108,7 +108,7 @@ fn computes_address(program: &Program, code: Code) -> bool {
 }
 
 /// Whether these items write such a choice out. Where a kernel has `restrict`, NVIDIA's compiler may then drop
-/// the stores to the private memory. Most kernels that `restrict` speeds up have one that an optimiser could make.
+/// the stores to the private memory.
 pub(crate) fn may_choose_private_address(program: &Program, items: &BTreeSet<ItemId>) -> bool {
     nodes(program, items).any(|code| moves_pointer(program, code) || is_choice(program, code))
 }

@@ -118,13 +118,8 @@ impl<'a> Counters<'a> {
         else {
             return false;
         };
-        let starts = self
-            .values
-            .get(&counter)
-            .into_iter()
-            .flatten()
-            .take(MAX_STEPS);
-        let Some(start) = self.terms(starts.map(|&each| (each, false)).collect(), |_| true) else {
+        let starts = self.values_of(counter);
+        let Some(start) = self.terms(starts.map(|each| (each, false)).collect(), |_| true) else {
             return false;
         };
         // What is subtracted from the limit stands in the sum as the counter does.
@@ -142,6 +137,11 @@ impl<'a> Counters<'a> {
         !(is_odd || terms.has_negation || (is_ordered && falls != is_subtracted))
     }
 
+    fn values_of(&self, source: Source) -> impl Iterator<Item = ExprId> {
+        let all = self.values.get(&source).into_iter().flatten();
+        all.copied().take(MAX_STEPS)
+    }
+
     /// Whether a side of a test adds anything to the counter, or to what that starts from.
     fn is_sum(&self, side: ExprId, counter: Source, start: &Terms) -> bool {
         let (tree, mut pending) = (&self.program.tree, vec![side]);
@@ -155,13 +155,7 @@ impl<'a> Counters<'a> {
                 (ExprKind::Name, &Meaning::Variable(variable)) => {
                     let source = Source::Variable(variable);
                     if source != counter && !start.sources.contains(&(source, true)) {
-                        pending.extend(
-                            self.values
-                                .get(&source)
-                                .into_iter()
-                                .flatten()
-                                .take(MAX_STEPS),
-                        );
+                        pending.extend(self.values_of(source));
                     }
                 }
                 _ => {}
@@ -271,13 +265,8 @@ impl<'a> Counters<'a> {
                 }
             };
             if terms.sources.insert((source, is_subtracted)) && follows(source) {
-                let all = self
-                    .values
-                    .get(&source)
-                    .into_iter()
-                    .flatten()
-                    .take(MAX_STEPS);
-                pending.extend(all.map(|&each| (each, is_subtracted)));
+                let all = self.values_of(source);
+                pending.extend(all.map(|each| (each, is_subtracted)));
             }
         }
         None

@@ -43,7 +43,7 @@ pub(crate) struct Uses {
     pub(crate) may_expose_padding: HashSet<ExprId>,
     /// Whether a compiler may believe some memory to be aligned more than it is.
     pub(crate) overstates_alignment: bool,
-    /// That includes the pointers that then become numbers.
+    /// What it must know nothing of, such as the pointers that then become numbers.
     pub(crate) hidden: Hidden,
     /// The expressions that read a fourth lane of a vector of three, with the type of its lanes.
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
