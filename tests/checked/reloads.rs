@@ -89,12 +89,10 @@ fn values_that_are_kept_count_towards_the_stack() {
     let queue = queue();
     let program = Program::build_checked(&queue, &Source::new(kernel(&body)), "").unwrap();
     let k = program.kernel("k").unwrap();
-    let (mut a, input) = (
-        Buffer::<i32>::zeros(&queue, 1280).unwrap(),
-        Buffer::<i32>::zeros(&queue, 1).unwrap(),
-    );
+    let input = Buffer::<i32>::zeros(&queue, 1).unwrap();
     let most = k.max_work_group_size().min(4096);
     for items in [most, 16] {
+        let mut a = Buffer::<i32>::zeros(&queue, 1280).unwrap();
         match args!(k, &mut a, &input, 5, 3, 7u32).run(1, [items], [items], true) {
             Ok(()) => assert_eq!(a.to_vec().unwrap(), [1, 0].repeat(640)),
             Err(error) => assert!(

@@ -1,6 +1,6 @@
 //! Kernels that Intel's runtime for the CPU gets wrong when C calls them.
 
-use ocl_core_ext::{Program, Source};
+use ocl_core_ext::{Buffer, Program, Result, Source, args};
 
 use crate::canaries::DATA;
 use crate::rig::{analyse, is_intel, kernel, queue};
@@ -110,17 +110,29 @@ fn a_truth_may_index_a_private_array() {
 
 /// PoCL 7 would crash in a group that is smaller than that size.
 #[test]
-fn pocl_gets_no_function_of_sub_groups_with_a_fixed_size() {
-    let source = kernel(
-        "__attribute__((intel_reqd_sub_group_size(16))) § a[x] = sub_group_scan_exclusive_add(x);",
-    );
-    assert_eq!(analyse(&source).kernels.len(), 1);
-    let queue = queue();
-    let outcome = Program::build_checked(&queue, &Source::new(source), "-w")
-        .and_then(|program| program.kernel("k"));
-    let is_refused = outcome.is_err_and(|error| error.to_string().contains("PoCL may overrun"));
-    assert_eq!(
-        is_refused,
-        queue.device().info().platform.starts_with("Portable")
-    );
+fn pocl_gets_only_full_sub_groups_of_a_fixed_size() -> Result<()> {
+    let (queue, fixed) = (queue(), "__attribute__((intel_reqd_sub_group_size(16)))");
+    let body = "a[x] = x;\n#ifdef cl_khr_subgroups\na[x] = sub_group_scan_exclusive_add(1) + x / 16 * 16;\n#endif\nbarrier(1);";
+    let prototype = "kernel void k(global int *, global const int *, int, int, uint);";
+    let input = Buffer::<i32>::zeros(&queue, 1)?;
+    for before in [fixed.into(), format!("{fixed} {prototype}")] {
+        let source = Source::new(kernel(&format!("{before} § {body}")));
+        let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
+        for items in [32, 4, 24, 16] {
+            let mut a = Buffer::<i32>::zeros(&queue, items)?;
+            let outcome = args!(k, &mut a, &input, 5, 3, 7u32).run(1, [items], [items], true);
+            if items % 16 != 0 && queue.device().info().platform.starts_with("Portable") {
+                assert!(
+                    outcome
+                        .unwrap_err()
+                        .to_string()
+                        .contains("a multiple of 16")
+                );
+            } else {
+                outcome?;
+                assert_eq!(a.to_vec()?, Vec::from_iter(0..items as i32));
+            }
+        }
+    }
+    Ok(())
 }

@@ -12,6 +12,8 @@ pub struct Bounds {
     pub(crate) checks: List<Check>,
     /// `file:line` of the largest private variable.
     pub(crate) largest_private: Text,
+    /// The sizes of sub-groups that a work-group must be a multiple of, for its driver's sake.
+    pub(crate) full_sub_groups: List<usize>,
 }
 
 impl Bounds {

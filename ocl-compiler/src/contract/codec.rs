@@ -334,7 +334,7 @@ structs! {
     Computed { param, value, late }
     MatrixParams { pointer, parts }
     Expr { text, steps }
-    Bounds { steps, checks, largest_private }
+    Bounds { steps, checks, largest_private, full_sub_groups }
     Check { test, subject, name, at }
     RangeTest { reach, range, limits }
     Record { name, aliases, doc, is_union, fields, size, align }

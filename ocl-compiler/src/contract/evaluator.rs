@@ -121,7 +121,7 @@ impl Evaluator {
         }
         if self.table.has_bounds {
             check_ids(range)?;
-            self.check_stack(range)?;
+            self.check_group(range)?;
         }
         self.run(LATE..LATE + 1).map(|()| self.pass())
     }
@@ -187,11 +187,15 @@ impl Evaluator {
     }
 
     #[inline(always)]
-    fn check_stack(&self, range: &NdRange) -> Result<(), Violation> {
+    fn check_group(&self, range: &NdRange) -> Result<(), Violation> {
         let items = range
             .local
             .iter()
             .fold(1usize, |items, &size| items.saturating_mul(size));
+        let mut sizes = self.table.full_sub_groups.iter();
+        if let Some(&size) = sizes.find(|&&size| !items.is_multiple_of(size)) {
+            return Err(Violation::SubGroup(size));
+        }
         match items.saturating_mul(self.table.private_bytes) as i128 {
             ..=Bounds::MAX_PRIVATE_BYTES => Ok(()),
             bytes => Err(Violation::Stack(bytes)),

@@ -32,6 +32,11 @@ impl Evaluator {
                     Bounds::MAX_PRIVATE_BYTES
                 );
             }
+            Violation::SubGroup(size) => {
+                return format!(
+                    "`{kernel}` has sub-groups of {size} items, and PoCL overruns its memory if one is not full; use work-groups with a multiple of {size} items"
+                );
+            }
             Violation::Bounds(index) => {
                 let mut checks = contract.bounds.iter().flat_map(|bounds| &*bounds.checks);
                 return checks

@@ -41,6 +41,8 @@ pub enum Violation {
     Ids { axis: usize, end: i128 },
     /// The private variables of a work-group take so many bytes, which is too many.
     Stack(i128),
+    /// A work-group is no multiple of this size of sub-groups.
+    SubGroup(usize),
     /// This check of [`Contract::bounds`] fails. The launch may yet be right, and every other rule holds.
     Bounds(usize),
 }
@@ -71,6 +73,7 @@ pub(super) struct Table {
     pub local: Vec<[Option<Slot>; 3]>,
     pub has_bounds: bool,
     pub private_bytes: usize,
+    pub full_sub_groups: Vec<usize>,
     /// The bytes of all `local` arguments together.
     pub local_bytes: Slot,
     /// What the tests depend on.
@@ -114,6 +117,7 @@ pub(super) fn link(contract: &Contract) -> (Table, Vec<i128>) {
     }
     if let Some(bounds) = bounds {
         (linker.table.has_bounds, linker.table.private_bytes) = (true, contract.private_bytes);
+        linker.table.full_sub_groups = bounds.full_sub_groups.to_vec();
         linker.append(&bounds.steps);
         for (index, check) in bounds.checks.iter().enumerate() {
             let slots = check.test.slots().map(|slot| linker.moved[slot as usize]);

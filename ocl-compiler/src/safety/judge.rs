@@ -110,14 +110,11 @@ pub(crate) fn judge<'a>(
         }
     }
     let (flow, mut scalar) = (workarounds.flow(&variation), BTreeSet::new());
-    candidates.retain(|each| {
-        if let Some(problem) = workarounds.refusal(each, inquiry) {
-            rejections.push((each.index, Rejection::Kernel(vec![problem])));
-            return false;
-        }
+    candidates.retain_mut(|each| {
+        each.proof.bounds.full_sub_groups = workarounds.full_sub_groups(each, inquiry).into();
         let name = &each.function.name;
         match vectoriser::hazard(program, each, &flow) {
-            Some(_) if !vectoriser::fixes_sub_groups(program, name) => {
+            Some(_) if !workarounds.fixes_sub_groups(each) => {
                 scalar.insert(each.function.item);
             }
             Some(hazard) if inquiry.ask(IS_INTEL_CPU, false) => {

@@ -1,9 +1,9 @@
 //! What the faults of drivers ask of a program's checked kernels. docs/drivers.md lists the faults.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rewrite::{Candidate, reached_by};
-use super::vectoriser::{Flow, fixes_sub_groups};
+use super::vectoriser::Flow;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
@@ -12,7 +12,7 @@ use crate::flow::{
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::rounding::IS_INTEL_CPU;
-use crate::text::Problem;
+use crate::text::Symbol;
 use crate::tree::{Builtin, ItemId, Meaning, StatementId};
 
 const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
@@ -31,6 +31,8 @@ pub(super) struct Workarounds<'a> {
     forking: BTreeSet<ItemId>,
     /// The bodies of the loops that items may leave at different rounds.
     uneven_loops: HashSet<StatementId>,
+    /// The sizes of sub-groups that the declarations of each function ask for.
+    sub_groups: HashMap<Symbol, BTreeSet<usize>>,
     pub(super) hazards: Hazards,
 }
 
@@ -52,6 +54,12 @@ impl<'a> Workarounds<'a> {
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
         };
+        let mut sub_groups = HashMap::<_, BTreeSet<_>>::new();
+        for declared in program.typing.declarators.iter().flatten() {
+            for &size in &declared.attributes.sub_groups {
+                sub_groups.entry(declared.at.sym).or_default().insert(size);
+            }
+        }
         Self {
             program,
             uses,
@@ -59,6 +67,7 @@ impl<'a> Workarounds<'a> {
             waiting,
             forking: forking.map(|function| function.item).collect(),
             uneven_loops: vary(all, false).uneven_loops,
+            sub_groups,
             hazards,
         }
     }
@@ -77,20 +86,24 @@ impl<'a> Workarounds<'a> {
         distrusts
     }
 
-    /// PoCL sizes the memory of a sub-group's functions by the work-group, and overruns it if a fixed sub-group is not full.
-    pub(super) fn refusal(&self, kernel: &Candidate<'_>, inquiry: &mut Inquiry) -> Option<Problem> {
-        let (program, name) = (self.program, &kernel.function.name);
-        let mut all = bodies(program, &kernel.reached)
-            .flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
-        let may_overrun = fixes_sub_groups(program, name)
-            && all.any(|typed| matches!(typed.meaning, Meaning::Builtin(Builtin::Collective, _)));
-        (may_overrun && inquiry.ask(IS_POCL, false)).then(|| {
-            Problem::at(
-                name,
-                "with a size of sub-groups, PoCL may overrun its memory for a group's functions",
-            )
-            .note("leave `intel_reqd_sub_group_size` out on that device")
-        })
+    pub(super) fn fixes_sub_groups(&self, kernel: &Candidate<'_>) -> bool {
+        self.sub_groups.contains_key(&kernel.function.name.sym)
+    }
+
+    /// The sizes of sub-groups of which a work-group must be a multiple. PoCL sizes the memory of their functions by
+    /// the work-group, and overruns it if one is not full.
+    pub(super) fn full_sub_groups(
+        &self,
+        kernel: &Candidate<'_>,
+        inquiry: &mut Inquiry,
+    ) -> Vec<usize> {
+        let mut all = bodies(self.program, &kernel.reached)
+            .flat_map(|(_, body)| &self.program.typing.exprs[body.exprs.clone()]);
+        let sizes = self.sub_groups.get(&kernel.function.name.sym).filter(|_| {
+            all.any(|typed| matches!(typed.meaning, Meaning::Builtin(Builtin::Collective, _)))
+                && inquiry.ask(IS_POCL, false)
+        });
+        sizes.into_iter().flatten().copied().collect()
     }
 
     /// `tested` is the flow of the kernels that have tests.

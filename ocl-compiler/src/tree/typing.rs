@@ -106,6 +106,8 @@ pub(crate) struct Attributed {
     pub(crate) overloadable: bool,
     pub(crate) aligned: Option<usize>,
     pub(crate) work_group: Option<[usize; 3]>,
+    /// The size of each `intel_reqd_sub_group_size`.
+    pub(crate) sub_groups: Vec<usize>,
     /// The lanes of `ext_vector_type`, and where it stands.
     pub(crate) lanes: Option<(u8, Token)>,
     pub(crate) assumptions: Assumptions,

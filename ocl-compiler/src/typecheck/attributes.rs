@@ -69,7 +69,7 @@ impl Checker<'_> {
             }
             ("intel_reqd_sub_group_size", _) => {
                 match self.sizes(attribute, &mut Attributed::default()) {
-                    Ok([size]) if size <= 64 => {}
+                    Ok([size]) if size <= 64 => into.sub_groups.push(size),
                     Ok(_) => drop(self.unmodelled(name, "a sub-group of more than 64 items")),
                     Err(problem) => self.report(problem),
                 }
