@@ -213,6 +213,9 @@ fn cases_that_cover_all_values_may_come_before_a_barrier() {
     for body in [
         &format!("switch (x & 3) {{ {cases} }} WAIT;"),
         &format!("for (int i = 0; i < m; i++) {{ switch (x & 3) {{ {cases} }} WAIT; }}"),
+        // A test that the optimiser can work out must not give it what hides the others.
+        &format!("int z = 1; if (z) switch (x & 3) {{ {cases} }} WAIT;"),
+        &format!("int z = 0; switch (z) case 0: switch ((long)x & 3) {{ {cases} }} WAIT;"),
         "int k = x & 3; if (k == 0) a[0] = 5; if (k == 1) a[1] = in[x & 1]; if (k == 2) a[2] = n; if (k == 3) a[3] = m; WAIT;",
         "int k = x & 3, d = k - 3; if (!k) a[0] = 5; if (k - 1 == 0) a[1] = in[x & 1]; if (k ^ 2) {} else a[2] = n; d || (a[3] = m); WAIT;",
         "uint k = x & 3; if (k < 1u) a[0] = 5; if (k - 1 < 1u) a[1] = in[x & 1]; if (k - 2 < 1u) a[2] = n; if (k - 3 < 1u) a[3] = m; WAIT;",

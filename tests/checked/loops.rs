@@ -139,12 +139,25 @@ fn a_limit_may_be_negated_or_lie_behind_the_counter() {
     }
 }
 
+/// NVIDIA's compiler can work out the first test of each second loop, which would tell it the zero that the first has made.
+#[test]
+fn a_known_first_test_does_not_give_the_others_away() {
+    let first = "for (long j = x & 1;;) { a[x]++; if (++j >= m + 2) break; }";
+    let second = "for (int j = (n & 1) * 2; (uint)j < (uint)((n & 1) - 13); j--) { int k = x & 3; while (k-- > 0) a[x]++; }";
+    assert_each_gives(&format!("{first} {second}"), |x| 5 - (x & 1) + 3 * (x & 3));
+    assert_each_gives(
+        "for (int j = -(x & 3);; j++) { if (j > (n & 1)) break; a[x]++; }
+        uint s = 0; for (int j = 2; j > -(m & 1); j--) s += j * 3 + 1; a[x] += s;",
+        |x| (x & 3) + 2 + 12,
+    );
+}
+
 /// The others keep the text from which a driver knows how far to unroll them.
 #[test]
 fn only_odd_tests_of_loops_are_hidden() {
     let is_hidden = |looped: &str| {
         let text = analyse(&kernel(&format!("{looped} a[x]++;"))).driver.text();
-        text.contains("ZERO_IN_EXITS")
+        text.contains("HIDE_EXIT")
     };
     for looped in [
         "int r = (n - 1) / 2; for (int j = -r; j <= r; j++)",

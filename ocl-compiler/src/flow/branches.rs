@@ -2,16 +2,12 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::places::root_variable;
-use super::rounds::is_counted;
+use super::heads::Head;
 use super::sharing::nodes;
 use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
-use crate::tree::{
-    Code, Constant, ExprId, ExprKind, Initializer, ItemId, Loop, LoopForm, Meaning, StatementId,
-    StatementKind, Ty,
-};
+use crate::tree::{Code, Constant, ExprId, ExprKind, ItemId, Loop, StatementId, StatementKind, Ty};
 
 /// The branches of some items.
 #[derive(Default)]
@@ -81,17 +77,11 @@ impl Branches {
     }
 
     fn looped(&mut self, program: &Program, uses: &Uses, looped: &Loop) {
-        let tree = &program.tree;
-        match looped
-            .test
-            .map(|test| &tree[tree.without_parens(test)].kind)
-        {
-            Some(&ExprKind::Binary(_, counter, limit)) if is_counted(program, uses, looped) => {
-                if varies(program, limit) || !starts_at_constant(program, looped, counter) {
-                    self.selectors.insert(limit);
-                }
-            }
-            _ => {
+        match Head::sure_to_end(program, uses, looped) {
+            Some(head) => self
+                .selectors
+                .extend((!head.is_fixed()).then_some(head.limit)),
+            None => {
                 self.uncounted_loops.insert(looped.body);
                 if let Some(test) = looped.test {
                     self.add_test(program, test);
@@ -129,65 +119,4 @@ impl Branches {
 fn varies(program: &Program, id: ExprId) -> bool {
     let typed = &program.typing[id];
     typed.constant == Constant::No && matches!(typed.ty.as_number(), Some((_, 1)))
-}
-
-/// Whether a `for` with this test goes from a constant to a constant, by a constant.
-pub(super) fn has_fixed_rounds(program: &Program, looped: &Loop, test: ExprId) -> bool {
-    let tree = &program.tree;
-    let (&ExprKind::Binary(_, counter, limit), Some(step)) =
-        (&tree[tree.without_parens(test)].kind, looped.step)
-    else {
-        return false;
-    };
-    let is_constant = |id: ExprId| program.typing[id].constant != Constant::No;
-    let mut steps = tree.exprs_within(Code::Expr(step));
-    is_constant(limit)
-        && starts_at_constant(program, looped, counter)
-        && steps.any(|id| match tree[id].kind {
-            ExprKind::Step { target, .. } => is_same_variable(program, target, counter),
-            ExprKind::Assign(Some(_), target, by) => {
-                is_same_variable(program, target, counter) && is_constant(by)
-            }
-            _ => false,
-        })
-}
-
-fn is_same_variable(program: &Program, a: ExprId, b: ExprId) -> bool {
-    let [a, b] = [a, b].map(|id| root_variable(&program.tree, &program.typing, id));
-    a.is_some() && a == b
-}
-
-/// Whether the first clause of a `for` gives its counter, which is a whole variable, a constant and nothing else.
-fn starts_at_constant(program: &Program, looped: &Loop, counter: ExprId) -> bool {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let (LoopForm::For(first), &Meaning::Variable(variable)) =
-        (looped.form, &typing[counter].meaning)
-    else {
-        return false;
-    };
-    // Each value that it gets there, if that is plain.
-    let mut starts = tree
-        .within(Code::Statement(first))
-        .filter_map(|code| match code {
-            Code::Variable(id) if id == variable => Some(match tree[id].initializer {
-                Some(Initializer::Single(value)) => Some(value),
-                _ => None,
-            }),
-            Code::Expr(id) => match tree[id].kind {
-                ExprKind::Assign(op, target, value)
-                    if is_same_variable(program, target, counter) =>
-                {
-                    let is_whole =
-                        matches!(tree[first].kind, StatementKind::Evaluate(all) if all == id);
-                    Some(Some(value).filter(|_| op.is_none() && is_whole))
-                }
-                ExprKind::Step { target, .. } if is_same_variable(program, target, counter) => {
-                    Some(None)
-                }
-                _ => None,
-            },
-            _ => None,
-        });
-    varies(program, counter)
-        && matches!((starts.next(), starts.next()), (Some(Some(start)), None) if typing[start].constant != Constant::No)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::branches::{Branches, has_fixed_rounds};
+use super::branches::Branches;
 use super::choices::is_branch;
 use super::counters::Counters;
+use super::heads::Head;
 use super::sharing::bodies;
 use super::uses::Uses;
 use crate::contract::Binary;
@@ -14,14 +15,14 @@ use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Loop, StatementKind};
 pub(crate) struct Exits {
     /// At most one for each loop, which [plainly counts](super::counters). None is here whose rounds the source fixes.
     /// Comparisons of two floats are here too, since NVIDIA counts no rounds from them.
-    pub(crate) counts: Branches,
+    pub(crate) plain: Branches,
     /// All others.
     pub(crate) odd: Branches,
 }
 
 pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Exits {
     let (tree, counters) = (&program.tree, Counters::new(program, uses, items));
-    let (mut counts, mut found) = <(Branches, Branches)>::default();
+    let (mut plain, mut odd) = <(Branches, Branches)>::default();
     for (_, body) in bodies(program, items) {
         for statement in &tree.statements[body.statements.clone()] {
             let StatementKind::Loop(looped) = &statement.kind else {
@@ -33,11 +34,11 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
                     ExprKind::Binary(Binary::And, a, b) => parts.extend([b, a]),
                     _ if !is_counted && counters.count_plainly(looped, part) => {
                         is_counted = true;
-                        if !has_fixed_rounds(program, looped, part) {
-                            counts.add_test(program, part);
+                        if !Head::new(program, looped, part).is_some_and(|head| head.is_fixed()) {
+                            plain.add_test(program, part);
                         }
                     }
-                    _ => found.add_test(program, part),
+                    _ => odd.add_test(program, part),
                 }
             }
         }
@@ -46,12 +47,12 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
                 Some(looped) => looped
                     .test
                     .into_iter()
-                    .for_each(|test| found.add_test(program, test)),
-                None => found.add_branch(program, code),
+                    .for_each(|test| odd.add_test(program, test)),
+                None => odd.add_branch(program, code),
             }
             // The left side of `&&` or `||` may be a chain of its own.
             if let Some(ExprKind::Binary(_, left, _)) = code.expr().map(|id| &tree[id].kind) {
-                found.add_test(program, *left);
+                odd.add_test(program, *left);
             }
         }
     }
@@ -61,8 +62,8 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
         }),
         _ => false,
     };
-    counts.tests.extend(found.tests.extract_if(compares_floats));
-    Exits { counts, odd: found }
+    plain.tests.extend(odd.tests.extract_if(compares_floats));
+    Exits { plain, odd }
 }
 
 /// The branches and loops, within a loop, that decide whether a jump is taken. Even a `continue`, or a `break` from

@@ -7,6 +7,7 @@
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
 //! | `choices`, `copies`, `loads`, `masks` | the choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
+//! | `heads` | the counter of a loop, with its start, step and limit |
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
@@ -27,6 +28,7 @@ mod coverage;
 mod exits;
 mod folding;
 mod formats;
+mod heads;
 mod jumps;
 mod knowledge;
 mod lifetimes;

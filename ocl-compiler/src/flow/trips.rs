@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::folding::Folding;
-use super::places::root_variable;
+use super::heads::Head;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
@@ -19,14 +19,6 @@ const MAX_EXPRESSIONS: usize = 4096;
 const MAX_BATCHED: usize = 256;
 /// How deep a bound may nest, through the variables that it names.
 const MAX_DEPTH: usize = 16;
-
-/// `for (i = first; i < end; i++)`, or with `<=`, whose body leaves `i` alone and has no other way out.
-struct Counted {
-    first: ExprId,
-    end: ExprId,
-    is_inclusive: bool,
-    body: StatementId,
-}
 
 /// The body of a `for` loop that has no branch and no loop within it.
 pub(crate) fn straight_body(tree: &Tree, id: StatementId) -> Option<StatementId> {
@@ -80,7 +72,7 @@ impl Trips<'_> {
         // A statement comes after those within it.
         let mut added = HashMap::<StatementId, usize>::new();
         for id in statements() {
-            let Some((counted, rounds)) = self.rounds(id) else {
+            let Some((round, rounds)) = self.rounds(id) else {
                 let is_small = |body| {
                     tree.within(Code::Statement(body))
                         .nth(MAX_BATCHED)
@@ -91,12 +83,10 @@ impl Trips<'_> {
                 }
                 continue;
             };
-            let once = tree
-                .within(Code::Statement(counted.body))
-                .map(|code| match code {
-                    Code::Statement(inner) => added.get(&inner).copied().unwrap_or(0),
-                    _ => 1,
-                });
+            let once = tree.within(Code::Statement(round)).map(|code| match code {
+                Code::Statement(inner) => added.get(&inner).copied().unwrap_or(0),
+                _ => 1,
+            });
             let once: usize = once.sum();
             if once * rounds <= MAX_EXPRESSIONS {
                 added.insert(id, once * rounds.saturating_sub(1));
@@ -105,66 +95,32 @@ impl Trips<'_> {
         }
     }
 
-    fn rounds(&self, id: StatementId) -> Option<(Counted, usize)> {
-        let StatementKind::Loop(looped) = self.program.tree[id].kind else {
+    /// The body and the rounds of a short `for (i = first; i < end; i++)`, or one with `<=`, that has no other way out.
+    fn rounds(&self, id: StatementId) -> Option<(StatementId, usize)> {
+        let tree = &self.program.tree;
+        let StatementKind::Loop(looped) = &tree[id].kind else {
             return None;
         };
-        let counted = self.counted(&looped)?;
-        let rounds = self
-            .value(counted.end, 0)?
-            .checked_sub(self.value(counted.first, 0)?)?;
-        let rounds = rounds.checked_add(counted.is_inclusive.into())?;
-        (1..=MAX_ROUNDS)
-            .contains(&rounds)
-            .then_some((counted, rounds as usize))
-    }
-
-    fn counted(&self, looped: &Loop) -> Option<Counted> {
-        let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let variable = |id| root_variable(tree, typing, id);
         let test = looped.test.filter(|&test| self.folding.may_unroll(test))?;
-        let (
-            LoopForm::For(start),
-            &ExprKind::Binary(op @ (Binary::Lt | Binary::Le), counter, end),
-            &ExprKind::Step {
-                op: Binary::Add,
-                target,
-                ..
-            },
-        ) = (looped.form, &tree[test].kind, &tree[looped.step?].kind)
-        else {
-            return None;
-        };
-        let is_whole = matches!(tree[tree.without_parens(counter)].kind, ExprKind::Name);
-        let counter = variable(counter).filter(|&own| is_whole && variable(target) == Some(own))?;
-        let first = match tree[start].kind {
-            StatementKind::Declare(own) if tree[own].declarators.contains(&counter) => {
-                self.initial_value(counter)?
-            }
-            StatementKind::Evaluate(own) => match tree[own].kind {
-                ExprKind::Assign(None, target, first) if variable(target) == Some(counter) => first,
-                _ => return None,
-            },
+        let head = Head::new(self.program, looped, test)?;
+        let last = match (head.unit_step()?, head.comparison) {
+            (Binary::Add, Binary::Lt) => 0,
+            (Binary::Add, Binary::Le) => 1,
             _ => return None,
         };
-        let upsets = |code| match code {
-            Code::Expr(id) => matches!(
-                tree[id].kind,
-                ExprKind::Assign(_, own, _) | ExprKind::Step { target: own, .. } | ExprKind::AddressOf(own)
-                    if variable(own) == Some(counter)
-            ),
-            Code::Statement(id) => matches!(
+        let rounds = (self.value(head.limit, 0)?)
+            .checked_sub(self.value(head.start()?, 0)?)?
+            .checked_add(last)?;
+        let leaves = |code| {
+            matches!(code, Code::Statement(id) if matches!(
                 tree[id].kind,
                 StatementKind::Break | StatementKind::Goto(_) | StatementKind::Return(_)
-            ),
-            Code::Variable(_) => false,
+            ))
         };
-        (!tree.within(Code::Statement(looped.body)).any(upsets)).then_some(Counted {
-            first,
-            end,
-            is_inclusive: op == Binary::Le,
-            body: looped.body,
-        })
+        let is_short = (1..=MAX_ROUNDS).contains(&rounds)
+            && head.only_step_counts()
+            && !tree.within(Code::Statement(looped.body)).any(leaves);
+        is_short.then_some((looped.body, rounds as usize))
     }
 
     fn initial_value(&self, variable: DeclaratorId) -> Option<ExprId> {

@@ -6,7 +6,7 @@ use super::rewrite::Candidate;
 use crate::flow::{Variation, has_loops_apart};
 use crate::program::Program;
 use crate::text::{Problem, Token};
-use crate::tree::{Attribute, ItemId, StatementId, StatementKind};
+use crate::tree::{ItemId, StatementId, StatementKind};
 
 /// The most private memory that an item of a vectorised kernel may have. There is a copy for every lane however
 /// small the group, and on the stack of the thread that waits too. 64 lanes then take 1 MiB.
@@ -51,20 +51,7 @@ pub(super) fn hazard(
     }
 }
 
-/// Whether a declaration of a kernel asks for a size of sub-groups. The driver runs each as one vectorised call.
-pub(super) fn fixes_sub_groups(program: &Program, kernel: &Token) -> bool {
-    program.typing.declared_by.get(kernel.sym)[0]
-        .iter()
-        .any(|&item| {
-            let head = program.tokens[program.tree[item].tokens.clone()]
-                .iter()
-                .map(|token| program.text(token));
-            head.take_while(|&text| text != "{")
-                .any(|text| Attribute::plain(text) == "intel_reqd_sub_group_size")
-        })
-}
-
-/// Why such a kernel cannot have that hazard on that driver.
+/// Why a kernel with a size of sub-groups cannot have that hazard: the driver runs each as one vectorised call.
 pub(super) fn refusal(kernel: &Token, hazard: &str) -> Problem {
     let message = format!(
         "a size of sub-groups has Intel's runtime for the CPU vectorise this kernel, which may crash since it has {hazard}"

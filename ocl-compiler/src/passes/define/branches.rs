@@ -3,8 +3,12 @@
 //! PoCL 3's loops over the items go wrong if the optimiser finds that the cases of a `switch` cover all values, and makes
 //! its default unreachable. It makes such a `switch` of any branches that compare one value with constants.
 //! Intel's and NVIDIA's miscount the rounds of some loops, and `nounroll` does not stop that.
+//!
+//! An optimiser learns from the way that a branch takes. After `if (1 + zero == 1)` it would know a plain zero, and
+//! see through all later tests. So each zero is the top bit of a product with the value that it hides, from which it learns nothing.
 
 use super::definer::Definer;
+use crate::Scalar;
 use crate::contract::Binary;
 use crate::rounding::IS_INTEL_CPU;
 use crate::tree::{ExprId, ExprKind, Ty};
@@ -12,26 +16,28 @@ use crate::tree::{ExprId, ExprKind, Ty};
 /// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
 pub(super) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19";
 
-/// The name of a zero, the condition under which it is hidden, and what then gives it.
-type Zero = (&'static str, &'static str, &'static str);
+/// The name of what hides a value, the condition under which it does, and a zero with no bit that the optimiser knows.
+type Veil = (&'static str, &'static str, &'static str);
 
-/// PoCL learns this one only once it has made its loops over the items.
-const IN_BRANCHES: Zero = (
-    "OCL_EXT_ZERO_IN_BRANCHES",
+/// PoCL learns this zero only once it has made its loops over the items.
+const BRANCH: Veil = (
+    "OCL_EXT_HIDE_BRANCH",
     IS_POCL_3,
-    "get_local_size(0) >> 31",
+    "(uint)(get_local_size(0) >> 31)",
 );
 
-const IN_EXITS: Zero = (
-    "OCL_EXT_ZERO_IN_EXITS",
+const EXIT: Veil = (
+    "OCL_EXT_HIDE_EXIT",
     "defined(cl_intel_vec_len_hint) || defined(__NV_CL_C_VERSION)",
-    "get_global_offset(0) >> 63",
+    ZERO,
 );
 
 /// NVIDIA counts these right, and needs to see them to unroll a loop.
-const IN_COUNTS: Zero = (ZERO_IN_COUNTS, IS_INTEL_CPU, "get_global_offset(0) >> 63");
+const COUNT: Veil = (HIDE_COUNT, IS_INTEL_CPU, ZERO);
 
-pub(crate) const ZERO_IN_COUNTS: &str = "OCL_EXT_ZERO_IN_COUNTS";
+pub(crate) const HIDE_COUNT: &str = "OCL_EXT_HIDE_COUNT";
+
+const ZERO: &str = "(get_work_dim() & ~3u)";
 
 impl Definer<'_, '_> {
     /// The expression of the source that one of the draft gives the value or the truth of.
@@ -49,34 +55,71 @@ impl Definer<'_, '_> {
     /// What stands for `value`, which was written as `id`, if such a branch rests on it.
     pub(super) fn hide_choice(&mut self, id: ExprId, mut value: ExprId) -> ExprId {
         let hazards = self.hazards;
-        for (branches, zero) in [
-            (&hazards.waiting, IN_BRANCHES),
-            (&hazards.exits.odd, IN_EXITS),
-            (&hazards.exits.counts, IN_COUNTS),
+        for (branches, veil) in [
+            (&hazards.waiting, BRANCH),
+            (&hazards.exits.odd, EXIT),
+            (&hazards.exits.plain, COUNT),
         ] {
-            let is_test = branches.tests.contains(&id);
-            if !self.is_constant && (is_test || branches.selectors.contains(&id)) {
-                value = self.with_zero(value, zero, is_test);
+            if self.is_constant {
+                break;
+            } else if branches.tests.contains(&id) {
+                value = self.hidden_truth(value, veil);
+            } else if branches.selectors.contains(&id) {
+                value = self.hidden_number(id, value, veil);
             }
         }
         value
     }
 
-    fn with_zero(&mut self, value: ExprId, (name, condition, zero): Zero, is_test: bool) -> ExprId {
+    fn hidden_truth(&mut self, test: ExprId, veil: Veil) -> ExprId {
+        let near = self.draft.tree[test].at;
+        let untruth = self.draft.not(test, &near);
+        let untruth = self.hidden_bit(untruth, veil);
+        self.draft.not(untruth, &near)
+    }
+
+    fn hidden_number(&mut self, id: ExprId, value: ExprId, veil: Veil) -> ExprId {
+        let near = self.draft.tree[value].at;
+        match self.ty(id).and_then(Ty::as_number) {
+            Some((scalar, _)) if !scalar.is_float() => self.hidden_integer(value, scalar, veil),
+            _ => {
+                let even = self.draft.name(2, &near);
+                let zero = self.hidden_bit(even, veil);
+                self.draft.binary(Binary::Add, value, zero, &near)
+            }
+        }
+    }
+
+    /// The lowest bit of an `int`.
+    fn hidden_bit(&mut self, value: ExprId, veil: Veil) -> ExprId {
+        let near = self.draft.tree[value].at;
+        let (value, one) = (
+            self.hidden_integer(value, Scalar::Int, veil),
+            self.draft.name(1, &near),
+        );
+        self.draft.binary(Binary::BitAnd, value, one, &near)
+    }
+
+    fn hidden_integer(
+        &mut self,
+        value: ExprId,
+        scalar: Scalar,
+        (name, condition, zero): Veil,
+    ) -> ExprId {
+        let (name, ty) = match scalar == Scalar::Int || scalar.size() < 4 {
+            true => (name.into(), "int"),
+            false => (format!("{name}_{}", scalar.name()), scalar.name()),
+        };
         let function = name.to_lowercase();
-        let hidden = self.support.need(name, |_| {
+        let hide = self.support.need(name, |_| {
             format!(
                 "#if {condition}\n\
-                 static inline __attribute__((always_inline)) int {function}(void) {{ return {zero}; }}\n\
-                 #define $ {function}()\n#else\n#define $ 0\n#endif"
+                 static inline __attribute__((always_inline)) {ty} {function}({ty} v) \
+                 {{ return v + ({ty})(((uint)v * 2 + 3) * {zero} >> 31); }}\n\
+                 #define $ {function}\n#else\n#define $\n#endif"
             )
         });
         let near = self.draft.tree[value].at;
-        let hidden = self.draft.name(hidden, &near);
-        if !is_test {
-            return self.draft.binary(Binary::Add, value, hidden, &near);
-        }
-        let untruth = self.draft.not(value, &near);
-        self.draft.binary(Binary::Eq, hidden, untruth, &near)
+        self.draft.call(&hide, vec![value], &near)
     }
 }

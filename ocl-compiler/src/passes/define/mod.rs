@@ -20,7 +20,7 @@ mod statements;
 mod volatile;
 
 pub(super) use barriers::JOIN;
-pub(crate) use branches::ZERO_IN_COUNTS;
+pub(crate) use branches::HIDE_COUNT;
 pub(crate) use buffer_images::supply_buffer_image_queries;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;

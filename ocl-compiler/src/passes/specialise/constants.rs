@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::passes::define::ZERO_IN_COUNTS;
+use crate::passes::define::HIDE_COUNT;
 use crate::passes::draft::Draft;
 use crate::tree::{Code, Expr, ExprId, ExprKind, Loop, Node, Prefix, StatementId, StatementKind};
 
@@ -51,8 +51,8 @@ impl Constants {
 fn show_count(draft: &mut Draft<'_>, test: ExprId) {
     for id in Vec::from_iter(draft.tree.exprs_within(Code::Expr(test))) {
         let at = draft.tree[id].at;
-        if draft.text(&at) == ZERO_IN_COUNTS {
-            draft.tree[id].at = draft.token("0", &at);
+        if draft.text(&at) == HIDE_COUNT {
+            draft.tree[id].at = draft.token("(int)", &at);
         }
     }
 }
