@@ -115,19 +115,18 @@ fn pocl_gets_only_full_sub_groups_of_a_fixed_size() -> Result<()> {
     let body = "a[x] = x;\n#ifdef cl_khr_subgroups\na[x] = sub_group_scan_exclusive_add(1) + x / 16 * 16;\n#endif\nbarrier(1);";
     let prototype = "kernel void k(global int *, global const int *, int, int, uint);";
     let input = Buffer::<i32>::zeros(&queue, 1)?;
+    let info = queue.device().info();
+    let would_overrun =
+        info.platform.starts_with("Portable") && info.has_extension("cl_khr_subgroups");
     for before in [fixed.into(), format!("{fixed} {prototype}")] {
         let source = Source::new(kernel(&format!("{before} § {body}")));
         let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
         for items in [32, 4, 24, 16] {
             let mut a = Buffer::<i32>::zeros(&queue, items)?;
             let outcome = args!(k, &mut a, &input, 5, 3, 7u32).run(1, [items], [items], true);
-            if items % 16 != 0 && queue.device().info().platform.starts_with("Portable") {
-                assert!(
-                    outcome
-                        .unwrap_err()
-                        .to_string()
-                        .contains("a multiple of 16")
-                );
+            if items % 16 != 0 && would_overrun {
+                let message = outcome.unwrap_err().to_string();
+                assert!(message.contains("a multiple of 16"), "{message}");
             } else {
                 outcome?;
                 assert_eq!(a.to_vec()?, Vec::from_iter(0..items as i32));

@@ -108,6 +108,16 @@ impl<'a> Draft<'a> {
         self.expr(&text.to_string(), near, ExprKind::Name)
     }
 
+    pub(super) fn attribute(&mut self, name: &str, values: &[usize], near: &Token) -> Attributes {
+        let values = values
+            .iter()
+            .map(|value| self.expr(&value.to_string(), near, ExprKind::Literal));
+        let arguments = Arguments::Values(values.collect());
+        let (name, at) = (self.token(name, near), self.token("__attribute__", near));
+        let list = vec![Attribute { name, arguments }];
+        Attributes { at, list }
+    }
+
     pub(super) fn call(&mut self, function: &str, arguments: Vec<ExprId>, near: &Token) -> ExprId {
         let callee = self.name(function, near);
         self.expr(function, near, ExprKind::Call(callee, arguments))
@@ -244,14 +254,8 @@ impl<'a> Draft<'a> {
 
     /// Gives a variable at least this alignment.
     pub(super) fn align(&mut self, variable: DeclaratorId, align: usize, near: &Token) {
-        let list = vec![Attribute {
-            name: self.token("aligned", near),
-            arguments: Arguments::Values(vec![self.name(align, near)]),
-        }];
-        let at = self.token("__attribute__", near);
-        self.tree[variable].layers[0]
-            .after
-            .push(Attributes { at, list });
+        let attribute = self.attribute("aligned", &[align], near);
+        self.tree[variable].layers[0].after.push(attribute);
     }
 
     /// Changes the statements of a block.

@@ -10,8 +10,8 @@ use crate::contract::{Contract, GUARD_PREFIX};
 use crate::rounding::{CALLER, INSIDE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, axes_macro};
 use crate::text::{Symbol, Token};
 use crate::tree::{
-    Arguments, Attribute, Attributes, Body, Builtin, Code, DeclarationId, DeclaratorId, Effects,
-    ExprId, ExprKind, Id, ItemId, ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
+    Body, Builtin, Code, DeclarationId, DeclaratorId, Effects, ExprId, ExprKind, Id, ItemId,
+    ItemKind, Meaning, Specifier, StatementKind, Typing, Word,
 };
 
 /// What the name of a function's copy starts with.
@@ -197,19 +197,8 @@ impl Guards<'_, '_> {
             self.draft.token(CALLER, &start),
         )];
         if let Some(sizes) = contract.required_local {
-            let sizes = sizes.map(|size| {
-                self.draft
-                    .expr(&size.to_string(), &start, ExprKind::Literal)
-            });
-            let (name, at) = (
-                self.draft.token("reqd_work_group_size", &start),
-                self.draft.token("__attribute__", &start),
-            );
-            let list = vec![Attribute {
-                name,
-                arguments: Arguments::Values(sizes.into()),
-            }];
-            specifiers.push(Specifier::Attributes(Attributes { at, list }));
+            let attribute = self.draft.attribute("reqd_work_group_size", &sizes, &start);
+            specifiers.push(Specifier::Attributes(attribute));
         }
         specifiers.push(Specifier::Named(self.draft.token("void", &start)));
         self.draft.tree[head].specifiers = specifiers;

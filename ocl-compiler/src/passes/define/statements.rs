@@ -1,6 +1,7 @@
 //! Variables start as zero, and functions return a value.
 
 use super::definer::Definer;
+use crate::text::Token;
 use crate::tree::{
     Code, Constant, Declaration, DeclarationId, DeclaratorId, ExprKind, Initializer, ItemId,
     ItemKind, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
@@ -20,6 +21,7 @@ impl Definer<'_, '_> {
                 let kernel = own.filter(|own| self.uses.kernels.contains(&own.at.sym));
                 if let Some(kernel) = kernel {
                     self.open(&kernel.at, variables, body.block);
+                    self.repeat_group_sizes(item, head, &kernel.at);
                 }
                 for param in params {
                     self.unrestrict(param);
@@ -35,6 +37,38 @@ impl Definer<'_, '_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Gives a kernel's definition the sizes that its prototypes ask for. A copy under another name would lose them.
+    fn repeat_group_sizes(&mut self, item: ItemId, head: DeclarationId, name: &Token) {
+        let typing = self.draft.typing;
+        for &earlier in typing.declared_by.get(name.sym)[0]
+            .iter()
+            .filter(|&&own| own < item)
+        {
+            let ItemKind::Declaration(prototypes) = self.draft.tree[earlier].kind else {
+                continue;
+            };
+            let all = self.draft.tree[prototypes].declarators.clone();
+            let all = all.into_iter().filter_map(|id| typing.declared(id));
+            for own in all.filter(|own| own.at.sym == name.sym) {
+                let group = own
+                    .attributes
+                    .work_group
+                    .iter()
+                    .map(|sizes| ("reqd_work_group_size", &sizes[..]));
+                let sub_groups = own
+                    .attributes
+                    .sub_groups
+                    .chunks(1)
+                    .map(|size| ("intel_reqd_sub_group_size", size));
+                for (attribute, sizes) in group.chain(sub_groups) {
+                    let specifier =
+                        Specifier::Attributes(self.draft.attribute(attribute, sizes, name));
+                    self.draft.tree[head].specifiers.insert(0, specifier);
+                }
+            }
         }
     }
 
