@@ -10,6 +10,7 @@ mod corners;
 mod flow;
 mod generator;
 mod images;
+mod locals;
 mod loops;
 mod mutation;
 mod names;

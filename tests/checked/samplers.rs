@@ -84,3 +84,74 @@ fn a_sampler_loses_the_bits_that_no_constant_has() -> Result<()> {
     assert_eq!(out.to_vec()?, [4.0]);
     Ok(())
 }
+
+/// What a kernel leaves in `a[0]`, with `n` as 1 and two pixels, 2.0 and 4.0. What precedes a `§` goes before it, after two samplers.
+fn sampled(text: &str) -> Result<i32> {
+    let (queue, (before, body)) = (queue(), text.split_once('§').unwrap_or(("", text)));
+    let source = Source::new(format!(
+        "constant sampler_t BORDER = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST, EDGE = CLK_ADDRESS_CLAMP_TO_EDGE | CLK_FILTER_NEAREST;
+        #define AT(s) read_imagef(in, s, (float2)(5, 0)).x
+        {before} kernel void k(global int *a, read_only image2d_t in, int n) {{ {body} }}"
+    ));
+    let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
+    let input = Image2d::<R<f32>>::from_slice(&queue, [2, 1], &[2.0, 4.0])?;
+    let mut a = Buffer::<i32>::zeros(&queue, 1)?;
+    args!(k, &mut a, &input, 1).run_task(true)?;
+    a.get(0)
+}
+
+#[test]
+fn a_branch_may_choose_between_samplers() -> Result<()> {
+    for text in [
+        "if (n) *a = AT(EDGE); else *a = AT(BORDER);",
+        "*a = n ? AT(CLK_ADDRESS_CLAMP_TO_EDGE) : AT(CLK_ADDRESS_CLAMP);",
+        "if (n) { const sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE; *a = AT(s); } else { const sampler_t s = CLK_ADDRESS_CLAMP; *a = AT(s); }",
+        "*a = 4; if (n) { sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE; } else { sampler_t s = CLK_ADDRESS_CLAMP; }",
+        "void idle(sampler_t s) {} § *a = 4; if (n) idle(EDGE); else idle(BORDER);",
+    ] {
+        assert_eq!(sampled(text)?, 4, "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_sampler_may_be_copied_or_external() -> Result<()> {
+    for text in [
+        "sampler_t s = EDGE; *a = AT(s);",
+        "const sampler_t s = (EDGE), t = s; *a = AT(t);",
+        "constant sampler_t own = CLK_ADDRESS_CLAMP_TO_EDGE; sampler_t s = own; *a = AT(s);",
+        "extern constant sampler_t EDGE; § *a = AT(EDGE);",
+        "extern constant sampler_t LATE; float f(read_only image2d_t in) { return AT(LATE); }
+         constant sampler_t LATE = CLK_ADDRESS_CLAMP_TO_EDGE; § *a = f(in);",
+    ] {
+        assert_eq!(sampled(text)?, 4, "{text}");
+    }
+    let numeric = sampled(
+        "constant sampler_t BITS = 0x12; § sampler_t s = BITS; *a = read_imagef(in, s, (int2)0).x;",
+    );
+    assert!(numeric.unwrap_err().to_string().contains("named constants"));
+    Ok(())
+}
+
+/// The value is undefined, so the kernel masks it.
+#[test]
+fn reading_floats_as_integers_does_no_harm() -> Result<()> {
+    for read in ["read_imagei", "read_imageui"] {
+        let text = format!(
+            "int j = 0; *a = n ? {read}(in, BORDER, (float2)(j++)).x : AT(EDGE); *a = (*a & (n - 1)) + j;"
+        );
+        assert_eq!(sampled(&text)?, 1, "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_attribute_used_does_not_reach_the_driver() -> Result<()> {
+    for text in [
+        "__attribute__((used)) § *a = AT(EDGE);",
+        "__attribute__((__used__, noinline)) int f(void) { return get_global_id(0); } § a[f()] = 4;",
+    ] {
+        assert_eq!(sampled(text)?, 4, "{text}");
+    }
+    Ok(())
+}

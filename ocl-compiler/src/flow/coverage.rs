@@ -6,6 +6,7 @@ use std::collections::HashMap;
 use super::formats::check_format;
 use super::jumps::bypassed_variables;
 use super::places::{first_lane_of, fourth_lane, whole_of};
+use super::samplers::misread_samplers;
 use crate::contract::Binary;
 use crate::limits;
 use crate::parse::builtin_type;
@@ -133,6 +134,13 @@ impl<'a> Coverage<'a> {
                 problems.extend(private_atomic(program, declaration));
             }
         }
+        let misread = misread_samplers(program, body).into_iter();
+        problems.extend(misread.filter(|(_, modes)| modes.is_none()).map(|(id, _)| {
+            Problem::at(
+                &tree[id].at,
+                "drivers misread a sampler that is copied or `extern`, and this one is not made of named constants",
+            )
+        }));
         let pragmas = tree.pragmas[..tree[item].pragmas.end].iter();
         let imprecise = pragmas.filter(|pragma| {
             pragma.kind == PragmaKind::FloatingPoint

@@ -12,7 +12,7 @@
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
 //! | `lifetimes` | pointers that may outlast their variable |
-//! | `samplers` | how far a sampler confines coordinates |
+//! | `samplers` | how far a sampler confines coordinates, and where clang misreads one |
 //! | `stack` | how much private memory an item needs |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
 //! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |
@@ -59,7 +59,7 @@ pub(crate) use masks::has_loops_apart;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };
-pub(crate) use samplers::{confinement, sampler_parameter};
+pub(crate) use samplers::{confinement, misread_samplers, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};

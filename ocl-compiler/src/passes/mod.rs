@@ -11,6 +11,7 @@ mod check;
 mod define;
 mod draft;
 mod guard;
+mod local_place;
 mod specialise;
 mod support;
 

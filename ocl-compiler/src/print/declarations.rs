@@ -3,8 +3,8 @@
 use super::expressions::{ASSIGNMENT, CONDITIONAL};
 use super::writer::Writer;
 use crate::tree::{
-    Arguments, Attributes, DeclarationId, Declarator, Designator, Entry, Initializer, Specifier,
-    Suffix, TaggedSpecifier,
+    Arguments, Attribute, Attributes, DeclarationId, Declarator, Designator, Entry, Initializer,
+    Specifier, Suffix, TaggedSpecifier,
 };
 
 impl Writer<'_> {
@@ -50,7 +50,11 @@ impl Writer<'_> {
         for attributes in all {
             self.token(&attributes.at);
             self.word("((");
-            for (index, attribute) in attributes.list.iter().enumerate() {
+            // Nothing links to a program, and CPUs' drivers crash on what `used` keeps them from deleting.
+            let symbols = self.symbols;
+            let kept = (attributes.list.iter())
+                .filter(|each| Attribute::plain(symbols.text(each.name.sym)) != "used");
+            for (index, attribute) in kept.enumerate() {
                 if index > 0 {
                     self.word(",");
                 }

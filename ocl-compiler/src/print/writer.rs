@@ -12,7 +12,7 @@ const MAX_GAP: usize = 4;
 
 pub(super) struct Writer<'a> {
     pub(super) tree: &'a Tree,
-    symbols: &'a Symbols,
+    pub(super) symbols: &'a Symbols,
     sources: &'a Sources,
     pub(super) text: String,
     /// The file and the number that the driver takes the line at hand to have.

@@ -4,16 +4,17 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::rewrite::{Candidate, reached_by};
 use super::vectoriser::Flow;
+use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
-    private_addresses, volatile_copies,
+    misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::rounding::IS_INTEL_CPU;
 use crate::text::Symbol;
-use crate::tree::{Builtin, ItemId, Meaning, StatementId};
+use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
@@ -53,6 +54,10 @@ impl<'a> Workarounds<'a> {
             exits: exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
+            misread_samplers: (bodies(program, all))
+                .flat_map(|(_, body)| misread_samplers(program, body))
+                .filter_map(|(id, modes)| Some((id, modes?)))
+                .collect(),
         };
         let mut sub_groups = HashMap::<_, BTreeSet<_>>::new();
         for declared in program.typing.declarators.iter().flatten() {
@@ -132,6 +137,16 @@ impl<'a> Workarounds<'a> {
         if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
             hidden.values.extend(private_addresses(program, &merging));
         }
+        // A test of this would give away the zero that hides loops' tests and `local` addresses.
+        let is_rank = |&id: &ExprId| {
+            matches!(program.tree[id].kind, ExprKind::Call(..))
+                && matches!(
+                    program.typing[id].meaning,
+                    Meaning::Builtin(Builtin::Size(WorkSize::Rank), _)
+                )
+        };
+        let all = bodies(program, self.all).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
+        hidden.values.extend(all.filter(is_rank));
         hidden
     }
 }

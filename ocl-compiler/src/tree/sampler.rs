@@ -1,5 +1,7 @@
 //! The constants that a sampler is made of.
 
+use std::fmt;
+
 /// The constants that a sampler is made of, as a set.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Modes(u8);
@@ -33,5 +35,16 @@ impl Modes {
             (0b0100 | 0b1000, 0b01) => 1,
             _ => 0,
         }
+    }
+}
+
+/// An expression for them, with exactly one filter.
+impl fmt::Display for Modes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut names = Vec::from_iter(
+            (0..8).filter_map(|bit| (self.0 >> bit & 1 == 1).then_some(Self::NAMES[bit])),
+        );
+        names.extend((self.0 >> 7 == 0).then_some(Self::NAMES[8]));
+        write!(f, "({})", names.join(" | "))
     }
 }

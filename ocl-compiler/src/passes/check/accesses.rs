@@ -7,6 +7,7 @@ use super::type_names::{is_replaced, member_alignment, space_of};
 use crate::Scalar;
 use crate::contract::{SiteKind, Use};
 use crate::flow::{alignment_of, can_be_aligned, parameters, uncovered, whole_of};
+use crate::passes::local_place::local_place;
 use crate::text::{Problem, Token};
 use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Space, Storage, Ty, Type};
 
@@ -295,8 +296,12 @@ impl<'p> Instrumenter<'_, 'p> {
             self.checks.program.text(at),
             library::point(&mut self.checks.support, space),
         );
+        let place = match space {
+            Space::Local => local_place(&mut self.checks.support, name, Some(variable)),
+            _ => name.into(),
+        };
         let text = format!(
-            "{function}(({}unsigned char *)&{name}, sizeof({name}), {skew}, {number}, {}, 1)",
+            "{function}(({}unsigned char *)&{place}, sizeof({name}), {skew}, {number}, {}, 1)",
             space.qualifier(),
             u8::from(is_writable)
         );

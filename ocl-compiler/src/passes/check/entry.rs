@@ -6,6 +6,7 @@ use super::instrumenter::{Instrumenter, Original, Outcome};
 use super::library::{self, SKIP, STATE};
 use super::type_names::space_of;
 use crate::contract::{Contract, DeviceChecks, GUARD_PREFIX, Role, Rounding};
+use crate::passes::local_place::local_place;
 use crate::rounding::{INSIDE, SIZE, SIZES, axes_macro};
 use crate::tree::{Code, Space, StatementKind, Ty};
 
@@ -82,14 +83,15 @@ impl Instrumenter<'_, '_> {
 
     /// The statements that hold back added items, and make the state of the others.
     fn state(&mut self, contract: &Contract) -> Vec<String> {
-        let (mut lines, mut sink, mut ballot) = (Vec::new(), "0", "0");
+        let (mut lines, mut sink, mut ballot) = (Vec::new(), String::from("0"), String::from("0"));
         if let (size @ 1.., align) = self.checks.local_sink {
             lines.push(format!(
                 "__local {} ocl_ext_sink[{}]",
                 library::aligned_type(align),
                 size.div_ceil(align)
             ));
-            sink = "(__local unsigned char *)ocl_ext_sink";
+            let place = local_place(&mut self.checks.support, "ocl_ext_sink", None);
+            sink = format!("(__local unsigned char *){place}");
             // A compiler reads it as undefined where it sees no store, unless it sees a volatile use.
             lines.push(format!(
                 "if (get_global_offset(0) == ~0UL) (void)*(__local volatile unsigned char *){sink}"
@@ -97,7 +99,7 @@ impl Instrumenter<'_, '_> {
         }
         if self.checks.support.has("ocl_ext_vote") {
             lines.push("__local volatile unsigned ocl_ext_ballot[2]".into());
-            ballot = "ocl_ext_ballot";
+            ballot = local_place(&mut self.checks.support, "ocl_ext_ballot", None);
         }
         if contract.rounding == Rounding::Guarded {
             lines.push(format!(

@@ -84,15 +84,8 @@ pub(super) fn null(support: &mut Support, space: Space) -> String {
 }
 
 pub(super) fn point(support: &mut Support, space: Space) -> String {
-    // If a branch chooses the very address of a `local` variable, Intel's driver may have other accesses miss that variable.
-    let hide = match space {
-        Space::Local => {
-            "\n#ifdef cl_intel_vec_len_hint\nbase += get_global_offset(0) == ~0UL;\n#endif\n"
-        }
-        _ => "",
-    };
     let definition = format!(
-        "P $(S uchar *base, ulong size, uint skew, uint name, uint is_writable, uint is_set) {{ {hide}\
+        "P $(S uchar *base, ulong size, uint skew, uint name, uint is_writable, uint is_set) {{ \
          P p = {{base, 0, size, skew, name, {}, is_writable, is_set}}; return p; }}",
         space as u8
     );

@@ -23,8 +23,8 @@ impl Definer<'_, '_> {
         self.draft.name(join, near)
     }
 
-    /// What keeps PoCL 3's optimiser from merging the barriers on two ways into a loop's head, or on the two out of it.
-    fn unmergeable(&mut self, near: &Token) -> ExprId {
+    /// What keeps PoCL 3's optimiser from merging the calls before it with those on another way to the same place.
+    pub(super) fn unmergeable(&mut self, near: &Token) -> ExprId {
         let name = self.support.need("OCL_EXT_UNMERGEABLE", |_| {
             format!("#if {IS_POCL_3}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
         });
@@ -42,13 +42,18 @@ impl Definer<'_, '_> {
         if !matches!(meaning, Some(Meaning::Builtin(builtin, _)) if builtin.is_collective()) {
             return call;
         }
+        let join = self.join(&self.draft.tree[call].at.clone());
+        self.followed_by(id, call, join)
+    }
+
+    /// The value of `call`, which was written as `id`, with an effect after it.
+    pub(super) fn followed_by(&mut self, id: ExprId, call: ExprId, effect: ExprId) -> ExprId {
         let near = self.draft.tree[call].at;
         if self.ty(id) == Some(&Ty::Void) {
-            let both = vec![call, self.join(&near)];
-            return self.draft.expr("", &near, ExprKind::Comma(both));
+            return (self.draft).expr("", &near, ExprKind::Comma(vec![call, effect]));
         }
         let (declaration, result) = self.draft.temporary("__auto_type", call, &near);
-        let setup = vec![declaration, self.join_statement(&near)];
+        let setup = vec![declaration, self.draft.evaluate(effect, &near)];
         self.draft.after(setup, result, &near)
     }
 

@@ -10,6 +10,7 @@
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
+use crate::passes::local_place::ZERO;
 use crate::rounding::IS_INTEL_CPU;
 use crate::tree::{ExprId, ExprKind, Ty};
 
@@ -36,8 +37,6 @@ const EXIT: Veil = (
 const COUNT: Veil = (HIDE_COUNT, IS_INTEL_CPU, ZERO);
 
 pub(crate) const HIDE_COUNT: &str = "OCL_EXT_HIDE_COUNT";
-
-const ZERO: &str = "(get_work_dim() & ~3u)";
 
 impl Definer<'_, '_> {
     /// The expression of the source that one of the draft gives the value or the truth of.

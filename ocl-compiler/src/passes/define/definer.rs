@@ -1,11 +1,11 @@
 //! The state of the pass.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::flow::{Branches, Exits, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
-use crate::tree::{ExprId, StatementId, Ty};
+use crate::tree::{ExprId, Modes, StatementId, Ty};
 
 /// What the faults of drivers concern.
 pub(crate) struct Hazards {
@@ -17,6 +17,8 @@ pub(crate) struct Hazards {
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
+    /// The names of samplers that clang misreads, with their constants.
+    pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }
 
 pub(crate) struct Definer<'a, 'p> {

@@ -8,6 +8,9 @@ use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
 impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
     pub(super) fn value(&mut self, id: ExprId) -> ExprId {
+        if let Some(modes) = self.spelled_sampler(id) {
+            return modes;
+        }
         let written = self.as_written(id);
         let mut new = self.unconverted(id);
         if self.is_hidden(id) && !self.is_constant {
@@ -60,6 +63,7 @@ impl Definer<'_, '_> {
                 let written = written.clone();
                 self.operands(id);
                 let call = self.builtin(id, &written).unwrap_or(id);
+                let call = self.part_after_sampler(id, &written, call);
                 self.join_after(id, call)
             }
             _ => {
@@ -90,7 +94,10 @@ impl Definer<'_, '_> {
     fn address(&mut self, id: ExprId) -> ExprId {
         let is_whole = |ty: &Ty| ty.is_array() || ty.is_vector();
         self.draft.tree[id].kind = match self.draft.tree[id].kind {
-            ExprKind::Name => return self.by_hidden_address(id),
+            ExprKind::Name => {
+                self.hide_local(id);
+                return self.by_hidden_address(id);
+            }
             ExprKind::Paren(inner) => ExprKind::Paren(self.place(inner)),
             ExprKind::Member {
                 whole,

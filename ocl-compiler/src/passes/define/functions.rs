@@ -3,9 +3,8 @@
 use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
-use crate::contract::Binary;
 use crate::text::Token;
-use crate::tree::{Builtin, Code, Constant, ExprId, ExprKind, Integral, Meaning, Modes};
+use crate::tree::{Builtin, Constant, ExprId, ExprKind, Integral, Meaning};
 
 impl Definer<'_, '_> {
     /// What takes the place of a call whose arguments are already defined, if anything does.
@@ -15,7 +14,10 @@ impl Definer<'_, '_> {
         else {
             return None;
         };
-        if matches!(builtin, Builtin::Id(_) | Builtin::Size(_)) || self.plain.contains(&id) {
+        let is_image = matches!(builtin, Builtin::Image(_));
+        if matches!(builtin, Builtin::Id(_) | Builtin::Size(_))
+            || (self.plain.contains(&id) && !is_image)
+        {
             return None;
         }
         let (callee, mut arguments) = (*callee, arguments.clone());
@@ -49,6 +51,10 @@ impl Definer<'_, '_> {
             Builtin::Load(_) | Builtin::Store(_) if text.contains("_half") => {
                 return self.by_fours(&near, arguments, &form.params.first()?.ty);
             }
+            Builtin::Image(_) => {
+                let function = self.integer_read(&text, form)?;
+                return Some(self.draft.call(&function, arguments, &near));
+            }
             Builtin::Reinterpret => {
                 let scalar = *self.uses.fourth_lanes.get(&id)?;
                 arguments[0] = self.with_fourth_lane(arguments[0], scalar);
@@ -77,36 +83,6 @@ impl Definer<'_, '_> {
         }
         self.draft.tree[id].kind = ExprKind::Call(callee, arguments);
         None
-    }
-
-    /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter, and no bit
-    /// that has no name. Intel's driver for CPUs traps on neither filter or both, and takes the bits for an index.
-    pub(super) fn with_one_filter(&mut self, modes: ExprId) -> ExprId {
-        let (draft, mut filters) = (&mut *self.draft, 0);
-        let is_plain = draft.tree.exprs_within(Code::Expr(modes)).all(|id| {
-            let (kind, text) = (&draft.tree[id].kind, draft.text(&draft.tree[id].at));
-            match kind {
-                ExprKind::Name => {
-                    filters += usize::from(text.starts_with("CLK_FILTER_"));
-                    Modes::named(text).is_some()
-                }
-                _ => matches!(
-                    kind,
-                    ExprKind::Paren(_) | ExprKind::Binary(Binary::BitOr, ..)
-                ),
-            }
-        });
-        if is_plain && filters == 1 {
-            return modes;
-        }
-        let near = draft.tree[modes].at;
-        let function = self.support.need("OCL_EXT_ONE_FILTER", |_| {
-            "#define $(m) ((((m) & CLK_FILTER_LINEAR) ? CLK_FILTER_LINEAR : CLK_FILTER_NEAREST) | ((m) & ( \
-             CLK_NORMALIZED_COORDS_TRUE | CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | \
-             CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)))".into()
-        });
-        let modes = draft.expr("(", &near, ExprKind::Paren(modes));
-        draft.call(&function, vec![modes], &near)
     }
 
     /// `convert_…` from floats. Drivers' saturating forms are undefined for NaN too.

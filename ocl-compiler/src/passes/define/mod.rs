@@ -12,6 +12,8 @@ mod definer;
 mod expressions;
 mod functions;
 mod halves;
+mod images;
+mod locals;
 mod loops;
 mod opening;
 mod options;

@@ -173,6 +173,9 @@ impl Definer<'_, '_> {
                 let outer = std::mem::replace(&mut self.is_constant, is_constant);
                 self.initializer(id);
                 self.is_constant = outer;
+                if is_private && declared.ty.ty == Ty::Sampler {
+                    self.part_after_initializer(id);
+                }
             } else if is_private {
                 self.draft.tree[id].initializer = Some(match declared.ty.ty {
                     Ty::Array(..) | Ty::Record(_) => {
@@ -203,28 +206,6 @@ impl Definer<'_, '_> {
             *value = self.value(*value);
         }
         self.draft.tree[id].initializer = initializer;
-    }
-
-    /// A compiler reads `local` memory as undefined where it sees no store, unless it sees a volatile use.
-    fn keep_local_memory(&mut self, id: StatementId, statements: &mut Vec<StatementId>) {
-        let StatementKind::Declare(declaration) = self.draft.tree[id].kind else {
-            return;
-        };
-        for variable in self.draft.tree[declaration].declarators.clone() {
-            let declared = self.draft.typing.declared(variable);
-            if let Some(declared) =
-                declared.filter(|own| own.storage == Storage::Block && own.space() == Space::Local)
-            {
-                let keep = self.support.function("ocl_ext_keep", |_| {
-                    "void $(__local const volatile uchar *p) { if (get_global_offset(0) == ~(size_t)0) (void)*p; }".into()
-                });
-                let text = format!(
-                    "{keep}((__local const volatile uchar *)&{})",
-                    self.draft.text(&declared.at)
-                );
-                statements.push(self.draft.line(&text, &declared.at));
-            }
-        }
     }
 
     fn end_with_return(&mut self, head: DeclarationId, block: StatementId) {

@@ -1,0 +1,107 @@
+//! Samplers and reads of images, in the forms that drivers get right.
+
+use super::branches::IS_POCL_3;
+use super::definer::Definer;
+use crate::Scalar;
+use crate::contract::Binary;
+use crate::rounding::IS_INTEL_CPU;
+use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, Initializer, Modes, Signature, Ty};
+
+impl Definer<'_, '_> {
+    /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter, and no bit
+    /// that has no name. Intel's driver for CPUs traps on neither filter or both, and takes the bits for an index.
+    pub(super) fn with_one_filter(&mut self, modes: ExprId) -> ExprId {
+        let (draft, mut filters) = (&mut *self.draft, 0);
+        let is_plain = draft.tree.exprs_within(Code::Expr(modes)).all(|id| {
+            let (kind, text) = (&draft.tree[id].kind, draft.text(&draft.tree[id].at));
+            match kind {
+                ExprKind::Name => {
+                    filters += usize::from(text.starts_with("CLK_FILTER_"));
+                    Modes::named(text).is_some()
+                }
+                _ => matches!(
+                    kind,
+                    ExprKind::Paren(_) | ExprKind::Binary(Binary::BitOr, ..)
+                ),
+            }
+        });
+        if is_plain && filters == 1 {
+            return modes;
+        }
+        let near = draft.tree[modes].at;
+        let function = self.support.need("OCL_EXT_ONE_FILTER", |_| {
+            "#define $(m) ((((m) & CLK_FILTER_LINEAR) ? CLK_FILTER_LINEAR : CLK_FILTER_NEAREST) | ((m) & ( \
+             CLK_NORMALIZED_COORDS_TRUE | CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_ADDRESS_CLAMP | \
+             CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)))".into()
+        });
+        let modes = draft.expr("(", &near, ExprKind::Paren(modes));
+        draft.call(&function, vec![modes], &near)
+    }
+
+    /// The constants of a sampler in place of its name, where clang would take the variable's address for its value.
+    pub(super) fn spelled_sampler(&mut self, id: ExprId) -> Option<ExprId> {
+        let modes = self.hazards.misread_samplers.get(&self.draft.origin(id))?;
+        let near = self.draft.tree[id].at;
+        Some(self.draft.name(modes, &near))
+    }
+
+    /// What stands for `call`, which was written as `id`, if it is given a sampler. PoCL 3 crashes where its
+    /// optimiser has merged the making of two, on the two sides of a branch.
+    pub(super) fn part_after_sampler(
+        &mut self,
+        id: ExprId,
+        written: &[ExprId],
+        call: ExprId,
+    ) -> ExprId {
+        let is_sampler = |&argument: &ExprId| {
+            let converted = self.draft.typing.conversions.get(&argument);
+            converted.or(self.ty(argument)) == Some(&Ty::Sampler)
+        };
+        if !written.iter().any(is_sampler) {
+            return call;
+        }
+        let apart = self.unmergeable(&self.draft.tree[call].at.clone());
+        self.followed_by(id, call, apart)
+    }
+
+    /// The same for a private sampler, which nothing need use.
+    pub(super) fn part_after_initializer(&mut self, sampler: DeclaratorId) {
+        let Some(Initializer::Single(modes)) = self.draft.tree[sampler].initializer else {
+            return;
+        };
+        let near = self.draft.tree[modes].at;
+        let apart = self.unmergeable(&near);
+        let apart = self.draft.text(&self.draft.tree[apart].at).to_owned();
+        let function = self.support.need("OCL_EXT_SAMPLER", |_| {
+            format!(
+                "#if {IS_POCL_3}\n#define $(m) ({{ sampler_t ocl_ext_sampler = m; {apart}; ocl_ext_sampler; }})\n\
+                 #else\n#define $(m) m\n#endif",
+            )
+        });
+        let modes = self.draft.expr("(", &near, ExprKind::Paren(modes));
+        let made = self.draft.call(&function, vec![modes], &near);
+        self.draft.tree[sampler].initializer = Some(Initializer::Single(made));
+    }
+
+    /// What reads integers at float coordinates. Intel's driver for CPUs crashes if the image holds none.
+    pub(super) fn integer_read(&mut self, text: &str, form: &Signature) -> Option<String> {
+        let [image, _, at] = &form.params[..] else {
+            return None;
+        };
+        let (image, at, result) = (&image.ty, &at.ty, &form.result.ty);
+        let (Ty::Image(shape, _), Some((Scalar::Float, _)), true) =
+            (image, at.as_number(), result.has_integer_lanes())
+        else {
+            return None;
+        };
+        Some(self.support.need(format!("ocl_ext_{text}_{shape:?}"), |_| {
+            format!(
+                "#if {IS_INTEL_CPU}\n\
+                 static inline __attribute__((always_inline)) {result} $({image} i, sampler_t s, {at} c) {{ \
+                 int t = get_image_channel_data_type(i); \
+                 if (t < CLK_SIGNED_INT8 || t > CLK_UNSIGNED_INT32) return 0; return {text}(i, s, c); }}\n\
+                 #else\n#define $ {text}\n#endif"
+            )
+        }))
+    }
+}

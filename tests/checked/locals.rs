@@ -1,0 +1,56 @@
+//! Variables in `local` memory, whose addresses an optimiser may carry to where a driver does not replace them.
+
+use ocl_core_ext::{Program, Source, args};
+
+use crate::canaries::Guarded;
+use crate::rig::queue;
+
+/// What `a` holds after two groups of 8 have run this, with 8 zeros in each of `t`, `u` and `w`. What precedes a `§` goes before the kernel.
+fn run(text: &str) -> Vec<i32> {
+    let (queue, (before, body)) = (queue(), text.split_once('§').unwrap_or(("", text)));
+    let source = Source::new(format!(
+        "{before} kernel void k(global int *a) {{
+            int x = get_global_id(0), l = get_local_id(0);
+            if (get_work_dim() != 1 || get_global_offset(0) != 0) return;
+            local int t[8], u[8], w[8];
+            t[l] = u[l] = w[l] = 0;
+            barrier(CLK_LOCAL_MEM_FENCE);
+            {body}
+        }}"
+    ));
+    let program = Program::build_checked(&queue, &source, "-w").unwrap();
+    let (k, mut a) = (program.kernel("k").unwrap(), Guarded::new(&queue, &[0; 16]));
+    let range = a.range();
+    (args!(k, &mut a.whole.slice_mut(range).unwrap()).run(1, [16], [8], true)).expect(text);
+    a.inside().expect(text)
+}
+
+#[test]
+fn a_function_that_is_not_inlined_gets_the_groups_own_array() {
+    let text = "static __attribute__((noinline)) void f(global int *a, local int *t, local int *p, int x) {
+            *p = x; t[p - t] += 100; a[p - t + (x & 8)] = 1;
+        } § f(a, t, t + l, x); barrier(CLK_LOCAL_MEM_FENCE); a[x] += t[l ^ 1];";
+    assert_eq!(run(text), Vec::from_iter((0..16).map(|x| (x ^ 1) + 101)));
+}
+
+#[test]
+fn a_table_of_addresses_holds_the_groups_own() {
+    let walk = "if (l == get_local_size(0) - 7) for (local int *q = p; q < t + 8; q++) *q = 5;
+        barrier(CLK_LOCAL_MEM_FENCE); a[x] = t[l];";
+    for choice in [
+        "switch (l) { case 0: p = t + 3; break; case 1: p = t + 1; break; case 2: p = t + 7; break; case 3: p = t + 2; break; default: p = t; }",
+        "p = l == 0 ? t + 3 : l == 1 ? t + 1 : l == 2 ? t + 7 : l == 3 ? t + 2 : t;",
+        "local int *all[4] = {t + 3, t + 1, t + 7, t + 2}; p = all[l & 3];",
+    ] {
+        let a = run(&format!("local int *p; {choice} {walk}"));
+        assert_eq!(a, [0, 5, 5, 5, 5, 5, 5, 5].repeat(2), "{choice}");
+    }
+    let sum = "barrier(CLK_LOCAL_MEM_FENCE); a[x] = t[l] + 2 * u[l] + 4 * w[l];";
+    for stores in [
+        "local int *p; switch (l) { case 0: p = t; break; case 1: p = u; break; case 2: p = w; break; case 3: p = u; break; default: p = t; } p[l] = 1;",
+        "switch (l) { case 0: t[0] = 1; break; case 1: u[1] = 1; break; case 2: w[2] = 1; break; case 3: u[3] = 1; break; default: t[l] = 1; }",
+    ] {
+        let a = run(&format!("{stores} {sum}"));
+        assert_eq!(a, [1, 2, 4, 2, 1, 1, 1, 1].repeat(2), "{stores}");
+    }
+}
