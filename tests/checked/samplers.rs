@@ -1,6 +1,7 @@
 //! The constants that a sampler is made of.
 
-use ocl_core_ext::{Buffer, Image2d, Program, Result, Source, args, kernels, pixel::R};
+use ocl_core_ext::pixel::{R, Unorm8};
+use ocl_core_ext::{Buffer, Image2d, Program, Result, Source, args, kernels};
 
 use crate::canaries::Guarded;
 use crate::rig::queue;
@@ -152,6 +153,28 @@ fn the_attribute_used_does_not_reach_the_driver() -> Result<()> {
         "__attribute__((__used__, noinline)) int f(void) { return get_global_id(0); } § a[f()] = 4;",
     ] {
         assert_eq!(sampled(text)?, 4, "{text}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_coordinate_that_is_not_finite_does_no_harm() -> Result<()> {
+    let queue = queue();
+    let input = Image2d::<R<Unorm8>>::from_slice(&queue, [4, 4], &[255; 16])?;
+    for addressing in ["REPEAT", "MIRRORED_REPEAT", "CLAMP_TO_EDGE"] {
+        let source = Source::new(format!(
+            "constant sampler_t s = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_{addressing} | CLK_FILTER_NEAREST;
+            kernel void k(global float *a, read_only image2d_t in, float x) {{
+                a[0] = read_imagef(in, s, (float2)(x, 0.5f)).x + read_imagef(in, s, (float2)(0.5f, NAN)).x;
+                a[1] = read_imagef(in, s, (float2)0.5f).x;
+            }}"
+        ));
+        let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+        for x in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY] {
+            let mut a = Buffer::<f32>::zeros(&queue, 2)?;
+            args!(k, &mut a, &input, x).run_task(true)?;
+            assert_eq!(a.get(1)?, 1.0);
+        }
     }
     Ok(())
 }

@@ -124,6 +124,29 @@ fn fast_maths_keeps_the_tests_that_an_infinity_meets() {
 }
 
 #[test]
+fn a_function_of_a_constant_that_no_integer_holds_deletes_no_guard() {
+    assert_gives(&[
+        (&[1], "a[0] = rint(1e30f) == 1e30f;"),
+        (&[1], "a[0] = isnan(pow(NAN, NAN));"),
+        (&[1], "a[0] = all(isnan(round((float4)NAN)));"),
+        (&[1], "a[0] = convert_float_rtz(INT_MAX) < 2147483648.0f;"),
+        (&[i32::MAX], "a[0] = convert_int_sat_rte(1e30f);"),
+        (
+            &[1],
+            "float v = as_float(in[2]); a[0] = as_int(v) != INT_MAX || isnan(exp(v));",
+        ),
+        (
+            &[1, 1, 1, 1, 1, 0],
+            "int j = exp(NAN) > 0 ? 0 : x; if (j < n) a[j] = 1;",
+        ),
+        (
+            &[2, 1],
+            "if (x >= n) { a[convert_uint_sat_rte(NAN) & 3] = 2; return; } if (x) a[x] = 1;",
+        ),
+    ]);
+}
+
+#[test]
 fn a_false_assumption_is_not_believed() {
     assert_gives(&[(
         &[1, 1, 1, 1, 1, 0],

@@ -244,7 +244,8 @@ fn a_local_bool_that_nothing_wrote_is_read_as_any_byte() {
     .driver
     .text();
     assert!(
-        text.replace(' ', "").contains("unsignedchar*)&flag!=0"),
+        text.replace(' ', "")
+            .contains("unsignedchar*)&(OCL_EXT_LOCAL(flag,"),
         "{text}"
     );
 }

@@ -4,11 +4,8 @@
 //! group its memory by replacing the constant within the kernel alone, and those places keep the address of a second copy.
 
 use super::support::Support;
-use crate::rounding::{IS_CPU, IS_INTEL_CPU};
+use crate::rounding::{IS_CPU, IS_INTEL_CPU, ZERO};
 use crate::tree::DeclaratorId;
-
-/// A zero that no optimiser knows, since the kernel's own calls of that function are hidden from it.
-pub(super) const ZERO: &str = "(get_work_dim() & ~3u)";
 
 /// Text for the variable of this name, at an address that is no constant. Each of the user's gets a zero of its own, or
 /// a choice between two sums would become one between their constants.

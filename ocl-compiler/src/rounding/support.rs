@@ -50,6 +50,9 @@ pub(crate) const IS_CPU: &str =
 /// The condition under which that is Intel's runtime.
 pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 
+/// A zero that no optimiser knows, since a kernel's own calls of that function are hidden from it.
+pub(crate) const ZERO: &str = "(get_work_dim() & ~3u)";
+
 /// A branch that no item takes, after which PoCL takes all to vary with the item. It folds away once the items have their loop.
 pub(crate) const VARY: &str = "{ volatile int ocl_ext_cell; \
 if (get_local_id(0) >> 31) ocl_ext_cell = 0; else if (get_local_id(1) >> 31) (void)ocl_ext_cell; }";

@@ -10,8 +10,7 @@
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
-use crate::passes::local_place::ZERO;
-use crate::rounding::IS_INTEL_CPU;
+use crate::rounding::{IS_INTEL_CPU, ZERO};
 use crate::tree::{ExprId, ExprKind, Ty};
 
 /// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.

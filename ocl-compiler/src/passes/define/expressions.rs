@@ -62,6 +62,7 @@ impl Definer<'_, '_> {
             ExprKind::Call(_, ref written) => {
                 let written = written.clone();
                 self.operands(id);
+                self.hide_arguments(id);
                 let call = self.builtin(id, &written).unwrap_or(id);
                 let call = self.part_after_sampler(id, &written, call);
                 self.join_after(id, call)

@@ -52,7 +52,7 @@ impl Definer<'_, '_> {
                 return self.by_fours(&near, arguments, &form.params.first()?.ty);
             }
             Builtin::Image(_) => {
-                let function = self.integer_read(&text, form)?;
+                let function = self.float_read(&text, form)?;
                 return Some(self.draft.call(&function, arguments, &near));
             }
             Builtin::Reinterpret => {
@@ -105,6 +105,7 @@ impl Definer<'_, '_> {
         let modes = [("_rte", "rint"), ("_rtp", "ceil"), ("_rtn", "floor")];
         let function = match modes.into_iter().find(|(suffix, _)| text.ends_with(suffix)) {
             Some((suffix, rounding)) => {
+                let hide = self.hiding_bits(from);
                 self.support.function([&truncation, suffix].concat(), |_| {
                     let f = if from == (Scalar::Double, 1) {
                         "ocl_ext_double".into()
@@ -112,7 +113,7 @@ impl Definer<'_, '_> {
                         name(from)
                     };
                     format!(
-                        "{} $({f} x) {{ return {truncation}({rounding}(x)); }}",
+                        "{} $({f} x) {{ return {truncation}({rounding}({hide}(x))); }}",
                         name((to, from.1))
                     )
                 })

@@ -83,23 +83,27 @@ impl Definer<'_, '_> {
         self.draft.tree[sampler].initializer = Some(Initializer::Single(made));
     }
 
-    /// What reads integers at float coordinates. Intel's driver for CPUs crashes if the image holds none.
-    pub(super) fn integer_read(&mut self, text: &str, form: &Signature) -> Option<String> {
+    /// What reads at float coordinates. Intel's driver for CPUs crashes on one that is not finite, and on a read of
+    /// integers from an image that holds none.
+    pub(super) fn float_read(&mut self, text: &str, form: &Signature) -> Option<String> {
         let [image, _, at] = &form.params[..] else {
             return None;
         };
         let (image, at, result) = (&image.ty, &at.ty, &form.result.ty);
-        let (Ty::Image(shape, _), Some((Scalar::Float, _)), true) =
-            (image, at.as_number(), result.has_integer_lanes())
-        else {
+        let (Ty::Image(shape, _), Some((Scalar::Float, _))) = (image, at.as_number()) else {
             return None;
+        };
+        let test = match result.has_integer_lanes() {
+            true => {
+                "int t = get_image_channel_data_type(i); if (t < CLK_SIGNED_INT8 || t > CLK_UNSIGNED_INT32) return 0; "
+            }
+            false => "",
         };
         Some(self.support.need(format!("ocl_ext_{text}_{shape:?}"), |_| {
             format!(
                 "#if {IS_INTEL_CPU}\n\
-                 static inline __attribute__((always_inline)) {result} $({image} i, sampler_t s, {at} c) {{ \
-                 int t = get_image_channel_data_type(i); \
-                 if (t < CLK_SIGNED_INT8 || t > CLK_UNSIGNED_INT32) return 0; return {text}(i, s, c); }}\n\
+                 static inline __attribute__((always_inline)) {result} $({image} i, sampler_t s, {at} c) \
+                 {{ {test}return {text}(i, s, fmin(fmax(c, -1e30f), 1e30f)); }}\n\
                  #else\n#define $ {text}\n#endif"
             )
         }))

@@ -13,6 +13,7 @@ mod expressions;
 mod functions;
 mod halves;
 mod images;
+mod library;
 mod locals;
 mod loops;
 mod opening;
