@@ -23,8 +23,8 @@ impl Definer<'_, '_> {
         self.draft.name(join, near)
     }
 
-    /// What keeps PoCL 3's optimiser from merging the calls before it with those on another way to the same place.
-    pub(super) fn unmergeable(&mut self, near: &Token) -> ExprId {
+    /// What keeps PoCL 3's optimiser from merging the barriers on two ways into a loop's head, or on the two out of it.
+    fn unmergeable(&mut self, near: &Token) -> ExprId {
         let name = self.support.need("OCL_EXT_UNMERGEABLE", |_| {
             format!("#if {IS_POCL_3}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
         });

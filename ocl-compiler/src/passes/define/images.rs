@@ -1,11 +1,21 @@
 //! Samplers and reads of images, in the forms that drivers get right.
 
-use super::branches::IS_POCL_3;
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
+use crate::passes::support::Support;
 use crate::rounding::IS_INTEL_CPU;
 use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, Initializer, Modes, Signature, Ty};
+
+/// PoCL crashes where its optimiser has merged the making of two samplers, on the two sides of a branch. SPIR has no assembly.
+const MERGES: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)";
+
+/// An effect past which it merges nothing.
+fn apart(support: &mut Support) -> String {
+    support.need("OCL_EXT_APART", |_| {
+        format!("#if {MERGES}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
+    })
+}
 
 impl Definer<'_, '_> {
     /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter, and no bit
@@ -45,8 +55,7 @@ impl Definer<'_, '_> {
         Some(self.draft.name(modes, &near))
     }
 
-    /// What stands for `call`, which was written as `id`, if it is given a sampler. PoCL 3 crashes where its
-    /// optimiser has merged the making of two, on the two sides of a branch.
+    /// What stands for `call`, which was written as `id`, if it is given a sampler.
     pub(super) fn part_after_sampler(
         &mut self,
         id: ExprId,
@@ -60,7 +69,8 @@ impl Definer<'_, '_> {
         if !written.iter().any(is_sampler) {
             return call;
         }
-        let apart = self.unmergeable(&self.draft.tree[call].at.clone());
+        let (apart, near) = (apart(self.support), self.draft.tree[call].at);
+        let apart = self.draft.name(apart, &near);
         self.followed_by(id, call, apart)
     }
 
@@ -70,12 +80,11 @@ impl Definer<'_, '_> {
             return;
         };
         let near = self.draft.tree[modes].at;
-        let apart = self.unmergeable(&near);
-        let apart = self.draft.text(&self.draft.tree[apart].at).to_owned();
-        let function = self.support.need("OCL_EXT_SAMPLER", |_| {
+        let function = self.support.need("OCL_EXT_SAMPLER", |support| {
             format!(
-                "#if {IS_POCL_3}\n#define $(m) ({{ sampler_t ocl_ext_sampler = m; {apart}; ocl_ext_sampler; }})\n\
+                "#if {MERGES}\n#define $(m) ({{ sampler_t ocl_ext_sampler = m; {}; ocl_ext_sampler; }})\n\
                  #else\n#define $(m) m\n#endif",
+                apart(support)
             )
         });
         let modes = self.draft.expr("(", &near, ExprKind::Paren(modes));
