@@ -4,7 +4,7 @@ use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
 use crate::text::Token;
-use crate::tree::{Builtin, Constant, ExprId, ExprKind, Integral, Meaning};
+use crate::tree::{Builtin, Constant, ExprId, ExprKind, ImageFunction, Integral, Meaning};
 
 impl Definer<'_, '_> {
     /// What takes the place of a call whose arguments are already defined, if anything does.
@@ -51,7 +51,7 @@ impl Definer<'_, '_> {
             Builtin::Load(_) | Builtin::Store(_) if text.contains("_half") => {
                 return self.by_fours(&near, arguments, &form.params.first()?.ty);
             }
-            Builtin::Image(_) => {
+            Builtin::Image(ImageFunction::Read(_)) => {
                 let function = self.float_read(&text, form)?;
                 return Some(self.draft.call(&function, arguments, &near));
             }
