@@ -6,9 +6,7 @@ use crate::contract::{
     APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation,
     VARIANT_PREFIX,
 };
-use crate::passes::{
-    Draft, Entry, Form, guard, id_macro, take_ids_from_state, without_finite_math,
-};
+use crate::passes::{Draft, Entry, Form, checked_options, guard, id_macro, take_ids_from_state};
 use crate::print::{Selected, prelude, print, shield_names};
 use crate::program::Program;
 use crate::safety::{Bound, Rewritten};
@@ -148,7 +146,7 @@ impl Assembler<'_> {
             tokens: &program.tokens,
         };
         if !selected.from_nodes.is_empty() {
-            text.options = without_finite_math(&text.options);
+            text.options = checked_options(&text.options, rewritten.must_optimise);
         }
         (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
         text.prelude = prelude() + &rewritten.support.text + &shield_names(program, &selected);

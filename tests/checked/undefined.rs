@@ -133,6 +133,14 @@ fn a_function_of_a_constant_that_no_integer_holds_deletes_no_guard() {
         (&[i32::MAX], "a[0] = convert_int_sat_rte(1e30f);"),
         (
             &[1],
+            "long t = as_int(fmod(INFINITY, 3.f)); a[t > m + 9 && m < 2 ? m + 9 : 0] = 1;",
+        ),
+        (
+            &[1],
+            "\n#ifdef cl_khr_fp64\nif (get_num_groups(0) == 3) a[0] = 1 + convert_long_rtp((double)NAN);\n#else\na[0] = 1;\n#endif",
+        ),
+        (
+            &[1],
             "float v = as_float(in[2]); a[0] = as_int(v) != INT_MAX || isnan(exp(v));",
         ),
         (
@@ -144,6 +152,15 @@ fn a_function_of_a_constant_that_no_integer_holds_deletes_no_guard() {
             "if (x >= n) { a[convert_uint_sat_rte(NAN) & 3] = 2; return; } if (x) a[x] = 1;",
         ),
     ]);
+}
+
+#[test]
+fn a_kernel_builds_and_links_with_any_standard_option() {
+    for options in ["-cl-std=CL1.1", "-cl-opt-disable"] {
+        let body = "inline int id(void) { return get_global_id(0); } § a[id()] = n / m;";
+        let a = launched(options, body).unwrap();
+        assert_eq!(a[..11], [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0], "{options}");
+    }
 }
 
 #[test]

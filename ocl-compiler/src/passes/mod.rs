@@ -17,8 +17,8 @@ mod support;
 
 pub(crate) use check::{Checks, Instrumenter};
 pub(crate) use define::{
-    Definer, Hazards, drop_volatile_of_pointers, state_readings, supply_buffer_image_queries,
-    without_finite_math,
+    Definer, Hazards, checked_options, drop_volatile_of_pointers, state_readings,
+    supply_buffer_image_queries,
 };
 pub(crate) use draft::Draft;
 pub(crate) use guard::{Form, guard};

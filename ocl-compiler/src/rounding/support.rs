@@ -50,7 +50,8 @@ pub(crate) const IS_CPU: &str =
 /// The condition under which that is Intel's runtime.
 pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 
-/// A zero that no optimiser knows, since a kernel's own calls of that function are hidden from it.
+/// A zero that an optimiser does not know, since a kernel's own calls of that function are hidden from it.
+/// PoCL learns it once it has made its loops over the items.
 pub(crate) const ZERO: &str = "(get_work_dim() & ~3u)";
 
 /// A branch that no item takes, after which PoCL takes all to vary with the item. It folds away once the items have their loop.

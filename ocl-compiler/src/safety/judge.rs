@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::admission::{Admission, Rejection};
 use super::rewrite::{Candidate, Rewritten, doubts, reached_by, rewrite};
 use super::vectoriser;
-use super::workarounds::Workarounds;
+use super::workarounds::{Workarounds, must_optimise};
 use crate::bounds::{Proof, Prover};
 use crate::device::Inquiry;
 use crate::flow::{Stack, Uses, Variation};
@@ -131,7 +131,7 @@ pub(crate) fn judge<'a>(
         workarounds.hazards,
     );
     uses.hidden.extend(hidden);
-    let (rewritten, outcomes) = rewrite(
+    let (mut rewritten, outcomes) = rewrite(
         program,
         &candidates,
         &uses,
@@ -139,6 +139,7 @@ pub(crate) fn judge<'a>(
         scalar,
         testing == Testing::AllAndRegions,
     );
+    rewritten.must_optimise = !candidates.is_empty() && must_optimise(options, inquiry);
 
     let mut stack = Stack::new(program, Some(&uses.hidden));
     let proofs: Vec<_> = candidates

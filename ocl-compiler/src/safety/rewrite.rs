@@ -121,6 +121,8 @@ pub(crate) struct Rewritten<'a> {
     pub(crate) scalar: BTreeSet<ItemId>,
     /// Whether some kernel has a copy because the driver cannot compile it as it is.
     pub(crate) has_fragile_kernel: bool,
+    /// Whether the driver must not be told to leave its optimiser off.
+    pub(crate) must_optimise: bool,
 }
 
 /// For one kernel: its tests if it has a copy, or why it cannot have the one that it needs.
@@ -230,6 +232,7 @@ pub(super) fn rewrite<'a>(
             copies_support,
             scalar,
             has_fragile_kernel,
+            must_optimise: false,
         },
         outcomes,
     )

@@ -22,6 +22,11 @@ const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 /// for its version, but version 3 has no later clang.
 const REMATERIALISES: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
 
+/// Whether the options turn PoCL's optimiser off. Many kernels then do not link, and version 7 runs an earlier one of the same name.
+pub(super) fn must_optimise(options: &str, inquiry: &mut Inquiry) -> bool {
+    options.split(' ').any(|option| option == "-cl-opt-disable") && inquiry.ask(IS_POCL, false)
+}
+
 pub(super) struct Workarounds<'a> {
     program: &'a Program,
     uses: &'a Uses,

@@ -4,11 +4,17 @@
 use super::arithmetic::{Number, name};
 use super::definer::Definer;
 use crate::Scalar;
-use crate::rounding::ZERO;
 use crate::tree::{Builtin, ExprId, ExprKind, Meaning};
 
 /// The functions of floats that convert nothing.
 const DIRECT: &str = "bitselect copysign cross degrees dot fabs fma fmax fmin mad mix radians shuffle shuffle2 sign step";
+
+/// PoCL tells its last optimiser the ranges of all ids and sizes, and a kernel's own tests may tell it more. So this zero
+/// rests on an address, and on g³ − g being a multiple of 6. It is the same for all items, and is worked out once.
+const LASTING_ZERO: &str = "#ifdef POCL_DEVICE_ADDRESS_BITS\n\
+    static __constant uchar $_anchor = 0;\n\
+    static inline __attribute__((always_inline)) int $(void) { \
+    uint g = (uchar)((size_t)&$_anchor + get_num_groups(0)); return (g * g * g - g) % 6 * 0x9e3779b1u; }\n#endif";
 
 impl Definer<'_, '_> {
     /// Hides the numbers that a call gives to such a function.
@@ -46,7 +52,7 @@ impl Definer<'_, '_> {
         self.draft.tree[call].kind = ExprKind::Call(callee, arguments);
     }
 
-    /// What gives a value back with no bit that PoCL's optimiser knows, but for the lowest two.
+    /// What gives a value back with no bit that PoCL's optimiser knows.
     pub(super) fn hiding_bits(&mut self, ty: Number) -> String {
         let lane = Scalar::integer(ty.0.size(), true);
         let (t, bits, lane) = (name(ty), name((lane, ty.1)), lane.name());
@@ -61,11 +67,12 @@ impl Definer<'_, '_> {
             ),
             _ => ("", ""),
         };
-        self.support.need(format!("OCL_EXT_HIDE_{t}"), |_| {
+        self.support.need(format!("OCL_EXT_HIDE_{t}"), |support| {
+            let zero = support.need("ocl_ext_zero", |_| LASTING_ZERO.into());
             format!(
                 "#if defined(POCL_DEVICE_ADDRESS_BITS){condition}\n{enable}\
                  static inline __attribute__((always_inline)) {t} ocl_ext_hide_{t}({t} v) \
-                 {{ return as_{t}(({bits})(as_{bits}(v) ^ ({lane})(int){ZERO})); }}\n\
+                 {{ return as_{t}(({bits})(as_{bits}(v) ^ ({lane}){zero}())); }}\n\
                  #define $ ocl_ext_hide_{t}\n#else\n#define $\n#endif"
             )
         })

@@ -27,6 +27,6 @@ pub(crate) use branches::HIDE_COUNT;
 pub(crate) use buffer_images::supply_buffer_image_queries;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
-pub(crate) use options::without_finite_math;
+pub(crate) use options::checked_options;
 pub(crate) use readings::state_readings;
 pub(crate) use volatile::drop_volatile_of_pointers;
