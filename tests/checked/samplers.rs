@@ -105,7 +105,7 @@ fn sampled(text: &str) -> Result<i32> {
 fn a_branch_may_choose_between_samplers() -> Result<()> {
     for text in [
         "if (n) *a = AT(EDGE); else *a = AT(BORDER);",
-        "*a = n ? AT(CLK_ADDRESS_CLAMP_TO_EDGE) : AT(CLK_ADDRESS_CLAMP);",
+        "*a = n ? read_imagef(in, CLK_ADDRESS_CLAMP_TO_EDGE, (int2)(1, 0)).x : read_imagef(in, CLK_ADDRESS_CLAMP, (int2)(1, 0)).x;",
         "if (n) { const sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE; *a = AT(s); } else { const sampler_t s = CLK_ADDRESS_CLAMP; *a = AT(s); }",
         "*a = 4; if (n) { sampler_t s = CLK_ADDRESS_CLAMP_TO_EDGE; } else { sampler_t s = CLK_ADDRESS_CLAMP; }",
         "void idle(sampler_t s) {} § *a = 4; if (n) idle(EDGE); else idle(BORDER);",

@@ -157,7 +157,7 @@ fn a_function_of_a_constant_that_no_integer_holds_deletes_no_guard() {
 #[test]
 fn a_kernel_builds_and_links_with_any_standard_option() {
     for options in ["-cl-std=CL1.1", "-cl-opt-disable"] {
-        let body = "inline int id(void) { return get_global_id(0); } § a[id()] = n / m;";
+        let body = "\n#ifndef POCL_DEVICE_ADDRESS_BITS\nstatic\n#endif\ninline int id(void) { return get_global_id(0); } § a[id()] = n / m;";
         let a = launched(options, body).unwrap();
         assert_eq!(a[..11], [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0], "{options}");
     }

@@ -12,7 +12,7 @@
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
 //! | `lifetimes` | pointers that may outlast their variable |
-//! | `samplers` | how far a sampler confines coordinates, and where clang misreads one |
+//! | `samplers` | how far a sampler confines coordinates, and where drivers misread one |
 //! | `stack` | how much private memory an item needs |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
 //! | `knowledge` | the values that a compiler may come to know, once it is told which way the tests go |

@@ -4,9 +4,7 @@ use std::collections::HashSet;
 
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{
-    Body, DeclaratorId, ExprId, ExprKind, Initializer, Meaning, Modes, Space, Storage, Ty,
-};
+use crate::tree::{Body, DeclaratorId, ExprId, ExprKind, Initializer, Meaning, Modes, Storage, Ty};
 
 /// 2 if the constants of a sampler clamp, 1 if they repeat normalised coordinates, or else 0.
 pub(crate) fn confinement(program: &Program, sampler: ExprId) -> i128 {
@@ -25,22 +23,22 @@ pub(crate) fn sampler_parameter(program: &Program, mut sampler: ExprId) -> Optio
     }
 }
 
-/// The names in a body for which clang would give a sampler's address, and not its value. It knows a sampler that is not
-/// private only as an argument, and only from a declaration with an initializer. Each has its constants, if they have names.
+/// The names in a body for which drivers would take a sampler's address, and not its value. They know one that is no parameter
+/// only as an argument, and only from a declaration with an initializer. Each has its constants, if they have names.
 pub(crate) fn misread_samplers(program: &Program, body: &Body) -> Vec<(ExprId, Option<Modes>)> {
     let (tree, typing) = (&program.tree, &program.typing);
-    let lasting = |id: ExprId| match (&tree[id].kind, &typing[id].meaning) {
+    let fixed = |id: ExprId| match (&tree[id].kind, &typing[id].meaning) {
         (ExprKind::Name, &Meaning::Variable(own)) if typing[id].ty == Ty::Sampler => {
-            (typing.declared(own)?.space() != Space::Private).then_some(own)
+            sampler_parameter(program, id).is_none().then_some(own)
         }
         _ => None,
     };
     let copied = (body.declarators.clone())
         .filter_map(|id| initial_value(program, DeclaratorId(id)))
         .map(|value| tree.without_parens(value))
-        .filter(|&id| lasting(id).is_some());
+        .filter(|&id| fixed(id).is_some());
     let external = (body.exprs.clone().map(ExprId))
-        .filter(|&id| lasting(id).is_some_and(|own| tree[own].initializer.is_none()));
+        .filter(|&id| fixed(id).is_some_and(|own| tree[own].initializer.is_none()));
     let all = copied.chain(external);
     all.map(|id| (id, modes_of(program, id))).collect()
 }

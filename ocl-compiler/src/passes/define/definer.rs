@@ -17,7 +17,7 @@ pub(crate) struct Hazards {
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// The names of samplers that clang misreads, with their constants.
+    /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }
 

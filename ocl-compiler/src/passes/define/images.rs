@@ -48,7 +48,7 @@ impl Definer<'_, '_> {
         draft.call(&function, vec![modes], &near)
     }
 
-    /// The constants of a sampler in place of its name, where clang would take the variable's address for its value.
+    /// The constants of a sampler in place of its name, where a driver would take the variable's address for its value.
     pub(super) fn spelled_sampler(&mut self, id: ExprId) -> Option<ExprId> {
         let modes = self.hazards.misread_samplers.get(&self.draft.origin(id))?;
         let near = self.draft.tree[id].at;
