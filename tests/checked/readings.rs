@@ -105,3 +105,20 @@ fn a_typedef_that_lowers_an_alignment_admits_any_such_address() {
         &[&format!("{loose} *(global U *)((global char *)a + m) = n;")],
     );
 }
+
+#[test]
+fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
+    let raised = "typedef struct { float x, y, z, w; } S __attribute__((aligned(16))); §";
+    assert_refused(
+        "a typedef that raises an alignment",
+        &[
+            &format!("{raised} S s = {{1}};"),
+            &format!("{raised} a[0] = ((global S *)a)->x;"),
+        ],
+    );
+    assert_refused(
+        "a union that holds a pointer",
+        &["union { int *p; long bits; } both;"],
+    );
+    assert_refused("an empty struct", &["struct {} nothing;"]);
+}

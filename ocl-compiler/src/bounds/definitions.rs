@@ -143,7 +143,7 @@ impl<'a> Definitions<'a> {
 }
 
 fn known(ty: &Type, at: &Token) -> Result<(), Problem> {
-    if ty.contents().has_oddity {
+    if ty.contents().oddity.is_some() {
         Err(odd_type(at))
     } else {
         Ok(())

@@ -49,7 +49,7 @@ impl Ty {
     /// Whether it is free of pointers and handles, whose sizes devices choose.
     pub fn has_fixed_size(&self) -> bool {
         let contents = self.contents();
-        !contents.has_handle && !contents.has_oddity
+        !contents.has_handle && contents.oddity.is_none()
     }
 
     /// The parts that a value of it is followed in, with their offsets.

@@ -185,14 +185,13 @@ fn private_atomic(program: &Program, declaration: DeclarationId) -> Option<Probl
 fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
     let (tree, typing, at) = (&program.tree, &program.typing, &program.tree[id].at);
     let follow = |operands: &[ExprId]| {
-        let is_odd = |&operand: &ExprId| matches!(&typing[operand].ty, Ty::Pointer(pointee) if pointee.contents().has_oddity);
-        match operands.iter().any(is_odd) {
-            true => Err(Problem::at(
-                at,
-                "the analysis does not know the layout of this type",
-            )),
-            false => Ok(()),
-        }
+        let oddity = operands
+            .iter()
+            .find_map(|&operand| match &typing[operand].ty {
+                Ty::Pointer(pointee) => pointee.contents().oddity,
+                _ => None,
+            });
+        oddity.map_or(Ok(()), |oddity| Err(uncovered(at, oddity)))
     };
     if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } = tree[id].kind {
         // Compilers know to store only the third lane where `.hi` or `.odd` is assigned as a whole.
@@ -305,7 +304,7 @@ fn declarator(program: &Program, id: DeclaratorId) -> Result<(), Problem> {
             Err(Problem::at(&declared.at, "this sampler has no value"))
         }
         _ if *declared.ty.ty.element() == Ty::Opaque("event_t") => Ok(()),
-        _ if declared.ty.contents().has_oddity => Err(uncovered(&declared.at, "the type of this")),
-        _ => Ok(()),
+        _ => (declared.ty.contents().oddity)
+            .map_or(Ok(()), |oddity| Err(uncovered(&declared.at, oddity))),
     }
 }

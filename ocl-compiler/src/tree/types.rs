@@ -135,8 +135,8 @@ pub(crate) struct Contents {
     pub(crate) has_uneven_union: bool,
     pub(crate) has_const: bool,
     pub(crate) has_volatile: bool,
-    /// Something that compilers treat as more than its size and alignment tell, or that has no size.
-    pub(crate) has_oddity: bool,
+    /// Something that compilers treat as more than its size and alignment tell, or that has no size, as a message names it.
+    pub(crate) oddity: Option<&'static str>,
 }
 
 impl std::ops::BitOrAssign for Contents {
@@ -147,7 +147,7 @@ impl std::ops::BitOrAssign for Contents {
         self.has_uneven_union |= other.has_uneven_union;
         self.has_const |= other.has_const;
         self.has_volatile |= other.has_volatile;
-        self.has_oddity |= other.has_oddity;
+        self.oddity = self.oddity.or(other.oddity);
     }
 }
 
@@ -226,8 +226,12 @@ impl Type {
         contents.has_const |= self.qualifiers.is_const;
         contents.has_volatile |= self.qualifiers.is_volatile;
         // A raised alignment lets a compiler assume more. A packed enum picks a function's form as an `int`.
-        contents.has_oddity |= self.align.is_some_and(|align| align > self.ty.align())
-            || matches!(&self.alias, Alias::Enum(item) if item.body().is_none() || self.ty.size() < 4);
+        if self.align.is_some_and(|align| align > self.ty.align()) {
+            contents.oddity = Some("a typedef that raises an alignment");
+        } else if matches!(&self.alias, Alias::Enum(item) if item.body().is_none() || self.ty.size() < 4)
+        {
+            contents.oddity = Some("an enum that is packed or has no body");
+        }
         contents
     }
 }
@@ -315,7 +319,7 @@ impl Ty {
             Self::Array(element, 1..) => return element.contents(),
             _ => match self.record_body() {
                 Some(body) => return body.contents,
-                None => (contents.has_handle, contents.has_oddity) = (true, true),
+                None => (contents.has_handle, contents.oddity) = (true, Some("the type of this")),
             },
         }
         contents

@@ -278,7 +278,13 @@ impl Checker<'_> {
         };
         contents.has_padding |= filled < whole.size;
         contents.has_uneven_union |= is_union && sizes.clone().any(|size| size < whole.size);
-        contents.has_oddity |= whole.size == 0 || (is_union && contents.has_handle);
+        if whole.size == 0 {
+            contents.oddity = Some("an empty struct or union");
+        } else if is_union && contents.has_handle {
+            contents
+                .oddity
+                .get_or_insert("a union that holds a pointer");
+        }
         self.facts.assumptions |= whole.assumptions;
         Ok(RecordBody {
             members,

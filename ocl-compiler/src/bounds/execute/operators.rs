@@ -55,7 +55,7 @@ impl Executor<'_, '_> {
             (Ty::Pointer(from), Ty::Pointer(to), known) => {
                 let holds_pointers = |pointee: &Type| {
                     let contents = pointee.contents();
-                    contents.has_handle && !contents.has_oddity && pointee.ty != Ty::Void
+                    contents.has_handle && contents.oddity.is_none() && pointee.ty != Ty::Void
                 };
                 if (holds_pointers(from) || holds_pointers(to)) && !is_null(&value.lanes[0]) {
                     return Err(escape(at));
@@ -262,7 +262,7 @@ impl Executor<'_, '_> {
         };
         let size = pointee.ty.size() as i128;
         match (op, &b.ty) {
-            _ if pointee.contents().has_oddity => Err(mismatch(at)),
+            _ if pointee.contents().oddity.is_some() => Err(mismatch(at)),
             (Binary::Sub, Ty::Pointer(_)) => {
                 let (bytes, deps) = self.distance(&a.lanes[0], &b.lanes[0], at);
                 // Compilers take the division to be exact.

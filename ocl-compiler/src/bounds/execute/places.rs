@@ -339,7 +339,7 @@ impl Executor<'_, '_> {
                 ),
             );
         };
-        if place.ty == Ty::Void || place.ty.contents().has_oddity {
+        if place.ty == Ty::Void || place.ty.contents().oddity.is_some() {
             return Err(Problem::at(
                 &at,
                 "the analysis does not know the layout of this type",
