@@ -144,7 +144,7 @@ fn a_type_is_never_taken_for_a_smaller_one() {
         struct S { char c; V v; }; § a[sizeof(struct S)] = 1;",
     )]);
     assert_refused(
-        "does not model the type",
+        "an enum that is packed",
         &["enum __attribute__((packed)) P { A = 1 }; § enum P p = A; a[clz(p)] = 1;"],
     );
     assert_refused(
