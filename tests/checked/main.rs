@@ -8,6 +8,7 @@ mod canaries;
 mod conditions;
 mod corners;
 mod flow;
+mod fused;
 mod generator;
 mod images;
 mod locals;

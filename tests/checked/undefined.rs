@@ -243,3 +243,19 @@ fn an_overflow_in_data_deletes_no_guard() {
         &["int v = in[x]; if (v + 1 < v) a[-1] = 0;"],
     );
 }
+
+#[test]
+fn an_assignment_that_computes_keeps_a_low_alignment() {
+    let packed = "typedef struct __attribute__((packed)) { char c; int v; } S; § if (x + y) return; global S *p = (global S *)a;";
+    let loose = "typedef int4 __attribute__((aligned(4))) V; § if (x + y) return; global V *p = (global V *)(a + 1); int i = 0;";
+    assert_gives(&[
+        (
+            &[2 << 8, 0],
+            &format!("{packed} p->v = 7; p[in[4]].v /= in[9];"),
+        ),
+        (&[0, 3, 3, 3, 3, 0], &format!("{loose} p[in[4]] += in[9];")),
+        (&[0, 3, 3, 3, 3, 0], &format!("{loose} p[i++] += in[9];")),
+        (&[0, 3, 3, 0, 0, 0], &format!("{loose} (p++)->xy += in[9];")),
+        (&[0, 1, 1, 1, 1, 0], &format!("{loose} (*p++)++;")),
+    ]);
+}

@@ -3,7 +3,9 @@
 
 use super::definer::Definer;
 use crate::flow::whole_of;
-use crate::tree::{DeclarationId, ExprId, ExprKind, Meaning, Space, Specifier, Ty, Word};
+use crate::tree::{
+    DeclarationId, ExprId, ExprKind, Meaning, Qualifiers, Space, Specifier, Ty, Word,
+};
 
 impl Definer<'_, '_> {
     /// Has a number that is reached through a pointer be read and written whatever was stored there.
@@ -20,7 +22,7 @@ impl Definer<'_, '_> {
         let (Ty::Number(..) | Ty::Bool, Some(place)) = (&typed.ty, typed.place) else {
             return;
         };
-        let Some(space @ (Space::Private | Space::Generic)) = place.space else {
+        let Some(Space::Private | Space::Generic) = place.space else {
             return;
         };
         let parts = || std::iter::successors(Some(id), |&id| whole_of(tree, typing, id));
@@ -39,23 +41,44 @@ impl Definer<'_, '_> {
         }
         // A packed struct may hold it.
         let is_member = parts().any(|part| matches!(tree[part].kind, ExprKind::Member { .. }));
-        let (ty, near) = (&typed.ty, tree[id].at);
-        let align = if is_member { 1 } else { ty.align() };
+        self.as_any_type(id, if is_member { 1 } else { typed.ty.align() });
+    }
+
+    /// Whether an expression points to a typedef with an alignment of its own, which `__auto_type` forgets before clang 16.
+    pub(super) fn points_loosely(&self, id: ExprId) -> bool {
+        (self.ty(id).and_then(Ty::pointee)).is_some_and(|pointee| pointee.align.is_some())
+    }
+
+    /// Has a place that holds a number be reached through a type that aliases any, and has this alignment.
+    pub(super) fn as_any_type(&mut self, id: ExprId, align: usize) {
+        let Some((ty, Some(place))) = self.draft.typed(id).map(|typed| (&typed.ty, typed.place))
+        else {
+            return;
+        };
+        let (near, written) = (self.draft.tree[id].at, self.draft.relocate(id));
+        let address = self.draft.address_of(written, &near);
+        let address = self.any_pointer(address, (ty, place), align);
+        let new = self.draft.deref(address, &near);
+        self.draft.tree[id] = self.draft.tree[new].clone();
+    }
+
+    /// An address as a pointer to such a type.
+    pub(super) fn any_pointer(
+        &mut self,
+        address: ExprId,
+        (ty, memory): (&Ty, Qualifiers),
+        align: usize,
+    ) -> ExprId {
         let name = self
             .support
             .need(format!("ocl_ext_any_{ty}_by_{align}"), |_| {
                 format!("typedef {ty} __attribute__((may_alias, aligned({align}))) $;")
             });
-        let volatile = if place.is_volatile { "volatile " } else { "" };
-        let written = self.draft.relocate(id);
-        let address = self.draft.address_of(written, &near);
-        let address = self.draft.cast(
-            &format!("{}{volatile}{name} *", space.qualifier()),
-            address,
-            &near,
-        );
-        let new = self.draft.deref(address, &near);
-        self.draft.tree[id] = self.draft.tree[new].clone();
+        let space = memory.space.unwrap_or(Space::Private).qualifier();
+        let volatile = if memory.is_volatile { "volatile " } else { "" };
+        let near = self.draft.tree[address].at;
+        self.draft
+            .cast(&format!("{space}{volatile}{name} *"), address, &near)
     }
 
     /// Takes `restrict` from the pointers to private memory that a declaration has.

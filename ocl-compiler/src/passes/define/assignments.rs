@@ -176,7 +176,14 @@ impl Definer<'_, '_> {
         if !self.has_effect(place) {
             return setup;
         }
+        // The widest part that is a number, and whether a typedef lowers the alignment of what holds it.
+        let (mut number, mut is_loose) = (None, false);
         while let Some(id) = next.take() {
+            let is_lanes =
+                (self.draft.typed(id)).is_some_and(|own| matches!(own.meaning, Meaning::Lanes(_)));
+            if matches!(self.ty(id), Some(Ty::Number(..))) && !is_lanes {
+                number = Some(id);
+            }
             let (mut kind, near) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
             let goes_on = match kind {
                 ExprKind::Paren(_)
@@ -192,13 +199,34 @@ impl Definer<'_, '_> {
                 if position == 0 && goes_on {
                     next = Some(*operand);
                 } else {
-                    let (declaration, name) = self.draft.temporary("__auto_type", *operand, &near);
-                    setup.push(declaration);
-                    *operand = name;
+                    let pointee = self.ty(*operand).and_then(Ty::pointee);
+                    let pointee = pointee.filter(|_| self.points_loosely(*operand));
+                    is_loose |= pointee.is_some();
+                    *operand = self.settled(*operand, &mut setup, &near);
+                    // Lanes have no address.
+                    if let Some(vector) = pointee.filter(|_| is_lanes) {
+                        *operand = self.any_pointer(*operand, (&vector.ty, vector.qualifiers), 1);
+                    }
                 }
             }
             self.draft.tree[id].kind = kind;
         }
+        if let Some(number) = number.filter(|_| is_loose) {
+            self.as_any_type(number, 1);
+        }
         setup
+    }
+
+    /// Gives a value a variable. A cast stays outside it, since it may be to a typedef with a lower alignment.
+    fn settled(&mut self, value: ExprId, setup: &mut Vec<StatementId>, near: &Token) -> ExprId {
+        if let ExprKind::Cast(ty, inner) =
+            self.draft.tree[self.draft.tree.without_parens(value)].kind
+        {
+            let inner = self.settled(inner, setup, near);
+            return self.draft.expr("(", near, ExprKind::Cast(ty, inner));
+        }
+        let (declaration, name) = self.draft.temporary("__auto_type", value, near);
+        setup.push(declaration);
+        name
     }
 }

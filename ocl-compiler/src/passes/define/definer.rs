@@ -17,6 +17,8 @@ pub(crate) struct Hazards {
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
+    /// The integers that NVIDIA's assembler must not fuse with their use.
+    pub(crate) misfused: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }

@@ -66,7 +66,7 @@ impl Definer<'_, '_> {
             let converted = self.draft.typing.conversions.get(&argument);
             converted.or(self.ty(argument)) == Some(&Ty::Sampler)
         };
-        if !written.iter().any(is_sampler) {
+        if !written.iter().any(is_sampler) || self.points_loosely(id) {
             return call;
         }
         let (apart, near) = (apart(self.support), self.draft.tree[call].at);

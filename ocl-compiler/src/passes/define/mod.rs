@@ -11,6 +11,7 @@ mod buffer_images;
 mod definer;
 mod expressions;
 mod functions;
+mod fusions;
 mod halves;
 mod images;
 mod library;

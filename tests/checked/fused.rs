@@ -1,0 +1,62 @@
+//! Pairs of operations on integers that an assembler may fuse wrongly, so that a proved index gets another value.
+
+use crate::canaries::assert_gives;
+
+/// `in[3]` is `INT_MIN`, `in[7]` is -1, and `in[12]` is 7.
+#[test]
+fn a_negation_is_not_lost_in_a_maximum() {
+    let four: &[i32] = &[1, 1, 1, 1, 0];
+    assert_gives(&[
+        (four, "a[max(max(-n - n, x & 3), m - 3)] = 1;"),
+        (
+            four,
+            "int w = n + 4, i = x & 3; a[max(max(-w, i), m - 3)] = 1;",
+        ),
+        (
+            four,
+            "int i = x & 3, b = -n > i ? -n : i; a[b > m - 3 ? b : m - 3] = 1;",
+        ),
+        (four, "a[max(max((int)(~u + 1), x & 3), m - 3)] = 1;"),
+        (
+            four,
+            "int w = n; w *= -1; a[max(max(w, x & 3), m - 3)] = 1;",
+        ),
+        (
+            &[1, 0],
+            "int r = 0; for (int j = 0; j < n; j++) r = max(r, -(m & 15)); a[r] = 1;",
+        ),
+    ]);
+}
+
+#[test]
+fn the_least_value_stays_negative() {
+    let least = "short least = ((global const short *)in)[7];";
+    assert_gives(&[
+        (&[-32768], &format!("{least} short s = -least; a[0] = s;")),
+        (
+            &[-32768],
+            &format!("{least} short s = least * -1; a[0] = s;"),
+        ),
+        (&[1], "a[0] = 0 > (int)abs(in[3]);"),
+        (
+            &[1],
+            "long w = abs((long)in[3] << 32); a[0] = sub_sat((long)(in[4] & 7), w) == LONG_MAX;",
+        ),
+    ]);
+}
+
+#[test]
+fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
+    let short = "short s = ((global const short *)in)[14];";
+    assert_gives(&[
+        (
+            &[5],
+            &format!("{short} a[0] = max(s, (short)0) == 0 ? 5 : 6;"),
+        ),
+        (
+            &[5],
+            &format!("{short} short t = s > 0 ? s : 0; a[0] = t == 0 ? 5 : 6;"),
+        ),
+        (&[6], "a[0] = sub_sat(mul_hi(u, 4294967291u), (uint)in[4]);"),
+    ]);
+}
