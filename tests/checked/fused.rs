@@ -21,6 +21,12 @@ fn a_negation_is_not_lost_in_a_maximum() {
             four,
             "int w = n; w *= -1; a[max(max(w, x & 3), m - 3)] = 1;",
         ),
+        (four, "int w = 0; w -= n; a[max(max(w, x & 3), m - 3)] = 1;"),
+        (
+            four,
+            "int way = -1; a[max(max(way * n, x & 3), m - 3)] = 1;",
+        ),
+        (four, "int k = 0; a[max(max(k + -n, x & 3), m - 3)] = 1;"),
         (
             &[1, 0],
             "int r = 0; for (int j = 0; j < n; j++) r = max(r, -(m & 15)); a[r] = 1;",
@@ -56,6 +62,10 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
         (
             &[5],
             &format!("{short} short t = s > 0 ? s : 0; a[0] = t == 0 ? 5 : 6;"),
+        ),
+        (
+            &[5],
+            &format!("{short} if (s < 0) s = 0; a[0] = s == 0 ? 5 : 6;"),
         ),
         (&[6], "a[0] = sub_sat(mul_hi(u, 4294967291u), (uint)in[4]);"),
     ]);

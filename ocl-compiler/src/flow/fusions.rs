@@ -3,82 +3,142 @@
 //! It loses a negation that a `min` or a `max` takes, which its optimiser also makes of any comparison. It misjudges the sign
 //! of a negation or an `abs` of the least value, whether a `min` or a `max` of 16 bits is zero, and a borrow after `mul_hi`.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::sharing::nodes;
+use super::sharing::bodies;
+use crate::Scalar;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
     Builtin, Code, Constant, ExprId, ExprKind, Integral, ItemId, LoopForm, Meaning, StatementKind,
 };
 
-/// The expressions of these items that must not reach their use as they are.
-pub(crate) fn misfused(program: &Program, items: &BTreeSet<ItemId>) -> HashSet<ExprId> {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let (mut found, mut negations, mut spared) = (HashSet::new(), HashSet::new(), HashSet::new());
-    let integer = |id: ExprId| typing[id].ty.as_number().filter(|ty| !ty.0.is_float());
-    let varies = |id: ExprId| typing[id].constant == Constant::No;
-    let is_short = |id: ExprId| integer(id).is_some_and(|ty| ty.0.size() == 2);
-    let is_minus_one = |id: ExprId| typing[id].as_integer().is_some_and(|own| own.0.value == -1);
-    for code in nodes(program, items) {
-        let id = match code {
-            Code::Expr(id) => id,
-            // The head of a loop has a veil of its own, which a variant can lift to unroll it.
-            Code::Statement(id) => {
-                if let StatementKind::Loop(looped) = tree[id].kind
-                    && let (LoopForm::For(first), Some(test)) = (looped.form, looped.test)
-                {
-                    let starts = tree.children(Code::Statement(first)).into_iter();
-                    let values = starts
-                        .chain([Code::Expr(test)])
-                        .flat_map(|own| tree.children(own));
-                    spared.extend(values.filter_map(|own| match own {
-                        Code::Expr(id) => Some(tree.without_parens(id)),
-                        _ => None,
-                    }));
+/// The expressions of these items that must not reach their use as they are, each with the operator that is to join it with a zero.
+pub(crate) fn misfused(program: &Program, items: &BTreeSet<ItemId>) -> HashMap<ExprId, Binary> {
+    let mut scan = Scan {
+        program,
+        found: HashMap::new(),
+        doubtful: HashSet::new(),
+        spared: HashSet::new(),
+    };
+    for (_, body) in bodies(program, items) {
+        body.exprs
+            .clone()
+            .for_each(|id| scan.expression(ExprId(id)));
+        for statement in &program.tree.statements[body.statements.clone()] {
+            scan.loop_head(&statement.kind);
+        }
+    }
+    let open = scan.doubtful.difference(&scan.spared);
+    for &id in open {
+        scan.found.entry(id).or_insert(Binary::Add);
+    }
+    scan.found
+}
+
+struct Scan<'a> {
+    program: &'a Program,
+    found: HashMap<ExprId, Binary>,
+    /// What may be a negation once a loop is unrolled or a function inlined, and the 16-bit sides of comparisons.
+    doubtful: HashSet<ExprId>,
+    /// What goes only into an address, into other arithmetic, or into the head of a loop.
+    spared: HashSet<ExprId>,
+}
+
+impl Scan<'_> {
+    fn varies(&self, id: ExprId) -> bool {
+        self.program.typing[id].constant == Constant::No
+    }
+
+    fn integer(&self, id: ExprId) -> Option<Scalar> {
+        let (scalar, _) = self.program.typing[id].ty.as_number()?;
+        (!scalar.is_float()).then_some(scalar)
+    }
+
+    fn is_short(&self, id: ExprId) -> bool {
+        self.varies(id) && self.integer(id).is_some_and(|scalar| scalar.size() == 2)
+    }
+
+    fn may_be_minus_one(&self, id: ExprId) -> bool {
+        self.integer(id).is_some_and(|scalar| {
+            let ones = (1 << (8 * scalar.size())) - 1;
+            (self.program.typing[id].as_integer()).is_none_or(|own| own.0.value & ones == ones)
+        })
+    }
+
+    /// That has a veil of its own, which a variant can lift to unroll the loop.
+    fn loop_head(&mut self, statement: &StatementKind) {
+        let tree = &self.program.tree;
+        if let StatementKind::Loop(looped) = statement
+            && let (LoopForm::For(first), Some(test)) = (looped.form, looped.test)
+        {
+            let starts = tree.children(Code::Statement(first)).into_iter();
+            for own in (starts.chain([Code::Expr(test)])).flat_map(|own| tree.children(own)) {
+                if let Code::Expr(id) = own {
+                    self.spared.insert(tree.without_parens(id));
                 }
-                continue;
             }
-            Code::Variable(_) => continue,
-        };
+        }
+    }
+
+    /// Looks at an expression after its operands.
+    fn expression(&mut self, id: ExprId) {
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
         if let ExprKind::Index(_, index) = tree[id].kind {
-            spared.insert(tree.without_parens(index));
+            self.spared.insert(tree.without_parens(index));
         }
-        if !varies(id) || integer(id).is_none() {
-            continue;
+        if !self.varies(id) || self.integer(id).is_none() {
+            return;
         }
-        match (&tree[id].kind, &typing[id].meaning) {
-            (ExprKind::Unary(Unary::Neg | Unary::BitNot, _), _) => _ = negations.insert(id),
-            (&ExprKind::Binary(op @ (Binary::Add | Binary::Sub | Binary::Mul), a, b), _) => {
-                if op == Binary::Sub && varies(b) {
-                    negations.insert(id);
-                }
-                match op {
-                    Binary::Mul if is_minus_one(a) || is_minus_one(b) => _ = negations.insert(id),
-                    // A constant may fold away, and leave the other side as it is.
-                    _ if !varies(a) || !varies(b) => {}
-                    _ => spared.extend([a, b].map(|side| tree.without_parens(side))),
-                }
+        let (found, op) = match (&tree[id].kind, &typing[id].meaning) {
+            (ExprKind::Unary(Unary::Neg | Unary::BitNot, _), _) => {
+                return self.doubtful.extend([id]);
             }
-            (&ExprKind::Assign(Some(Binary::Mul), _, by), _) if is_minus_one(by) => {
-                _ = found.insert(by)
+            (&ExprKind::Binary(op, a, b), _) => return self.operator(id, op, [a, b]),
+            (&ExprKind::Assign(Some(Binary::Mul), _, by), _) if self.may_be_minus_one(by) => {
+                (by, Binary::Add)
             }
-            (&ExprKind::Select(test, yes, no), _)
-                if is_short(yes.unwrap_or(test)) || is_short(no) =>
+            // An optimiser makes `0 - (by - zero)` a difference again.
+            (&ExprKind::Assign(Some(Binary::Sub), _, by), _)
+                if self.varies(by) && self.integer(by).is_some() =>
             {
-                found.insert(id);
+                (by, Binary::Sub)
             }
             (ExprKind::Call(..), Meaning::Builtin(Builtin::Integer(function), _)) => match function
             {
-                Integral::Abs | Integral::AbsDiff | Integral::MulHi => _ = found.insert(id),
-                Integral::Min | Integral::Max | Integral::Clamp if is_short(id) => {
-                    _ = found.insert(id)
+                Integral::Abs | Integral::AbsDiff | Integral::MulHi => (id, Binary::Add),
+                Integral::Min | Integral::Max | Integral::Clamp if self.is_short(id) => {
+                    (id, Binary::Add)
                 }
-                _ => {}
+                _ => return,
             },
-            _ => {}
+            _ => return,
+        };
+        self.found.insert(found, op);
+    }
+
+    fn operator(&mut self, id: ExprId, op: Binary, sides: [ExprId; 2]) {
+        let tree = &self.program.tree;
+        let inner = sides.map(|side| tree.without_parens(side));
+        // A product beside another term is nearly always part of an index, which would pay for the zero.
+        let negates = |side: &ExprId| {
+            self.doubtful.contains(side)
+                && !matches!(tree[*side].kind, ExprKind::Binary(Binary::Mul, a, b)
+                    if self.varies(a) && self.varies(b))
+        };
+        let is_doubtful = match op {
+            Binary::Sub if self.varies(sides[1]) => true,
+            Binary::Add | Binary::Sub => inner.iter().any(negates),
+            Binary::Mul => sides.iter().all(|&side| self.may_be_minus_one(side)),
+            Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge => {
+                let short = inner.map(|side| self.is_short(side).then_some(side));
+                return self.doubtful.extend(short.into_iter().flatten());
+            }
+            _ => return,
+        };
+        self.doubtful.extend(is_doubtful.then_some(id));
+        if is_doubtful || op != Binary::Mul {
+            self.spared.extend(inner);
         }
     }
-    found.extend(negations.difference(&spared));
-    found
 }

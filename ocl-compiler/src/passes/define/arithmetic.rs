@@ -73,7 +73,7 @@ impl Definer<'_, '_> {
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
         for link in links {
-            if written != first && self.hazards.misfused.contains(&written) {
+            if written != first && self.hazards.misfused.contains_key(&written) {
                 left = (wrapped.take()).map_or(left, |ty| self.recast(left, ty.1 > 1, ty));
                 left = self.unfused(written, left);
             }
