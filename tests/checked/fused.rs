@@ -26,6 +26,8 @@ fn a_negation_is_not_lost_in_a_maximum() {
             four,
             "int way = -1; a[max(max(way * n, x & 3), m - 3)] = 1;",
         ),
+        (four, "a[max(max(n / -1, x & 3), m - 3)] = 1;"),
+        (four, "a[max(max((n ^ -1) + 1, x & 3), m - 3)] = 1;"),
         (four, "int k = 0; a[max(max(k + -n, x & 3), m - 3)] = 1;"),
         (
             &[1, 0],

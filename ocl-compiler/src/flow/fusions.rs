@@ -10,7 +10,8 @@ use crate::Scalar;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
-    Builtin, Code, Constant, ExprId, ExprKind, Integral, ItemId, LoopForm, Meaning, StatementKind,
+    Builtin, Code, Constant, ExprId, ExprKind, Initializer, Integral, ItemId, LoopForm, Meaning,
+    StatementKind,
 };
 
 /// The expressions of these items that must not reach their use as they are, each with the operator that is to join it with a zero.
@@ -25,6 +26,11 @@ pub(crate) fn misfused(program: &Program, items: &BTreeSet<ItemId>) -> HashMap<E
         body.exprs
             .clone()
             .for_each(|id| scan.expression(ExprId(id)));
+        for variable in &program.tree.declarators[body.declarators.clone()] {
+            if let Some(Initializer::Single(value)) = variable.initializer {
+                scan.stored(value);
+            }
+        }
         for statement in &program.tree.statements[body.statements.clone()] {
             scan.loop_head(&statement.kind);
         }
@@ -41,7 +47,7 @@ struct Scan<'a> {
     found: HashMap<ExprId, Binary>,
     /// What may be a negation once a loop is unrolled or a function inlined, and the 16-bit sides of comparisons.
     doubtful: HashSet<ExprId>,
-    /// What goes only into an address, into other arithmetic, or into the head of a loop.
+    /// What goes only into an address, into a product, into more of the same, or into the head of a loop.
     spared: HashSet<ExprId>,
 }
 
@@ -59,11 +65,18 @@ impl Scan<'_> {
         self.varies(id) && self.integer(id).is_some_and(|scalar| scalar.size() == 2)
     }
 
-    fn may_be_minus_one(&self, id: ExprId) -> bool {
-        self.integer(id).is_some_and(|scalar| {
-            let ones = (1 << (8 * scalar.size())) - 1;
-            (self.program.typing[id].as_integer()).is_none_or(|own| own.0.value & ones == ones)
-        })
+    /// Whether an expression is a constant with its top bit set.
+    fn is_negative(&self, id: ExprId) -> bool {
+        let constant = self.program.typing[id].as_integer();
+        constant.is_some_and(|(own, _)| own.value >> (8 * own.ty.size() - 1) & 1 == 1)
+    }
+
+    /// Hides a -1 that a variable or a choice takes, since it may become a factor.
+    fn stored(&mut self, value: ExprId) {
+        let constant = self.program.typing[value].as_integer();
+        if constant.is_some_and(|(own, _)| own.value == -1) {
+            self.doubtful.insert(value);
+        }
     }
 
     /// That has a veil of its own, which a variant can lift to unroll the loop.
@@ -95,8 +108,14 @@ impl Scan<'_> {
                 return self.doubtful.extend([id]);
             }
             (&ExprKind::Binary(op, a, b), _) => return self.operator(id, op, [a, b]),
-            (&ExprKind::Assign(Some(Binary::Mul), _, by), _) if self.may_be_minus_one(by) => {
+            (&ExprKind::Assign(Some(Binary::Mul | Binary::Div | Binary::BitXor), _, by), _)
+                if self.is_negative(by) =>
+            {
                 (by, Binary::Add)
+            }
+            (&ExprKind::Assign(None, _, value), _) => return self.stored(value),
+            (&ExprKind::Select(_, yes, no), _) => {
+                return yes.into_iter().chain([no]).for_each(|arm| self.stored(arm));
             }
             // An optimiser makes `0 - (by - zero)` a difference again.
             (&ExprKind::Assign(Some(Binary::Sub), _, by), _)
@@ -120,16 +139,12 @@ impl Scan<'_> {
     fn operator(&mut self, id: ExprId, op: Binary, sides: [ExprId; 2]) {
         let tree = &self.program.tree;
         let inner = sides.map(|side| tree.without_parens(side));
-        // A product beside another term is nearly always part of an index, which would pay for the zero.
-        let negates = |side: &ExprId| {
-            self.doubtful.contains(side)
-                && !matches!(tree[*side].kind, ExprKind::Binary(Binary::Mul, a, b)
-                    if self.varies(a) && self.varies(b))
-        };
         let is_doubtful = match op {
             Binary::Sub if self.varies(sides[1]) => true,
-            Binary::Add | Binary::Sub => inner.iter().any(negates),
-            Binary::Mul => sides.iter().all(|&side| self.may_be_minus_one(side)),
+            Binary::Add | Binary::Sub => inner.iter().any(|side| self.doubtful.contains(side)),
+            Binary::Mul | Binary::Div | Binary::BitXor => {
+                sides.iter().any(|&side| self.is_negative(side))
+            }
             Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge => {
                 let short = inner.map(|side| self.is_short(side).then_some(side));
                 return self.doubtful.extend(short.into_iter().flatten());
@@ -137,7 +152,8 @@ impl Scan<'_> {
             _ => return,
         };
         self.doubtful.extend(is_doubtful.then_some(id));
-        if is_doubtful || op != Binary::Mul {
+        // A factor must stay known, for an unrolled filter to drop its zeros.
+        if is_doubtful || op == Binary::Mul {
             self.spared.extend(inner);
         }
     }
