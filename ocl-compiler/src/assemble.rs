@@ -58,6 +58,7 @@ impl Assembler<'_> {
             // Printed text has none of the user's macros, and one of the same name may be a shield.
             copies.prelude.clear();
             copies.undefine.clear();
+            text.is_checked = self.checked().next().is_some();
             text.has_fragile_kernel = rewritten.has_fragile_kernel;
             self.fold(&mut rewritten);
             self.keep_scalar(&mut rewritten);

@@ -55,6 +55,8 @@ pub struct DriverText {
     pub appendix: String,
     /// The build options that the front end does not apply itself.
     pub options: String,
+    /// Whether it has a checked kernel.
+    pub is_checked: bool,
     /// Whether the driver may crash if it compiles every kernel, and not only those that launches go to.
     pub has_fragile_kernel: bool,
 }

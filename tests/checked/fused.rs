@@ -26,6 +26,16 @@ fn a_negation_is_not_lost_in_a_maximum() {
             four,
             "int way = -1; a[max(max(way * n, x & 3), m - 3)] = 1;",
         ),
+        (four, "a[max(max(mad24(n, -1, 0), x & 3), m - 3)] = 1;"),
+        (
+            four,
+            "a[max(max((int)(u * 3 * 0x55555555), x & 3), m - 3)] = 1;",
+        ),
+        (four, "a[max(mad24(1, max(x & 3, -n), 0), m - 3)] = 1;"),
+        (
+            four,
+            "for (int k = -1; k < 1; k++) a[max(max(k * n, x & 3), m - 3)] = 1;",
+        ),
         (four, "a[max(max(n / -1, x & 3), m - 3)] = 1;"),
         (four, "a[max(max((n ^ -1) + 1, x & 3), m - 3)] = 1;"),
         (four, "int k = 0; a[max(max(k + -n, x & 3), m - 3)] = 1;"),

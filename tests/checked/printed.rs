@@ -175,8 +175,7 @@ fn literals_keep_their_spelling_and_operators_stay_apart() {
     for piece in [
         "0x1.fffffep+127f",
         "1.00000001e-45F",
-        "u- -u+ +n- --u",
-        "*in+0xEu+0xE +",
+        "u - -u + +n - --u & *in + 0xEu + 0xE +",
         "((int2)(n,",
     ] {
         assert!(

@@ -11,7 +11,6 @@
 //! | `rounds` | the other loops that must end at a fault |
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
-//! | `fusions` | the integers that NVIDIA's assembler gets wrong together with their use |
 //! | `lifetimes` | pointers that may outlast their variable |
 //! | `samplers` | how far a sampler confines coordinates, and where drivers misread one |
 //! | `stack` | how much private memory an item needs |
@@ -29,7 +28,6 @@ mod coverage;
 mod exits;
 mod folding;
 mod formats;
-mod fusions;
 mod heads;
 mod jumps;
 mod knowledge;
@@ -54,7 +52,6 @@ pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use exits::{Exits, exits};
 pub(crate) use folding::Folding;
-pub(crate) use fusions::misfused;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use loads::{changing_what_they_load, lasting_loads};

@@ -61,6 +61,8 @@ pub(crate) enum Quirk {
     CompilesAtEveryLaunch,
     /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
     FailsAfterInlining,
+    /// Its assembler gets some pairs of integer instructions wrong. Its binaries are PTX, in which they can be parted.
+    MisfusesIntegers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -114,6 +116,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (SlowedByRestrict, &[IntelCpu], ALL),
         (CompilesAtEveryLaunch, &[Rusticl], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
+        (MisfusesIntegers, &[Nvidia], ALL),
     ]
 };
 

@@ -131,7 +131,7 @@ impl Instance {
         let name = self.built.origin.source.name();
         match (&self.built.unit, self.table) {
             (Some(unit), _) => Job::new(name, &unit.driver),
-            (None, Some(table)) => Job::of_pieces(name, table.text, table.options),
+            (None, Some(table)) => table.job(name),
             (None, None) => Job::of_pieces(name, [""; 3], ""),
         }
     }

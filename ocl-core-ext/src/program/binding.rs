@@ -119,6 +119,14 @@ impl ProgramTable {
             .get_or_init(|| Contract::unpack_all(self.packed))
     }
 
+    /// What the driver of such a device gets.
+    pub(crate) fn job<'a>(&self, name: &'a str) -> Job<'a> {
+        Job {
+            is_checked: self.contracts().iter().any(|own| own.bounds.is_some()),
+            ..Job::of_pieces(name, self.text, self.options)
+        }
+    }
+
     fn build(&self, queue: &Queue) -> Result<Built> {
         let source = self.source();
         let surprises = questions::surprises(queue, self.questions, self.options)?;
@@ -127,7 +135,7 @@ impl ProgramTable {
             input.settings.answers = surprises;
             return Built::read(queue, source, input, false, None);
         }
-        let job = Job::of_pieces(source.name(), self.text, self.options);
+        let job = self.job(source.name());
         let settings = self.input().settings;
         let has_one_kernel = self.contracts().len() == 1 && settings.only.is_none();
         let compiled = job.compile(queue, None, has_one_kernel).map_err(|error| {

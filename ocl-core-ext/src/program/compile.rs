@@ -7,7 +7,7 @@ use ocl_core_ext_compiler::DriverText;
 use super::disk::Cache;
 use super::envelope::{self, Digest};
 use super::memo::Memo;
-use super::report;
+use super::{ptx, report};
 use crate::device::{DeviceInfo, Queue};
 use crate::driver::{self, DeviceId, Quirk, Result};
 
@@ -19,6 +19,8 @@ pub(crate) struct Job<'a> {
     /// The pieces of its text.
     pub text: [&'a str; 3],
     pub options: &'a str,
+    /// Whether it has a checked kernel, whose proof the driver's faults must not undo.
+    pub is_checked: bool,
     /// Whether the driver must not be asked for the binary, for which it would compile every kernel.
     pub has_fragile_kernel: bool,
 }
@@ -41,6 +43,7 @@ pub(crate) struct Stored<'a> {
 impl<'a> Job<'a> {
     pub fn new(name: &'a str, text: &'a DriverText) -> Self {
         Self {
+            is_checked: text.is_checked,
             has_fragile_kernel: text.has_fragile_kernel,
             ..Self::of_pieces(
                 name,
@@ -55,8 +58,13 @@ impl<'a> Job<'a> {
             name,
             text,
             options,
+            is_checked: false,
             has_fragile_kernel: false,
         }
+    }
+
+    fn must_be_unfused(&self, info: &DeviceInfo) -> bool {
+        self.is_checked && info.quirks.has(Quirk::MisfusesIntegers)
     }
 
     /// The hash of all that decides the result. `kind` keeps apart what is stored for one text.
@@ -72,6 +80,7 @@ impl<'a> Job<'a> {
         let device = device.into_iter().chain(&info.extensions);
         let pieces = [kind, self.options]
             .into_iter()
+            .chain(self.must_be_unfused(info).then_some("unfused"))
             .chain(self.text)
             .chain(device.map(String::as_str));
         envelope::digest(pieces.map(str::as_bytes))
@@ -138,18 +147,24 @@ impl<'a> Job<'a> {
     /// Has the driver compile the text, and returns the program with its log.
     pub fn build(&self, queue: &Queue) -> Result<(driver::Program, String)> {
         let (text, device) = (self.text.concat(), queue.device());
-        let raw = driver::Program::from_text(queue.context(), &text)?;
+        let mut raw = driver::Program::from_text(queue.context(), &text)?;
         let relocate = |log: &str| ocl_core_ext_compiler::locate_log(&text, log);
         let options = [self.options, device.info().quirks.build_options()].concat();
-        raw.build(device.id(), &options, |log| {
-            format!(
-                "{} does not build for {}:\n{}",
-                self.name,
-                device.name(),
-                relocate(log)
-            )
-        })?;
+        let describe = |log: &str| {
+            let (name, device, log) = (self.name, device.name(), relocate(log));
+            format!("{name} does not build for {device}:\n{log}")
+        };
+        raw.build(device.id(), &options, describe)?;
         let log = relocate(&raw.log(device.id())?);
+        if self.must_be_unfused(device.info())
+            && let Some(text) = ptx::unfused(&String::from_utf8_lossy(&raw.binary(device.id())?))
+        {
+            // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
+            raw = unsafe {
+                driver::Program::from_binary(queue.context(), device.id(), text.as_bytes())
+            }?;
+            raw.build(device.id(), &options, describe)?;
+        }
         Ok((raw, log))
     }
 

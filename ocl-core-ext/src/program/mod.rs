@@ -10,6 +10,7 @@ mod general;
 mod handles;
 mod limits;
 mod memo;
+mod ptx;
 mod questions;
 mod reading;
 mod runtime;

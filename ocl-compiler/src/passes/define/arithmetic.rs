@@ -73,10 +73,6 @@ impl Definer<'_, '_> {
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
         for link in links {
-            if written != first && self.hazards.misfused.contains_key(&written) {
-                left = (wrapped.take()).map_or(left, |ty| self.recast(left, ty.1 > 1, ty));
-                left = self.unfused(written, left);
-            }
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);

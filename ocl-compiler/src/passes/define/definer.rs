@@ -2,7 +2,6 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::contract::Binary;
 use crate::flow::{Branches, Exits, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
@@ -18,8 +17,6 @@ pub(crate) struct Hazards {
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    /// The integers that NVIDIA's assembler must not fuse with their use.
-    pub(crate) misfused: HashMap<ExprId, Binary>,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }

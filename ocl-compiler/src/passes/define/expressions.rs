@@ -16,7 +16,6 @@ impl Definer<'_, '_> {
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
-        new = self.unfused(id, new);
         new = written.map_or(new, |written| self.hide_choice(written, new));
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {

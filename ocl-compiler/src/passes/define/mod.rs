@@ -11,7 +11,6 @@ mod buffer_images;
 mod definer;
 mod expressions;
 mod functions;
-mod fusions;
 mod halves;
 mod images;
 mod library;
