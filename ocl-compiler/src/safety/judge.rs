@@ -131,15 +131,15 @@ pub(crate) fn judge<'a>(
         workarounds.hazards,
     );
     uses.hidden.extend(hidden);
-    let (mut rewritten, outcomes) = rewrite(
+    let must_optimise = !candidates.is_empty() && must_optimise(options, inquiry);
+    let (rewritten, outcomes) = rewrite(
         program,
         &candidates,
         &uses,
         (variation, &hazards),
-        scalar,
+        (scalar, must_optimise),
         testing == Testing::AllAndRegions,
     );
-    rewritten.must_optimise = !candidates.is_empty() && must_optimise(options, inquiry);
 
     let mut stack = Stack::new(program, Some(&uses.hidden));
     let proofs: Vec<_> = candidates

@@ -133,7 +133,7 @@ pub(super) fn rewrite<'a>(
     kernels: &[Candidate<'_>],
     uses: &Uses,
     (variation, hazards): (Variation, &Hazards),
-    scalar: BTreeSet<ItemId>,
+    (scalar, must_optimise): (BTreeSet<ItemId>, bool),
     watches_regions: bool,
 ) -> (Rewritten<'a>, Vec<Outcome>) {
     let (mut outcomes, mut copies, mut copies_support) = (
@@ -232,7 +232,7 @@ pub(super) fn rewrite<'a>(
             copies_support,
             scalar,
             has_fragile_kernel,
-            must_optimise: false,
+            must_optimise,
         },
         outcomes,
     )

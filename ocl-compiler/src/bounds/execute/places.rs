@@ -339,10 +339,11 @@ impl Executor<'_, '_> {
                 ),
             );
         };
-        if place.ty == Ty::Void || place.ty.contents().oddity.is_some() {
+        let unmodelled = (place.ty == Ty::Void).then_some("an access to `void`");
+        if let Some(cause) = unmodelled.or(place.ty.contents().oddity) {
             return Err(Problem::at(
                 &at,
-                "the analysis does not know the layout of this type",
+                format!("the analysis does not model {cause}"),
             ));
         }
         if let (Ty::Number(_, lanes), Some(picked)) = (&place.ty, &place.swizzle)

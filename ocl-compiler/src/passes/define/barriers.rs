@@ -25,9 +25,7 @@ impl Definer<'_, '_> {
 
     /// What keeps PoCL 3's optimiser from merging the barriers on two ways into a loop's head, or on the two out of it.
     fn unmergeable(&mut self, near: &Token) -> ExprId {
-        let name = self.support.need("OCL_EXT_UNMERGEABLE", |_| {
-            format!("#if {IS_POCL_3}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
-        });
+        let name = self.support.fence("OCL_EXT_UNMERGEABLE", IS_POCL_3);
         self.draft.name(name, near)
     }
 

@@ -108,15 +108,8 @@ impl Definer<'_, '_> {
             true => (name.into(), "int"),
             false => (format!("{name}_{}", scalar.name()), scalar.name()),
         };
-        let function = name.to_lowercase();
-        let hide = self.support.need(name, |_| {
-            format!(
-                "#if {condition}\n\
-                 static inline __attribute__((always_inline)) {ty} {function}({ty} v) \
-                 {{ return v + ({ty})(((uint)v * 2 + 3) * {zero} >> 31); }}\n\
-                 #define $ {function}\n#else\n#define $\n#endif"
-            )
-        });
+        let sum = format!("v + ({ty})(((uint)v * 2 + 3) * {zero} >> 31)");
+        let hide = self.support.filter(name, (ty, condition), |_| ("", sum));
         let near = self.draft.tree[value].at;
         self.draft.call(&hide, vec![value], &near)
     }

@@ -3,19 +3,13 @@
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
-use crate::passes::support::Support;
 use crate::rounding::IS_INTEL_CPU;
 use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, Initializer, Modes, Signature, Ty};
 
 /// PoCL crashes where its optimiser has merged the making of two samplers, on the two sides of a branch. SPIR has no assembly.
 const MERGES: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && !defined(__SPIR__)";
 
-/// An effect past which it merges nothing.
-fn apart(support: &mut Support) -> String {
-    support.need("OCL_EXT_APART", |_| {
-        format!("#if {MERGES}\n#define $ ({{ __asm__ volatile(\"\"); }})\n#else\n#define $ (void)0\n#endif")
-    })
-}
+const APART: &str = "OCL_EXT_APART";
 
 impl Definer<'_, '_> {
     /// The constants of a sampler, with `CLK_FILTER_NEAREST` unless they have the other filter, and no bit
@@ -69,7 +63,7 @@ impl Definer<'_, '_> {
         if !written.iter().any(is_sampler) || self.points_loosely(id) {
             return call;
         }
-        let (apart, near) = (apart(self.support), self.draft.tree[call].at);
+        let (apart, near) = (self.support.fence(APART, MERGES), self.draft.tree[call].at);
         let apart = self.draft.name(apart, &near);
         self.followed_by(id, call, apart)
     }
@@ -84,7 +78,7 @@ impl Definer<'_, '_> {
             format!(
                 "#if {MERGES}\n#define $(m) ({{ sampler_t ocl_ext_sampler = m; {}; ocl_ext_sampler; }})\n\
                  #else\n#define $(m) m\n#endif",
-                apart(support)
+                support.fence(APART, MERGES)
             )
         });
         let modes = self.draft.expr("(", &near, ExprKind::Paren(modes));

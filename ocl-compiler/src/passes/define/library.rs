@@ -67,13 +67,12 @@ impl Definer<'_, '_> {
             ),
             _ => ("", ""),
         };
-        self.support.need(format!("OCL_EXT_HIDE_{t}"), |support| {
+        let condition = format!("defined(POCL_DEVICE_ADDRESS_BITS){condition}");
+        (self.support).filter(format!("OCL_EXT_HIDE_{t}"), (&t, &condition), |support| {
             let zero = support.need("ocl_ext_zero", |_| LASTING_ZERO.into());
-            format!(
-                "#if defined(POCL_DEVICE_ADDRESS_BITS){condition}\n{enable}\
-                 static inline __attribute__((always_inline)) {t} ocl_ext_hide_{t}({t} v) \
-                 {{ return as_{t}(({bits})(as_{bits}(v) ^ ({lane}){zero}())); }}\n\
-                 #define $ ocl_ext_hide_{t}\n#else\n#define $\n#endif"
+            (
+                enable,
+                format!("as_{t}(({bits})(as_{bits}(v) ^ ({lane}){zero}()))"),
             )
         })
     }
