@@ -7,6 +7,7 @@ use crate::bounds::obligation::{Claim, DemandKind};
 use crate::bounds::parts::Part;
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Use};
+use crate::flow::uncovered;
 use crate::text::{Problem, Token};
 use crate::tree::{DeclaratorId, ExprId, ExprKind, Meaning, Qualifiers, Space, Storage, Ty};
 
@@ -341,10 +342,7 @@ impl Executor<'_, '_> {
         };
         let unmodelled = (place.ty == Ty::Void).then_some("an access to `void`");
         if let Some(cause) = unmodelled.or(place.ty.contents().oddity) {
-            return Err(Problem::at(
-                &at,
-                format!("the analysis does not model {cause}"),
-            ));
+            return Err(uncovered(&at, cause));
         }
         if let (Ty::Number(_, lanes), Some(picked)) = (&place.ty, &place.swizzle)
             && picked.iter().any(|lane| lane >= lanes)
