@@ -82,3 +82,21 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
         (&[6], "a[0] = sub_sat(mul_hi(u, 4294967291u), (uint)in[4]);"),
     ]);
 }
+
+#[test]
+fn the_upper_half_of_a_narrow_load_is_its_extension() {
+    assert_gives(&[
+        (
+            &[1, 0],
+            "a[as_ushort2((uint)((global const uchar *)in)[48]).y] = 1;",
+        ),
+        (
+            &[1, 0],
+            "a[as_ushort4((ulong)((global const ushort *)in)[24]).y] = 1;",
+        ),
+        (
+            &[-1],
+            "a[0] = as_short2((int)((global const short *)in)[7]).y;",
+        ),
+    ]);
+}

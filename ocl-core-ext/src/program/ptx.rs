@@ -1,68 +1,85 @@
 //! Parts the instructions that NVIDIA's assembler would fuse wrongly.
 //!
 //! Its optimiser makes them of many other things, so the source cannot show them all. The driver's binary does: it is
-//! PTX, which the assembler reads again at each build. A zero that it does not know is added to each such result.
+//! PTX, which the assembler reads again at each build. A zero that it does not know goes between each such pair.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-/// The assembler takes a negation or an `abs` of the least value for positive, and misjudges whether an extreme of 16 bits is zero.
-const ALWAYS: &str = "abs.s16 abs.s32 abs.s64 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16";
+/// Instructions that have no carry, and of which the optimiser leaves none that does nothing.
+const PLAIN: &str = "add.s32 sub.s32 mul.lo mul.wide mad.lo.s32 div rem shl shr cvt.rn st.global";
 
-/// It loses a negation in two like extremes in a row, and a borrow after the high half of a product.
-const BEFORE_OTHERS: &str = "min.s32 min.u32 max.s32 max.u32 \
-    mul.hi.s32 mul.hi.u32 mad.hi.s32 mad.hi.u32 mul.hi.s64 mul.hi.u64 mad.hi.s64 mad.hi.u64";
+/// How the opcodes start whose results the assembler gets wrong, and those that may take such a result as it is.
+const FAULTS: [(&str, &[&str]); 5] = [
+    // It loses a negation in two like extremes in a row.
+    ("min.s32 min.u32", &[PLAIN, "setp max"]),
+    ("max.s32 max.u32", &[PLAIN, "setp min"]),
+    // It loses a borrow after the high half of a product.
+    ("mul.hi mad.hi", &[PLAIN, "setp"]),
+    // It takes the least value's `abs` for positive.
+    ("abs.s32", &[PLAIN]),
+    // Likewise for these, and it misjudges whether an extreme of 16 bits is zero.
+    (
+        "abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16",
+        &[],
+    ),
+];
 
-/// How the instructions start that may take those as they are: they have no carry, and the optimiser leaves none that does nothing.
-const HARMLESS: &str =
-    "add.s32 sub.s32 mul.lo mul.wide mad.lo.s32 div rem shl shr setp cvt.rn st.global";
+fn is_among(opcode: &str, starts: &str) -> bool {
+    starts.split(' ').any(|start| opcode.starts_with(start))
+}
 
 struct Instruction<'a> {
     opcode: &'a str,
-    /// The result comes first.
-    operands: Vec<&'a str>,
+    /// One register, or several in braces.
+    result: &'a str,
+    operands: &'a str,
 }
 
 impl<'a> Instruction<'a> {
-    /// The one that a text ends with, without its label and its predicate.
+    /// The one that a text ends with. The optimiser gives a predicate only to a branch.
     fn ending(text: &'a str) -> Option<Self> {
-        let is_separator = |c: char| c.is_whitespace() || ",;{}[]+".contains(c);
-        let line = (text.lines().next_back()).filter(|line| !line.contains("//"))?;
-        let mut words = (line.split(is_separator))
-            .filter(|word| !word.is_empty() && !word.starts_with('@') && !word.ends_with(':'));
+        let line = text.strip_suffix(';')?.lines().next_back()?;
+        let line = line.trim_start_matches([' ', '\t', '{', '}']);
+        let (opcode, rest) = line.split_once([' ', '\t'])?;
+        let rest = rest.trim_start();
+        let braces = rest.find('}').filter(|_| rest.starts_with('{'));
+        let (result, operands) = rest.split_at(braces.map(|end| end + 1).or(rest.find(','))?);
         Some(Self {
-            opcode: words.next()?,
-            operands: words.collect(),
+            opcode,
+            result: result.trim_end(),
+            operands: operands.trim_start_matches([',', ' ', '\t']),
         })
     }
 
-    fn is_in(&self, opcodes: &str) -> bool {
-        opcodes.split(' ').any(|opcode| opcode == self.opcode)
+    fn taken(&self) -> impl Iterator<Item = &'a str> {
+        (self
+            .operands
+            .split(|c: char| c.is_whitespace() || ",{}[]+".contains(c)))
+        .filter(|word| !word.is_empty())
     }
 
-    /// The registers that it takes, each with the operation of which it must not take the result. An empty one stands for all.
-    fn fuses_with(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let is_harmless = (HARMLESS.split(' ')).any(|start| self.opcode.starts_with(start));
-        let operation = match self.opcode.split_once('.') {
-            Some((extreme @ ("min" | "max"), _)) => extreme,
-            _ => "",
+    /// What must follow it, given the opcodes that take its result.
+    fn parting(&self, takers: &[&str]) -> Option<String> {
+        let (opcode, result) = (self.opcode, self.result);
+        let bits = opcode.get(opcode.len().checked_sub(2)?..)?;
+        // It takes the upper half of a register for the lower, if a narrow load has filled it.
+        let is_unpacking = is_among(opcode, "mov.b32 mov.b64") && result.starts_with('{');
+        let effect = if is_unpacking && (bits == "32" || result.split(',').count() > 2) {
+            let whole = self.operands;
+            format!(
+                "xor.b{bits} ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero"
+            )
+        } else {
+            let (_, harmless) = FAULTS.iter().find(|(starts, _)| is_among(opcode, starts))?;
+            let is_harmless = |taker| harmless.iter().any(|starts| is_among(taker, starts));
+            takers.iter().find(|taker| !is_harmless(taker))?;
+            format!("add.s{bits} {result}, {result}, ocl_ext_zero")
         };
-        let taken = self.operands.iter().skip(1).filter(move |_| !is_harmless);
-        taken.map(move |&register| (register, operation))
-    }
-
-    /// What must follow it, given what the instructions of its function [fuse with](Self::fuses_with).
-    fn parting(&self, fusions: &HashSet<(&str, &str)>) -> Option<String> {
-        let (result, (operation, _)) = (*self.operands.first()?, self.opcode.split_once('.')?);
-        let is_fused = fusions.contains(&(result, "")) || fusions.contains(&(result, operation));
-        if !(self.is_in(ALWAYS) || (is_fused && self.is_in(BEFORE_OTHERS))) {
-            return None;
-        }
-        // Each byte of the zero is the top one of the size of shared memory. The sum mostly joins the next instruction.
-        let bits = &self.opcode[self.opcode.len() - 2..];
+        // Each byte of the zero is the top one of the size of shared memory. A sum mostly joins the next instruction.
         Some(format!(
             " {{ .reg .b32 ocl_ext_size; .reg .b{bits} ocl_ext_zero; \
              mov.b32 ocl_ext_size, %dynamic_smem_size; prmt.b32 ocl_ext_size, ocl_ext_size, 0, 0x3333; \
-             cvt.u{bits}.u32 ocl_ext_zero, ocl_ext_size; add.s{bits} {result}, {result}, ocl_ext_zero; }}"
+             cvt.u{bits}.u32 ocl_ext_zero, ocl_ext_size; {effect}; }}"
         ))
     }
 }
@@ -72,18 +89,21 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
     let statements: Vec<_> = ptx.split_inclusive(';').collect();
     let mut parted = String::with_capacity(ptx.len());
     // Each function numbers its registers anew.
-    for function in
-        statements.chunk_by(|_, next| !next.contains(".entry") && !next.contains(".func"))
-    {
-        let instructions: Vec<_> = (function.iter().copied().map(Instruction::ending)).collect();
-        let fusions = (instructions
-            .iter()
-            .flatten()
-            .flat_map(Instruction::fuses_with))
-        .collect();
+    let goes_on = |_: &&str, next: &&str| !next.contains(".entry") && !next.contains(".func");
+    for function in statements.chunk_by(goes_on) {
+        let instructions: Vec<_> = function.iter().copied().map(Instruction::ending).collect();
+        let mut takers = HashMap::<_, Vec<_>>::new();
+        for each in instructions.iter().flatten() {
+            each.taken()
+                .for_each(|register| takers.entry(register).or_default().push(each.opcode));
+        }
         for (text, instruction) in function.iter().zip(&instructions) {
             parted += text;
-            parted.extend(instruction.as_ref().and_then(|own| own.parting(&fusions)));
+            parted.extend(
+                instruction
+                    .as_ref()
+                    .and_then(|own| own.parting(takers.get(own.result).map_or(&[], Vec::as_slice))),
+            );
         }
     }
     (parted.len() > ptx.len()).then_some(parted)
@@ -109,7 +129,7 @@ mod tests {
         assert_eq!(parted(twice), ["add.s32 %r1"]);
         let clamp = "max.s32 %r1, %r2, %r3; min.s32 %r4, %r1, %r5; mul.wide.s32 %rd1, %r4, 4;";
         assert_eq!(unfused(clamp), None);
-        assert_eq!(parted("$L: @%p1 min.u32 %r1, %r1, %r2;"), ["add.s32 %r1"]);
+        assert_eq!(parted("$L:\n\tmin.u32 %r1, %r1, %r2;"), ["add.s32 %r1"]);
     }
 
     #[test]
@@ -128,9 +148,28 @@ mod tests {
 
     #[test]
     fn the_zero_has_the_width_of_the_result() {
-        let text =
-            "// begin inline asm\n\tabs.s64 %rd1, %rd2; neg.s16 %rs1, %rs2; neg.s32 %r1, %r2;";
+        let text = "// begin inline asm\n\tabs.s64 %rd1, %rd2; neg.s16 %rs1, %rs2; neg.s32 %r1, %r2; cvt.u32.u64 %r3, %rd1; st.local.v2.u16 [%rd3], {%rs0, %rs1}; mov.u32 %r4, %r1;";
         assert_eq!(parted(text), ["add.s64 %rd1", "add.s16 %rs1"]);
+    }
+
+    #[test]
+    fn the_abs_of_a_dividend_stays_as_it_is() {
+        assert_eq!(unfused("abs.s32 %r1, %r2; div.u32 %r3, %r1, %r4;"), None);
+        assert_eq!(
+            parted("abs.s32 %r1, %r2; setp.lt.s32 %p1, %r1, 0;"),
+            ["add.s32 %r1"]
+        );
+    }
+
+    #[test]
+    fn halves_of_16_bits_are_taken_again_from_a_hidden_whole() {
+        let text = unfused("{ .reg .b16 t; mov.b32 \t{t, %rs1}, %r1; }").unwrap();
+        let again = "xor.b32 ocl_ext_zero, ocl_ext_zero, %r1; mov.b32 {t, %rs1}, ocl_ext_zero; } }";
+        assert!(text.ends_with(again), "{text}");
+        assert_eq!(
+            unfused("mov.b64 {%r1, %r2}, %rd1; mov.b32 %r3, {%rs1, %rs2};"),
+            None
+        );
     }
 
     #[test]
