@@ -56,6 +56,13 @@ fn the_least_value_stays_negative() {
             &format!("{least} short s = least * -1; a[0] = s;"),
         ),
         (&[1], "a[0] = 0 > (int)abs(in[3]);"),
+        (&[1, 0], "a[convert_uchar_sat(-in[3]) & 1] = 1;"),
+        (&[1, 0], "a[convert_uint_sat(-in[3]) >> 31] = 1;"),
+        (&[1], "a[0] = (float)abs(in[3]) > 0;"),
+        (
+            &[1],
+            "int by = in[3]; if (by) a[0] = (uint)in[7] / abs(by);",
+        ),
         (
             &[1],
             "long w = abs((long)in[3] << 32); a[0] = sub_sat((long)(in[4] & 7), w) == LONG_MAX;",

@@ -6,26 +6,34 @@
 use std::collections::HashMap;
 
 /// Instructions that have no carry, and of which the optimiser leaves none that does nothing.
-const PLAIN: &str = "add.s32 sub.s32 mul.lo mul.wide mad.lo.s32 div rem shl shr cvt.rn st.global";
+const PLAIN: &str = "add.s32 sub.s32 mul.lo mad.lo.s32 div rem st.global";
 
-/// How the opcodes start whose results the assembler gets wrong, and those that may take such a result as it is.
-const FAULTS: [(&str, &[&str]); 5] = [
-    // It loses a negation in two like extremes in a row.
-    ("min.s32 min.u32", &[PLAIN, "setp max"]),
-    ("max.s32 max.u32", &[PLAIN, "setp min"]),
-    // It loses a borrow after the high half of a product.
-    ("mul.hi mad.hi", &[PLAIN, "setp"]),
-    // It takes the least value's `abs` for positive.
-    ("abs.s32", &[PLAIN]),
-    // Likewise for these, and it misjudges whether an extreme of 16 bits is zero.
-    (
-        "abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16",
-        &[],
-    ),
-];
+/// What stands for the opcode of a division where it takes its divisor, and for any that the optimiser has not seen.
+const BY: &str = "by";
+const ASSEMBLY: &str = "asm";
 
 fn is_among(opcode: &str, starts: &str) -> bool {
     starts.split(' ').any(|start| opcode.starts_with(start))
+}
+
+/// Whether the assembler may go wrong where one instruction takes the result of another.
+fn is_misfused(maker: &str, taker: &str) -> bool {
+    let takes = |starts| is_among(taker, starts);
+    let is_plain = || takes(PLAIN) || takes("mul.wide shl shr setp cvt.rn") || taker == BY;
+    match maker {
+        // It loses a negation in two like extremes in a row.
+        "min.s32" | "min.u32" => !is_plain() && !takes("max"),
+        "max.s32" | "max.u32" => !is_plain() && !takes("min"),
+        // It loses a borrow after the high half of a product.
+        _ if is_among(maker, "mul.hi mad.hi") => !is_plain(),
+        // It takes the least value's `abs` for positive, and its negation, as which it may see the others.
+        "abs.s32" => !takes(PLAIN),
+        "neg.s32" | "mov.u32" | "mul.lo.s32" | "mad.lo.s32" | "mad.lo.u32" => takes("cvt.sat"),
+        "abs.s64" | "abs.s16" | "neg.s16" | "sub.s16" => true,
+        // It misjudges whether one of these is zero.
+        "min.s16" | "min.u16" | "max.s16" | "max.u16" => true,
+        _ => false,
+    }
 }
 
 struct Instruction<'a> {
@@ -51,11 +59,16 @@ impl<'a> Instruction<'a> {
         })
     }
 
-    fn taken(&self) -> impl Iterator<Item = &'a str> {
-        (self
-            .operands
-            .split(|c: char| c.is_whitespace() || ",{}[]+".contains(c)))
-        .filter(|word| !word.is_empty())
+    /// The registers that it takes, each with what [`is_misfused`] knows it by.
+    fn taken(&self, is_assembly: bool) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let opcode = self.opcode;
+        let words = (self.operands).split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
+        let words = words.filter(|word| !word.is_empty()).enumerate();
+        words.map(move |(place, register)| match place {
+            _ if is_assembly && !opcode.starts_with("cvt.sat") => (register, ASSEMBLY),
+            1 if is_among(opcode, "div rem") => (register, BY),
+            _ => (register, opcode),
+        })
     }
 
     /// What must follow it, given the opcodes that take its result.
@@ -70,9 +83,7 @@ impl<'a> Instruction<'a> {
                 "xor.b{bits} ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero"
             )
         } else {
-            let (_, harmless) = FAULTS.iter().find(|(starts, _)| is_among(opcode, starts))?;
-            let is_harmless = |taker| harmless.iter().any(|starts| is_among(taker, starts));
-            takers.iter().find(|taker| !is_harmless(taker))?;
+            takers.iter().find(|taker| is_misfused(opcode, taker))?;
             format!("add.s{bits} {result}, {result}, ocl_ext_zero")
         };
         // Each byte of the zero is the top one of the size of shared memory. A sum mostly joins the next instruction.
@@ -93,9 +104,15 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
     for function in statements.chunk_by(goes_on) {
         let instructions: Vec<_> = function.iter().copied().map(Instruction::ending).collect();
         let mut takers = HashMap::<_, Vec<_>>::new();
-        for each in instructions.iter().flatten() {
-            each.taken()
-                .for_each(|register| takers.entry(register).or_default().push(each.opcode));
+        // The driver's built-in functions have inline assembly, which a comment marks at each end.
+        let mut is_assembly = false;
+        for (text, instruction) in function.iter().zip(&instructions) {
+            if let Some((before, _)) = text.rsplit_once(" inline asm") {
+                is_assembly = before.ends_with("begin");
+            }
+            for (register, taker) in instruction.iter().flat_map(|own| own.taken(is_assembly)) {
+                takers.entry(register).or_default().push(taker);
+            }
         }
         for (text, instruction) in function.iter().zip(&instructions) {
             parted += text;
@@ -159,6 +176,25 @@ mod tests {
             parted("abs.s32 %r1, %r2; setp.lt.s32 %p1, %r1, 0;"),
             ["add.s32 %r1"]
         );
+    }
+
+    #[test]
+    fn a_divisor_and_what_saturates_are_not_known_to_be_positive() {
+        for text in [
+            "abs.s32 %r1, %r2; div.u32 %r3, %r4, %r1;",
+            "abs.s32 %r1, %r2; cvt.rn.f32.u32 %f1, %r1;",
+            "neg.s32 %r1, %r2; // begin inline asm\n\tcvt.sat.u8.s32 %rs1, %r1;",
+        ] {
+            assert_eq!(parted(text), ["add.s32 %r1"], "{text}");
+        }
+    }
+
+    #[test]
+    fn inline_assembly_may_do_nothing() {
+        let text = "max.s32 %r1, %r9, %r3; max.s32 %r2, %r5, %r3; \
+            // begin inline asm\n\tmad.lo.s32 %r4, %r1, %r6, %r7; \
+            // end inline asm\n\tmad.lo.s32 %r8, %r2, %r6, %r7;";
+        assert_eq!(parted(text), ["add.s32 %r1"]);
     }
 
     #[test]
