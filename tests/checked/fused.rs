@@ -58,6 +58,10 @@ fn the_least_value_stays_negative() {
         (&[1], "a[0] = 0 > (int)abs(in[3]);"),
         (&[1, 0], "a[convert_uchar_sat(-in[3]) & 1] = 1;"),
         (&[1, 0], "a[convert_uint_sat(-in[3]) >> 31] = 1;"),
+        (
+            &[1, 0],
+            "a[in[7] % as_int2(~(long)(in[4] <= in[9])).y & 1] = 1;",
+        ),
         (&[1], "a[0] = (float)abs(in[3]) > 0;"),
         (
             &[1],

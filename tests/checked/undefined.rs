@@ -259,3 +259,22 @@ fn an_assignment_that_computes_keeps_a_low_alignment() {
         (&[0, 1, 1, 1, 1, 0], &format!("{loose} (*p++)++;")),
     ]);
 }
+
+#[test]
+fn only_the_low_bits_of_a_shuffle_s_mask_count() {
+    let pair = "int2 v = (int2)(n, m);";
+    assert_gives(&[
+        (
+            &[5, 5],
+            &format!("{pair} vstore2(shuffle(v, (uint2)2), 0, a);"),
+        ),
+        (
+            &[3, 5],
+            &format!("{pair} vstore2(shuffle(v, (uint2)1 | (uint2)(2, 0)) + (int2)(0, 2), 0, a);"),
+        ),
+        (
+            &[4, 5],
+            &format!("{pair} vstore2(shuffle2(v, v + 1, (uint2)(7, 4)), 0, a);"),
+        ),
+    ]);
+}

@@ -6,7 +6,8 @@
 use std::collections::HashMap;
 
 /// Instructions that have no carry, and of which the optimiser leaves none that does nothing.
-const PLAIN: &str = "add.s32 sub.s32 mul.lo mad.lo.s32 div rem st.global";
+const PLAIN: &str =
+    "add.s32 sub.s32 mul.lo mul.wide mad.lo.s32 div rem shl shr setp cvt.rn st.global";
 
 /// What stands for the opcode of a division where it takes its divisor, and for any that the optimiser has not seen.
 const BY: &str = "by";
@@ -19,15 +20,16 @@ fn is_among(opcode: &str, starts: &str) -> bool {
 /// Whether the assembler may go wrong where one instruction takes the result of another.
 fn is_misfused(maker: &str, taker: &str) -> bool {
     let takes = |starts| is_among(taker, starts);
-    let is_plain = || takes(PLAIN) || takes("mul.wide shl shr setp cvt.rn") || taker == BY;
+    let is_plain = || takes(PLAIN) || taker == BY;
     match maker {
         // It loses a negation in two like extremes in a row.
         "min.s32" | "min.u32" => !is_plain() && !takes("max"),
         "max.s32" | "max.u32" => !is_plain() && !takes("min"),
         // It loses a borrow after the high half of a product.
         _ if is_among(maker, "mul.hi mad.hi") => !is_plain(),
-        // It takes the least value's `abs` for positive, and its negation, as which it may see the others.
-        "abs.s32" => !takes(PLAIN),
+        // It takes the least value's `abs` for positive, and may lose that of a constant in a sum.
+        "abs.s32" => !takes("div rem st.global"),
+        // It takes that value's negation for positive too, and may find one in a copy or a product.
         "neg.s32" | "mov.u32" | "mul.lo.s32" | "mad.lo.s32" | "mad.lo.u32" => takes("cvt.sat"),
         "abs.s64" | "abs.s16" | "neg.s16" | "sub.s16" => true,
         // It misjudges whether one of these is zero.
@@ -79,18 +81,16 @@ impl<'a> Instruction<'a> {
         let is_unpacking = is_among(opcode, "mov.b32 mov.b64") && result.starts_with('{');
         let effect = if is_unpacking && (bits == "32" || result.split(',').count() > 2) {
             let whole = self.operands;
-            format!(
-                "xor.b{bits} ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero"
-            )
+            format!("ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero")
         } else {
             takers.iter().find(|taker| is_misfused(opcode, taker))?;
-            format!("add.s{bits} {result}, {result}, ocl_ext_zero")
+            format!("{result}, {result}, ocl_ext_zero")
         };
-        // Each byte of the zero is the top one of the size of shared memory. A sum mostly joins the next instruction.
+        // Each byte of the zero is the top one of the size of shared memory. Adding it would make new pairs.
         Some(format!(
             " {{ .reg .b32 ocl_ext_size; .reg .b{bits} ocl_ext_zero; \
              mov.b32 ocl_ext_size, %dynamic_smem_size; prmt.b32 ocl_ext_size, ocl_ext_size, 0, 0x3333; \
-             cvt.u{bits}.u32 ocl_ext_zero, ocl_ext_size; {effect}; }}"
+             cvt.u{bits}.u32 ocl_ext_zero, ocl_ext_size; xor.b{bits} {effect}; }}"
         ))
     }
 }
@@ -133,20 +133,20 @@ mod tests {
     /// The results that gain a zero, with their widths.
     fn parted(ptx: &str) -> Vec<String> {
         let text = unfused(&ptx.replace("; ", ";\n\t")).unwrap_or_default();
-        let sums = text.split(';').filter_map(|statement| {
-            let (sum, _) = statement.strip_suffix(", ocl_ext_zero")?.split_once(',')?;
-            Some(sum.trim().to_owned())
+        let partings = text.split(';').filter_map(|statement| {
+            let (start, _) = statement.strip_suffix(", ocl_ext_zero")?.split_once(',')?;
+            Some(start.trim().to_owned())
         });
-        sums.collect()
+        partings.collect()
     }
 
     #[test]
     fn an_extreme_is_parted_from_a_like_one_and_not_from_its_opposite() {
         let twice = "max.s32 %r1, %r2, %r3; max.s32 %r4, %r5, %r1; st.global.u32 [%rd1], %r4;";
-        assert_eq!(parted(twice), ["add.s32 %r1"]);
+        assert_eq!(parted(twice), ["xor.b32 %r1"]);
         let clamp = "max.s32 %r1, %r2, %r3; min.s32 %r4, %r1, %r5; mul.wide.s32 %rd1, %r4, 4;";
         assert_eq!(unfused(clamp), None);
-        assert_eq!(parted("$L:\n\tmin.u32 %r1, %r1, %r2;"), ["add.s32 %r1"]);
+        assert_eq!(parted("$L:\n\tmin.u32 %r1, %r1, %r2;"), ["xor.b32 %r1"]);
     }
 
     #[test]
@@ -158,7 +158,7 @@ mod tests {
         ] {
             for maker in ["max.u32", "mul.hi.u32"] {
                 let text = format!("{maker} %r1, %r2, %r3; {taker};");
-                assert_eq!(parted(&text), ["add.s32 %r1"], "{text}");
+                assert_eq!(parted(&text), ["xor.b32 %r1"], "{text}");
             }
         }
     }
@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn the_zero_has_the_width_of_the_result() {
         let text = "// begin inline asm\n\tabs.s64 %rd1, %rd2; neg.s16 %rs1, %rs2; neg.s32 %r1, %r2; cvt.u32.u64 %r3, %rd1; st.local.v2.u16 [%rd3], {%rs0, %rs1}; mov.u32 %r4, %r1;";
-        assert_eq!(parted(text), ["add.s64 %rd1", "add.s16 %rs1"]);
+        assert_eq!(parted(text), ["xor.b64 %rd1", "xor.b16 %rs1"]);
     }
 
     #[test]
@@ -174,7 +174,7 @@ mod tests {
         assert_eq!(unfused("abs.s32 %r1, %r2; div.u32 %r3, %r1, %r4;"), None);
         assert_eq!(
             parted("abs.s32 %r1, %r2; setp.lt.s32 %p1, %r1, 0;"),
-            ["add.s32 %r1"]
+            ["xor.b32 %r1"]
         );
     }
 
@@ -185,7 +185,7 @@ mod tests {
             "abs.s32 %r1, %r2; cvt.rn.f32.u32 %f1, %r1;",
             "neg.s32 %r1, %r2; // begin inline asm\n\tcvt.sat.u8.s32 %rs1, %r1;",
         ] {
-            assert_eq!(parted(text), ["add.s32 %r1"], "{text}");
+            assert_eq!(parted(text), ["xor.b32 %r1"], "{text}");
         }
     }
 
@@ -194,7 +194,7 @@ mod tests {
         let text = "max.s32 %r1, %r9, %r3; max.s32 %r2, %r5, %r3; \
             // begin inline asm\n\tmad.lo.s32 %r4, %r1, %r6, %r7; \
             // end inline asm\n\tmad.lo.s32 %r8, %r2, %r6, %r7;";
-        assert_eq!(parted(text), ["add.s32 %r1"]);
+        assert_eq!(parted(text), ["xor.b32 %r1"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
+use crate::contract::Binary;
 use crate::text::Token;
 use crate::tree::{Builtin, Constant, ExprId, ExprKind, ImageFunction, Integral, Meaning};
 
@@ -36,6 +37,14 @@ impl Definer<'_, '_> {
                 let (from, (to, _)) = (first?, form.result.ty.as_number()?);
                 return (from.0.is_float() && !to.is_float())
                     .then(|| self.conversion(&text, arguments[0], from, to, &near));
+            }
+            // Only the low bits of a mask count, but Intel's driver takes a constant's others for undefined.
+            Builtin::Math if text.starts_with("shuffle") => {
+                let (lane, _) = form.params.last()?.ty.as_number()?;
+                let last = usize::from(first?.1) * (arguments.len() - 1) - 1;
+                let low = self.draft.name(format!("({}){last}", lane.name()), &near);
+                let mask = arguments.last_mut()?;
+                *mask = self.draft.binary(Binary::BitAnd, *mask, low, &near);
             }
             Builtin::Integer(_) | Builtin::Math => {
                 let function =
