@@ -1,4 +1,4 @@
-//! Pairs of operations on integers that an assembler may fuse wrongly, so that a proved index gets another value.
+//! Pairs of operations on integers that a compiler may fuse wrongly, so that a proved index gets another value.
 
 use crate::canaries::assert_gives;
 
@@ -90,6 +90,7 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
             &[5],
             &format!("{short} if (s < 0) s = 0; a[0] = s == 0 ? 5 : 6;"),
         ),
+        (&[0], "a[0] = convert_short_sat((uint)(float)in[7]);"),
         (&[6], "a[0] = sub_sat(mul_hi(u, 4294967291u), (uint)in[4]);"),
     ]);
 }
@@ -110,4 +111,17 @@ fn the_upper_half_of_a_narrow_load_is_its_extension() {
             "a[0] = as_short2((int)((global const short *)in)[7]).y;",
         ),
     ]);
+}
+
+#[test]
+fn two_bytes_of_a_vector_make_no_more_than_16_bits() {
+    let ones = "if (x + y) return; uint2 v = vload2(3, (global const uint *)in), w = vload2(0, (global const uint *)in); \
+        uchar2 pair = convert_uchar2(w > 0 ? v.yy : v.xx);";
+    let cases = [
+        "volatile int both = as_ushort(pair);",
+        "union { uchar2 bytes; ushort whole; } one = {pair}; volatile int both = one.whole;",
+        "volatile int both = *(ushort *)&pair;",
+    ];
+    let texts = cases.map(|case| format!("{ones} {case} a[0] = both;"));
+    assert_gives(&texts.each_ref().map(|text| (&[65535][..], text.as_str())));
 }

@@ -28,9 +28,8 @@ fn is_misfused(maker: &str, taker: &str) -> bool {
         // It loses a borrow after the high half of a product.
         _ if is_among(maker, "mul.hi mad.hi") => !is_plain(),
         // It takes the least value's `abs` for positive, and may lose that of a constant in a sum.
-        "abs.s32" => !takes("div rem st.global"),
-        // It takes that value's negation for positive too, and may find one in a copy or a product.
-        "neg.s32" | "mov.u32" | "mul.lo.s32" | "mad.lo.s32" | "mad.lo.u32" => takes("cvt.sat"),
+        "abs.s32" => !takes("div rem max.u32 st.global"),
+        // It takes that value's negation for positive too.
         "abs.s64" | "abs.s16" | "neg.s16" | "sub.s16" => true,
         // It misjudges whether one of these is zero.
         "min.s16" | "min.u16" | "max.s16" | "max.u16" => true,
@@ -67,24 +66,46 @@ impl<'a> Instruction<'a> {
         let words = (self.operands).split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
         let words = words.filter(|word| !word.is_empty()).enumerate();
         words.map(move |(place, register)| match place {
-            _ if is_assembly && !opcode.starts_with("cvt.sat") => (register, ASSEMBLY),
+            _ if is_assembly => (register, ASSEMBLY),
             1 if is_among(opcode, "div rem") => (register, BY),
             _ => (register, opcode),
         })
     }
 
-    /// What must follow it, given the opcodes that take its result.
+    /// The width of its one operand, if the assembler may misread that whatever made it.
+    fn misread_bits(&self) -> Option<&'a str> {
+        let parts = self.result.split(',').count();
+        match self.opcode {
+            // It gives the lower 16 bits of a narrow load for the upper.
+            "mov.b32" if parts > 1 => Some("32"),
+            "mov.b64" if parts > 2 => Some("64"),
+            // It saturates what came before a negation or a conversion.
+            opcode if opcode.starts_with("cvt.sat") => {
+                match self.operands.trim_end_matches(|c: char| c.is_ascii_digit()) {
+                    "%rs" => Some("16"),
+                    "%r" => Some("32"),
+                    "%rd" => Some("64"),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+
+    /// What must follow it, given what takes its result.
     fn parting(&self, takers: &[&str]) -> Option<String> {
-        let (opcode, result) = (self.opcode, self.result);
-        let bits = opcode.get(opcode.len().checked_sub(2)?..)?;
-        // It takes the upper half of a register for the lower, if a narrow load has filled it.
-        let is_unpacking = is_among(opcode, "mov.b32 mov.b64") && result.starts_with('{');
-        let effect = if is_unpacking && (bits == "32" || result.split(',').count() > 2) {
-            let whole = self.operands;
-            format!("ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero")
+        let (opcode, result, whole) = (self.opcode, self.result, self.operands);
+        let (bits, effect) = if let Some(bits) = self.misread_bits() {
+            (
+                bits,
+                format!("ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero"),
+            )
         } else {
             takers.iter().find(|taker| is_misfused(opcode, taker))?;
-            format!("{result}, {result}, ocl_ext_zero")
+            (
+                opcode.get(opcode.len() - 2..)?,
+                format!("{result}, {result}, ocl_ext_zero"),
+            )
         };
         // Each byte of the zero is the top one of the size of shared memory. Adding it would make new pairs.
         Some(format!(
@@ -179,11 +200,10 @@ mod tests {
     }
 
     #[test]
-    fn a_divisor_and_what_saturates_are_not_known_to_be_positive() {
+    fn a_divisor_and_what_is_converted_are_not_known_to_be_positive() {
         for text in [
             "abs.s32 %r1, %r2; div.u32 %r3, %r4, %r1;",
             "abs.s32 %r1, %r2; cvt.rn.f32.u32 %f1, %r1;",
-            "neg.s32 %r1, %r2; // begin inline asm\n\tcvt.sat.u8.s32 %rs1, %r1;",
         ] {
             assert_eq!(parted(text), ["xor.b32 %r1"], "{text}");
         }
@@ -206,6 +226,15 @@ mod tests {
             unfused("mov.b64 {%r1, %r2}, %rd1; mov.b32 %r3, {%rs1, %rs2};"),
             None
         );
+    }
+
+    #[test]
+    fn an_integer_is_saturated_again_from_a_hidden_one() {
+        let text = unfused("cvt.sat.u8.s64 %rs1, %rd12;").unwrap();
+        let again =
+            "xor.b64 ocl_ext_zero, ocl_ext_zero, %rd12; cvt.sat.u8.s64 %rs1, ocl_ext_zero; }";
+        assert!(text.ends_with(again), "{text}");
+        assert_eq!(unfused("cvt.sat.f32.f32 %f1, %f2;"), None);
     }
 
     #[test]
