@@ -36,6 +36,14 @@ fn a_negation_is_not_lost_in_a_maximum() {
             four,
             "for (int k = -1; k < 1; k++) a[max(max(k * n, x & 3), m - 3)] = 1;",
         ),
+        (
+            four,
+            "a[max(max(-n, x & 3) + (int)mul24(0u, u), m - 3)] = 1;",
+        ),
+        (
+            four,
+            "a[max(max(-n, x & 3) << (int)mul24(0u, u), m - 3)] = 1;",
+        ),
         (four, "a[max(max(n / -1, x & 3), m - 3)] = 1;"),
         (four, "a[max(max((n ^ -1) + 1, x & 3), m - 3)] = 1;"),
         (four, "int k = 0; a[max(max(k + -n, x & 3), m - 3)] = 1;"),
@@ -62,6 +70,7 @@ fn the_least_value_stays_negative() {
             &[1, 0],
             "a[in[7] % as_int2(~(long)(in[4] <= in[9])).y & 1] = 1;",
         ),
+        (&[1], "a[0] = (int)abs(in[3]) % m == -2;"),
         (&[1], "a[0] = (float)abs(in[3]) > 0;"),
         (
             &[1],
@@ -121,7 +130,23 @@ fn two_bytes_of_a_vector_make_no_more_than_16_bits() {
         "volatile int both = as_ushort(pair);",
         "union { uchar2 bytes; ushort whole; } one = {pair}; volatile int both = one.whole;",
         "volatile int both = *(ushort *)&pair;",
+        "volatile int both = pair.x | pair.y << 8;",
+        "volatile int both = upsample(pair.y, pair.x);",
+        "ushort whole; vstore2(pair, 0, (uchar *)&whole); volatile int both = whole;",
     ];
     let texts = cases.map(|case| format!("{ones} {case} a[0] = both;"));
     assert_gives(&texts.each_ref().map(|text| (&[65535][..], text.as_str())));
+}
+
+/// The quotients leave so few vector registers that a wrong encoding is an illegal instruction, and not a stale value.
+#[test]
+fn a_complement_in_a_maximum_has_all_its_ones() {
+    let busy = "global const ushort *s = (global const ushort *)in; global const uint *t = (global const uint *)in; \
+        ushort4 q = (ushort4)(s[x + 1]) / vload4(0, s + x); \
+        ushort2 pick = shuffle2((ushort2)(5, 0), (ushort2)(s[x + 1]), vload4(0, s + x + 1).s02); \
+        uint two[2]; vstore2(convert_uint2(shuffle(q, pick)) / ((uint2)(x) >> vload2(0, t + (x & 7))), 0, two); \
+        a[15] = two[x & 1];";
+    let cases = ["max(~in[x & 1], m)", "max(in[4] - 1 - in[x & 1], m)"];
+    let texts = cases.map(|case| format!("{busy} a[x & 1] = {case};"));
+    assert_gives(&texts.each_ref().map(|text| (&[3, 999][..], text.as_str())));
 }

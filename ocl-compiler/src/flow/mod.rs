@@ -5,7 +5,7 @@
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `bytes`, `choices`, `copies`, `loads`, `masks` | the joined bytes, choices of private memory, copies, loads and loops that drivers miscompile |
+//! | `bytes`, `choices`, `copies`, `loads`, `masks` | the vectors of bytes, choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `heads` | the counter of a loop, with its start, step and limit |
 //! | `rounds` | the other loops that must end at a fault |
@@ -46,7 +46,7 @@ mod uses;
 mod variation;
 
 pub(crate) use branches::Branches;
-pub(crate) use bytes::joined_bytes;
+pub(crate) use bytes::made_bytes;
 pub(crate) use choices::{
     may_choose_private_address, may_merge_private_addresses, private_addresses,
 };

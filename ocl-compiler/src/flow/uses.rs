@@ -246,7 +246,7 @@ fn is_padded_union(ty: &Ty) -> bool {
 }
 
 /// The structs and unions that an expression names a part of.
-pub(super) fn records_around(program: &Program, id: ExprId) -> impl Iterator<Item = &Ty> {
+fn records_around(program: &Program, id: ExprId) -> impl Iterator<Item = &Ty> {
     let (tree, typing) = (&program.tree, &program.typing);
     let chain = std::iter::successors(Some(id), |&id| whole_of(tree, typing, id));
     chain.filter_map(|id| match tree[id].kind {

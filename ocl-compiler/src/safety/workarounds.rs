@@ -7,8 +7,8 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, joined_bytes,
-    lasting_loads, misread_samplers, private_addresses, volatile_copies,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
+    made_bytes, misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -142,9 +142,9 @@ impl<'a> Workarounds<'a> {
         if !merging.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
             hidden.values.extend(private_addresses(program, &merging));
         }
-        let joined = joined_bytes(program, self.all);
-        if !joined.is_empty() && inquiry.ask(&format!("{IS_CPU} || {IS_INTEL_CPU}"), false) {
-            hidden.values.extend(joined);
+        let bytes = made_bytes(program, self.uses, self.all);
+        if !bytes.is_empty() && inquiry.ask(&format!("{IS_CPU} || {IS_INTEL_CPU}"), false) {
+            hidden.values.extend(bytes);
         }
         // A test of this would give away the zero that hides loops' tests and `local` addresses.
         let is_rank = |&id: &ExprId| {

@@ -133,7 +133,6 @@ pub(crate) struct Contents {
     pub(crate) has_padding: bool,
     /// A union that some member does not fill.
     pub(crate) has_uneven_union: bool,
-    pub(crate) has_byte_vector: bool,
     pub(crate) has_const: bool,
     pub(crate) has_volatile: bool,
     /// Something that compilers treat as more than its size and alignment tell, or that has no size, as a message names it.
@@ -146,7 +145,6 @@ impl std::ops::BitOrAssign for Contents {
         self.has_pointer |= other.has_pointer;
         self.has_padding |= other.has_padding;
         self.has_uneven_union |= other.has_uneven_union;
-        self.has_byte_vector |= other.has_byte_vector;
         self.has_const |= other.has_const;
         self.has_volatile |= other.has_volatile;
         self.oddity = self.oddity.or(other.oddity);
@@ -315,10 +313,7 @@ impl Ty {
         let mut contents = Contents::default();
         match self {
             Self::Bool => {}
-            Self::Number(lane, lanes) => {
-                contents.has_padding = *lanes == 3;
-                contents.has_byte_vector = *lanes > 1 && lane.size() == 1;
-            }
+            Self::Number(_, lanes) => contents.has_padding = *lanes == 3,
             Self::Pointer(_) => (contents.has_handle, contents.has_pointer) = (true, true),
             Self::Void | Self::Image(..) | Self::Sampler => contents.has_handle = true,
             Self::Array(element, 1..) => return element.contents(),

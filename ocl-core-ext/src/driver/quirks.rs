@@ -63,6 +63,8 @@ pub(crate) enum Quirk {
     FailsAfterInlining,
     /// Its assembler gets some pairs of integer instructions wrong. Its binaries are PTX, in which they can be parted.
     MisfusesIntegers,
+    /// With AVX-512 its optimiser may write a wrong instruction, which its binaries show.
+    MisencodesOnes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -117,6 +119,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (CompilesAtEveryLaunch, &[Rusticl], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
         (MisfusesIntegers, &[Nvidia], ALL),
+        (MisencodesOnes, &[IntelCpu], ALL),
     ]
 };
 

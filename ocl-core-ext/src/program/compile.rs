@@ -7,7 +7,7 @@ use ocl_core_ext_compiler::DriverText;
 use super::disk::Cache;
 use super::envelope::{self, Digest};
 use super::memo::Memo;
-use super::{ptx, report};
+use super::{avx512, ptx, report};
 use crate::device::{DeviceInfo, Queue};
 use crate::driver::{self, DeviceId, Quirk, Result};
 
@@ -63,8 +63,12 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn must_be_unfused(&self, info: &DeviceInfo) -> bool {
-        self.is_checked && info.quirks.has(Quirk::MisfusesIntegers)
+    /// The fault that the driver's binary must be searched for.
+    fn fault_in_binary(&self, info: &DeviceInfo) -> Option<Quirk> {
+        let faults = [Quirk::MisfusesIntegers, Quirk::MisencodesOnes];
+        faults
+            .into_iter()
+            .find(|&fault| self.is_checked && info.quirks.has(fault))
     }
 
     /// The hash of all that decides the result. `kind` keeps apart what is stored for one text.
@@ -80,7 +84,7 @@ impl<'a> Job<'a> {
         let device = device.into_iter().chain(&info.extensions);
         let pieces = [kind, self.options]
             .into_iter()
-            .chain(self.must_be_unfused(info).then_some("unfused"))
+            .chain(self.fault_in_binary(info).map(|_| "mended"))
             .chain(self.text)
             .chain(device.map(String::as_str));
         envelope::digest(pieces.map(str::as_bytes))
@@ -156,12 +160,19 @@ impl<'a> Job<'a> {
         };
         raw.build(device.id(), &options, describe)?;
         let log = relocate(&raw.log(device.id())?);
-        if self.must_be_unfused(device.info())
-            && let Some(text) = ptx::unfused(&String::from_utf8_lossy(&raw.binary(device.id())?))
-        {
+        let Some(fault) = self.fault_in_binary(device.info()) else {
+            return Ok((raw, log));
+        };
+        let binary = raw.binary(device.id())?;
+        if fault == Quirk::MisencodesOnes {
+            if avx512::compares_with_itself(&binary) {
+                raw = driver::Program::from_text(queue.context(), &text)?;
+                raw.build(device.id(), &(options + " -cl-opt-disable"), describe)?;
+            }
+        } else if let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) {
             // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
             raw = unsafe {
-                driver::Program::from_binary(queue.context(), device.id(), text.as_bytes())
+                driver::Program::from_binary(queue.context(), device.id(), ptx.as_bytes())
             }?;
             raw.build(device.id(), &options, describe)?;
         }

@@ -1,5 +1,6 @@
 //! Source text, builds, and the caches that spare them.
 
+mod avx512;
 pub(crate) mod background;
 mod binding;
 mod built;

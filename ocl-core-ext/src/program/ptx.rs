@@ -2,39 +2,23 @@
 //!
 //! Its optimiser makes them of many other things, so the source cannot show them all. The driver's binary does: it is
 //! PTX, which the assembler reads again at each build. A zero that it does not know goes between each such pair.
+//!
+//! The assembler also folds constants that the optimiser does not see, so any arithmetic between two instructions may vanish.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-/// Instructions that have no carry, and of which the optimiser leaves none that does nothing.
-const PLAIN: &str =
-    "add.s32 sub.s32 mul.lo mul.wide mad.lo.s32 div rem shl shr setp cvt.rn st.global";
-
-/// What stands for the opcode of a division where it takes its divisor, and for any that the optimiser has not seen.
-const BY: &str = "by";
-const ASSEMBLY: &str = "asm";
+/// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
+/// and misjudges whether an extreme of 16 bits is zero.
+const ALWAYS: &str =
+    "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16";
 
 fn is_among(opcode: &str, starts: &str) -> bool {
     starts.split(' ').any(|start| opcode.starts_with(start))
 }
 
-/// Whether the assembler may go wrong where one instruction takes the result of another.
-fn is_misfused(maker: &str, taker: &str) -> bool {
-    let takes = |starts| is_among(taker, starts);
-    let is_plain = || takes(PLAIN) || taker == BY;
-    match maker {
-        // It loses a negation in two like extremes in a row.
-        "min.s32" | "min.u32" => !is_plain() && !takes("max"),
-        "max.s32" | "max.u32" => !is_plain() && !takes("min"),
-        // It loses a borrow after the high half of a product.
-        _ if is_among(maker, "mul.hi mad.hi") => !is_plain(),
-        // It takes the least value's `abs` for positive, and may lose that of a constant in a sum.
-        "abs.s32" => !takes("div rem max.u32 st.global"),
-        // It takes that value's negation for positive too.
-        "abs.s64" | "abs.s16" | "neg.s16" | "sub.s16" => true,
-        // It misjudges whether one of these is zero.
-        "min.s16" | "min.u16" | "max.s16" | "max.u16" => true,
-        _ => false,
-    }
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
+    words.filter(|word| !word.is_empty())
 }
 
 struct Instruction<'a> {
@@ -60,16 +44,16 @@ impl<'a> Instruction<'a> {
         })
     }
 
-    /// The registers that it takes, each with what [`is_misfused`] knows it by.
-    fn taken(&self, is_assembly: bool) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let opcode = self.opcode;
-        let words = (self.operands).split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
-        let words = words.filter(|word| !word.is_empty()).enumerate();
-        words.map(move |(place, register)| match place {
-            _ if is_assembly => (register, ASSEMBLY),
-            1 if is_among(opcode, "div rem") => (register, BY),
-            _ => (register, opcode),
-        })
+    /// The registers and the numbers that it takes.
+    fn taken(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        words(self.operands)
+    }
+
+    /// Those of them that it may get wrong if they are an `abs`. A quotient without a sign takes two as they are.
+    fn signed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let is_spared = is_among(self.opcode, "div.u32 rem.u32")
+            || (self.opcode == "max.u32" && self.operands.ends_with(", 1"));
+        self.taken().skip(is_spared.into())
     }
 
     /// The width of its one operand, if the assembler may misread that whatever made it.
@@ -92,8 +76,8 @@ impl<'a> Instruction<'a> {
         }
     }
 
-    /// What must follow it, given what takes its result.
-    fn parting(&self, takers: &[&str]) -> Option<String> {
+    /// What must follow it, if anything must.
+    fn parting(&self, is_misfused: bool) -> Option<String> {
         let (opcode, result, whole) = (self.opcode, self.result, self.operands);
         let (bits, effect) = if let Some(bits) = self.misread_bits() {
             (
@@ -101,7 +85,7 @@ impl<'a> Instruction<'a> {
                 format!("ocl_ext_zero, ocl_ext_zero, {whole}; {opcode} {result}, ocl_ext_zero"),
             )
         } else {
-            takers.iter().find(|taker| is_misfused(opcode, taker))?;
+            is_misfused.then_some(())?;
             (
                 opcode.get(opcode.len() - 2..)?,
                 format!("{result}, {result}, ocl_ext_zero"),
@@ -116,6 +100,34 @@ impl<'a> Instruction<'a> {
     }
 }
 
+/// The registers whose values may get into a `min` or a `max`, also by way of a choice or of memory that the assembler follows.
+fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a str> {
+    let mut makers = HashMap::<_, Vec<_>>::new();
+    for &each in instructions {
+        words(each.result).for_each(|register| makers.entry(register).or_default().push(each));
+    }
+    let ends = instructions.iter().filter(|each| {
+        is_among(each.opcode, extreme)
+            || is_among(
+                each.opcode,
+                "selp.b32 selp.s32 selp.u32 st.local st.param st.shared st.u32",
+            )
+    });
+    let (mut pending, mut found) = (
+        Vec::from_iter(ends.flat_map(|each| each.taken())),
+        HashSet::new(),
+    );
+    while let Some(register) = pending.pop() {
+        let own = makers.get(register).filter(|_| found.insert(register));
+        let passing = own
+            .into_iter()
+            .flatten()
+            .filter(|each| !is_among(each.opcode, "ld setp st"));
+        pending.extend(passing.flat_map(|each| each.taken()));
+    }
+    found
+}
+
 /// The text with those instructions parted, if it has any.
 pub(super) fn unfused(ptx: &str) -> Option<String> {
     let statements: Vec<_> = ptx.split_inclusive(';').collect();
@@ -124,23 +136,22 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
     let goes_on = |_: &&str, next: &&str| !next.contains(".entry") && !next.contains(".func");
     for function in statements.chunk_by(goes_on) {
         let instructions: Vec<_> = function.iter().copied().map(Instruction::ending).collect();
-        let mut takers = HashMap::<_, Vec<_>>::new();
-        // The driver's built-in functions have inline assembly, which a comment marks at each end.
-        let mut is_assembly = false;
-        for (text, instruction) in function.iter().zip(&instructions) {
-            if let Some((before, _)) = text.rsplit_once(" inline asm") {
-                is_assembly = before.ends_with("begin");
-            }
-            for (register, taker) in instruction.iter().flat_map(|own| own.taken(is_assembly)) {
-                takers.entry(register).or_default().push(taker);
-            }
-        }
+        let all: Vec<_> = instructions.iter().flatten().collect();
+        let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
+        let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
+        let is_misfused = |own: &Instruction<'_>| match own.opcode {
+            // It loses a negation in two like extremes in a row.
+            "min.s32" | "min.u32" => to_min.contains(own.result),
+            "max.s32" | "max.u32" => to_max.contains(own.result),
+            "abs.s32" => signed.contains(own.result),
+            opcode => is_among(opcode, ALWAYS),
+        };
         for (text, instruction) in function.iter().zip(&instructions) {
             parted += text;
             parted.extend(
                 instruction
                     .as_ref()
-                    .and_then(|own| own.parting(takers.get(own.result).map_or(&[], Vec::as_slice))),
+                    .and_then(|own| own.parting(is_misfused(own))),
             );
         }
     }
@@ -171,17 +182,22 @@ mod tests {
     }
 
     #[test]
-    fn an_instruction_that_is_not_known_to_be_harmless_parts_what_it_takes() {
-        for taker in [
-            "mov.u32 %r9, %r1",
+    fn arithmetic_between_two_extremes_may_vanish_but_a_load_does_not() {
+        let around = |between| format!("max.u32 %r1, %r2, %r3; {between}; max.u32 %r5, %r4, %r3;");
+        for between in [
+            "mov.u32 %r4, %r1",
+            "add.s32 %r6, %r1, %r7; min.u32 %r4, %r6, %r7",
             "selp.b32 %r9, 0, %r1, %p1",
-            "sub.cc.u32 %r9, %r1, 1",
+            "st.local.u32 [%rd1], %r1",
         ] {
-            for maker in ["max.u32", "mul.hi.u32"] {
-                let text = format!("{maker} %r1, %r2, %r3; {taker};");
-                assert_eq!(parted(&text), ["xor.b32 %r1"], "{text}");
-            }
+            assert_eq!(parted(&around(between))[0], "xor.b32 %r1", "{between}");
         }
+        assert_eq!(
+            unfused(&around(
+                "mul.wide.u32 %rd1, %r1, 4; ld.global.u32 %r4, [%rd1]"
+            )),
+            None
+        );
     }
 
     #[test]
@@ -200,21 +216,14 @@ mod tests {
     }
 
     #[test]
-    fn a_divisor_and_what_is_converted_are_not_known_to_be_positive() {
+    fn any_other_abs_is_not_known_to_be_positive() {
         for text in [
             "abs.s32 %r1, %r2; div.u32 %r3, %r4, %r1;",
+            "abs.s32 %r1, %r2; rem.s32 %r3, %r1, %r4;",
             "abs.s32 %r1, %r2; cvt.rn.f32.u32 %f1, %r1;",
         ] {
             assert_eq!(parted(text), ["xor.b32 %r1"], "{text}");
         }
-    }
-
-    #[test]
-    fn inline_assembly_may_do_nothing() {
-        let text = "max.s32 %r1, %r9, %r3; max.s32 %r2, %r5, %r3; \
-            // begin inline asm\n\tmad.lo.s32 %r4, %r1, %r6, %r7; \
-            // end inline asm\n\tmad.lo.s32 %r8, %r2, %r6, %r7;";
-        assert_eq!(parted(text), ["xor.b32 %r1"]);
     }
 
     #[test]

@@ -42,7 +42,8 @@ impl Definer<'_, '_> {
             Builtin::Math if text.starts_with("shuffle") => {
                 let (lane, _) = form.params.last()?.ty.as_number()?;
                 let last = usize::from(first?.1) * (arguments.len() - 1) - 1;
-                let low = self.draft.name(format!("({}){last}", lane.name()), &near);
+                let low = self.draft.name(last, &near);
+                let low = self.recast(low, false, (lane, 1));
                 let mask = arguments.last_mut()?;
                 *mask = self.draft.binary(Binary::BitAnd, *mask, low, &near);
             }
