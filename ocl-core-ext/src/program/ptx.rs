@@ -49,7 +49,17 @@ impl<'a> Instruction<'a> {
         words(self.operands)
     }
 
-    /// Those of them that it may get wrong if they are an `abs`. A quotient without a sign takes two as they are.
+    /// Those of them that may turn out to be its result.
+    fn passed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let count = match self.opcode {
+            opcode if is_among(opcode, "ld setp st") => 0,
+            opcode if is_among(opcode, "div rem") => 1,
+            _ => usize::MAX,
+        };
+        self.taken().take(count)
+    }
+
+    /// Those that it may get wrong if they are an `abs`. A quotient without a sign takes two as they are.
     fn signed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let is_spared = is_among(self.opcode, "div.u32 rem.u32")
             || (self.opcode == "max.u32" && self.operands.ends_with(", 1"));
@@ -119,11 +129,7 @@ fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a 
     );
     while let Some(register) = pending.pop() {
         let own = makers.get(register).filter(|_| found.insert(register));
-        let passing = own
-            .into_iter()
-            .flatten()
-            .filter(|each| !is_among(each.opcode, "ld setp st"));
-        pending.extend(passing.flat_map(|each| each.taken()));
+        pending.extend(own.into_iter().flatten().flat_map(|each| each.passed()));
     }
     found
 }
@@ -207,8 +213,10 @@ mod tests {
     }
 
     #[test]
-    fn the_abs_of_a_dividend_stays_as_it_is() {
-        assert_eq!(unfused("abs.s32 %r1, %r2; div.u32 %r3, %r1, %r4;"), None);
+    fn a_quotient_stays_as_it_is() {
+        let quotient = "abs.s32 %r1, %r2; abs.s32 %r3, %r4; max.u32 %r5, %r3, 1; \
+            div.u32 %r6, %r1, %r5; selp.b32 %r7, %r6, %r8, %p1;";
+        assert_eq!(unfused(quotient), None);
         assert_eq!(
             parted("abs.s32 %r1, %r2; setp.lt.s32 %p1, %r1, 0;"),
             ["xor.b32 %r1"]
