@@ -150,3 +150,21 @@ fn a_complement_in_a_maximum_has_all_its_ones() {
     let texts = cases.map(|case| format!("{busy} a[x & 1] = {case};"));
     assert_gives(&texts.each_ref().map(|text| (&[3, 999][..], text.as_str())));
 }
+
+#[test]
+fn vectors_of_bytes_may_be_chosen_between() {
+    let nested = "char4 zero = convert_char4_sat((short4)0), p = (char)n, q = (char)m, ones = -1; \
+        char4 inner = p < ones ? q : ones, bits = clz(zero != inner ? p : inner); \
+        a[0] = (ulong)bits.x + (ulong)bits.y + (ulong)bits.z + (ulong)bits.w;";
+    assert_gives(&[
+        (&[20], nested),
+        (
+            &[7, 5],
+            "vstore2(convert_int2((uchar2)(128, 127) ? (char)7 : (char2)(n)), 0, a);",
+        ),
+        (
+            &[7, 1],
+            "vstore2(convert_int2((char2)(-1, 1) ? (uchar2)(7) : (x++, (uchar)1)), 0, a);",
+        ),
+    ]);
+}

@@ -223,3 +223,18 @@ fn guards_need_no_long_on_an_embedded_device() -> Result<()> {
     assert_eq!(p.to_vec()?, [3, 3, 3, 0]);
     Ok(())
 }
+
+#[test]
+fn a_cast_to_a_vector_keeps_its_whole_operand_when_that_is_rewritten() {
+    crate::canaries::assert_gives(&[
+        (
+            &[5, 5],
+            "vstore2(convert_int2((char2)as_char4(n << 8).y), 0, a);",
+        ),
+        (
+            &[3, 3],
+            "local int cells[2]; cells[x & 1] = m; barrier(CLK_LOCAL_MEM_FENCE); vstore2((int2)cells[1], 0, a);",
+        ),
+        (&[7, 7], "vstore2((int2)in[in[4] + 12], 0, a);"),
+    ]);
+}

@@ -34,6 +34,22 @@ impl Writer<'_> {
         }
     }
 
+    /// Whether it is written like `(v).x`. After a cast to a vector, those parentheses would be taken for its lanes.
+    fn has_suffixed_parentheses(&self, id: ExprId) -> bool {
+        let bases = std::iter::successors(Some(id), |&id| match self.tree[id].kind {
+            ExprKind::Index(base, _)
+            | ExprKind::Member { whole: base, .. }
+            | ExprKind::Call(base, _)
+            | ExprKind::Step {
+                target: base,
+                is_postfix: true,
+                ..
+            } => Some(base),
+            _ => None,
+        });
+        (bases.skip(1).last()).is_some_and(|first| !matches!(self.tree[first].kind, ExprKind::Name))
+    }
+
     /// Writes an expression where only one that binds as tightly as `floor` may stand.
     pub(super) fn expression(&mut self, id: ExprId, floor: u8) {
         if self.level(id) < floor {
@@ -89,6 +105,9 @@ impl Writer<'_> {
                 self.move_to(at);
                 self.type_in_parentheses(*ty);
                 match &expr.kind {
+                    ExprKind::Cast(_, operand) if self.has_suffixed_parentheses(*operand) => {
+                        self.arguments(&[*operand])
+                    }
                     ExprKind::Cast(_, operand) => self.expression(*operand, UNARY),
                     ExprKind::Vector(_, parts) => self.arguments(parts),
                     _ => self.tree[self.tree.sole(*ty)]

@@ -51,6 +51,10 @@ impl Definer<'_, '_> {
                 self.draft.tree[id].kind = ExprKind::AddressOf(self.address(operand));
                 id
             }
+            ExprKind::Select(test, Some(yes), no) => {
+                self.operands(id);
+                self.selected_bytes(id, [test, yes, no]).unwrap_or(id)
+            }
             ExprKind::Compound(ty) => {
                 self.initializer(self.draft.tree.sole(ty));
                 id

@@ -95,6 +95,24 @@ impl Definer<'_, '_> {
         None
     }
 
+    /// `select` in place of a `?:` of vectors of bytes, whose operands are already defined. NVIDIA's compiler may crash on that.
+    pub(super) fn selected_bytes(&mut self, id: ExprId, written: [ExprId; 3]) -> Option<ExprId> {
+        let is_bytes = |ty: &Number| ty.0.size() == 1 && ty.1 > 1 && !self.is_constant;
+        let (ty, mask) = (self.number(id)?, self.number(written[0]).filter(is_bytes)?);
+        let ExprKind::Select(test, Some(yes), no) = self.draft.tree[id].kind else {
+            return None;
+        };
+        let (t, m, near) = (name(ty), name(mask), self.draft.tree[id].at);
+        let function = self
+            .support
+            .function(format!("ocl_ext_{m}_selects_{t}"), |_| {
+                format!("{t} $({m} test, {t} yes, {t} no) {{ return select(no, yes, test); }}")
+            });
+        let yes = self.as_lane(yes, written[1], Some(ty));
+        let no = self.as_lane(no, written[2], Some(ty));
+        Some(self.draft.call(&function, vec![test, yes, no], &near))
+    }
+
     /// `convert_…` from floats. Drivers' saturating forms are undefined for NaN too.
     fn conversion(
         &mut self,
