@@ -100,6 +100,10 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
             &format!("{short} if (s < 0) s = 0; a[0] = s == 0 ? 5 : 6;"),
         ),
         (&[0], "a[0] = convert_short_sat((uint)(float)in[7]);"),
+        (
+            &[-2, 1],
+            "*(global long *)a = convert_long_sat((uint)in[7]) << 1;",
+        ),
         (&[6], "a[0] = sub_sat(mul_hi(u, 4294967291u), (uint)in[4]);"),
     ]);
 }

@@ -1,6 +1,6 @@
-//! Variables in `local` memory, whose addresses an optimiser may carry to where a driver does not replace them.
+//! Variables whose memory a driver may lose: `local` ones, whose addresses an optimiser carries away, and private ones at a barrier.
 
-use ocl_core_ext::{Program, Source, args};
+use ocl_core_ext::{Buffer, Program, Result, Source, args};
 
 use crate::canaries::Guarded;
 use crate::rig::queue;
@@ -53,4 +53,27 @@ fn a_table_of_addresses_holds_the_groups_own() {
         let a = run(&format!("{stores} {sum}"));
         assert_eq!(a, [1, 2, 4, 2, 1, 1, 1, 1].repeat(2), "{stores}");
     }
+}
+
+#[test]
+fn the_second_of_two_items_keeps_its_private_variables() -> Result<()> {
+    let queue = queue();
+    let uses = "int two[2] = {1, 1}, *p = &one; barrier(CLK_LOCAL_MEM_FENCE); \
+        if (get_local_id(0) == 0) p = two + (in[get_global_id(0)] & 1); a[get_global_id(0)] = *p;";
+    let head = "(global int *a, global const int *in";
+    for text in [
+        format!("kernel void k{head}) {{ int one = 1; {uses} }}"),
+        format!("kernel void k{head}) {{ {{ int one = 1; {uses} }} a[2] = 0; }}"),
+        format!("void f{head}) {{ int one = 1; {uses} }} kernel void k{head}) {{ f(a, in); }}"),
+        format!("void f{head}, int one) {{ {uses} }} kernel void k{head}) {{ f(a, in, 1); }}"),
+    ] {
+        let k = Program::build_checked(&queue, &Source::new(&text), "")?.kernel("k")?;
+        let (mut a, input) = (
+            Buffer::<i32>::zeros(&queue, 3)?,
+            Buffer::from_slice(&queue, &[3, 10])?,
+        );
+        args!(k, &mut a, &input).run(1, [2], Some([2]), true)?;
+        assert_eq!(a.to_vec()?, [1, 1, 0], "{text}");
+    }
+    Ok(())
 }

@@ -7,8 +7,8 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
-    made_bytes, misread_samplers, private_addresses, volatile_copies,
+    Branches, Hidden, Outlasting, Uses, Variation, bodies, changing_what_they_load, exits,
+    lasting_loads, made_bytes, misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -59,6 +59,7 @@ impl<'a> Workarounds<'a> {
             exits: exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
+            outlasting: Outlasting::new(program, uses, &waiting),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))

@@ -8,9 +8,9 @@
 use std::collections::{HashMap, HashSet};
 
 /// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
-/// and misjudges whether an extreme of 16 bits is zero.
-const ALWAYS: &str =
-    "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16";
+/// misjudges whether an extreme of 16 bits is zero, and shifts a value that was widened to a signed type as if it had a sign.
+const ALWAYS: &str = "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16 \
+    cvt.s64.u";
 
 fn is_among(opcode: &str, starts: &str) -> bool {
     starts.split(' ').any(|start| opcode.starts_with(start))
@@ -97,7 +97,10 @@ impl<'a> Instruction<'a> {
         } else {
             is_misfused.then_some(())?;
             (
-                opcode.get(opcode.len() - 2..)?,
+                opcode
+                    .split('.')
+                    .skip(1)
+                    .find_map(|part| part.strip_prefix(['s', 'u']))?,
                 format!("{result}, {result}, ocl_ext_zero"),
             )
         };
@@ -210,6 +213,14 @@ mod tests {
     fn the_zero_has_the_width_of_the_result() {
         let text = "// begin inline asm\n\tabs.s64 %rd1, %rd2; neg.s16 %rs1, %rs2; neg.s32 %r1, %r2; cvt.u32.u64 %r3, %rd1; st.local.v2.u16 [%rd3], {%rs0, %rs1}; mov.u32 %r4, %r1;";
         assert_eq!(parted(text), ["xor.b64 %rd1", "xor.b16 %rs1"]);
+    }
+
+    #[test]
+    fn a_widened_value_gets_a_wide_zero() {
+        assert_eq!(
+            parted("cvt.s64.u32 %rd1, %r1; mul.hi.u32 %r2, %r1, 5;"),
+            ["xor.b64 %rd1", "xor.b32 %r2"]
+        );
     }
 
     #[test]

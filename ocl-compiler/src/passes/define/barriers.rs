@@ -66,9 +66,24 @@ impl Definer<'_, '_> {
         let moved = self.draft.tree[whole].clone().add_to(&mut self.draft.tree);
         let apart = self.unmergeable(&near);
         let apart = self.draft.evaluate(apart, &near);
-        let around = self.draft.block(vec![before, moved, apart, after], &near);
+        let [jump, label] = self.bypass(id);
+        let around = self
+            .draft
+            .block(vec![before, jump, moved, apart, after], &near);
         self.draft.tree[whole] = self.draft.tree[around].clone();
-        looped.body = self.draft.block(vec![first, looped.body], &near);
+        let mut round = vec![first, label];
+        if let LoopForm::For(start) = looped.form
+            && let StatementKind::Declare(declaration) = self.draft.tree[start].kind
+        {
+            let variables = self.draft.tree[declaration].declarators.clone();
+            round.extend(
+                variables
+                    .into_iter()
+                    .filter_map(|own| self.start_variable(own)),
+            );
+        }
+        round.push(looped.body);
+        looped.body = self.draft.block(round, &near);
         let join = self.join(&near);
         if looped.form == LoopForm::Do {
             let both = [join].into_iter().chain(looped.test).collect();

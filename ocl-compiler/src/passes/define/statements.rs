@@ -30,10 +30,13 @@ impl Definer<'_, '_> {
                         self.spell_out_object(param);
                     }
                 }
-                self.statement(body.block);
-                self.end_with_return(head, body.block);
                 if kernel.is_some() {
                     self.copy_changed_structs(head, body.block);
+                }
+                self.statement(body.block);
+                self.end_with_return(head, body.block);
+                if kernel.is_none() {
+                    self.start_parameters(item, body.block);
                 }
             }
             _ => {}
@@ -127,7 +130,15 @@ impl Definer<'_, '_> {
                 for inner in std::mem::take(statements) {
                     self.advised(inner, statements);
                     statements.push(inner);
-                    self.keep_local_memory(inner, statements);
+                    if let StatementKind::Declare(declaration) = self.draft.tree[inner].kind {
+                        for variable in self.draft.tree[declaration].declarators.clone() {
+                            statements.extend(self.keep_local_memory(variable));
+                            statements.extend(self.start_variable(variable));
+                        }
+                    }
+                }
+                if self.uses.has_collectives {
+                    self.bypass_variables(id, statements);
                 }
             }
             kind => {
