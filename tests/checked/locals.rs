@@ -77,3 +77,25 @@ fn the_second_of_two_items_keeps_its_private_variables() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_variable_that_is_declared_with_a_barrier_does_not_share_its_memory() -> Result<()> {
+    let queue = queue();
+    let later = "__attribute__((noinline)) int later(int i) { volatile int t[64]; for (int j = 0; j < 64; j++) t[j] = 9; return t[i & 63]; }";
+    let block =
+        "{ int v[4] = {l, l, l, l}, i = (barrier(CLK_LOCAL_MEM_FENCE), l + n); r = v[i & 3];";
+    for text in [
+        format!("kernel void k(global int *a, int n) {{ int l = get_local_id(0), r; {block} }} a[r] = later(l); }}"),
+        format!(
+            "int f(int l, int n, int r) {block} return r; }}
+            kernel void k(global int *a, int n) {{ int l = get_local_id(0), r = f(l, n, 0); a[r] = later(l); }}"
+        ),
+    ] {
+        let source = Source::new(format!("{later} {text}"));
+        let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+        let mut a = Buffer::<i32>::zeros(&queue, 10)?;
+        args!(k, &mut a, 1).run(1, [7], Some([7]), true)?;
+        assert_eq!(a.to_vec()?, [9, 9, 9, 9, 9, 9, 9, 0, 0, 0], "{text}");
+    }
+    Ok(())
+}

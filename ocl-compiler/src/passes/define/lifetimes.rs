@@ -1,14 +1,15 @@
 //! Private variables that outlast a barrier on PoCL.
 //!
 //! LLVM marks where each variable ends. PoCL keeps that mark in its loop over the items, although their copies share one slot
-//! of the stack. In a group of two, LLVM then gives that slot away after the first item. So no such end may be marked.
+//! of the stack. LLVM then gives that slot away after the first item. So no such end may be marked.
+//! A struct that no variable holds still gets one, as docs/drivers.md says.
 
 use super::definer::Definer;
 use crate::passes::support::Support;
 use crate::text::Token;
-use crate::tree::{Code, DeclaratorId, ItemId, StatementId};
+use crate::tree::{Code, DeclaratorId, ItemId, StatementId, StatementKind};
 
-/// LLVM first parts the two items' copies in version 18.
+/// PoCL 3, which has clang 15, is free of this.
 const LOSES_SLOTS: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 17";
 
 /// A start for a variable that no launch reaches. The inliner marks both ends of any that has no mark.
@@ -36,16 +37,24 @@ impl Definer<'_, '_> {
             .map(|text| self.draft.line(&format!("{only}({text})"), &near))
     }
 
-    /// Has that jump pass all that a block declares before its last barrier.
+    /// Has that jump pass all that a block declares up to its last barrier.
     pub(super) fn bypass_variables(
         &mut self,
         block: StatementId,
         statements: &mut Vec<StatementId>,
     ) {
         let waits = |&id: &StatementId| self.draft.has_collective(self.uses, Code::Statement(id));
-        if let Some(last @ 1..) = statements.iter().rposition(waits) {
+        let Some(last) = statements.iter().rposition(waits) else {
+            return;
+        };
+        // Any other statement may be the value of a `({ … })`, and so must stay last.
+        let declares = matches!(
+            self.draft.tree[statements[last]].kind,
+            StatementKind::Declare(_)
+        );
+        if let place @ 1.. = last + usize::from(declares) {
             let [jump, label] = self.bypass(block);
-            statements.insert(last, label);
+            statements.insert(place, label);
             statements.insert(0, jump);
         }
     }
