@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::sharing::{bodies, parameters};
+use super::stack::takes_memory;
 use super::uses::Uses;
 use crate::program::Program;
 use crate::text::Token;
-use crate::tree::{DeclaratorId, ItemId, ItemKind, Meaning, Space, Storage, Ty};
+use crate::tree::{DeclaratorId, ItemId, ItemKind, Meaning};
 
 #[derive(Default)]
 pub(crate) struct Outlasting {
@@ -18,13 +19,10 @@ impl Outlasting {
     pub(crate) fn new(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Self {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let in_memory = |id: DeclaratorId| {
-            let own = typing
-                .declared(id)
-                .filter(|own| own.storage == Storage::Block && own.space() == Space::Private)?;
-            let is_whole = matches!(own.ty.ty, Ty::Array(..) | Ty::Record(_));
-            tree[id].name.filter(|_| {
-                is_whole || own.ty.qualifiers.is_volatile || uses.addressed.contains(&id)
-            })
+            let own = typing.declared(id)?;
+            tree[id]
+                .name
+                .filter(|_| takes_memory(own, uses.addressed.contains(&id)))
         };
         for (item, body) in bodies(program, items) {
             let ItemKind::Function(head, _) = tree[item].kind else {

@@ -4,7 +4,7 @@
 //! group its memory by replacing the constant within the kernel alone, and those places keep the address of a second copy.
 
 use super::support::Support;
-use crate::rounding::{IS_CPU, IS_INTEL_CPU, ZERO};
+use crate::rounding::{ZERO, is_any_cpu};
 use crate::tree::DeclaratorId;
 
 /// Text for the variable of this name, at an address that is no constant. Each of the user's gets a zero of its own, or
@@ -16,9 +16,9 @@ pub(super) fn local_place(
 ) -> String {
     let place = support.need("OCL_EXT_LOCAL", |_| {
         format!(
-            "#if {IS_CPU} || {IS_INTEL_CPU}\n\
+            "#if {}\n\
              #define $(v, n) (*(__typeof__(&v))((__local char *)&v + (unsigned long){ZERO} * n * 128))\n\
-             #else\n#define $(v, n) v\n#endif"
+             #else\n#define $(v, n) v\n#endif", is_any_cpu()
         )
     });
     format!("{place}({name}, {})", variable.map_or(1, |id| id.0 + 2))

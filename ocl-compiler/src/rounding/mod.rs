@@ -13,5 +13,5 @@ pub(crate) use scan::scan;
 pub(crate) use shift::{shift_parameters, shifted_pointer, whole_buffer};
 pub(crate) use support::{
     ALIGNED, CALLER, ID, INSIDE, IS_CPU, IS_INTEL_CPU, PREAMBLE, RESERVE, SIZE,
-    SIZED_BUILTIN_PREFIX, SIZES, VARY, ZERO, axes_macro, reset_floating_point, support,
+    SIZED_BUILTIN_PREFIX, SIZES, VARY, ZERO, axes_macro, is_any_cpu, reset_floating_point, support,
 };

@@ -50,6 +50,11 @@ pub(crate) const IS_CPU: &str =
 /// The condition under which that is Intel's runtime.
 pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 
+/// The condition under which either holds.
+pub(crate) fn is_any_cpu() -> String {
+    format!("{IS_CPU} || {IS_INTEL_CPU}")
+}
+
 /// A zero that an optimiser does not know, since a kernel's own calls of that function are hidden from it.
 /// PoCL learns it once it has made its loops over the items.
 pub(crate) const ZERO: &str = "(get_work_dim() & ~3u)";

@@ -12,7 +12,7 @@ use crate::flow::{
 };
 use crate::passes::Hazards;
 use crate::program::Program;
-use crate::rounding::{IS_CPU, IS_INTEL_CPU};
+use crate::rounding::{IS_INTEL_CPU, is_any_cpu};
 use crate::text::Symbol;
 use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
@@ -144,7 +144,7 @@ impl<'a> Workarounds<'a> {
             hidden.values.extend(private_addresses(program, &merging));
         }
         let bytes = made_bytes(program, self.uses, self.all);
-        if !bytes.is_empty() && inquiry.ask(&format!("{IS_CPU} || {IS_INTEL_CPU}"), false) {
+        if !bytes.is_empty() && inquiry.ask(&is_any_cpu(), false) {
             hidden.values.extend(bytes);
         }
         // A test of this would give away the zero that hides loops' tests and `local` addresses.

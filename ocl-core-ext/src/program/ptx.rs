@@ -59,7 +59,8 @@ impl<'a> Instruction<'a> {
         self.taken().take(count)
     }
 
-    /// Those that it may get wrong if they are an `abs`. A quotient without a sign takes two as they are.
+    /// Those that it may get wrong if they are an `abs`. A division without a sign gets its dividend right,
+    /// and the `max` with 1 that keeps its divisor from zero.
     fn signed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let is_spared = is_among(self.opcode, "div.u32 rem.u32")
             || (self.opcode == "max.u32" && self.operands.ends_with(", 1"));

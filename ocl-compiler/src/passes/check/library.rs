@@ -2,7 +2,7 @@
 
 use crate::contract::DeviceChecks;
 use crate::passes::support::Support;
-use crate::rounding::{ID, IS_CPU, SIZES};
+use crate::rounding::{ID, IS_CPU, SIZES, is_any_cpu};
 use crate::tree::Space;
 
 /// The pointer to an item's state, which every copy has.
@@ -62,8 +62,9 @@ const SHORTCUT: &str = "OCL_EXT_SHORTCUT";
 pub(super) fn take_shortcuts(support: &mut Support) {
     support.need(SHORTCUT, |_| {
         format!(
-            "#if {IS_CPU} || defined(cl_intel_vec_len_hint)\n#define $ if (__builtin_expect(ok, 1)) return;\n\
-             #else\n#define $\n#endif"
+            "#if {}\n#define $ if (__builtin_expect(ok, 1)) return;\n\
+             #else\n#define $\n#endif",
+            is_any_cpu()
         )
     });
 }

@@ -72,15 +72,10 @@ impl Definer<'_, '_> {
             .block(vec![before, jump, moved, apart, after], &near);
         self.draft.tree[whole] = self.draft.tree[around].clone();
         let mut round = vec![first, label];
-        if let LoopForm::For(start) = looped.form
-            && let StatementKind::Declare(declaration) = self.draft.tree[start].kind
-        {
-            let variables = self.draft.tree[declaration].declarators.clone();
-            round.extend(
-                variables
-                    .into_iter()
-                    .filter_map(|own| self.start_variable(own)),
-            );
+        if let LoopForm::For(start) = looped.form {
+            for variable in self.variables_of(start) {
+                round.extend(self.start_variable(variable));
+            }
         }
         round.push(looped.body);
         looped.body = self.draft.block(round, &near);

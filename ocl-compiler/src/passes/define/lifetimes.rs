@@ -9,7 +9,7 @@ use crate::passes::support::Support;
 use crate::text::Token;
 use crate::tree::{Code, DeclaratorId, ItemId, StatementId, StatementKind};
 
-/// PoCL 3, which has clang 15, is free of this.
+/// PoCL 7 has the fault, and PoCL 3, with clang 15, does not. The versions between are untested.
 const LOSES_SLOTS: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 17";
 
 /// A start for a variable that no launch reaches. The inliner marks both ends of any that has no mark.

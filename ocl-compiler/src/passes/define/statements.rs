@@ -116,6 +116,14 @@ impl Definer<'_, '_> {
         }
     }
 
+    /// The variables that a statement declares, if it is a declaration.
+    pub(super) fn variables_of(&self, id: StatementId) -> Vec<DeclaratorId> {
+        match self.draft.tree[id].kind {
+            StatementKind::Declare(declaration) => self.draft.tree[declaration].declarators.clone(),
+            _ => Vec::new(),
+        }
+    }
+
     pub(super) fn statement(&mut self, id: StatementId) {
         self.advised(id, &mut Vec::new());
     }
@@ -130,16 +138,12 @@ impl Definer<'_, '_> {
                 for inner in std::mem::take(statements) {
                     self.advised(inner, statements);
                     statements.push(inner);
-                    if let StatementKind::Declare(declaration) = self.draft.tree[inner].kind {
-                        for variable in self.draft.tree[declaration].declarators.clone() {
-                            statements.extend(self.keep_local_memory(variable));
-                            statements.extend(self.start_variable(variable));
-                        }
+                    for variable in self.variables_of(inner) {
+                        statements.extend(self.keep_local_memory(variable));
+                        statements.extend(self.start_variable(variable));
                     }
                 }
-                if self.uses.has_collectives {
-                    self.bypass_variables(id, statements);
-                }
+                self.bypass_variables(id, statements);
             }
             kind => {
                 if let StatementKind::Loop(looped) = kind {
