@@ -78,24 +78,55 @@ fn the_second_of_two_items_keeps_its_private_variables() -> Result<()> {
     Ok(())
 }
 
+/// Each gives the item's own id, from memory that outlasts a barrier.
+const OUTLASTING: [&str; 14] = [
+    "int v[4] = {l, l, l, l}, i = (barrier(CLK_LOCAL_MEM_FENCE), l + n); r = v[i & 3];",
+    "r = make(l).v[wait(l + n) & 3];",
+    "r = (Four){{l, l, l, l}}.v[wait(l + n) & 3];",
+    "Four s = make(l), t = s; r = (n ? s : t).v[wait(l + n) & 3];",
+    "Four s = make(l); Four t = s; wait(0); r = t.v[(l + n) & 3];",
+    "Four s; s = make_and_wait(l, n); r = s.v[(l + n) & 3];",
+    "Four s = make(l); s = passed(s); r = s.v[(l + n) & 3];",
+    "Four s; s = (Four){{l, l, l, wait(l)}}; r = s.v[(l + n) & 3];",
+    "r = part(make(l), wait(l + n));",
+    "r = fixed(l, n).v[(l + n) & 3];",
+    "Four s = make(l); r = (*row(&s))[(l + n) & 3];",
+    "for (int j = 0; j <= n; j++) r = part(passed(make(l)), l + j);",
+    "r = ({ Four s = make(l); wait(0); s; }).v[(l + n) & 3];",
+    "inner(a, make(l), l + n); r = a[l];",
+];
+
 #[test]
-fn a_variable_that_is_declared_with_a_barrier_does_not_share_its_memory() -> Result<()> {
+fn memory_that_outlasts_a_barrier_is_not_shared_with_a_later_variable() -> Result<()> {
     let queue = queue();
-    let later = "__attribute__((noinline)) int later(int i) { volatile int t[64]; for (int j = 0; j < 64; j++) t[j] = 9; return t[i & 63]; }";
-    let block =
-        "{ int v[4] = {l, l, l, l}, i = (barrier(CLK_LOCAL_MEM_FENCE), l + n); r = v[i & 3];";
-    for text in [
-        format!("kernel void k(global int *a, int n) {{ int l = get_local_id(0), r; {block} }} a[r] = later(l); }}"),
-        format!(
-            "int f(int l, int n, int r) {block} return r; }}
-            kernel void k(global int *a, int n) {{ int l = get_local_id(0), r = f(l, n, 0); a[r] = later(l); }}"
-        ),
-    ] {
-        let source = Source::new(format!("{later} {text}"));
-        let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
-        let mut a = Buffer::<i32>::zeros(&queue, 10)?;
-        args!(k, &mut a, 1).run(1, [7], Some([7]), true)?;
-        assert_eq!(a.to_vec()?, [9, 9, 9, 9, 9, 9, 9, 0, 0, 0], "{text}");
+    let helpers = "typedef struct { int v[4], more[4]; } Four; typedef struct { const int v[8]; } Fixed;
+        __attribute__((noinline)) int later(int i) { volatile int t[64]; for (int j = 0; j < 64; j++) t[j] = 9; return t[i & 63]; }
+        int wait(int i) { barrier(CLK_LOCAL_MEM_FENCE); return i; }
+        Four make(int l) { Four s = {{l, l, l, l}}; return s; }
+        Four make_and_wait(int l, int n) { Four s = make(l); s.more[l & 3] = wait(n); if (l > n) return make(l); return s; }
+        static const Four passed(Four s) { wait(0); return s; }
+        Fixed fixed(int l, int n) { Fixed s = {{l, l, l, l}}; wait(0); if (l > n) return s; return (Fixed){{l, l, l, l}}; }
+        int (*row(Four *s))[4] { wait(0); return &s->v; }
+        int part(Four s, int i) { wait(0); return s.v[i & 3]; }
+        kernel void inner(global int *a, Four s, int i) { wait(0); a[get_local_id(0)] = s.v[i & 3]; }";
+    let head = "kernel void k(global int *a, int n) { int l = get_local_id(0), r = 0;";
+    for block in OUTLASTING {
+        for text in [
+            format!("{head} {{ {block} }} a[r] = later(l); }}"),
+            format!(
+                "int f(global int *a, int l, int n, int r) {{ {block} return r; }}
+                {head} r = f(a, l, n, 0); a[r] = later(l); }}"
+            ),
+        ] {
+            let source = Source::new(format!("{helpers} {text}"));
+            let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+            for items in [2, 7] {
+                let mut a = Buffer::<i32>::zeros(&queue, 10)?;
+                args!(k, &mut a, 1).run(1, [items], Some([items]), true)?;
+                let expected: Vec<_> = (0..10).map(|i| if i < items { 9 } else { 0 }).collect();
+                assert_eq!(a.to_vec()?, expected, "{text}");
+            }
+        }
     }
     Ok(())
 }

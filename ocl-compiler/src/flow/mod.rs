@@ -12,7 +12,6 @@
 //! | `branches` | the tests and loops that a driver's optimiser must not see through |
 //! | `exits`, `counters` | the tests from which a driver may miscount the rounds of a loop |
 //! | `lifetimes` | pointers that may outlast their variable |
-//! | `outlasting` | the private variables that may lie in memory at a barrier |
 //! | `samplers` | how far a sampler confines coordinates, and where drivers misread one |
 //! | `stack` | how much private memory an item needs |
 //! | `sharing` | whether items talk through memory, and which buffers they only read |
@@ -36,7 +35,6 @@ mod knowledge;
 mod lifetimes;
 mod loads;
 mod masks;
-mod outlasting;
 mod places;
 mod rounds;
 mod samplers;
@@ -60,7 +58,6 @@ pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use loads::{changing_what_they_load, lasting_loads};
 pub(crate) use masks::has_loops_apart;
-pub(crate) use outlasting::Outlasting;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };

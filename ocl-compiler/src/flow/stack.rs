@@ -88,7 +88,7 @@ fn is_private(variable: &Declared) -> bool {
 }
 
 /// Whether a variable is private, and cannot be counted on to stay in registers.
-pub(super) fn takes_memory(variable: &Declared, is_addressed: bool) -> bool {
+fn takes_memory(variable: &Declared, is_addressed: bool) -> bool {
     let is_whole = matches!(variable.ty.ty, Ty::Array(..) | Ty::Record(_));
     is_private(variable) && (is_whole || is_addressed || variable.ty.qualifiers.is_volatile)
 }

@@ -9,7 +9,7 @@ use crate::text::{Kind, Symbols, Token};
 use crate::tree::{
     Arguments, Attribute, Attributes, Branch, Code, Declaration, DeclarationId, Declarator,
     DeclaratorId, Expr, ExprId, ExprKind, Initializer, Layer, Node, PragmaKind, Specifier,
-    Statement, StatementId, StatementKind, Tree, Typed, Typing,
+    Statement, StatementId, StatementKind, Tree, Ty, Typed, Typing,
 };
 
 /// The nodes that it started with keep their ids, so their typing still applies.
@@ -204,6 +204,35 @@ impl<'a> Draft<'a> {
     pub(super) fn block(&mut self, statements: Vec<StatementId>, near: &Token) -> StatementId {
         let end = self.token("}", near);
         self.statement("{", near, StatementKind::Block(statements, end))
+    }
+
+    /// What takes the place of `return value`, before a jump to where the function returns `variable`.
+    pub(super) fn keep_result(
+        &mut self,
+        variable: &str,
+        ty: &Ty,
+        value: Option<ExprId>,
+        near: &Token,
+    ) -> Vec<StatementId> {
+        let Some(value) = value else {
+            return Vec::new();
+        };
+        if *ty == Ty::Void {
+            return vec![self.evaluate(value, near)];
+        }
+        let result = self.name(variable, near);
+        if !ty.contents().has_const {
+            let kept = self.assign(result, value, near);
+            return vec![self.evaluate(kept, near)];
+        }
+        let (declaration, own) = self.temporary("__auto_type", value, near);
+        let arguments = vec![
+            self.address_of(result, near),
+            self.address_of(own, near),
+            self.name(format!("sizeof {variable}"), near),
+        ];
+        let copy = self.call("__builtin_memcpy", arguments, near);
+        vec![declaration, self.evaluate(copy, near)]
     }
 
     pub(super) fn when(&mut self, test: ExprId, body: StatementId, near: &Token) -> StatementId {

@@ -94,7 +94,7 @@ pub(crate) fn judge<'a>(
             distrusts_branches,
         )
     };
-    let workarounds = Workarounds::new((program, &uses), (&candidates, &all), vary);
+    let workarounds = Workarounds::new((program, &uses), (&candidates, &all), vary, inquiry);
     let distrusts_branches = workarounds.distrust_forks(&mut candidates, inquiry);
     let copied = reached_by(&candidates, |each| each.needs_copy());
     let variation = vary(&copied, distrusts_branches);

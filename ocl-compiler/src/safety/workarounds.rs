@@ -7,8 +7,8 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Outlasting, Uses, Variation, bodies, changing_what_they_load, exits,
-    lasting_loads, made_bytes, misread_samplers, private_addresses, volatile_copies,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
+    made_bytes, misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -18,9 +18,8 @@ use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
-/// Holds on PoCL 7, which works values out again instead of keeping them. It has no macro
-/// for its version, but version 3 has no later clang.
-const REMATERIALISES: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
+/// PoCL has no macro for its version, but version 3 has no later clang. The versions between are untested.
+const IS_POCL_7: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
 
 /// Whether the options turn PoCL's optimiser off. Many kernels then do not link, and version 7 runs an earlier one of the same name.
 pub(super) fn must_optimise(options: &str, inquiry: &mut Inquiry) -> bool {
@@ -48,6 +47,7 @@ impl<'a> Workarounds<'a> {
         (program, uses): (&'a Program, &'a Uses),
         (kernels, all): (&[Candidate<'_>], &'a BTreeSet<ItemId>),
         vary: impl Fn(&BTreeSet<ItemId>, bool) -> Variation,
+        inquiry: &mut Inquiry,
     ) -> Self {
         let waiting = reached_by(kernels, |each| each.waits(uses));
         let forking = vary(&waiting, true).divergent;
@@ -59,7 +59,7 @@ impl<'a> Workarounds<'a> {
             exits: exits(program, uses, all),
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
-            outlasting: Outlasting::new(program, uses, &waiting),
+            loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))
@@ -129,11 +129,12 @@ impl<'a> Workarounds<'a> {
     /// What the optimiser of this device must know nothing of.
     pub(super) fn hidden(&self, kernels: &[Candidate<'_>], inquiry: &mut Inquiry) -> Hidden {
         let program = self.program;
+        // PoCL 7 works values out again instead of keeping them.
         let mut hidden = volatile_copies(program, self.all);
         hidden
             .values
             .extend(lasting_loads(program, self.uses, &self.waiting));
-        if !hidden.is_empty() && !inquiry.ask(REMATERIALISES, false) {
+        if !hidden.is_empty() && !inquiry.ask(IS_POCL_7, false) {
             hidden = Hidden::default();
         }
         // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.

@@ -512,6 +512,13 @@ impl Declarator {
         self.layers[layer].suffixes.first_mut()
     }
 
+    /// Has it declare what it returns, if it declares a function.
+    pub(crate) fn drop_parameters(&mut self) {
+        if let Some(layer) = self.parameters().and(self.deciding_layer()) {
+            self.layers[layer].suffixes.remove(0);
+        }
+    }
+
     pub(crate) fn parameters_mut(&mut self) -> Option<&mut Parameters> {
         match self.outermost_suffix_mut()? {
             Suffix::Function(parameters) => Some(parameters),

@@ -324,22 +324,7 @@ impl Converger<'_, '_, '_> {
                     .map_or(near, |own| own.at),
             );
             let mut leave = match draft.tree[id].kind {
-                StatementKind::Return(Some(value)) if self.result.contents().has_const => {
-                    let (declaration, own) = draft.temporary("__auto_type", value, at);
-                    let arguments = vec![
-                        draft.name(format!("&{RESULT}"), at),
-                        draft.address_of(own, at),
-                        draft.name(format!("sizeof {RESULT}"), at),
-                    ];
-                    let copy = draft.call("__builtin_memcpy", arguments, at);
-                    vec![declaration, draft.evaluate(copy, at)]
-                }
-                StatementKind::Return(Some(value)) if *self.result != Ty::Void => {
-                    let result = draft.name(RESULT, at);
-                    let kept = draft.assign(result, value, at);
-                    vec![draft.evaluate(kept, at)]
-                }
-                StatementKind::Return(Some(value)) => vec![draft.evaluate(value, at)],
+                StatementKind::Return(value) => draft.keep_result(RESULT, self.result, value, at),
                 _ => Vec::new(),
             };
             let Some(place) = place else {

@@ -36,7 +36,12 @@ impl Instrumenter<'_, '_> {
                 let near = self.draft.tree[id].at;
                 let mut statements =
                     Vec::from_iter(value.map(|value| self.draft.evaluate(value, &near)));
-                statements.push(self.draft.line(&format!("{report}; return"), &near));
+                statements.push(self.draft.line(&report, &near));
+                statements.push((self.draft).statement(
+                    "return",
+                    &near,
+                    StatementKind::Return(None),
+                ));
                 let leave = self.draft.block(statements, &near);
                 self.draft.tree[id] = self.draft.tree[leave].clone();
             }

@@ -109,8 +109,8 @@ pub(crate) struct Instrumenter<'a, 'p> {
     pub(super) checks: &'a mut Checks<'p>,
     pub(super) draft: &'a mut Draft<'p>,
     pub(super) item: ItemId,
-    /// The names and declarations of the private variables that its failed accesses may use.
-    pub(super) sinks: Vec<(String, String)>,
+    /// The declarations of the private variables that its failed accesses may use.
+    pub(super) sinks: Vec<String>,
 }
 
 /// A function as the user wrote it.

@@ -4,16 +4,15 @@ use super::instrumenter::{Instrumenter, Outcome};
 use super::library::{self, STATE};
 use crate::contract::DeviceChecks;
 use crate::flow::uncovered;
-use crate::passes::define::marked_start;
 use crate::text::Token;
-use crate::tree::{Code, Space, StatementId, Ty};
+use crate::tree::{Space, StatementId, Ty};
 
 impl Instrumenter<'_, '_> {
     fn private_sink(&mut self, unit: String, count: usize) -> String {
         let name = format!("ocl_ext_sink_{count}_{unit}");
         let declaration = format!("{unit} {name}[{count}] = {{}}");
-        if !self.sinks.iter().any(|(known, _)| *known == name) {
-            self.sinks.push((name.clone(), declaration));
+        if !self.sinks.contains(&declaration) {
+            self.sinks.push(declaration);
         }
         name
     }
@@ -21,15 +20,11 @@ impl Instrumenter<'_, '_> {
     /// Declares the private sinks, once the function's block has been rewritten.
     pub(super) fn declare_sinks(&mut self, block: StatementId) {
         let near = self.draft.tree[block].at;
-        let waits = (self.draft).has_collective(&self.checks.uses, Code::Statement(block));
-        let mut sinks = Vec::new();
-        for (name, declaration) in &self.sinks {
-            sinks.push(self.draft.line(declaration, &near));
-            if waits {
-                let start = marked_start(&mut self.checks.support, name);
-                sinks.push(self.draft.line(&start, &near));
-            }
-        }
+        let sinks = self
+            .sinks
+            .iter()
+            .map(|sink| self.draft.line(sink, &near))
+            .collect();
         self.draft.prepend(block, sinks);
     }
 

@@ -29,7 +29,7 @@ impl Definer<'_, '_> {
         self.draft.name(name, near)
     }
 
-    fn join_statement(&mut self, near: &Token) -> StatementId {
+    pub(super) fn join_statement(&mut self, near: &Token) -> StatementId {
         let join = self.join(near);
         self.draft.evaluate(join, near)
     }
@@ -66,19 +66,9 @@ impl Definer<'_, '_> {
         let moved = self.draft.tree[whole].clone().add_to(&mut self.draft.tree);
         let apart = self.unmergeable(&near);
         let apart = self.draft.evaluate(apart, &near);
-        let [jump, label] = self.bypass(id);
-        let around = self
-            .draft
-            .block(vec![before, jump, moved, apart, after], &near);
+        let around = self.draft.block(vec![before, moved, apart, after], &near);
         self.draft.tree[whole] = self.draft.tree[around].clone();
-        let mut round = vec![first, label];
-        if let LoopForm::For(start) = looped.form {
-            for variable in self.variables_of(start) {
-                round.extend(self.start_variable(variable));
-            }
-        }
-        round.push(looped.body);
-        looped.body = self.draft.block(round, &near);
+        looped.body = self.draft.block(vec![first, looped.body], &near);
         let join = self.join(&near);
         if looped.form == LoopForm::Do {
             let both = [join].into_iter().chain(looped.test).collect();

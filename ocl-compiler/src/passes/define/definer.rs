@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::flow::{Branches, Exits, Outlasting, Uses};
+use crate::flow::{Branches, Exits, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
 use crate::tree::{ExprId, Modes, StatementId, Ty};
@@ -17,7 +17,8 @@ pub(crate) struct Hazards {
     pub(crate) unsteady: HashSet<StatementId>,
     /// In the kernels with a barrier, the bodies of the loops that the items of a group may leave at different rounds.
     pub(crate) uneven_loops: HashSet<StatementId>,
-    pub(crate) outlasting: Outlasting,
+    /// Whether the driver may give away private memory that outlasts a barrier.
+    pub(crate) loses_memory: bool,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }

@@ -1,85 +1,95 @@
-//! Private variables that outlast a barrier on PoCL.
+//! Private memory that outlasts a barrier on PoCL 7.
 //!
 //! LLVM marks where each variable ends. PoCL keeps that mark in its loop over the items, although their copies share one slot
-//! of the stack. LLVM then gives that slot away after the first item. So no such end may be marked.
-//! A struct that no variable holds still gets one, as docs/drivers.md says.
+//! of the stack, which LLVM then gives away after the first item. So in a function that leads to a barrier, clang must mark nothing.
+//! The inliner then ends all its memory where it returns, and a last barrier lies between that and every use.
 
 use super::definer::Definer;
-use crate::passes::support::Support;
 use crate::text::Token;
-use crate::tree::{Code, DeclaratorId, ItemId, StatementId, StatementKind};
+use crate::tree::{
+    Code, DeclarationId, ExprId, Layer, Meaning, Node, Specifier, StatementId, StatementKind, Ty,
+    Word,
+};
 
-/// PoCL 7 has the fault, and PoCL 3, with clang 15, does not. The versions between are untested.
-const LOSES_SLOTS: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 17";
-
-/// A start for a variable that no launch reaches. The inliner marks both ends of any that has no mark.
-/// The copies have a support of their own, which follows the other.
-pub(crate) fn marked_start(support: &mut Support, name: &str) -> String {
-    let mark = support.need("OCL_EXT_START", |_| {
-        format!(
-            "#ifdef $\n#elif {LOSES_SLOTS}\n\
-             void ocl_ext_start(long, __private void *) __asm__(\"llvm.lifetime.start.p0\");\n\
-             #define $(v) if (get_global_offset(0) == ~(size_t)0) ocl_ext_start(-1, (__private void *)&v)\n\
-             #else\n#define $(v)\n#endif"
-        )
-    });
-    format!("{mark}({name})")
-}
+/// Clang keeps the one variable that a function returns in the caller's memory, so nothing is copied after the barrier.
+const RETURNED: &str = "ocl_ext_returned";
 
 impl Definer<'_, '_> {
-    /// A jump that is never taken, and its label. Clang marks nothing of the variables that are declared between them.
-    pub(super) fn bypass(&mut self, id: StatementId) -> [StatementId; 2] {
-        let only = self.support.need("OCL_EXT_BYPASS", |_| {
-            format!("#if {LOSES_SLOTS}\n#define $(text) text\n#else\n#define $(text)\n#endif")
-        });
-        let (label, near) = (format!("ocl_ext_bypass_{}", id.0), self.draft.tree[id].at);
-        [format!("if (0) goto {label}"), format!("{label}:")]
-            .map(|text| self.draft.line(&format!("{only}({text})"), &near))
-    }
-
-    /// Has that jump pass all that a block declares up to its last barrier.
-    pub(super) fn bypass_variables(
-        &mut self,
-        block: StatementId,
-        statements: &mut Vec<StatementId>,
-    ) {
-        let waits = |&id: &StatementId| self.draft.has_collective(self.uses, Code::Statement(id));
-        let Some(last) = statements.iter().rposition(waits) else {
+    /// Gives a function that leads to a barrier one way out, through a last barrier.
+    pub(super) fn end_memory_together(&mut self, head: DeclarationId, block: StatementId) {
+        let own = self.draft.typing.declared(self.draft.tree.sole(head));
+        let waits = own.filter(|own| self.may_lose_memory(&Meaning::Function(own.at.sym)));
+        let Some(Ty::Function(signature)) = waits.map(|own| &own.ty.ty) else {
             return;
         };
-        // Any other statement may be the value of a `({ … })`, and so must stay last.
-        let declares = matches!(
-            self.draft.tree[statements[last]].kind,
-            StatementKind::Declare(_)
-        );
-        if let place @ 1.. = last + usize::from(declares) {
-            let [jump, label] = self.bypass(block);
-            statements.insert(place, label);
-            statements.insert(0, jump);
+        let (result, near) = (&signature.result.ty, self.draft.tree[block].at);
+        for code in Vec::from_iter(self.draft.tree.within(Code::Statement(block))) {
+            if let Code::Statement(id) = code
+                && let StatementKind::Return(value) = self.draft.tree[id].kind
+            {
+                let at = self.draft.tree[id].at;
+                let mut leave = self.draft.keep_result(RETURNED, result, value, &at);
+                leave.push(self.draft.line("goto ocl_ext_leave", &at));
+                let leave = self.draft.block(leave, &at);
+                self.draft.tree[id] = self.draft.tree[leave].clone();
+            }
         }
+        // Clang marks no variable of a function that has a computed `goto`.
+        let unmarked = "if (0) ocl_ext_never: goto *&&ocl_ext_never";
+        let mut first = vec![self.draft.line(unmarked, &near)];
+        let mut last = vec![
+            self.draft
+                .line("if (0) goto ocl_ext_leave; ocl_ext_leave:", &near),
+            self.join_statement(&near),
+        ];
+        if *result != Ty::Void {
+            let variable = format!("__typeof__(((void)0, *(ocl_ext_type *)0)) {RETURNED}");
+            first.push(self.name_result("ocl_ext_type", head, &near));
+            first.push(self.draft.line(&variable, &near));
+            last.push(self.draft.line(&format!("return {RETURNED}"), &near));
+        }
+        self.draft.prepend(block, first);
+        self.draft.edit_block(block, |_, all| all.extend(last));
     }
 
-    fn start(&mut self, name: &Token) -> StatementId {
-        let text = marked_start(self.support, self.draft.text(name));
-        self.draft.line(&text, name)
+    /// A typedef for what a function returns.
+    fn name_result(&mut self, name: &str, head: DeclarationId, near: &Token) -> StatementId {
+        let mut specifiers = self.draft.tree[head].specifiers.clone();
+        specifiers.retain(|specifier| match specifier {
+            Specifier::Word(word, _) => !matches!(word, Word::Static | Word::Extern | Word::Inline),
+            other => !matches!(other, Specifier::Attributes(_)),
+        });
+        specifiers.iter_mut().for_each(Specifier::forget_definition);
+        let mut function = self.draft.tree[self.draft.tree.sole(head)].clone();
+        function.drop_parameters();
+        for Layer { before, after, .. } in &mut function.layers {
+            (*before, *after) = (Vec::new(), Vec::new());
+        }
+        function.name = Some(self.draft.token(name, near));
+        let typedef = self.draft.declaration("typedef", "", None, near);
+        self.draft.tree[typedef].specifiers.extend(specifiers);
+        self.draft.tree[typedef].declarators = vec![function.add_to(&mut self.draft.tree)];
+        self.draft
+            .statement("", near, StatementKind::Declare(typedef))
     }
 
-    /// What follows the declaration of a variable, if that may lie in memory at a barrier.
-    pub(super) fn start_variable(&mut self, variable: DeclaratorId) -> Option<StatementId> {
-        let name = self.draft.tree[variable].name?;
-        (self.hazards.outlasting.variables.contains(&variable)).then(|| self.start(&name))
+    /// What stands for `call`, which was written as `id`, so that a struct from a function with a barrier goes into a variable.
+    /// In an assignment, clang would make room for it, and mark that.
+    pub(super) fn held_by_variable(&mut self, id: ExprId, call: ExprId) -> ExprId {
+        let is_struct = |ty: &Ty| match ty {
+            Ty::Pointer(_) => self.is_copy,
+            ty => matches!(ty, Ty::Record(_)),
+        };
+        let typed = self.draft.typed(id);
+        if !typed.is_some_and(|own| is_struct(&own.ty) && self.may_lose_memory(&own.meaning)) {
+            return call;
+        }
+        let near = self.draft.tree[call].at;
+        let (declaration, result) = self.draft.temporary("__auto_type", call, &near);
+        self.draft.after(vec![declaration], result, &near)
     }
 
-    /// The same for the parameters of a function, which a copy declares anew.
-    pub(super) fn start_parameters(&mut self, item: ItemId, block: StatementId) {
-        let names = self
-            .hazards
-            .outlasting
-            .parameters
-            .get(&item)
-            .into_iter()
-            .flatten();
-        let starts = names.map(|name| self.start(name)).collect();
-        self.draft.prepend(block, starts);
+    fn may_lose_memory(&self, function: &Meaning) -> bool {
+        self.hazards.loses_memory && self.uses.is_collective(function)
     }
 }

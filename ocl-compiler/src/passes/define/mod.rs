@@ -27,7 +27,6 @@ pub(super) use barriers::JOIN;
 pub(crate) use branches::HIDE_COUNT;
 pub(crate) use buffer_images::supply_buffer_image_queries;
 pub(crate) use definer::{Definer, Hazards};
-pub(super) use lifetimes::marked_start;
 pub(super) use opening::OPEN;
 pub(crate) use options::checked_options;
 pub(crate) use readings::state_readings;

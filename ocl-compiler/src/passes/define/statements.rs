@@ -35,9 +35,7 @@ impl Definer<'_, '_> {
                 }
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
-                if kernel.is_none() {
-                    self.start_parameters(item, body.block);
-                }
+                self.end_memory_together(head, body.block);
             }
             _ => {}
         }
@@ -117,7 +115,7 @@ impl Definer<'_, '_> {
     }
 
     /// The variables that a statement declares, if it is a declaration.
-    pub(super) fn variables_of(&self, id: StatementId) -> Vec<DeclaratorId> {
+    fn variables_of(&self, id: StatementId) -> Vec<DeclaratorId> {
         match self.draft.tree[id].kind {
             StatementKind::Declare(declaration) => self.draft.tree[declaration].declarators.clone(),
             _ => Vec::new(),
@@ -140,10 +138,8 @@ impl Definer<'_, '_> {
                     statements.push(inner);
                     for variable in self.variables_of(inner) {
                         statements.extend(self.keep_local_memory(variable));
-                        statements.extend(self.start_variable(variable));
                     }
                 }
-                self.bypass_variables(id, statements);
             }
             kind => {
                 if let StatementKind::Loop(looped) = kind {
