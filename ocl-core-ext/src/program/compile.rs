@@ -151,32 +151,50 @@ impl<'a> Job<'a> {
     /// Has the driver compile the text, and returns the program with its log.
     pub fn build(&self, queue: &Queue) -> Result<(driver::Program, String)> {
         let (text, device) = (self.text.concat(), queue.device());
-        let mut raw = driver::Program::from_text(queue.context(), &text)?;
         let relocate = |log: &str| ocl_core_ext_compiler::locate_log(&text, log);
-        let options = [self.options, device.info().quirks.build_options()].concat();
         let describe = |log: &str| {
             let (name, device, log) = (self.name, device.name(), relocate(log));
             format!("{name} does not build for {device}:\n{log}")
         };
-        raw.build(device.id(), &options, describe)?;
-        let log = relocate(&raw.log(device.id())?);
-        let Some(fault) = self.fault_in_binary(device.info()) else {
-            return Ok((raw, log));
+        let build = |raw: driver::Program, more: &str| {
+            let options = [self.options, device.info().quirks.build_options(), more].concat();
+            raw.build(device.id(), &options, describe).map(|_| raw)
         };
-        let binary = raw.binary(device.id())?;
-        if fault == Quirk::MisencodesOnes {
-            if avx512::compares_with_itself(&binary) {
-                raw = driver::Program::from_text(queue.context(), &text)?;
-                raw.build(device.id(), &(options + " -cl-opt-disable"), describe)?;
-            }
-        } else if let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) {
-            // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
-            raw = unsafe {
-                driver::Program::from_binary(queue.context(), device.id(), ptx.as_bytes())
-            }?;
-            raw.build(device.id(), &options, describe)?;
+        let raw = build(driver::Program::from_text(queue.context(), &text)?, "")?;
+        let log = relocate(&raw.log(device.id())?);
+        match self.mended(&raw, &text, queue)? {
+            Some((again, more)) => Ok((build(again, more)?, log)),
+            None => Ok((raw, log)),
         }
-        Ok((raw, log))
+    }
+
+    /// What to build in the place of a program whose binary shows a fault of the driver, with further options.
+    fn mended(
+        &self,
+        built: &driver::Program,
+        text: &str,
+        queue: &Queue,
+    ) -> Result<Option<(driver::Program, &'static str)>> {
+        let (context, device) = (queue.context(), queue.device());
+        let Some(fault) = self.fault_in_binary(device.info()) else {
+            return Ok(None);
+        };
+        let binary = built.binary(device.id())?;
+        if fault == Quirk::MisencodesOnes {
+            let again = avx512::compares_with_itself(&binary).then(|| {
+                Ok((
+                    driver::Program::from_text(context, text)?,
+                    " -cl-opt-disable",
+                ))
+            });
+            return again.transpose();
+        }
+        let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) else {
+            return Ok(None);
+        };
+        // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
+        let again = unsafe { driver::Program::from_binary(context, device.id(), ptx.as_bytes()) }?;
+        Ok(Some((again, "")))
     }
 
     /// The driver's binary of the program that it has become, or no bytes if it is to be built from its text.

@@ -138,6 +138,37 @@ fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a 
     found
 }
 
+/// The registers whose values may be computed or examined. The others only go from buffers through extremes into buffers.
+fn computed<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
+    const PASSING: &str =
+        "min.s min.u max.s max.u and.b16 mov.u16 mov.u32 selp.b16 cvt.u16.u32 cvt.u32.u16";
+    let (mut joined, mut pending) = (HashMap::<_, Vec<_>>::new(), Vec::new());
+    for each in instructions {
+        // The assembler may hand a stored value to any load.
+        let (hub, passed, used) = match each.opcode {
+            opcode if opcode.starts_with("ld.global") => ("memory", each.result, each.operands),
+            opcode if opcode.starts_with("st.global") => ("memory", each.operands, each.result),
+            opcode if is_among(opcode, PASSING) => (each.result, each.operands, ""),
+            _ => {
+                pending.extend(words(each.result).chain(each.taken()));
+                continue;
+            }
+        };
+        pending.extend(words(used));
+        for register in words(passed).filter(|word| !is_among(word, "%p - 0 1 2 3 4 5 6 7 8 9")) {
+            joined.entry(hub).or_default().push(register);
+            joined.entry(register).or_default().push(hub);
+        }
+    }
+    let mut found = HashSet::new();
+    while let Some(register) = pending.pop() {
+        if found.insert(register) {
+            pending.extend(joined.get(register).into_iter().flatten());
+        }
+    }
+    found
+}
+
 /// The text with those instructions parted, if it has any.
 pub(super) fn unfused(ptx: &str) -> Option<String> {
     let statements: Vec<_> = ptx.split_inclusive(';').collect();
@@ -149,7 +180,9 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
         let all: Vec<_> = instructions.iter().flatten().collect();
         let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
         let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
+        let computed = computed(&all);
         let is_misfused = |own: &Instruction<'_>| match own.opcode {
+            opcode if is_among(opcode, "min max") && !computed.contains(own.result) => false,
             // It loses a negation in two like extremes in a row.
             "min.s32" | "min.u32" => to_min.contains(own.result),
             "max.s32" | "max.u32" => to_max.contains(own.result),
@@ -184,16 +217,21 @@ mod tests {
 
     #[test]
     fn an_extreme_is_parted_from_a_like_one_and_not_from_its_opposite() {
-        let twice = "max.s32 %r1, %r2, %r3; max.s32 %r4, %r5, %r1; st.global.u32 [%rd1], %r4;";
+        let twice = "neg.s32 %r2, %r9; max.s32 %r1, %r2, %r3; max.s32 %r4, %r5, %r1; st.global.u32 [%rd1], %r4;";
         assert_eq!(parted(twice), ["xor.b32 %r1"]);
         let clamp = "max.s32 %r1, %r2, %r3; min.s32 %r4, %r1, %r5; mul.wide.s32 %rd1, %r4, 4;";
         assert_eq!(unfused(clamp), None);
-        assert_eq!(parted("$L:\n\tmin.u32 %r1, %r1, %r2;"), ["xor.b32 %r1"]);
+        assert_eq!(
+            parted("neg.s32 %r2, %r9; $L:\n\tmin.u32 %r1, %r1, %r2;"),
+            ["xor.b32 %r1"]
+        );
     }
 
     #[test]
     fn arithmetic_between_two_extremes_may_vanish_but_a_load_does_not() {
-        let around = |between| format!("max.u32 %r1, %r2, %r3; {between}; max.u32 %r5, %r4, %r3;");
+        let around = |between| {
+            format!("neg.s32 %r2, %r8; max.u32 %r1, %r2, %r3; {between}; max.u32 %r5, %r4, %r3;")
+        };
         for between in [
             "mov.u32 %r4, %r1",
             "add.s32 %r6, %r1, %r7; min.u32 %r4, %r6, %r7",
@@ -208,6 +246,25 @@ mod tests {
             )),
             None
         );
+    }
+
+    #[test]
+    fn extremes_between_buffers_stay_as_they_are_unless_a_value_is_computed_or_examined() {
+        let erosion = "ld.global.u8 %rs1, [%rd1+1]; and.b16 %rs2, %rs3, 255; min.u16 %rs3, %rs2, %rs1; \
+            st.global.u8 [%rd2], %rs3; add.s32 %r1, %r2, 255;";
+        assert_eq!(parted(erosion), [""; 0]);
+        for more in [
+            "setp.eq.s16 %p1, %rs3, 0;",
+            "neg.s32 %r3, %r4; cvt.u16.u32 %rs1, %r3;",
+            "st.shared.u8 [%rd3], %rs3;",
+            "ld.global.u8 %rs4, [%rd3]; setp.eq.s16 %p1, %rs4, 0;",
+        ] {
+            assert_eq!(
+                parted(&format!("{erosion} {more}")),
+                ["xor.b16 %rs3"],
+                "{more}"
+            );
+        }
     }
 
     #[test]
@@ -268,7 +325,7 @@ mod tests {
 
     #[test]
     fn a_register_of_another_function_is_another_register() {
-        let text = "max.s32 %r1, %r2, %r3; ret; }\n.entry b() {\nmax.s32 %r4, %r1, %r3; ret; }\n\0";
+        let text = "neg.s32 %r2, %r8;\nmax.s32 %r1, %r2, %r3;\nret; }\n.entry b() {\nmax.s32 %r4, %r1, %r3; ret; }\n\0";
         assert_eq!(unfused(text), None);
     }
 }
