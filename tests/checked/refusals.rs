@@ -3,6 +3,7 @@
 use ocl_core_ext_compiler::Settings;
 use ocl_core_ext_compiler::contract::Question;
 
+use crate::canaries::assert_gives;
 use crate::rig::{analyse, analyse_with, kernel};
 
 #[track_caller]
@@ -32,6 +33,24 @@ fn a_barrier_that_cannot_be_made_to_wait_for_all() {
             "again: barrier(CLK_LOCAL_MEM_FENCE); if (x-- > 0) goto again;",
         ],
     );
+}
+
+#[test]
+fn a_constant_has_at_most_six_conversions_from_floats_within_each_other() {
+    let nested = |depth| format!("{}3{}", "(int)(0.5f + ".repeat(depth), ")".repeat(depth));
+    let forms = |value: String| {
+        [
+            format!("const int c = {value}; a[0] = c;"),
+            format!("constant int c[] = {{1, {value}}}; § a[0] = c[1];"),
+        ]
+    };
+    for body in forms(nested(6)) {
+        assert_gives(&[(&[3], &body)]);
+    }
+    for body in forms(nested(7)) {
+        assert_refused("more than 6 conversions", &[&body]);
+    }
+    assert_gives(&[(&[3], &format!("int c = {}; a[0] = c;", nested(20)))]);
 }
 
 /// PoCL's compiler crashes on these.

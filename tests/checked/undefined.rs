@@ -245,6 +245,25 @@ fn an_overflow_in_data_deletes_no_guard() {
 }
 
 #[test]
+fn an_address_keeps_the_low_alignment_of_a_typedef() {
+    let loose = "typedef int4 __attribute__((aligned(4))) V; typedef struct { int c; V v, w[2]; } S; § \
+        if (x + y) return; global S *s = (global S *)a; global V *p = &s->v;";
+    let texts = [
+        "*&s->v = in[9];",
+        "(&(*s).v)[in[4]] += in[9];",
+        "(&s->w[0])[-1 + in[4]] = in[9];",
+        "*(n ? &p[0] : &s->w[1]) = in[9];",
+        "*&*p++ = in[9];",
+    ]
+    .map(|case| format!("{loose} {case}"));
+    assert_gives(
+        &texts
+            .each_ref()
+            .map(|text| (&[0, 3, 3, 3, 3, 0][..], text.as_str())),
+    );
+}
+
+#[test]
 fn an_assignment_that_computes_keeps_a_low_alignment() {
     let packed = "typedef struct __attribute__((packed)) { char c; int v; } S; § if (x + y) return; global S *p = (global S *)a;";
     let loose = "typedef int4 __attribute__((aligned(4))) V; § if (x + y) return; global V *p = (global V *)(a + 1); int i = 0;";

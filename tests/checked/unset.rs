@@ -249,3 +249,18 @@ fn a_local_bool_that_nothing_wrote_is_read_as_any_byte() {
         "{text}"
     );
 }
+
+#[test]
+fn a_result_has_its_type_where_that_has_no_name_or_a_hidden_one() {
+    let wait = "barrier(CLK_LOCAL_MEM_FENCE);";
+    let pair = "typedef struct { int a, b; } P;";
+    let texts = [
+        format!("typedef int T; T f(int T) {{ {wait} return T; }} § a[0] = f(m) - 3;"),
+        format!("{pair} P f(P P) {{ {wait} if (P.a) return P; }} § a[0] = f((P){{0, m}}).b;"),
+        format!("{pair} P f(void) {{ int P = 1; }} § a[0] = f().b;"),
+        format!("struct {{ int a; }} f(void) {{ {wait} }} § a[0] = f().a;"),
+        format!("enum {{ NO, YES }} f(int i) {{ {wait} return i ? NO : YES; }} § a[0] = f(m);"),
+    ]
+    .map(|case| format!("{case} a[1] = 1;"));
+    assert_gives(&texts.each_ref().map(|text| (&[0, 1][..], text.as_str())));
+}

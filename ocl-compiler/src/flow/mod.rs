@@ -3,6 +3,7 @@
 //! | File | Finds |
 //! |---|---|
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
+//! | `truncations` | conversions from floats that nest too deeply in a constant |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
 //! | `bytes`, `choices`, `copies`, `loads`, `masks` | the vectors of bytes, choices of private memory, copies, loads and loops that drivers miscompile |
@@ -42,6 +43,7 @@ mod sharing;
 mod stack;
 mod statics;
 mod trips;
+mod truncations;
 mod uses;
 mod variation;
 
@@ -66,5 +68,6 @@ pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use trips::{Trips, is_straight, straight_body};
+pub(crate) use truncations::nested_truncation;
 pub(crate) use uses::{Hidden, Uses};
 pub(crate) use variation::Variation;

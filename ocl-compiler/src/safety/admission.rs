@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::hazards;
 use crate::contract::Bounds;
 use crate::device::Inquiry;
-use crate::flow::{Coverage, entered_loops, excess_local, uncovered};
+use crate::flow::{Coverage, entered_loops, excess_local, nested_truncation, uncovered};
 use crate::parse::Function;
 use crate::program::Program;
 use crate::text::{Problem, Verdict};
@@ -77,6 +77,7 @@ impl<'a> Admission<'a> {
                     .cloned(),
             );
             problems.extend(entered_loops(self.program, reached));
+            problems.extend(nested_truncation(self.program, reached));
             problems.extend(excess_local(self.program, kernel.item, reached));
         }
         if private_bytes as i128 > Bounds::MAX_PRIVATE_BYTES {

@@ -31,7 +31,28 @@ impl Checker<'_> {
             (Ty::Image(..) | Ty::Sampler, _) | (_, None) => {
                 self.invalid(at, format!("this `{}` has no address", typed.ty))
             }
-            (_, Some(place)) => Typed::value(Ty::pointer_to(typed.ty, place), address_in(place)),
+            (_, Some(place)) => {
+                let mut pointee = Type::new(typed.ty).qualified(place);
+                pointee.align =
+                    (self.typedef_alignment(operand)).filter(|&own| own < pointee.ty.align());
+                Typed::value(Ty::Pointer(pointee.into()), address_in(place))
+            }
+        }
+    }
+
+    /// The alignment that the typedef of a member or an element gives it.
+    fn typedef_alignment(&self, place: ExprId) -> Option<usize> {
+        let inner = |whole: ExprId| match &self.typing[whole].ty {
+            Ty::Pointer(inner) | Ty::Array(inner, _) => Some(inner),
+            _ => None,
+        };
+        match self.tree[self.tree.without_parens(place)].kind {
+            ExprKind::Member { whole, name, .. } => {
+                let record = inner(whole).map_or(&self.typing[whole].ty, |to| &to.ty);
+                record.member(name.sym)?.1.align
+            }
+            ExprKind::Deref(whole) | ExprKind::Index(whole, _) => inner(whole)?.align,
+            _ => None,
         }
     }
 

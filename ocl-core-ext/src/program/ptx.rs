@@ -140,22 +140,24 @@ fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a 
 
 /// The registers whose values may be computed or examined. The others only go from buffers through extremes into buffers.
 fn computed<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
-    const PASSING: &str =
-        "min.s min.u max.s max.u and.b16 mov.u16 mov.u32 selp.b16 cvt.u16.u32 cvt.u32.u16";
+    const PASSING: &str = "min.s min.u max.s max.u and.b mov selp prmt cvt.u16.u32 cvt.u32.u16";
     let (mut joined, mut pending) = (HashMap::<_, Vec<_>>::new(), Vec::new());
     for each in instructions {
         // The assembler may hand a stored value to any load.
-        let (hub, passed, used) = match each.opcode {
-            opcode if opcode.starts_with("ld.global") => ("memory", each.result, each.operands),
-            opcode if opcode.starts_with("st.global") => ("memory", each.operands, each.result),
-            opcode if is_among(opcode, PASSING) => (each.result, each.operands, ""),
+        let (passed, used) = match each.opcode {
+            opcode if opcode.starts_with("ld.global") => (["memory", each.result], each.operands),
+            opcode if opcode.starts_with("st.global") => (["memory", each.operands], each.result),
+            opcode if is_among(opcode, PASSING) => ([each.result, each.operands], ""),
             _ => {
                 pending.extend(words(each.result).chain(each.taken()));
                 continue;
             }
         };
         pending.extend(words(used));
-        for register in words(passed).filter(|word| !is_among(word, "%p - 0 1 2 3 4 5 6 7 8 9")) {
+        let passed = passed.into_iter().flat_map(words);
+        let mut registers = passed.filter(|word| !is_among(word, "%p - 0 1 2 3 4 5 6 7 8 9"));
+        let hub = registers.next().unwrap_or_default();
+        for register in registers {
             joined.entry(hub).or_default().push(register);
             joined.entry(register).or_default().push(hub);
         }

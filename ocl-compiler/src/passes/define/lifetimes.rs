@@ -5,11 +5,7 @@
 //! The inliner then ends all its memory where it returns, and a last barrier lies between that and every use.
 
 use super::definer::Definer;
-use crate::text::Token;
-use crate::tree::{
-    Code, DeclarationId, ExprId, Layer, Meaning, Node, Specifier, StatementId, StatementKind, Ty,
-    Word,
-};
+use crate::tree::{Code, DeclarationId, ExprId, Meaning, StatementId, StatementKind, Ty};
 
 /// Clang keeps the one variable that a function returns in the caller's memory, so nothing is copied after the barrier.
 const RETURNED: &str = "ocl_ext_returned";
@@ -44,33 +40,12 @@ impl Definer<'_, '_> {
         ];
         if *result != Ty::Void {
             let variable = format!("__typeof__(((void)0, *(ocl_ext_type *)0)) {RETURNED}");
-            first.push(self.name_result("ocl_ext_type", head, &near));
+            first.extend(self.name_result("ocl_ext_type", head, &near));
             first.push(self.draft.line(&variable, &near));
             last.push(self.draft.line(&format!("return {RETURNED}"), &near));
         }
         self.draft.prepend(block, first);
         self.draft.edit_block(block, |_, all| all.extend(last));
-    }
-
-    /// A typedef for what a function returns.
-    fn name_result(&mut self, name: &str, head: DeclarationId, near: &Token) -> StatementId {
-        let mut specifiers = self.draft.tree[head].specifiers.clone();
-        specifiers.retain(|specifier| match specifier {
-            Specifier::Word(word, _) => !matches!(word, Word::Static | Word::Extern | Word::Inline),
-            other => !matches!(other, Specifier::Attributes(_)),
-        });
-        specifiers.iter_mut().for_each(Specifier::forget_definition);
-        let mut function = self.draft.tree[self.draft.tree.sole(head)].clone();
-        function.drop_parameters();
-        for Layer { before, after, .. } in &mut function.layers {
-            (*before, *after) = (Vec::new(), Vec::new());
-        }
-        function.name = Some(self.draft.token(name, near));
-        let typedef = self.draft.declaration("typedef", "", None, near);
-        self.draft.tree[typedef].specifiers.extend(specifiers);
-        self.draft.tree[typedef].declarators = vec![function.add_to(&mut self.draft.tree)];
-        self.draft
-            .statement("", near, StatementKind::Declare(typedef))
     }
 
     /// What stands for `call`, which was written as `id`, so that a struct from a function with a barrier goes into a variable.

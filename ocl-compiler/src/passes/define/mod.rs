@@ -20,6 +20,7 @@ mod loops;
 mod opening;
 mod options;
 mod readings;
+mod results;
 mod statements;
 mod volatile;
 

@@ -1,10 +1,10 @@
-//! Variables start as zero, and functions return a value.
+//! The walk over statements, in which variables start as zero.
 
 use super::definer::Definer;
 use crate::text::Token;
 use crate::tree::{
-    Code, Constant, Declaration, DeclarationId, DeclaratorId, ExprKind, Initializer, ItemId,
-    ItemKind, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
+    Code, Constant, DeclarationId, DeclaratorId, ExprKind, Initializer, ItemId, ItemKind, Space,
+    Specifier, StatementId, StatementKind, Storage, Ty,
 };
 
 impl Definer<'_, '_> {
@@ -98,20 +98,10 @@ impl Definer<'_, '_> {
                 })
         };
         let params = parameters.list.iter().map(|&param| tree.sole(param));
-        for id in params.filter(may_change).collect::<Vec<_>>() {
-            let Some(name) = self.draft.tree[id].name else {
-                continue;
-            };
-            let given = self.draft.prefixed("ocl_ext_given_", &name);
-            self.draft.tree[id].name = Some(given);
-            let text = format!(
-                "__auto_type {} = {}",
-                self.draft.text(&name),
-                self.draft.text(&given)
-            );
-            let copy = self.draft.line(&text, &name);
-            self.draft.prepend(block, vec![copy]);
-        }
+        let changed: Vec<_> = params.filter(may_change).collect();
+        let copies = changed.into_iter().filter_map(|id| self.copy_parameter(id));
+        let copies = copies.collect();
+        self.draft.prepend(block, copies);
     }
 
     /// The variables that a statement declares, if it is a declaration.
@@ -217,47 +207,5 @@ impl Definer<'_, '_> {
             *value = self.value(*value);
         }
         self.draft.tree[id].initializer = initializer;
-    }
-
-    fn end_with_return(&mut self, head: DeclarationId, block: StatementId) {
-        let declared = self.draft.typing.declared(self.draft.tree.sole(head));
-        let (Some(Ty::Function(signature)), StatementKind::Block(statements, end)) =
-            (declared.map(|own| &own.ty.ty), &self.draft.tree[block].kind)
-        else {
-            return;
-        };
-        let returns =
-            |&last: &StatementId| matches!(self.draft.tree[last].kind, StatementKind::Return(_));
-        if signature.result.ty == Ty::Void || statements.last().is_some_and(returns) {
-            return;
-        }
-        let (near, mut zero) = (*end, None);
-        if let Ty::Record(_) = signature.result.ty {
-            let mut specifiers = self.draft.tree[head].specifiers.clone();
-            specifiers.retain(|specifier| {
-                !matches!(specifier, Specifier::Word(..) | Specifier::Attributes(_))
-            });
-            for specifier in &mut specifiers {
-                if let Specifier::Tagged(tagged) = specifier {
-                    tagged.body = None;
-                }
-            }
-            let empty = self.draft.declaration("", "", None, &near);
-            let own = self.draft.tree.sole(empty);
-            self.draft.tree[own].initializer =
-                Some(Initializer::List(self.draft.token("{", &near), Vec::new()));
-            let ty = Declaration {
-                specifiers,
-                ..self.draft.tree[empty].clone()
-            }
-            .add_to(&mut self.draft.tree);
-            zero = Some(self.draft.expr("(", &near, ExprKind::Compound(ty)));
-        }
-        let zero = zero.unwrap_or_else(|| self.draft.name("0", &near));
-        let last = self
-            .draft
-            .statement("return", &near, StatementKind::Return(Some(zero)));
-        self.draft
-            .edit_block(block, |_, statements| statements.push(last));
     }
 }
