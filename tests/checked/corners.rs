@@ -4,7 +4,7 @@ use ocl_core_ext::{Buffer, kernels};
 
 use ocl_core_ext_compiler::Settings;
 
-use crate::canaries::assert_faults;
+use crate::canaries::{assert_faults, assert_gives};
 use crate::rig::{
     analyse, analyse_with, arguments, assert_needs, assert_refused, assert_tested, check,
     contract_of, kernel, queue,
@@ -368,4 +368,13 @@ fn an_attribute_hides_no_directive_and_no_declaration() {
             "__kernel_exec(sizeof(enum { N }), int) void f(void) {} § f();",
         ],
     );
+}
+
+#[test]
+fn the_step_of_a_vector_is_as_wide_as_a_size_and_has_no_sign() {
+    assert_faults(
+        "`a[",
+        &["if (x - vec_step(int4) >= 0) a[x - vec_step(int4)] = 1;"],
+    );
+    assert_gives(&[(&[8], "a[0] = sizeof(vec_step(int4)); a[in[4] + 1] = 0;")]);
 }

@@ -84,6 +84,38 @@ fn the_least_value_stays_negative() {
 }
 
 #[test]
+fn the_negation_of_the_least_value_has_all_bits_of_its_sign() {
+    let start = "int mask(int v) { return v < 0 ? -1 : 0; } uint minus(uint a, uint b) { return a - b; } \
+        uint times(uint a, uint b) { return a * b; } uint flip(uint a, uint b) { return a ^ b; } § \
+        if (x + y) return; uint w = in[3], t = 0; int low = in[3] >> 24, half_ = in[3] >> 16;";
+    let cases = [
+        "a[0] = -in[3] >> 31;",
+        "a[0] = mask(-w);",
+        "a[0] = mask(~w + 1);",
+        "a[0] = mask(w * -1);",
+        "a[0] = mask(minus(0, w));",
+        "a[0] = mask(minus(0, minus(w, 0)));",
+        "a[0] = mask(u - w - u);",
+        "a[0] = mask(times(-1, w));",
+        "a[0] = mask(flip(w, -1) + 1);",
+        "a[0] = mask(mad24(in[3], -1, 0));",
+        "a[0] = mask(in[3] / -1);",
+        "a[0] = mask(bitselect(~0u, 0u, w) + 1);",
+        "t -= w; a[0] = mask(t);",
+        "w *= -1; a[0] = mask(w);",
+        "w ^= -1; a[0] = mask(++w);",
+        "a[0] = (char)-low >> 7;",
+        "a[0] = (char)(low * 255) >> 7;",
+        "short s = 0; s -= half_; a[0] = s >> 15;",
+        "a[0] = (-low << 24) >> 31;",
+        "a[0] = (long)(0 - ((ulong)w << 32)) >> 63;",
+        "a[0] = (as_int4(-(uint4)(w, 1, u, w)) < 0).x;",
+    ];
+    let texts = cases.map(|case| format!("{start} {case}"));
+    assert_gives(&texts.each_ref().map(|text| (&[-1][..], text.as_str())));
+}
+
+#[test]
 fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
     let short = "short s = ((global const short *)in)[14];";
     assert_gives(&[

@@ -122,3 +122,15 @@ fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
     );
     assert_refused("an empty struct", &["struct {} nothing;"]);
 }
+
+#[test]
+fn the_macros_of_a_driver_have_the_types_that_the_proof_takes() {
+    let names = "__STDC_VERSION__ __ENDIAN_LITTLE__ CL_VERSION_1_2 CHAR_BIT CHAR_MIN UCHAR_MAX \
+        SHRT_MIN USHRT_MAX INT_MIN UINT_MAX LONG_MIN ULONG_MAX FLT_RADIX FLT_MIN_EXP CLK_LOCAL_MEM_FENCE CLK_GLOBAL_MEM_FENCE";
+    for name in names.split(' ') {
+        // With a test on the device, the text has the proof's result for a `sizeof` in a function, and not outside it.
+        let ty = format!("sizeof(char[2 * sizeof({name}) + (0 * {name} - 1 < 0)])");
+        let body = format!("enum {{ DRIVERS = {ty} }}; § a[in[4]] = 1 + DRIVERS - {ty};");
+        assert_gives(&[(&[1], &body)]);
+    }
+}

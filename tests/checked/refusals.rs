@@ -53,6 +53,18 @@ fn a_constant_has_at_most_six_conversions_from_floats_within_each_other() {
     assert_gives(&[(&[3], &format!("int c = {}; a[0] = c;", nested(20)))]);
 }
 
+#[test]
+fn only_a_typedef_gives_a_result_lanes() {
+    let lanes = "__attribute__((ext_vector_type(4)))";
+    assert_refused(
+        "`ext_vector_type` on a function",
+        &[
+            &format!("int {lanes} f(int i) {{ return i; }} § a[sizeof(f(0))] = 1;"),
+            &format!("global int {lanes} *f(global void *p) {{ return p; }} § f(a)[15] = 1;"),
+        ],
+    );
+}
+
 /// PoCL's compiler crashes on these.
 #[test]
 fn a_loop_with_two_ways_in_needs_a_kernel_without_a_barrier() {

@@ -254,6 +254,8 @@ fn an_address_keeps_the_low_alignment_of_a_typedef() {
         "(&s->w[0])[-1 + in[4]] = in[9];",
         "*(n ? &p[0] : &s->w[1]) = in[9];",
         "*&*p++ = in[9];",
+        "*&(in[4] - 1)[s->w + in[4]] = in[9];",
+        "V own = 0; *&own = in[9]; *p = own;",
     ]
     .map(|case| format!("{loose} {case}"));
     assert_gives(

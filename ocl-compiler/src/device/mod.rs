@@ -66,6 +66,11 @@ impl Compiler {
         }
     }
 
+    /// Whether only `assume` makes a name an integer. A device confirms its value, but cannot be asked for its type.
+    pub(crate) fn is_given(&self, name: &str) -> bool {
+        matches!(self.lookup(name), Some(Builtin::Assumed(_))) && predefined::lookup(name).is_none()
+    }
+
     /// The answer to `__has_builtin(argument)` and its kin.
     pub(crate) fn has(&self, test: &str, argument: &str) -> bool {
         self.lookup(test).is_some() && predefined::has(test, argument)

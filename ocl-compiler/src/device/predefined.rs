@@ -83,7 +83,10 @@ pub(super) fn lookup(name: &str) -> Option<Builtin> {
         "__ENDIAN_LITTLE__" | "__IMAGE_SUPPORT__" | "__LITTLE_ENDIAN__" | "__LP64__" | "_LP64"
         | "__SPIR__" | "__SPIR64__" | "__STDC__" | "__clang__" | "__llvm__"
         | "__opencl_c_int64" => assumed(1),
-        "__STDC_VERSION__" => assumed(199_901),
+        "__STDC_VERSION__" => Builtin::Assumed(Integer {
+            value: 199_901,
+            ty: Scalar::Long,
+        }),
         "__clang_major__" => assumed(14),
         "__GNUC__" => assumed(4),
         "__GNUC_MINOR__" => assumed(2),

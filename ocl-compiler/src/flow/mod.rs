@@ -3,6 +3,7 @@
 //! | File | Finds |
 //! |---|---|
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
+//! | `subscripts` | the arithmetic that only makes up subscripts |
 //! | `truncations` | conversions from floats that nest too deeply in a constant |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
@@ -42,6 +43,7 @@ mod samplers;
 mod sharing;
 mod stack;
 mod statics;
+mod subscripts;
 mod trips;
 mod truncations;
 mod uses;
@@ -67,6 +69,7 @@ pub(crate) use samplers::{confinement, misread_samplers, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
+pub(crate) use subscripts::subscript_terms;
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use truncations::nested_truncation;
 pub(crate) use uses::{Hidden, Uses};

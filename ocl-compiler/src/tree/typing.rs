@@ -147,7 +147,8 @@ pub(crate) struct ItemFacts {
     /// Its arrays that take their length from their initializer, each with that length.
     pub(crate) implied_lengths: Vec<(DeclaratorId, usize)>,
     /// Its uses of the enumerators of an enum that `int` cannot hold. Before C23 only the large ones have the enum's type.
-    pub(crate) disputed_enumerators: Vec<ExprId>,
+    /// Also those of the macros that only `assume` gives a type.
+    pub(crate) disputed_constants: Vec<ExprId>,
 }
 
 impl Typed {

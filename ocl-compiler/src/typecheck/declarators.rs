@@ -53,6 +53,14 @@ impl Checker<'_> {
             Some(_) => base.ty.clone(),
             None => self.attributed(base.ty.clone(), &attributes),
         };
+        if let Some((_, lanes)) = attributes.lanes
+            && (declarator.parameters().is_some() || matches!(ty.ty, Ty::Function(_)))
+        {
+            self.unmodelled(
+                &lanes,
+                "`ext_vector_type` on a function, which needs a typedef",
+            );
+        }
         let mut pointers = pointers.into_iter();
         for layer in &declarator.layers {
             for ((star, _), qualifiers) in layer.pointers.iter().zip(pointers.by_ref()) {

@@ -179,11 +179,8 @@ impl Checker<'_> {
                 }
             }
         };
-        let result = if operator == "vec_step" {
-            Ty::INT
-        } else {
-            Ty::SIZE
-        };
+        // The standard gives `vec_step` the type `int`, but clang does not.
+        let result = Ty::SIZE;
         let layout = match ty.layout(at) {
             Ok(layout) if is_followed => layout,
             Err(problem) if !matches!(ty.ty, Ty::Unknown(None) | Ty::Image(..) | Ty::Sampler) => {

@@ -74,6 +74,9 @@ impl Checker<'_> {
 
     pub(super) fn name(&mut self, id: ExprId, at: &Token) -> Typed {
         let Some(bound) = self.scope.name(at.sym) else {
+            if self.dialect.compiler.is_given(self.text(at)) {
+                self.facts.disputed_constants.push(id);
+            }
             return self.predefined(at);
         };
         if bound.1 == 0 {
@@ -92,7 +95,7 @@ impl Checker<'_> {
             Entity::Enumerator(Ok((integer, assumptions))) => {
                 self.facts.assumptions |= *assumptions;
                 if self.wide_enumerators.contains(&at.sym) {
-                    self.facts.disputed_enumerators.push(id);
+                    self.facts.disputed_constants.push(id);
                 }
                 Typed {
                     meaning: Meaning::Enumerator,

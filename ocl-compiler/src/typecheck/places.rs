@@ -40,7 +40,7 @@ impl Checker<'_> {
         }
     }
 
-    /// The alignment that the typedef of a member or an element gives it.
+    /// The alignment that the typedef of a variable, a member or an element gives it.
     fn typedef_alignment(&self, place: ExprId) -> Option<usize> {
         let inner = |whole: ExprId| match &self.typing[whole].ty {
             Ty::Pointer(inner) | Ty::Array(inner, _) => Some(inner),
@@ -51,8 +51,12 @@ impl Checker<'_> {
                 let record = inner(whole).map_or(&self.typing[whole].ty, |to| &to.ty);
                 record.member(name.sym)?.1.align
             }
-            ExprKind::Deref(whole) | ExprKind::Index(whole, _) => inner(whole)?.align,
-            _ => None,
+            ExprKind::Deref(whole) => inner(whole)?.align,
+            ExprKind::Index(a, b) => inner(a).or(inner(b))?.align,
+            _ => match self.typing[place].meaning {
+                Meaning::Variable(id) => self.typing.declared(id)?.ty.align,
+                _ => None,
+            },
         }
     }
 

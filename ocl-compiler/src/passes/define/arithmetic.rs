@@ -72,7 +72,7 @@ impl Definer<'_, '_> {
         let (mut left, mut written) = (self.value(first), first);
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
-        for link in links {
+        for (negations, link) in self.negations(first, &links).into_iter().zip(links) {
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);
@@ -94,11 +94,19 @@ impl Definer<'_, '_> {
                 right = self.recast(right, true, unsigned(ty));
             }
             self.draft.tree[link.id].kind = ExprKind::Binary(link.op, left, right);
-            left = match ty {
-                Some(ty) if self.may_trap(link.id, link.op, link.right, ty) => {
-                    self.divided(link.op, [left, right], ty)
+            let is_numeric = self.number(written).is_some();
+            let is_difference = negations == 1 && link.op == Binary::Sub && is_numeric;
+            left = match wraps.map(unsigned).or(ty) {
+                Some(ty @ (_, 1)) if is_difference => self.difference([left, right], ty),
+                ty => {
+                    let value = match ty {
+                        Some(ty) if self.may_trap(link.id, link.op, link.right, ty) => {
+                            self.divided(link.op, [left, right], ty)
+                        }
+                        _ => link.id,
+                    };
+                    (ty.filter(|_| negations > 0)).map_or(value, |ty| self.with_zero(value, ty))
                 }
-                _ => link.id,
             };
             (wrapped, written) = (wraps, link.id);
         }

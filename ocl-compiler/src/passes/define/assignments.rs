@@ -23,7 +23,9 @@ impl Definer<'_, '_> {
             let is_ring = matches!(op, Binary::Add | Binary::Sub | Binary::Mul);
             let wraps = is_ring && is_signed_integer(ty) && !self.plain.contains(&id);
             let truncates = ty.0.is_float() && own.has_integer_lanes();
+            let negates = !ty.0.is_float() && self.may_negate(id, op, [target, source]);
             if truncates
+                || negates
                 || self.uses.hidden.values.contains(&id)
                 || (wraps && ty.1 > 1)
                 || self.may_trap(id, op, source, ty)
@@ -42,7 +44,10 @@ impl Definer<'_, '_> {
                 if self.is_hidden(id) {
                     old = self.through_volatile(old, Some(own));
                 }
-                let new = self.computed(op, (old, own), (value, is_vector), ty, &near);
+                let mut new = self.computed((op, wraps), (old, own), (value, is_vector), ty, &near);
+                if negates {
+                    new = self.with_zero(new, ty);
+                }
                 let store = self.draft.assign(place, new, &near);
                 return if setup.is_empty() {
                     store
@@ -110,7 +115,13 @@ impl Definer<'_, '_> {
         }
         let (declaration, old) = self.draft.temporary(&own.to_string(), old, &near);
         let one = self.draft.name(format!("({})1", ty.0.name()), &near);
-        let new = self.computed(op, (old, own), (one, false), ty, &near);
+        let new = self.computed(
+            (op, is_signed_integer(ty)),
+            (old, own),
+            (one, false),
+            ty,
+            &near,
+        );
         let store = self.draft.assign(place, new, &near);
         setup.push(declaration);
         if is_postfix {
@@ -123,7 +134,7 @@ impl Definer<'_, '_> {
     /// `old op other`, worked out in `ty`, for a target of the type `own`.
     fn computed(
         &mut self,
-        op: Binary,
+        (op, wraps): (Binary, bool),
         (old, own): (ExprId, &Ty),
         (other, is_vector): (ExprId, bool),
         ty: Number,
@@ -131,7 +142,7 @@ impl Definer<'_, '_> {
     ) -> ExprId {
         let result = match op {
             Binary::Div | Binary::Rem if !ty.0.is_float() => self.divided(op, [old, other], ty),
-            Binary::Add | Binary::Sub | Binary::Mul if is_signed_integer(ty) => {
+            _ if wraps => {
                 let (a, b) = (
                     self.recast(old, ty.1 > 1, unsigned(ty)),
                     self.recast(other, is_vector, unsigned(ty)),

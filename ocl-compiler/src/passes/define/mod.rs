@@ -17,6 +17,7 @@ mod library;
 mod lifetimes;
 mod locals;
 mod loops;
+mod negations;
 mod opening;
 mod options;
 mod readings;

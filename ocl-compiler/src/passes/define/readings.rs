@@ -3,7 +3,7 @@
 use crate::passes::draft::Draft;
 use crate::tree::{ItemId, Suffix};
 
-/// Gives an item's arrays the lengths that their initializers imply, and its disputed enumerators their types.
+/// Gives an item's arrays the lengths that their initializers imply, and its disputed constants their types.
 pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
     let typing = draft.typing;
     let facts = &typing.items[item.0];
@@ -16,7 +16,7 @@ pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
             *len = Some(count);
         }
     }
-    for &id in &facts.disputed_enumerators {
+    for &id in &facts.disputed_constants {
         let (near, written) = (draft.tree[id].at, draft.relocate(id));
         let cast = draft.cast(&typing[id].ty.to_string(), written, &near);
         draft.replace(id, cast);
