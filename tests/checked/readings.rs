@@ -1,7 +1,9 @@
 //! Texts that compilers read differently, or that are too much for a driver.
 
+use ocl_core_ext_compiler::Settings;
+
 use crate::canaries::{assert_faults, assert_gives};
-use crate::rig::assert_refused;
+use crate::rig::{analyse_with, assert_refused, kernel};
 
 /// As in C23, Intel's compiler gives them the type of the enum, which would make these guards unsigned.
 #[test]
@@ -133,4 +135,17 @@ fn the_macros_of_a_driver_have_the_types_that_the_proof_takes() {
         let body = format!("enum {{ DRIVERS = {ty} }}; § a[in[4]] = 1 + DRIVERS - {ty};");
         assert_gives(&[(&[1], &body)]);
     }
+}
+
+/// A device that has it as `32u` would confirm the value, and make the guard true for every item.
+#[test]
+fn a_macro_that_is_assumed_has_the_type_of_the_given_value() {
+    let settings = Settings {
+        assume: vec![("WAVE".into(), Some("32".into()))],
+        ..Settings::default()
+    };
+    let unit = analyse_with(&kernel("if (x - WAVE >= 0) a[x - WAVE] = 1;"), settings);
+    let text = unit.driver.body.replace(' ', "");
+    assert_eq!(unit.errors, []);
+    assert_eq!(text.matches("((int)WAVE)").count(), 2, "{text}");
 }

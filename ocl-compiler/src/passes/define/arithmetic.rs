@@ -69,10 +69,11 @@ impl Definer<'_, '_> {
 
     pub(super) fn chain(&mut self, id: ExprId) -> ExprId {
         let (first, links) = self.draft.tree.chain(id);
+        let zeros = self.zeros_for_chain(first, &links);
         let (mut left, mut written) = (self.value(first), first);
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
-        for (negations, link) in self.negations(first, &links).into_iter().zip(links) {
+        for (link, zero) in links.into_iter().zip(zeros) {
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);
@@ -94,20 +95,15 @@ impl Definer<'_, '_> {
                 right = self.recast(right, true, unsigned(ty));
             }
             self.draft.tree[link.id].kind = ExprKind::Binary(link.op, left, right);
-            let is_numeric = self.number(written).is_some();
-            let is_difference = negations == 1 && link.op == Binary::Sub && is_numeric;
-            left = match wraps.map(unsigned).or(ty) {
-                Some(ty @ (_, 1)) if is_difference => self.difference([left, right], ty),
-                ty => {
-                    let value = match ty {
-                        Some(ty) if self.may_trap(link.id, link.op, link.right, ty) => {
-                            self.divided(link.op, [left, right], ty)
-                        }
-                        _ => link.id,
-                    };
-                    (ty.filter(|_| negations > 0)).map_or(value, |ty| self.with_zero(value, ty))
+            left = match ty {
+                Some(ty) if self.may_trap(link.id, link.op, link.right, ty) => {
+                    self.divided(link.op, [left, right], ty)
                 }
+                _ => link.id,
             };
+            if let Some((ty, zero)) = wraps.map(unsigned).or(ty).zip(zero) {
+                left = self.with_zero(left, ty, zero);
+            }
             (wrapped, written) = (wraps, link.id);
         }
         wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty))

@@ -2,6 +2,7 @@
 
 use super::arithmetic::{Number, is_signed_integer, name, unsigned};
 use super::definer::Definer;
+use super::negations::Zero;
 use crate::contract::Binary;
 use crate::passes::draft::spelling;
 use crate::text::Token;
@@ -46,7 +47,7 @@ impl Definer<'_, '_> {
                 }
                 let mut new = self.computed((op, wraps), (old, own), (value, is_vector), ty, &near);
                 if negates {
-                    new = self.with_zero(new, ty);
+                    new = self.with_zero(new, ty, Zero::Lasting);
                 }
                 let store = self.draft.assign(place, new, &near);
                 return if setup.is_empty() {

@@ -12,9 +12,9 @@ impl Definer<'_, '_> {
             return modes;
         }
         let written = self.as_written(id);
-        let negates = self.negating_type(id);
+        let zero = self.number(id).zip(self.zero_for_single(id));
         let mut new = self.unconverted(id);
-        new = negates.map_or(new, |ty| self.with_zero(new, ty));
+        new = zero.map_or(new, |(ty, zero)| self.with_zero(new, ty, zero));
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
