@@ -149,3 +149,25 @@ fn a_macro_that_is_assumed_has_the_type_of_the_given_value() {
     assert_eq!(unit.errors, []);
     assert_eq!(text.matches("((int)WAVE)").count(), 2, "{text}");
 }
+
+#[test]
+fn what_has_another_size_on_nvidia_is_refused() {
+    assert_refused(
+        "a member that has no name",
+        &[
+            "typedef struct { char c; __attribute__((packed)) struct { int i; }; } S; § a[sizeof(S)] = 1;",
+            "typedef struct { char c; union { int i; } const __attribute__((aligned(32))); } S; § a[sizeof(S)] = 1;",
+        ],
+    );
+    assert_refused(
+        "at the start of parentheses",
+        &["typedef int (__attribute__((ext_vector_type(4))) V); § a[sizeof(V)] = 1;"],
+    );
+    assert_refused(
+        "the size of `NULL`",
+        &["a[sizeof NULL] = 1;", "a[sizeof(n ? NULL : (NULL))] = 1;"],
+    );
+    let packed = "typedef struct { char c; struct { int i; } __attribute__((packed)); } S;";
+    let body = format!("{packed} § a[0] = sizeof(S); a[1] = sizeof(((S *)NULL)->i);");
+    assert_gives(&[(&[5, 4], &body)]);
+}

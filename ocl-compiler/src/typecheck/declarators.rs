@@ -26,7 +26,7 @@ impl Checker<'_> {
             self.coin(name);
         }
         for (index, layer) in declarator.layers.iter().enumerate() {
-            let aligned = attributes.aligned;
+            let (aligned, had_lanes) = (attributes.aligned, attributes.lanes.is_some());
             self.attributes(&layer.before, &mut attributes);
             let starts_parentheses = index > 0 && aligned != attributes.aligned;
             if starts_parentheses
@@ -35,6 +35,10 @@ impl Checker<'_> {
                     && attributes.aligned.is_some())
             {
                 self.unmodelled(&at, "`aligned` at the start of parentheses");
+            }
+            // NVIDIA's compiler crashes on it.
+            if index > 0 && !had_lanes && attributes.lanes.is_some() {
+                self.unmodelled(&at, "`ext_vector_type` at the start of parentheses");
             }
             pointers.extend(
                 layer

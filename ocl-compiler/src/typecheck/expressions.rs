@@ -5,8 +5,8 @@ use crate::Scalar;
 use crate::number::{Integer, holds};
 use crate::text::{Kind, Problem, Token};
 use crate::tree::{
-    Alias, Assumptions, Constant, ExprId, ExprKind, Operand, Qualifiers, Space, StatementId,
-    StatementKind, Ty, Type, Typed,
+    Alias, Assumptions, Code, Constant, Expr, ExprId, ExprKind, Operand, Qualifiers, Space,
+    StatementId, StatementKind, Ty, Type, Typed,
 };
 
 impl Checker<'_> {
@@ -158,6 +158,9 @@ impl Checker<'_> {
             Operand::Type(ty) => self.measured_type(ty),
             Operand::Value(value) => {
                 let typed = self.expression(value);
+                if self.has_bare_null(value) {
+                    self.unmodelled(at, "the size of `NULL`, which on some devices is a plain 0");
+                }
                 let is_string = matches!(
                     self.tree[self.tree.without_parens(value)].kind,
                     ExprKind::Strings(_)
@@ -202,6 +205,25 @@ impl Checker<'_> {
             _ => layout.align,
         };
         Typed::value(result, Constant::Integer(value as i128, assumptions))
+    }
+
+    /// Whether the type of an expression may rest on that of `NULL`.
+    fn has_bare_null(&self, whole: ExprId) -> bool {
+        let (tree, mut pending) = (self.tree, vec![Code::Expr(whole)]);
+        while let Some(code) = pending.pop() {
+            match code.expr().map(|id| &tree[id]) {
+                Some(Expr {
+                    kind: ExprKind::Cast(..) | ExprKind::Call(..),
+                    ..
+                }) => {}
+                Some(Expr {
+                    kind: ExprKind::Name,
+                    at,
+                }) if self.text(at) == "NULL" => return true,
+                _ => pending.extend(tree.children(code)),
+            }
+        }
+        false
     }
 
     /// The value of an integer constant expression, and what that rests on. A fault is not yet reported.

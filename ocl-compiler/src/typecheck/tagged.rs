@@ -157,6 +157,10 @@ impl Checker<'_> {
                     tree[id].name,
                     is_nameless(declaration) && tree[id].is_plain(),
                 );
+                // NVIDIA's compiler ignores these, and others do not.
+                if name.is_none() && (attributes.packed || attributes.aligned.is_some()) {
+                    self.unmodelled(place, "an attribute of a member that has no name");
+                }
                 if ty.qualifiers.space.is_some() {
                     self.unportable(place, "a member cannot have an address space of its own");
                 }
