@@ -169,14 +169,15 @@ fn checked_and_unsafe_kernels_that_share_functions_all_see_the_size_asked_for() 
 
 #[test]
 fn literals_keep_their_spelling_and_operators_stay_apart() {
-    let body = "float f = 0x1.fffffep+127f + 1.00000001e-45F; a[u - -u + +n - --u] = n & *in + 0xEu + 0xE + 1 + (int2)(n, m).y;";
+    let body = "float f = 0x1.fffffep+127f + 1.00000001e-45F; a[u - -u + +n - --u] = n & *in; a[*in + 0xEu + 0xE + 1] = (int2)(n, m).y;";
     let unit = analyse(&kernel(body));
     assert_eq!(unit.errors, []);
     for piece in [
         "0x1.fffffep+127f",
         "1.00000001e-45F",
         "u - -u + +n - --u",
-        "n & *in + 0xEu + 0xE +",
+        "n & *in",
+        "+ 0xEu + 0xE +",
         "((int2)(n,",
     ] {
         assert!(

@@ -2,8 +2,8 @@
 //!
 //! | File | Finds |
 //! |---|---|
+//! | `negations` | where an integer that may be a negation is looked at |
 //! | `places` | the variable or the pointer that an expression's memory belongs to |
-//! | `subscripts` | the arithmetic that only makes up subscripts |
 //! | `truncations` | conversions from floats that nest too deeply in a constant |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
@@ -37,13 +37,13 @@ mod knowledge;
 mod lifetimes;
 mod loads;
 mod masks;
+mod negations;
 mod places;
 mod rounds;
 mod samplers;
 mod sharing;
 mod stack;
 mod statics;
-mod subscripts;
 mod trips;
 mod truncations;
 mod uses;
@@ -62,6 +62,7 @@ pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
 pub(crate) use loads::{changing_what_they_load, lasting_loads};
 pub(crate) use masks::has_loops_apart;
+pub(crate) use negations::Negations;
 pub(crate) use places::{
     addressed_by, alignment_of, can_be_aligned, has_excess_alignment, root_variable, whole_of,
 };
@@ -69,7 +70,6 @@ pub(crate) use samplers::{confinement, misread_samplers, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
-pub(crate) use subscripts::subscript_terms;
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use truncations::nested_truncation;
 pub(crate) use uses::{Hidden, Uses};

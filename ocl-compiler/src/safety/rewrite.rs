@@ -5,7 +5,9 @@ use std::iter::successors;
 
 use crate::bounds::Proof;
 use crate::contract::{Contract, DeviceChecks};
-use crate::flow::{Uses, Variation, addressed_by, bodies, may_merge_private_addresses, whole_of};
+use crate::flow::{
+    Negations, Uses, Variation, addressed_by, bodies, may_merge_private_addresses, whole_of,
+};
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
@@ -206,6 +208,7 @@ pub(super) fn rewrite<'a>(
         .zip(&outcomes)
         .filter(|(_, outcome)| outcome.is_ok());
     let reached: BTreeSet<ItemId> = kept.flat_map(|(each, _)| &each.reached).copied().collect();
+    let negations = Negations::new((program, uses), &reached_by(kernels, |_| true), &plain);
     for (draft, items, is_copy) in copies
         .iter_mut()
         .map(|(draft, items)| (draft, &*items, true))
@@ -218,6 +221,7 @@ pub(super) fn rewrite<'a>(
             uses,
             plain: &plain,
             hazards,
+            negations: &negations,
             is_copy,
             is_constant: false,
         };

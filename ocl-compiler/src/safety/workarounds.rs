@@ -8,7 +8,7 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
-    made_bytes, misread_samplers, private_addresses, subscript_terms, volatile_copies,
+    made_bytes, misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -60,7 +60,6 @@ impl<'a> Workarounds<'a> {
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
             loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
-            subscript_terms: subscript_terms(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))

@@ -69,11 +69,10 @@ impl Definer<'_, '_> {
 
     pub(super) fn chain(&mut self, id: ExprId) -> ExprId {
         let (first, links) = self.draft.tree.chain(id);
-        let zeros = self.zeros_for_chain(first, &links);
         let (mut left, mut written) = (self.value(first), first);
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
-        for (link, zero) in links.into_iter().zip(zeros) {
+        for link in links {
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);
@@ -89,6 +88,7 @@ impl Definer<'_, '_> {
                 left = wraps.map_or(left, |ty| self.recast(left, is_vector, unsigned(ty)));
             }
             if written != first {
+                left = self.hide_negation(written, left);
                 left = self.hide_choice(written, left);
             }
             if let Some(ty) = wraps.filter(|_| self.ty(link.right).is_some_and(Ty::is_vector)) {
@@ -101,9 +101,6 @@ impl Definer<'_, '_> {
                 }
                 _ => link.id,
             };
-            if let Some((ty, zero)) = wraps.map(unsigned).or(ty).zip(zero) {
-                left = self.with_zero(left, ty, zero);
-            }
             (wrapped, written) = (wraps, link.id);
         }
         wrapped.map_or(left, |ty| self.recast(left, ty.1 > 1, ty))

@@ -2,7 +2,6 @@
 
 use super::arithmetic::{Number, is_signed_integer, name, unsigned};
 use super::definer::Definer;
-use super::negations::Zero;
 use crate::contract::Binary;
 use crate::passes::draft::spelling;
 use crate::text::Token;
@@ -24,7 +23,7 @@ impl Definer<'_, '_> {
             let is_ring = matches!(op, Binary::Add | Binary::Sub | Binary::Mul);
             let wraps = is_ring && is_signed_integer(ty) && !self.plain.contains(&id);
             let truncates = ty.0.is_float() && own.has_integer_lanes();
-            let negates = !ty.0.is_float() && self.may_negate(id, op, [target, source]);
+            let negates = self.negations.stores.contains(&id);
             if truncates
                 || negates
                 || self.uses.hidden.values.contains(&id)
@@ -47,7 +46,7 @@ impl Definer<'_, '_> {
                 }
                 let mut new = self.computed((op, wraps), (old, own), (value, is_vector), ty, &near);
                 if negates {
-                    new = self.with_zero(new, ty, Zero::Lasting);
+                    new = self.with_zero(new, ty);
                 }
                 let store = self.draft.assign(place, new, &near);
                 return if setup.is_empty() {

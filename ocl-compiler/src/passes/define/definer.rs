@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::flow::{Branches, Exits, Uses};
+use crate::flow::{Branches, Exits, Negations, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
 use crate::tree::{ExprId, Modes, StatementId, Ty};
@@ -19,8 +19,6 @@ pub(crate) struct Hazards {
     pub(crate) uneven_loops: HashSet<StatementId>,
     /// Whether the driver may give away private memory that outlasts a barrier.
     pub(crate) loses_memory: bool,
-    /// The arithmetic whose sign nothing looks at.
-    pub(crate) subscript_terms: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }
@@ -32,6 +30,7 @@ pub(crate) struct Definer<'a, 'p> {
     /// The operations that the proof shows to be defined as they are.
     pub(crate) plain: &'a HashSet<ExprId>,
     pub(crate) hazards: &'a Hazards,
+    pub(crate) negations: &'a Negations,
     /// Whether the draft has been through the check pass, whose pointers are structs.
     pub(crate) is_copy: bool,
     /// Whether the expression at hand must stay a constant.

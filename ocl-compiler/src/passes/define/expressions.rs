@@ -12,9 +12,8 @@ impl Definer<'_, '_> {
             return modes;
         }
         let written = self.as_written(id);
-        let zero = self.number(id).zip(self.zero_for_single(id));
         let mut new = self.unconverted(id);
-        new = zero.map_or(new, |(ty, zero)| self.with_zero(new, ty, zero));
+        new = self.hide_negation(id, new);
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
