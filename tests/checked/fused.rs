@@ -149,6 +149,21 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
 }
 
 #[test]
+fn two_opposite_shifts_are_not_always_a_rotation() {
+    let start = "if (x + y) return; long v = in[7] * 2L - in[4]; ulong w = v; global long *wide = (global long *)a;";
+    let cases: [(&[i32], _); 5] = [
+        (&[3, 0], "*wide = -w - (w >> 63) - w;"),
+        (&[-257, -1], "*wide = (v << 7) + (v >> 57);"),
+        (&[-383, -1], "*wide = (w << 7) - (w >> 57);"),
+        (&[-1, 1], "*wide = (v >> 32) - (v << 32);"),
+        (&[-257, -1], "*wide = (v << u) + (v >> (64 - u));"),
+    ];
+    for (expected, case) in cases {
+        assert_gives(&[(expected, &format!("{start} {case}"))]);
+    }
+}
+
+#[test]
 fn the_upper_half_of_a_narrow_load_is_its_extension() {
     assert_gives(&[
         (

@@ -183,11 +183,15 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
         let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
         let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
         let computed = computed(&all);
+        let left_shifts = all.iter().filter(|each| each.opcode == "shl.b64");
+        let shifted_left: HashSet<_> = left_shifts.map(|each| each.taken().next()).collect();
         let is_misfused = |own: &Instruction<'_>| match own.opcode {
             opcode if is_among(opcode, "min max") && !computed.contains(own.result) => false,
             // It loses a negation in two like extremes in a row.
             "min.s32" | "min.u32" => to_min.contains(own.result),
             "max.s32" | "max.u32" => to_max.contains(own.result),
+            // It takes any sum or difference of two opposite shifts for a rotation.
+            "shr.s64" | "shr.u64" => shifted_left.contains(&own.taken().next()),
             "abs.s32" => signed.contains(own.result),
             opcode => is_among(opcode, ALWAYS),
         };
@@ -280,6 +284,16 @@ mod tests {
         assert_eq!(
             parted("cvt.s64.u32 %rd1, %r1; mul.hi.u32 %r2, %r1, 5;"),
             ["xor.b64 %rd1", "xor.b32 %r2"]
+        );
+    }
+
+    #[test]
+    fn opposite_shifts_of_one_value_are_parted_but_a_widening_is_not() {
+        let sum = "shl.b64 %rd2, %rd1, 7; shr.s64 %rd3, %rd1, 57; add.s64 %rd4, %rd2, %rd3;";
+        assert_eq!(parted(sum), ["xor.b64 %rd3"]);
+        assert_eq!(
+            parted("shl.b64 %rd2, %rd1, 32; shr.s64 %rd3, %rd2, 32;"),
+            [""; 0]
         );
     }
 
