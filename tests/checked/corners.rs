@@ -378,3 +378,11 @@ fn the_step_of_a_vector_is_as_wide_as_a_size_and_has_no_sign() {
     );
     assert_gives(&[(&[8], "a[0] = sizeof(vec_step(int4)); a[in[4] + 1] = 0;")]);
 }
+
+#[test]
+fn a_size_that_wraps_round_is_not_refused() {
+    let back = "ulong back = (ulong)u << 61 | (1UL << 61) - 1; size_t i = get_global_id(0);";
+    let body = format!("{back} if (i > 0 && i < 4) a[i + back] = 7;");
+    assert_gives(&[(&[7, 7, 7, 0], &body)]);
+    assert_faults("`a[", &[&format!("{back} a[i + back] = 7;")]);
+}

@@ -83,8 +83,22 @@ impl Witnesses {
                 values: Vec::new(),
                 budget: &mut budget,
             };
-            let is_outside =
-                |value: &i128| *value < min || value.saturating_add(witness.extent) > max;
+            let is_outside = |&value: &i128| {
+                // A `size_t` index wraps, so one that no 64 bits hold may have come back.
+                let value = match check.subject {
+                    Subject::Memory(_, element) if element > 0 => {
+                        let period = (element as i128) << 64;
+                        let is_held = (-period / 2..period).contains(&value);
+                        if is_held {
+                            value
+                        } else {
+                            value.rem_euclid(period)
+                        }
+                    }
+                    _ => value,
+                };
+                value < min || value.saturating_add(witness.extent) > max
+            };
             let value = [1, -1]
                 .into_iter()
                 .find_map(|sign| search.extreme(sign).filter(is_outside))?;
