@@ -114,6 +114,8 @@ fn the_negation_of_the_least_value_has_all_bits_of_its_sign() {
         "int v; a[0] = ({ v = -w; }) >> 31;",
         "int v = 0, z = 0; for (int j = 0; j < 2; j++) { a[0] = z >> 31; z = v; v = -w; } a[0] = z >> 31;",
         "a[0] = (char)max(-low, -200) >> 7;",
+        "char c = (int)-(float)(char)low; a[0] = c >> 7;",
+        "char c = convert_int_sat((char)low * -1.0f); a[0] = c >> 7;",
         "short s = 0; s -= half_; a[0] = s >> 15;",
         "a[0] = (-low << 24) >> 31;",
         "a[0] = (long)(0 - ((ulong)w << 32)) >> 63;",
@@ -151,10 +153,14 @@ fn a_narrow_maximum_and_a_high_product_are_compared_as_they_are() {
 #[test]
 fn two_opposite_shifts_are_not_always_a_rotation() {
     let start = "if (x + y) return; long v = in[7] * 2L - in[4]; ulong w = v; global long *wide = (global long *)a;";
-    let cases: [(&[i32], _); 5] = [
+    let cases: [(&[i32], _); 6] = [
         (&[3, 0], "*wide = -w - (w >> 63) - w;"),
         (&[-257, -1], "*wide = (v << 7) + (v >> 57);"),
         (&[-383, -1], "*wide = (w << 7) - (w >> 57);"),
+        (
+            &[3, 0],
+            "*wide = (v + mul24((int)(ushort)u, 0) >> 63) - v * 2;",
+        ),
         (&[-1, 1], "*wide = (v >> 32) - (v << 32);"),
         (&[-257, -1], "*wide = (v << u) + (v >> (64 - u));"),
     ];

@@ -135,3 +135,36 @@ fn pocl_gets_only_full_sub_groups_of_a_fixed_size() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_id_that_is_shifted_and_narrowed_keeps_its_value() -> Result<()> {
+    let queue = queue();
+    type Case = (&'static str, fn(i64) -> i64);
+    let cases: [Case; 7] = [
+        ("int v = ID / 32;", |id| id / 32),
+        ("int v = ID >> 1;", |id| id >> 1),
+        ("short x = ID; long v = (long)x << 16;", |id| id << 16),
+        ("uint x = ID; long v = (short)(x << 11);", |id| {
+            ((id << 11) as i16).into()
+        }),
+        ("uint x = ID; long v = (int)(x << 27);", |id| {
+            ((id << 27) as i32).into()
+        }),
+        ("int x = ID; short v = x * 2048;", |id| {
+            ((id << 11) as i16).into()
+        }),
+        ("int v = ID * 0x8000000;", |id| ((id << 27) as i32).into()),
+    ];
+    for (text, expected) in cases {
+        for id in ["get_local_id(0)", "get_global_id(0)"] {
+            let text = text.replace("ID", id);
+            let source =
+                format!("kernel void k(global long *a) {{ {text} a[get_global_id(0)] = v; }}");
+            let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+            let mut a = Buffer::<i64>::zeros(&queue, 64)?;
+            args!(k, &mut a).run(1, [64], Some([64]), true)?;
+            assert_eq!(a.to_vec()?, Vec::from_iter((0..64).map(expected)), "{text}");
+        }
+    }
+    Ok(())
+}

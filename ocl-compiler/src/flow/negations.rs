@@ -2,6 +2,8 @@
 //!
 //! An optimiser may find a negation in any sums and products, as in `(char)(x * 15 * 17)`. They do no harm among
 //! themselves, in a subscript or in a variable, so only their other uses count.
+//!
+//! Intel's vectoriser also loses the sign of a multiple of an id that wraps. So a product that may wrap is hidden at once.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -10,8 +12,8 @@ use super::uses::Uses;
 use crate::contract::{Binary, Unary};
 use crate::program::Program;
 use crate::tree::{
-    Body, Code, Constant, DeclaratorId, ExprId, ExprKind, Initializer, ItemId, Meaning, Space,
-    StatementKind, Storage, Ty,
+    Body, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Initializer, ItemId, Meaning,
+    Space, StatementKind, Storage, Ty,
 };
 
 /// After so many passes, every variable is taken to hold the worst.
@@ -25,6 +27,8 @@ enum Risk {
     /// Nothing has overflowed, so only some of its low bits may be one.
     LowBits,
     Whole,
+    /// No use can bear it.
+    Unbearable,
 }
 
 /// The expressions to hide.
@@ -104,7 +108,7 @@ fn followed(
                     own.storage == Storage::Block
                         && own.space() == Space::Private
                         && own.ty.ty.is_integer()
-                        && own.ty.ty != Ty::Bool
+                        && own.ty.ty.size() >= 4
                 })
         };
         all.extend(own.filter(is_followed).map(|id| (id, Risk::None)));
@@ -175,22 +179,33 @@ impl Analysis<'_> {
         }
     }
 
-    /// Gives a variable a value that is so many bytes wide, and returns all that it may hold.
-    fn raise(&mut self, variable: DeclaratorId, risk: Risk, size: usize) -> Risk {
-        let own = self.program.typing.declared(variable);
-        let risk = narrowed(risk, size, own.map_or(0, |own| own.ty.ty.size()));
+    /// Gives a variable a value, and returns all that it may hold.
+    fn raise(&mut self, variable: DeclaratorId, risk: Risk) -> Risk {
         let held = self.variables.entry(variable).or_default();
         self.has_changed |= risk > *held;
         *held = risk.max(*held);
         *held
     }
 
+    /// What is left of a value as an integer of a type. An exact product may wrap if it is narrowed.
+    fn converted(&mut self, value: ExprId, to: &Ty) -> Risk {
+        let is_narrowed = to.size() < self.program.typing[value].ty.size();
+        let is_exact = self.risks.get(&value) == Some(&Risk::LowBits);
+        match is_narrowed && (is_exact || to.size() < 4) {
+            true => self.take(value, Risk::None),
+            false => self.take(value, Risk::Whole),
+        }
+    }
+
     fn keep(&mut self, variable: Option<DeclaratorId>, value: ExprId) -> Risk {
-        let Some(variable) = variable.filter(|own| self.variables.contains_key(own)) else {
+        let variable = variable.filter(|own| self.variables.contains_key(own));
+        let Some((variable, own)) =
+            variable.and_then(|id| Some((id, self.program.typing.declared(id)?)))
+        else {
             return Risk::None;
         };
-        let risk = self.take(value, Risk::Whole);
-        self.raise(variable, risk, self.program.typing[value].ty.size())
+        let risk = self.converted(value, &own.ty.ty);
+        self.raise(variable, risk)
     }
 
     /// That of the operation `id`, whose operands have `given`. A constant that is added makes no negation.
@@ -218,11 +233,14 @@ impl Analysis<'_> {
                     Binary::Add => left.or(right).is_some(),
                     _ => op == Binary::Sub && right.is_some(),
                 };
-                self.computed(id, given, adds_constant)
+                match self.computed(id, given, adds_constant) {
+                    Risk::Whole if op == Binary::Mul => Risk::Unbearable,
+                    risk => risk,
+                }
             }
             Binary::Shl if left.is_none() => {
                 self.take(a, Risk::Whole);
-                Risk::Whole
+                Risk::Unbearable
             }
             Binary::Div if right.is_none_or(|divisor| divisor < 0) => Risk::Whole,
             Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne => {
@@ -248,9 +266,19 @@ impl Analysis<'_> {
             }
             return Risk::None;
         }
+        let from_floats = matches!(
+            program.typing[id].meaning,
+            Meaning::Builtin(Builtin::Convert { .. }, _)
+        ) && !arguments
+            .iter()
+            .all(|&each| program.typing[each].ty.has_integer_lanes());
         let (borne, least) = match program.text(&program.tree.token_of(id)) {
+            _ if from_floats => return Risk::Whole,
             "min" | "max" | "clamp" => (Risk::LowBits, Risk::None),
-            "mad24" | "mul24" => (Risk::Whole, Risk::Whole),
+            "mad24" | "mul24" if self.plain.contains(&id) && program.typing[id].ty == Ty::INT => {
+                (Risk::Whole, Risk::LowBits)
+            }
+            "mad24" | "mul24" => (Risk::Whole, Risk::Unbearable),
             "abs" | "abs_diff" | "bitselect" | "mad_hi" | "mad_sat" | "sub_sat" | "add_sat"
             | "rotate" | "upsample" => {
                 return Risk::Whole;
@@ -267,7 +295,7 @@ impl Analysis<'_> {
 
     fn expression(&mut self, id: ExprId) -> Risk {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
-        let (typed, size) = (&typing[id], |id: ExprId| typing[id].ty.size());
+        let typed = &typing[id];
         let risk = match tree[id].kind {
             ExprKind::Index(_, index) => {
                 self.take(index, Risk::Whole);
@@ -285,9 +313,7 @@ impl Analysis<'_> {
                 .map_or(Risk::None, |own| self.variables[&own]),
             ExprKind::Paren(inner) => self.take(inner, Risk::Whole),
             ExprKind::Cast(_, inner) if typing[inner].ty.pointee().is_some() => Risk::Whole,
-            ExprKind::Cast(_, inner) if !typed.ty.is_vector() => {
-                narrowed(self.take(inner, Risk::Whole), size(inner), size(id))
-            }
+            ExprKind::Cast(_, inner) if !typed.ty.is_vector() => self.converted(inner, &typed.ty),
             ExprKind::Unary(Unary::Neg | Unary::BitNot, inner) => {
                 let given = self.take(inner, Risk::Whole);
                 self.computed(id, given, false)
@@ -295,16 +321,17 @@ impl Analysis<'_> {
             ExprKind::Assign(None, target, value) => self.keep(self.variable(target), value),
             ExprKind::Assign(Some(op), target, value) if computes_integers(self.program, id) => {
                 let risk = self.binary(id, op, [target, value]);
+                let is_narrowed = typed.ty.size() < typing[value].ty.size().max(4);
                 match self.variable(target) {
-                    Some(own) => self.raise(own, risk, size(value).max(4)),
-                    None => {
+                    Some(own) if !is_narrowed && risk <= Risk::Whole => self.raise(own, risk),
+                    _ => {
                         self.stores.extend((risk > Risk::None).then_some(id));
                         Risk::None
                     }
                 }
             }
             ExprKind::Step { target, .. } => self.variable(target).map_or(Risk::None, |own| {
-                self.raise(own, self.computed(id, self.variables[&own], true), 4)
+                self.raise(own, self.computed(id, self.variables[&own], true))
             }),
             _ => Risk::None,
         };
@@ -312,13 +339,5 @@ impl Analysis<'_> {
             true => risk,
             false => Risk::None,
         }
-    }
-}
-
-fn narrowed(risk: Risk, from: usize, to: usize) -> Risk {
-    if to < from && risk > Risk::None {
-        Risk::Whole
-    } else {
-        risk
     }
 }

@@ -138,6 +138,32 @@ fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a 
     found
 }
 
+/// The results of the shifts to the right that a shift to the left may complete to 64 bits, whatever their operands.
+/// A shift back of that very result, which widens an `int`, counts only if the result is shifted left again.
+fn rotating<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
+    let (mut counts, mut made, mut taken) = (HashSet::new(), HashSet::new(), HashSet::new());
+    let count = |shift: &Instruction<'_>| shift.taken().nth(1)?.parse::<i64>().ok();
+    for shift in instructions.iter().filter(|each| each.opcode == "shl.b64") {
+        counts.insert(count(shift).map(|left| 64 - left));
+        made.insert(Some(shift.result));
+        taken.insert(shift.taken().next());
+    }
+    let is_opposite = |shift: &&&Instruction<'a>| {
+        let (operand, count) = (shift.taken().next(), count(shift));
+        let completes = counts.contains(&count)
+            || counts.contains(&None)
+            || (count.is_none() && !counts.is_empty());
+        is_among(shift.opcode, "shr.s64 shr.u64")
+            && completes
+            && (taken.contains(&operand) || !made.contains(&operand))
+    };
+    instructions
+        .iter()
+        .filter(is_opposite)
+        .map(|shift| shift.result)
+        .collect()
+}
+
 /// The registers whose values may be computed or examined. The others only go from buffers through extremes into buffers.
 fn computed<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
     const PASSING: &str = "min.s min.u max.s max.u and.b mov selp prmt cvt.u16.u32 cvt.u32.u16";
@@ -183,15 +209,14 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
         let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
         let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
         let computed = computed(&all);
-        let left_shifts = all.iter().filter(|each| each.opcode == "shl.b64");
-        let shifted_left: HashSet<_> = left_shifts.map(|each| each.taken().next()).collect();
+        let rotating = rotating(&all);
         let is_misfused = |own: &Instruction<'_>| match own.opcode {
             opcode if is_among(opcode, "min max") && !computed.contains(own.result) => false,
             // It loses a negation in two like extremes in a row.
             "min.s32" | "min.u32" => to_min.contains(own.result),
             "max.s32" | "max.u32" => to_max.contains(own.result),
             // It takes any sum or difference of two opposite shifts for a rotation.
-            "shr.s64" | "shr.u64" => shifted_left.contains(&own.taken().next()),
+            "shr.s64" | "shr.u64" => rotating.contains(own.result),
             "abs.s32" => signed.contains(own.result),
             opcode => is_among(opcode, ALWAYS),
         };
@@ -291,6 +316,11 @@ mod tests {
     fn opposite_shifts_of_one_value_are_parted_but_a_widening_is_not() {
         let sum = "shl.b64 %rd2, %rd1, 7; shr.s64 %rd3, %rd1, 57; add.s64 %rd4, %rd2, %rd3;";
         assert_eq!(parted(sum), ["xor.b64 %rd3"]);
+        assert_eq!(
+            parted(&sum.replace("%rd1, 57", "%rd9, %r1")),
+            ["xor.b64 %rd3"]
+        );
+        assert_eq!(parted(&sum.replace("57", "56")), [""; 0]);
         assert_eq!(
             parted("shl.b64 %rd2, %rd1, 32; shr.s64 %rd3, %rd2, 32;"),
             [""; 0]

@@ -73,6 +73,9 @@ impl Definer<'_, '_> {
         // The signed type that `left` stands for, while it is worked out as unsigned.
         let mut wrapped: Option<Number> = None;
         for link in links {
+            if written != first {
+                left = self.hide_negation(written, left, wrapped.map(unsigned));
+            }
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);
@@ -88,7 +91,6 @@ impl Definer<'_, '_> {
                 left = wraps.map_or(left, |ty| self.recast(left, is_vector, unsigned(ty)));
             }
             if written != first {
-                left = self.hide_negation(written, left);
                 left = self.hide_choice(written, left);
             }
             if let Some(ty) = wraps.filter(|_| self.ty(link.right).is_some_and(Ty::is_vector)) {

@@ -154,7 +154,8 @@ impl Definer<'_, '_> {
         };
         match *own {
             Ty::Number(to, _) if ty.0.is_float() && !to.is_float() => {
-                self.truncated(result, ty, to)
+                let result = self.truncated(result, ty, to);
+                self.hide_truncation(result, (to, ty.1))
             }
             _ => result,
         }

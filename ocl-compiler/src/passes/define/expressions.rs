@@ -13,14 +13,15 @@ impl Definer<'_, '_> {
         }
         let written = self.as_written(id);
         let mut new = self.unconverted(id);
-        new = self.hide_negation(id, new);
+        new = self.hide_negation(id, new, None);
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
         new = written.map_or(new, |written| self.hide_choice(written, new));
         match (self.ty(id), self.draft.typing.conversions.get(&id)) {
             (Some(&Ty::Number(from, lanes)), Some(&Ty::Number(to, _))) => {
-                self.truncated(new, (from, lanes), to)
+                let new = self.truncated(new, (from, lanes), to);
+                self.hide_truncation(new, (to, lanes))
             }
             (_, Some(Ty::Sampler)) => self.with_one_filter(new),
             _ => new,
@@ -70,6 +71,7 @@ impl Definer<'_, '_> {
                 self.hide_arguments(id);
                 let call = self.builtin(id, &written).unwrap_or(id);
                 let call = self.part_after_sampler(id, &written, call);
+                let call = self.hide_local_id(id, call);
                 let call = self.held_by_variable(id, call);
                 self.join_after(id, call)
             }

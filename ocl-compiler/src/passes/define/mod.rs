@@ -15,6 +15,7 @@ mod halves;
 mod images;
 mod library;
 mod lifetimes;
+mod local_ids;
 mod locals;
 mod loops;
 mod negations;

@@ -9,11 +9,24 @@ use crate::rounding::{IS_INTEL_CPU, ZERO};
 use crate::tree::ExprId;
 
 impl Definer<'_, '_> {
-    /// What stands for `value`, which was written as `id`.
-    pub(super) fn hide_negation(&mut self, id: ExprId, value: ExprId) -> ExprId {
+    /// What stands for `value`, which was written as `id`, and may have another type while it wraps.
+    pub(super) fn hide_negation(
+        &mut self,
+        id: ExprId,
+        value: ExprId,
+        wrapped: Option<Number>,
+    ) -> ExprId {
         let is_hidden = self.negations.values.contains(&id) && !self.is_constant;
-        let ty = self.number(id).filter(|_| is_hidden);
+        let ty = wrapped.or(self.number(id)).filter(|_| is_hidden);
         ty.map_or(value, |ty| self.with_zero(value, ty))
+    }
+
+    /// The same for an integer that was a float, since the optimiser turns exact arithmetic on floats into that on integers.
+    pub(super) fn hide_truncation(&mut self, value: ExprId, ty: Number) -> ExprId {
+        match self.is_constant {
+            true => value,
+            false => self.with_zero(value, ty),
+        }
     }
 
     /// The zero vanishes from all but one in 65,536 constant scalars, since a variant may fix the rounds of a loop by them.
