@@ -1,6 +1,6 @@
 //! The corners of C, and of drivers' compilers, where a kernel could do other than it seems to.
 
-use ocl_core_ext::{Buffer, kernels};
+use ocl_core_ext::{Buffer, Program, Result, Source, args, kernels};
 
 use ocl_core_ext_compiler::Settings;
 
@@ -380,9 +380,14 @@ fn the_step_of_a_vector_is_as_wide_as_a_size_and_has_no_sign() {
 }
 
 #[test]
-fn a_size_that_wraps_round_is_not_refused() {
-    let back = "ulong back = (ulong)u << 61 | (1UL << 61) - 1; size_t i = get_global_id(0);";
-    let body = format!("{back} if (i > 0 && i < 4) a[i + back] = 7;");
-    assert_gives(&[(&[7, 7, 7, 0], &body)]);
-    assert_faults("`a[", &[&format!("{back} a[i + back] = 7;")]);
+fn a_size_that_wraps_round_is_not_refused() -> Result<()> {
+    let queue = queue();
+    let text = "kernel void k(global int *a, ulong by, uint first) { size_t i = get_global_id(0); if (i >= first) a[i + by] = 7; }";
+    let k = Program::build_checked(&queue, &Source::new(text), "")?.kernel("k")?;
+    let mut a = Buffer::<i32>::zeros(&queue, 4)?;
+    args!(k, &mut a, u64::MAX, 1u32).run(1, [4], Some([4]), true)?;
+    assert_eq!(a.to_vec()?, [7, 7, 7, 0]);
+    let overrun = args!(k, &mut a, u64::MAX, 0u32).run(1, [4], Some([4]), true);
+    assert!(overrun.unwrap_err().fault().is_some());
+    Ok(())
 }

@@ -168,3 +168,24 @@ fn an_id_that_is_shifted_and_narrowed_keeps_its_value() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_global_id_wraps_round_in_a_short() -> Result<()> {
+    let queue = queue();
+    let expected = Vec::from_iter((32760..32824).map(|id| i64::from(id as i16)));
+    for value in [
+        "(short)id",
+        "convert_short(id)",
+        "(short)(ushort)id",
+        "as_short2((int)id).x",
+    ] {
+        let source = format!(
+            "kernel void k(global long *a) {{ ulong id = get_global_id(0); if (id >= 32760) a[id - 32760] = {value}; }}"
+        );
+        let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+        let mut a = Buffer::<i64>::zeros(&queue, 64)?;
+        args!(k, &mut a).run(1, [32824], Some([8]), true)?;
+        assert_eq!(a.to_vec()?, expected, "{value}");
+    }
+    Ok(())
+}

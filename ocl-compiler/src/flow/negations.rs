@@ -3,7 +3,8 @@
 //! An optimiser may find a negation in any sums and products, as in `(char)(x * 15 * 17)`. They do no harm among
 //! themselves, in a subscript or in a variable, so only their other uses count.
 //!
-//! Intel's vectoriser also loses the sign of a multiple of an id that wraps. So a product that may wrap is hidden at once.
+//! Intel's vectoriser also loses the sign of an id, or of a multiple of one, that wraps. So a product that may wrap is hidden
+//! at once, and so is what becomes a `char` or a `short`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -132,10 +133,13 @@ fn computes_integers(program: &Program, id: ExprId) -> bool {
 
 impl Analysis<'_> {
     fn body(&mut self, body: &Body) {
-        let tree = &self.program.tree;
+        let (tree, typing) = (&self.program.tree, &self.program.typing);
         let mut block_values = HashSet::new();
         for id in body.exprs.clone().map(ExprId) {
-            let risk = self.expression(id);
+            let mut risk = self.expression(id);
+            if typing.narrowed.contains(&id) && typing[id].constant == Constant::No {
+                risk = Risk::Unbearable;
+            }
             self.risks.insert(id, risk);
             if let ExprKind::Block(block) = tree[id].kind {
                 let last = tree.children(Code::Statement(block)).pop();
@@ -266,12 +270,21 @@ impl Analysis<'_> {
             }
             return Risk::None;
         }
-        let from_floats = matches!(
+        let converts = matches!(
             program.typing[id].meaning,
-            Meaning::Builtin(Builtin::Convert { .. }, _)
-        ) && !arguments
-            .iter()
-            .all(|&each| program.typing[each].ty.has_integer_lanes());
+            Meaning::Builtin(Builtin::Convert { .. } | Builtin::Reinterpret, _)
+        );
+        if converts && program.typing[id].ty.is_narrow_signed() {
+            let integers = arguments
+                .iter()
+                .filter(|&&each| program.typing[each].ty.is_integer());
+            self.risks
+                .extend(integers.map(|&each| (each, Risk::Unbearable)));
+        }
+        let from_floats = converts
+            && !arguments
+                .iter()
+                .all(|&each| program.typing[each].ty.has_integer_lanes());
         let (borne, least) = match program.text(&program.tree.token_of(id)) {
             _ if from_floats => return Risk::Whole,
             "min" | "max" | "clamp" => (Risk::LowBits, Risk::None),

@@ -399,6 +399,11 @@ impl Ty {
         self.is_arithmetic() && self.has_integer_lanes()
     }
 
+    /// Whether its lanes are `char`s or `short`s.
+    pub(crate) fn is_narrow_signed(&self) -> bool {
+        matches!(self, Self::Number(Scalar::Char | Scalar::Short, _))
+    }
+
     pub(crate) fn has_integer_lanes(&self) -> bool {
         matches!(self.as_number(), Some((scalar, _)) if !scalar.is_float())
     }

@@ -83,6 +83,10 @@ impl Checker<'_> {
         if matters {
             self.typing.conversions.insert(id, to.clone());
         }
+        let from = &self.typing[id].ty;
+        if to.is_narrow_signed() && from.is_integer() && from != to {
+            self.typing.narrowed.insert(id);
+        }
     }
 
     /// Reports a value that cannot be assigned to a type. `verb` says what was tried.

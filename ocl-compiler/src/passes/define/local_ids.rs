@@ -5,7 +5,7 @@ use crate::rounding::{IS_INTEL_CPU, ZERO};
 use crate::tree::{Builtin, ExprId, Id, Meaning};
 
 impl Definer<'_, '_> {
-    /// What stands for `call`, which was written as `id`. A zero that is added leaves neighbours next to each other.
+    /// What stands for `call`, which was written as `id`. A zero that is added as an `int` leaves neighbours next to each other.
     pub(super) fn hide_local_id(&mut self, id: ExprId, call: ExprId) -> ExprId {
         let meaning = self.draft.typed(id).map(|typed| &typed.meaning);
         if !matches!(
@@ -20,7 +20,7 @@ impl Definer<'_, '_> {
         let hide = self.support.filter(
             "OCL_EXT_HIDE_LOCAL_ID".into(),
             ("size_t", IS_INTEL_CPU),
-            |_| ("", format!("v + {ZERO}")),
+            |_| ("", format!("(int)v + (int){ZERO}")),
         );
         let near = self.draft.tree[call].at;
         self.draft.call(&hide, vec![call], &near)
