@@ -189,3 +189,19 @@ fn a_global_id_wraps_round_in_a_short() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_quotient_of_a_global_id_is_compared_as_it_is() -> Result<()> {
+    let queue = queue();
+    for quotient in ["G / 32", "G >> 5", "(G == n ? 0 : G) / 32"] {
+        let source = format!(
+            "kernel void k(global int *a, long n) {{ int w = {quotient}; if (w > n) a[G] = 7; }}"
+        );
+        let source = Source::new(source.replace('G', "get_global_id(0)"));
+        let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+        let mut a = Buffer::<i32>::zeros(&queue, 64)?;
+        args!(k, &mut a, 2i64).run(1, [64], Some([32]), true)?;
+        assert_eq!(a.to_vec()?, [0; 64], "{quotient}");
+    }
+    Ok(())
+}

@@ -4,7 +4,7 @@
 //! themselves, in a subscript or in a variable, so only their other uses count.
 //!
 //! Intel's vectoriser also loses the sign of an id, or of a multiple of one, that wraps. So a product that may wrap is hidden
-//! at once, and so is what becomes a `char` or a `short`.
+//! at once, and so is what becomes a `char` or a `short`, and a quotient of 64 bits, whose shift it may drop.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -246,6 +246,7 @@ impl Analysis<'_> {
                 self.take(a, Risk::Whole);
                 Risk::Unbearable
             }
+            Binary::Shr | Binary::Div if typing[a].ty.size() == 8 => Risk::Unbearable,
             Binary::Div if right.is_none_or(|divisor| divisor < 0) => Risk::Whole,
             Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne => {
                 // A vector narrows a scalar to its lane.
