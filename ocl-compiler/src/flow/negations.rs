@@ -33,7 +33,6 @@ enum Risk {
 }
 
 /// The expressions to hide.
-#[derive(Default)]
 pub(crate) struct Negations {
     pub(crate) values: HashSet<ExprId>,
     /// Assignments that compute, and store the result where it is not followed.

@@ -57,14 +57,13 @@ impl Frame {
     fn variable(&mut self, variable: &Declared, is_addressed: bool) {
         let ty = &variable.ty.ty;
         let stride = ty.size().next_multiple_of(variable.align());
+        let is_in_memory = is_addressed || variable.ty.qualifiers.is_volatile;
         let room = Room::of(stride.saturating_add(growth(ty, is_addressed)), variable.at);
-        if !is_private(variable) {
-            return;
-        }
-        if takes_memory(variable, is_addressed) || stride > ty.size() {
-            self.memory.add(room);
-        } else {
-            self.registers.add(room);
+        match ty {
+            _ if variable.storage != Storage::Block || variable.space() != Space::Private => {}
+            Ty::Array(..) | Ty::Record(_) => self.memory.add(room),
+            _ if is_in_memory || stride > ty.size() => self.memory.add(room),
+            _ => self.registers.add(room),
         }
     }
 
@@ -81,16 +80,6 @@ impl Frame {
             self.may_pause = true;
         }
     }
-}
-
-fn is_private(variable: &Declared) -> bool {
-    variable.storage == Storage::Block && variable.space() == Space::Private
-}
-
-/// Whether a variable is private, and cannot be counted on to stay in registers.
-fn takes_memory(variable: &Declared, is_addressed: bool) -> bool {
-    let is_whole = matches!(variable.ty.ty, Ty::Array(..) | Ty::Record(_));
-    is_private(variable) && (is_whole || is_addressed || variable.ty.qualifiers.is_volatile)
 }
 
 /// The bytes that a value gains where its pointers carry their bounds.

@@ -2,7 +2,9 @@
 
 use super::definer::Definer;
 use crate::passes::local_place::local_place;
-use crate::tree::{DeclaratorId, Declared, ExprId, Meaning, Space, StatementId, Storage};
+use crate::tree::{
+    DeclaratorId, Declared, ExprId, Meaning, Space, StatementId, StatementKind, Storage,
+};
 
 impl<'p> Definer<'_, 'p> {
     fn local(&self, variable: DeclaratorId) -> Option<&'p Declared> {
@@ -23,15 +25,21 @@ impl<'p> Definer<'_, 'p> {
     }
 
     /// A compiler reads `local` memory as undefined where it sees no store, unless it sees a volatile use.
-    pub(super) fn keep_local_memory(&mut self, variable: DeclaratorId) -> Option<StatementId> {
-        let name = &self.local(variable)?.at;
-        let keep = self.support.function("ocl_ext_keep", |_| {
-            "void $(__local const volatile uchar *p) { if (get_global_offset(0) == ~(size_t)0) (void)*p; }".into()
-        });
-        let text = format!(
-            "{keep}((__local const volatile uchar *)&{})",
-            self.draft.text(name)
-        );
-        Some(self.draft.line(&text, name))
+    pub(super) fn keep_local_memory(&mut self, id: StatementId, statements: &mut Vec<StatementId>) {
+        let StatementKind::Declare(declaration) = self.draft.tree[id].kind else {
+            return;
+        };
+        for variable in self.draft.tree[declaration].declarators.clone() {
+            if let Some(declared) = self.local(variable) {
+                let keep = self.support.function("ocl_ext_keep", |_| {
+                    "void $(__local const volatile uchar *p) { if (get_global_offset(0) == ~(size_t)0) (void)*p; }".into()
+                });
+                let text = format!(
+                    "{keep}((__local const volatile uchar *)&{})",
+                    self.draft.text(&declared.at)
+                );
+                statements.push(self.draft.line(&text, &declared.at));
+            }
+        }
     }
 }

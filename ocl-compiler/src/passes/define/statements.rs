@@ -104,14 +104,6 @@ impl Definer<'_, '_> {
         self.draft.prepend(block, copies);
     }
 
-    /// The variables that a statement declares, if it is a declaration.
-    fn variables_of(&self, id: StatementId) -> Vec<DeclaratorId> {
-        match self.draft.tree[id].kind {
-            StatementKind::Declare(declaration) => self.draft.tree[declaration].declarators.clone(),
-            _ => Vec::new(),
-        }
-    }
-
     pub(super) fn statement(&mut self, id: StatementId) {
         self.advised(id, &mut Vec::new());
     }
@@ -126,9 +118,7 @@ impl Definer<'_, '_> {
                 for inner in std::mem::take(statements) {
                     self.advised(inner, statements);
                     statements.push(inner);
-                    for variable in self.variables_of(inner) {
-                        statements.extend(self.keep_local_memory(variable));
-                    }
+                    self.keep_local_memory(inner, statements);
                 }
             }
             kind => {
