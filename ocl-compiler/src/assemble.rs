@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::contract::{
-    APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation,
+    APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_RANGE, Rounding, Specialisation,
     VARIANT_PREFIX,
 };
 use crate::passes::{Draft, Entry, Form, checked_options, guard, id_macro, take_ids_from_state};
@@ -71,9 +71,9 @@ impl Assembler<'_> {
                 |(each, _): &(Bound<'_>, _)| !each.kernel.contract.variants.can_be_rebuilt;
             let is_full = self.variant.is_some_and(|variant| variant.is_shifted)
                 || self.kernels.iter().any(is_only_build);
-            text.prelude.insert_str(0, &copies.prelude);
+            let full = if is_full { FULL_RANGE } else { "" };
+            text.prelude = [full, &copies.prelude, &text.prelude].concat();
             text.appendix = [
-                if is_full { FULL_GUARDS } else { "" },
                 rounding::PREAMBLE,
                 &copies.undefine,
                 &rounding::support(&self.variant_macros(), is_called),
@@ -150,7 +150,11 @@ impl Assembler<'_> {
             text.options = checked_options(&text.options, rewritten.must_optimise);
         }
         (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
-        text.prelude = prelude() + &rewritten.support.text + &shield_names(program, &selected);
+        text.prelude = prelude();
+        if text.is_checked {
+            text.prelude += &rounding::define_ids();
+        }
+        (text.prelude).extend([&*rewritten.support.text, &shield_names(program, &selected)]);
         for each in self.of_kind(true).filter(|_| self.variant.is_some()) {
             selected.from_nodes.remove(&each.function.item);
         }

@@ -10,6 +10,7 @@ mod corners;
 mod flow;
 mod fused;
 mod generator;
+mod ids;
 mod images;
 mod locals;
 mod loops;

@@ -4,7 +4,7 @@
 //! themselves, in a subscript or in a variable, so only their other uses count.
 //!
 //! Intel's vectoriser also loses the sign of an id, or of a multiple of one, that wraps. So a product that may wrap is hidden
-//! at once, and so is what becomes a `char` or a `short`, and a quotient of 64 bits, whose shift it may drop.
+//! at once, and so is what becomes a `char` or a `short`.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -136,7 +136,9 @@ impl Analysis<'_> {
         let mut block_values = HashSet::new();
         for id in body.exprs.clone().map(ExprId) {
             let mut risk = self.expression(id);
-            if typing.narrowed.contains(&id) && typing[id].constant == Constant::No {
+            if typing.narrowed.get(&id).is_some_and(Ty::is_narrow_signed)
+                && typing[id].constant == Constant::No
+            {
                 risk = Risk::Unbearable;
             }
             self.risks.insert(id, risk);
@@ -245,7 +247,6 @@ impl Analysis<'_> {
                 self.take(a, Risk::Whole);
                 Risk::Unbearable
             }
-            Binary::Shr | Binary::Div if typing[a].ty.size() == 8 => Risk::Unbearable,
             Binary::Div if right.is_none_or(|divisor| divisor < 0) => Risk::Whole,
             Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne => {
                 // A vector narrows a scalar to its lane.

@@ -50,7 +50,7 @@ pub(crate) fn axes_in_helpers(program: &Program) -> usize {
 
 /// The words of the guards and of their support that a user may have defined.
 const OWN_WORDS: &str = "x y z if return void uint uint8 even odd ulong ulong4 size_t get_global_id get_global_offset __kernel \
-    __attribute__ reqd_work_group_size get_group_id get_local_size unsigned long char";
+    __attribute__ reqd_work_group_size get_group_id get_local_id get_local_size unsigned long char";
 
 /// The guards of some kernels.
 #[derive(Default)]

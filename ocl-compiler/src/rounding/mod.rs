@@ -4,11 +4,15 @@
 //! gets its guard from [`passes`](crate::passes).
 
 mod copies;
+mod ids;
 mod scan;
 mod shift;
 mod support;
 
 pub(crate) use copies::{axes_in_helpers, axes_used, copies};
+pub(crate) use ids::{
+    BARE_ID, HIDE_ID, HIDE_LOCAL_ID, HIDE_NARROW_ID, THREAD_ID, define_ids, ids_as_given,
+};
 pub(crate) use scan::scan;
 pub(crate) use shift::{shift_parameters, shifted_pointer, whole_buffer};
 pub(crate) use support::{

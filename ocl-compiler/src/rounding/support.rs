@@ -87,7 +87,11 @@ const DEFINE_INSIDE: &str = "\
 #endif
 #endif
 #define OCL_EXT_ID(d, sizes) get_global_id(d)
+#if defined(OCL_EXT_FULL) && IS_INTEL_CPU
+#define OCL_EXT_ITEM(d, n) (get_group_id(d) * get_local_size(d) + get_local_id(d) < OCL_EXT_SIZE(n))
+#else
 #define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
+#endif
 #define OCL_EXT_NARROW(d, n) ((uint)get_global_id(d) < OCL_EXT_END(n))
 #define OCL_EXT_GROUP(d, n) ((get_group_id(d) + 1) * get_local_size(d) <= OCL_EXT_SIZE(n))
 #define OCL_EXT_1(test) test(0, x)
@@ -141,6 +145,7 @@ pub(crate) fn support(changes: &str, is_called: impl Fn(&str) -> bool) -> String
     called.fold(
         DEFINE_INSIDE
             .replace("IS_CPU", IS_CPU)
+            .replace("IS_INTEL_CPU", IS_INTEL_CPU)
             .replace("VARY", VARY)
             + DEFINE_FOR_NVIDIA
             + changes,

@@ -148,16 +148,31 @@ impl<'a> Workarounds<'a> {
         if !bytes.is_empty() && inquiry.ask(&is_any_cpu(), false) {
             hidden.values.extend(bytes);
         }
-        // A test of this would give away the zero that hides loops' tests and `local` addresses.
-        let is_rank = |&id: &ExprId| {
-            matches!(program.tree[id].kind, ExprKind::Call(..))
-                && matches!(
-                    program.typing[id].meaning,
-                    Meaning::Builtin(Builtin::Size(WorkSize::Rank), _)
-                )
-        };
-        let all = bodies(program, self.all).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
-        hidden.values.extend(all.filter(is_rank));
+        // A test of these would give away the zeros that hide loops' tests, `local` addresses and ids.
+        hidden.values.extend(self.queries(WorkSize::Rank));
+        let offsets = self.queries(WorkSize::Offset).filter(|&id| {
+            let ExprKind::Call(_, axis) = &program.tree[id].kind else {
+                return false;
+            };
+            let axis = axis
+                .first()
+                .and_then(|&own| program.typing[own].as_integer());
+            axis.is_none_or(|(axis, _)| axis.value > 1)
+        });
+        let offsets = Vec::from_iter(offsets);
+        if !offsets.is_empty() && inquiry.ask(IS_INTEL_CPU, false) {
+            hidden.values.extend(offsets);
+        }
         hidden
+    }
+
+    /// The calls that ask for one of the launch's sizes.
+    fn queries(&self, size: WorkSize) -> impl Iterator<Item = ExprId> {
+        let program = self.program;
+        let all = bodies(program, self.all).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
+        all.filter(move |&id| {
+            matches!(program.tree[id].kind, ExprKind::Call(..))
+                && matches!(program.typing[id].meaning, Meaning::Builtin(Builtin::Size(own), _) if own == size)
+        })
     }
 }

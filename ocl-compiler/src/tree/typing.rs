@@ -1,6 +1,6 @@
 //! What typing finds out: tables that stand beside a tree, by the ids of its nodes.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -20,8 +20,8 @@ pub(crate) struct Typing {
     pub(crate) items: Vec<ItemFacts>,
     /// The type that a value becomes, where that makes an integer of a float, makes a sampler, or has to do with pointers.
     pub(crate) conversions: HashMap<ExprId, Ty>,
-    /// The integers of another type that become a `char` or a `short`.
-    pub(crate) narrowed: HashSet<ExprId>,
+    /// The type that an integer becomes, where that is another one and has less than 64 bits.
+    pub(crate) narrowed: HashMap<ExprId, Ty>,
     pub(crate) initializations: HashMap<DeclaratorId, Initialization>,
     /// The items that declare each ordinary name, and each tag, at file scope.
     pub(crate) declared_by: SymbolMap<[Vec<ItemId>; 2]>,

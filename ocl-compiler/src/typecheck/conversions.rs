@@ -84,8 +84,9 @@ impl Checker<'_> {
             self.typing.conversions.insert(id, to.clone());
         }
         let from = &self.typing[id].ty;
-        if to.is_narrow_signed() && from.is_integer() && from != to {
-            self.typing.narrowed.insert(id);
+        let is_narrow = matches!(to, Ty::Number(own, _) if !own.is_float() && own.size() < 8);
+        if is_narrow && from.is_integer() && from != to {
+            self.typing.narrowed.insert(id, to.clone());
         }
     }
 

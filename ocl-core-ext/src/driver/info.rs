@@ -76,6 +76,8 @@ pub struct DeviceInfo {
     pub max_work_item_sizes: [usize; 3],
     /// The greatest global offset of a launch.
     pub max_offset: usize,
+    /// The greatest offset plus global size that a program's first build suits.
+    pub(crate) max_narrow_end: usize,
     /// Its global memory.
     pub global_memory: u64,
     /// The largest buffer.
@@ -114,6 +116,11 @@ impl DeviceInfo {
         let platform = id.platform_text(ffi::CL_PLATFORM_NAME)?;
         let quirks = id.quirks()?;
         Ok(Self {
+            max_narrow_end: if quirks.has(Quirk::IdsIn31Bits) {
+                i32::MAX as usize
+            } else {
+                u32::MAX as usize
+            },
             max_offset: if quirks.has(Quirk::OffsetsIn32Bits) {
                 i32::MAX as usize
             } else {

@@ -65,6 +65,8 @@ pub(crate) enum Quirk {
     MisfusesIntegers,
     /// With AVX-512 its optimiser may write a wrong instruction, which its binaries show.
     MisencodesOnes,
+    /// Its vectoriser takes a global id for an `int`.
+    IdsIn31Bits,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -120,6 +122,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (FailsAfterInlining, &[Oclgrind], ALL),
         (MisfusesIntegers, &[Nvidia], ALL),
         (MisencodesOnes, &[IntelCpu], ALL),
+        (IdsIn31Bits, &[IntelCpu], ALL),
     ]
 };
 

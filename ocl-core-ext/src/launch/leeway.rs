@@ -11,7 +11,7 @@ impl Planner<'_> {
         let (contract, range) = (self.contract, &plan.range);
         let entries = [self.entry(false), self.entry(true)];
         let is_narrow =
-            |axis: usize| u32::try_from(range.offset[axis] + range.global[axis]).is_ok();
+            |axis: usize| range.offset[axis] + range.global[axis] <= self.device.max_narrow_end;
         let is_given = matches!(sizes.local, LocalChoice::Given(_));
         // Any other size was fitted to the very width.
         let is_general = || range.local.iter().all(|size| size.is_power_of_two());
@@ -24,7 +24,7 @@ impl Planner<'_> {
             return Leeway::NONE;
         }
         let along = |axis: usize| {
-            let mut last = (u32::MAX as usize).saturating_sub(range.local[axis]);
+            let mut last = (self.device.max_narrow_end).saturating_sub(range.local[axis]);
             if axis < contract.global.len() {
                 last = last.min(self.evaluator.global(axis).unwrap_or(0));
             }

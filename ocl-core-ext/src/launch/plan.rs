@@ -155,7 +155,10 @@ impl Plan {
     /// Whether the kernel that it goes to has a parameter for the sizes.
     #[inline(always)]
     pub fn takes_sizes(&self) -> bool {
-        !matches!(self.entry, EntryPoint::Plain | EntryPoint::Apart)
+        !matches!(
+            self.entry,
+            EntryPoint::Plain | EntryPoint::Apart | EntryPoint::Full
+        )
     }
 
     /// The sizes for the guard that it goes to.

@@ -143,7 +143,10 @@ impl Planner<'_> {
 
     /// Sends a complete plan to the variant with this index, unless its ids or its private memory are too much for that.
     pub fn vary(&self, mut plan: Plan, variant: &Specialisation, index: usize) -> Option<Plan> {
-        if matches!(plan.entry, EntryPoint::FullGuard | EntryPoint::General) {
+        if matches!(
+            plan.entry,
+            EntryPoint::Full | EntryPoint::FullGuard | EntryPoint::General
+        ) {
             return None;
         }
         let (along, count) = variant.tiling.map_or((0, 1), |own| (own.axis(), own.items));
@@ -151,7 +154,8 @@ impl Planner<'_> {
         range.global[along] = round_up(range.global[along].div_ceil(count), range.local[along])?;
         for axis in 0..3 {
             let ids = range.global[axis].checked_mul(if axis == along { count } else { 1 })?;
-            u32::try_from(ids.checked_add(range.offset[axis])?).ok()?;
+            ids.checked_add(range.offset[axis])
+                .filter(|&end| end <= self.device.max_narrow_end)?;
         }
         // Each copy of the kernel in it may have variables of its own.
         let copies = variant.tiling.map_or(1, |_| count + 1);
@@ -321,7 +325,8 @@ impl Planner<'_> {
         } = plan.range;
         let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
         let (mut rounded, mut items) = ([1; 3], Some(1usize));
-        let (mut is_rounded, mut is_within_guard) = (false, contract.variants.can_be_rebuilt);
+        let (mut is_rounded, mut is_narrow) = (false, true);
+        let mut is_within_guard = contract.variants.can_be_rebuilt;
         for axis in 0..rank.min(3) {
             let size = round_up(global[axis], local[axis]);
             let end = size.and_then(|size| size.checked_add(offset[axis]));
@@ -334,8 +339,8 @@ impl Planner<'_> {
             rounded[axis] = size;
             items = items.and_then(|items| items.checked_mul(size));
             is_rounded |= size != global[axis];
-            is_within_guard &= u32::try_from(end).is_ok()
-                && (axis < contract.guarded_axes || size == global[axis]);
+            is_narrow &= end <= self.device.max_narrow_end;
+            is_within_guard &= is_narrow && (axis < contract.guarded_axes || size == global[axis]);
         }
         if items.is_none_or(|items| u32::try_from(items).is_err()) {
             self.check_count(&plan.range, items)?;
@@ -346,6 +351,9 @@ impl Planner<'_> {
         (plan.asked, plan.variant) = (global, None);
         plan.entry = match self.entry(is_rounded) {
             EntryPoint::Guard | EntryPoint::ApartGuard if !is_within_guard => EntryPoint::FullGuard,
+            EntryPoint::Plain | EntryPoint::Apart if !is_narrow && self.narrows_ids() => {
+                EntryPoint::Full
+            }
             entry => entry,
         };
         // The rules are about the range that the kernel sees.
@@ -355,6 +363,12 @@ impl Planner<'_> {
         self.check_rules(&plan.range, &mut plan.entry)?;
         plan.range.global = rounded;
         Ok(())
+    }
+
+    /// Whether the user's own kernel in the first build takes its ids for `int`s.
+    #[cold]
+    fn narrows_ids(&self) -> bool {
+        self.device.quirks.has(Quirk::IdsIn31Bits) && self.contract.variants.can_be_rebuilt
     }
 
     /// The entry for a range that the usual guard can test.

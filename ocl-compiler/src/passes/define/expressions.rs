@@ -71,7 +71,7 @@ impl Definer<'_, '_> {
                 self.hide_arguments(id);
                 let call = self.builtin(id, &written).unwrap_or(id);
                 let call = self.part_after_sampler(id, &written, call);
-                let call = self.hide_local_id(id, call);
+                let call = self.hide_id(id, call);
                 let call = self.held_by_variable(id, call);
                 self.join_after(id, call)
             }

@@ -9,7 +9,7 @@ use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
 use crate::passes::draft::Draft;
-use crate::rounding::VARY;
+use crate::rounding::{BARE_ID, VARY};
 use crate::text::Token;
 use crate::tree::{
     Builtin, Code, DeclaratorId, ExprId, ExprKind, Id, Initializer, Meaning, StatementId,
@@ -40,11 +40,15 @@ impl Definer<'_, '_> {
             draft: self.draft,
             params,
             ids: Vec::new(),
+            bounded: Vec::new(),
             is_signed: None,
         };
         let place = if waits { None } else { guards.end(block) };
         let loops =
             (guards.loops_if_unbranched(place.as_ref(), block)).filter(|_| !waits && !self.is_copy);
+        for (id, ty, axis) in guards.bounded {
+            self.bare(id, ty, axis);
+        }
         // The branch would cost a short kernel a fifth on Intel's driver. PoCL vectorises a lone loop across
         // the items, which is right unless it repeats a load.
         let varies = match loops {
@@ -67,6 +71,15 @@ impl Definer<'_, '_> {
             }
         }
     }
+
+    /// Has the name of a variable that holds the global id along an axis stand for that id as the driver knows it.
+    fn bare(&mut self, id: ExprId, ty: Scalar, axis: i128) {
+        let near = self.draft.tree[id].at;
+        let name = self.draft.text(&near).to_owned();
+        let bare = format!("{BARE_ID}({name}, {}, {axis})", ty.name());
+        let bare = self.draft.name(bare, &near);
+        self.draft.replace(id, bare);
+    }
 }
 
 /// Where the plain guards end.
@@ -83,8 +96,10 @@ enum Place {
 struct Guards<'a, 'p> {
     draft: &'a Draft<'p>,
     params: Vec<DeclaratorId>,
-    /// The variables that hold a global id.
-    ids: Vec<DeclaratorId>,
+    /// The variables that hold a global id, each with its axis.
+    ids: Vec<(DeclaratorId, i128)>,
+    /// Their names in the guards, each with its type and its axis.
+    bounded: Vec<(ExprId, Scalar, i128)>,
     /// Whether the guards so far compare with a sign.
     is_signed: Option<bool>,
 }
@@ -171,12 +186,16 @@ impl Guards<'_, '_> {
             return tree[variable].initializer.is_none();
         };
         if let ExprKind::Call(_, axis) = &tree[value].kind {
-            // A guard on any further one does not count as plain.
-            self.ids.extend((self.ids.len() < 8).then_some(variable));
-            return matches!(
+            let is_id = matches!(
                 self.meaning(value),
                 Some(Meaning::Builtin(Builtin::Id(Id::Global), _))
-            ) && axis.iter().all(|&axis| self.is_literal(axis));
+            );
+            let axis = axis.first().filter(|_| is_id);
+            let axis = axis.and_then(|&axis| self.literal(axis));
+            // A guard on any further one does not count as plain.
+            let kept = axis.filter(|_| self.ids.len() < 8);
+            self.ids.extend(kept.map(|axis| (variable, axis)));
+            return axis.is_some();
         }
         tree.exprs_within(Code::Expr(value)).all(|id| {
             self.draft.typed(id).is_some()
@@ -214,17 +233,23 @@ impl Guards<'_, '_> {
                 }
                 _ => bound,
             };
-            let own = self.one_of(id, &self.ids);
-            let is_signed = own == Some(Scalar::Int);
-            let is_right = match (own, self.one_of(param, &self.params)) {
-                (Some(Scalar::Int), _) if !is_upper => self.is_literal(bound),
-                (Some(Scalar::Int), Some(Scalar::Int)) => true,
-                (Some(Scalar::Uint | Scalar::Ulong), Some(Scalar::Int | Scalar::Uint)) => is_strict,
+            let Some((own, axis)) = self.id(id) else {
+                return false;
+            };
+            let param = self
+                .variable(param)
+                .filter(|own| self.params.contains(&own.0));
+            let is_signed = own == Scalar::Int;
+            let is_right = match (own, param.map(|own| own.1)) {
+                (Scalar::Int, _) if !is_upper => self.is_literal(bound),
+                (Scalar::Int, Some(Scalar::Int)) => true,
+                (Scalar::Uint | Scalar::Ulong, Some(Scalar::Int | Scalar::Uint)) => is_strict,
                 _ => false,
             };
             if !is_right || *self.is_signed.get_or_insert(is_signed) != is_signed {
                 return false;
             }
+            self.bounded.push((id, own, axis));
         }
         true
     }
@@ -233,18 +258,34 @@ impl Guards<'_, '_> {
         Some(&self.draft.typed(id)?.meaning)
     }
 
-    /// The type of an expression that is the name of one of some variables.
-    fn one_of(&self, id: ExprId, variables: &[DeclaratorId]) -> Option<Scalar> {
+    /// The scalar variable that an expression is the name of, with its type.
+    fn variable(&self, id: ExprId) -> Option<(DeclaratorId, Scalar)> {
         let typed = self.draft.typed(id)?;
-        let (scalar, lanes) = typed.ty.as_number()?;
-        (lanes == 1 && matches!(&typed.meaning, Meaning::Variable(own) if variables.contains(own)))
-            .then_some(scalar)
+        match (
+            &self.draft.tree[id].kind,
+            &typed.meaning,
+            typed.ty.as_number()?,
+        ) {
+            (ExprKind::Name, &Meaning::Variable(own), (scalar, 1)) => Some((own, scalar)),
+            _ => None,
+        }
     }
 
-    /// Whether an expression is a small literal `int`.
+    /// The type and the axis of an expression that is the name of a global id.
+    fn id(&self, id: ExprId) -> Option<(Scalar, i128)> {
+        let (variable, ty) = self.variable(id)?;
+        let (_, axis) = self.ids.iter().find(|own| own.0 == variable)?;
+        Some((ty, *axis))
+    }
+
+    /// The value of an expression that is a small literal `int`.
+    fn literal(&self, id: ExprId) -> Option<i128> {
+        let (own, _) = self.draft.typed(id)?.as_integer()?;
+        let is_literal = matches!(self.draft.tree[id].kind, ExprKind::Literal);
+        (is_literal && own.ty == Scalar::Int && own.value <= 1 << 16).then_some(own.value)
+    }
+
     fn is_literal(&self, id: ExprId) -> bool {
-        let integer = self.draft.typed(id).and_then(|typed| typed.as_integer());
-        matches!(self.draft.tree[id].kind, ExprKind::Literal)
-            && integer.is_some_and(|(own, _)| own.ty == Scalar::Int && own.value <= 1 << 16)
+        self.literal(id).is_some()
     }
 }

@@ -6,7 +6,7 @@
 use super::entry::Entry;
 use crate::contract::{FixedRange, Tiling};
 use crate::passes::draft::Draft;
-use crate::rounding::{CALLER, ID, SIZE, SIZED_BUILTIN_PREFIX};
+use crate::rounding::{CALLER, ID, SIZE, SIZED_BUILTIN_PREFIX, THREAD_ID, ids_as_given};
 use crate::tree::{
     Body, DeclaratorId, ExprId, ExprKind, ItemKind, Space, Specifier, Storage, Word,
 };
@@ -20,9 +20,9 @@ const MARGIN: usize = 8;
 /// The definition of [`ID`] that gives the id of the item, and not of its thread.
 pub(crate) fn id_macro(tiling: &Tiling) -> String {
     format!(
-        "#undef {ID}\n#define {ID}(d, sizes) ((d) == {} ? (size_t)(sizes).w : get_global_id(d))\n",
+        "#undef {ID}\n#define {ID}(d, sizes) ((d) == {} ? (size_t)(sizes).w : {THREAD_ID}(d))\n",
         tiling.axis()
-    )
+    ) + &ids_as_given()
 }
 
 /// Has the copies that the check pass made ask their state for the global id.
@@ -118,7 +118,7 @@ fn body(tiling: &Tiling, range: Option<FixedRange>, call: &str) -> String {
     let end = |axis: usize| format!("OCL_EXT_END({})", ["x", "y", "z"][axis]);
     let is_moved = |axis| axis == along && items > 1;
     let (first, step) = match along {
-        _ if items == 1 => (format!("get_global_id({along})"), "0"),
+        _ if items == 1 => (format!("{THREAD_ID}({along})"), "0"),
         0 => (
             "ocl_ext_start0 + get_local_id(0)".into(),
             "get_local_size(0)",
