@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use crate::contract::{
-    APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_RANGE, Rounding, Specialisation,
+    APART_GUARD_PREFIX, APART_PREFIX, Contract, FULL_GUARDS, Rounding, Specialisation,
     VARIANT_PREFIX,
 };
 use crate::passes::{Draft, Entry, Form, checked_options, guard, id_macro, take_ids_from_state};
@@ -67,13 +67,11 @@ impl Assembler<'_> {
         }
         if !guards.is_empty() || !copies.text.is_empty() {
             let is_called = |name: &str| guards.contains(name) || copies.text.contains(name);
-            let is_only_build =
-                |(each, _): &(Bound<'_>, _)| !each.kernel.contract.variants.can_be_rebuilt;
-            let is_full = self.variant.is_some_and(|variant| variant.is_shifted)
-                || self.kernels.iter().any(is_only_build);
-            let full = if is_full { FULL_RANGE } else { "" };
-            text.prelude = [full, &copies.prelude, &text.prelude].concat();
+            let is_full =
+                self.variant.is_some_and(|variant| variant.is_shifted) || self.is_only_build();
+            text.prelude.insert_str(0, &copies.prelude);
             text.appendix = [
+                if is_full { FULL_GUARDS } else { "" },
                 rounding::PREAMBLE,
                 &copies.undefine,
                 &rounding::support(&self.variant_macros(), is_called),
@@ -83,6 +81,11 @@ impl Assembler<'_> {
             .concat();
         }
         text
+    }
+
+    fn is_only_build(&self) -> bool {
+        let mut all = self.kernels.iter();
+        all.any(|(each, _)| !each.kernel.contract.variants.can_be_rebuilt)
     }
 
     fn of_kind(&self, is_checked: bool) -> impl Iterator<Item = &Bound<'_>> {
@@ -152,7 +155,8 @@ impl Assembler<'_> {
         (selected.from_nodes).extend(assertions(program, &selected.from_nodes));
         text.prelude = prelude();
         if text.is_checked {
-            text.prelude += &rounding::define_ids();
+            let is_far = self.variant.is_some_and(|variant| variant.is_far);
+            text.prelude += &rounding::define_ids(is_far || self.is_only_build());
         }
         (text.prelude).extend([&*rewritten.support.text, &shield_names(program, &selected)]);
         for each in self.of_kind(true).filter(|_| self.variant.is_some()) {

@@ -1,4 +1,4 @@
-//! Ids that are narrowed or that no `int` holds, which Intel's runtime for the CPU gets wrong when C calls the kernel.
+//! Ids that are narrowed or far from zero, which the drivers for CPUs get wrong when C calls the kernel.
 
 use ocl_core_ext::{Buffer, Program, Result, Source, Tuned, args};
 
@@ -103,6 +103,7 @@ fn offsets() -> impl Iterator<Item = usize> {
     let most = queue().device().info().max_offset;
     let all = [
         5,
+        (1 << 16) + 3,
         (1 << 31) - 64,
         (1 << 31) - 21,
         (1 << 32) - 32,
@@ -201,5 +202,34 @@ fn a_launch_that_grows_past_an_int_is_planned_again() -> Result<()> {
     let mut a = Buffer::<u64>::zeros(&queue, 256)?;
     (args!(k, &mut a).offset([offset])).__variant([256], variant)?;
     assert_eq!(a.to_vec()?[255], offset as u64 + 255);
+    Ok(())
+}
+
+#[test]
+fn offsets_and_a_third_size_are_not_taken_to_be_small() -> Result<()> {
+    let queue = queue();
+    let far = 1 << 20;
+    let cases = [
+        ("get_global_offset(0)", [far, 0, 0], [64, 1, 1]),
+        ("get_global_offset(0)", [far, 0, 0], [65534, 1, 1]),
+        ("get_global_offset(0)", [far, 0, 0], [65535, 1, 1]),
+        ("get_global_offset(1)", [0, far, 0], [4, 4, 4]),
+        (
+            "get_global_offset(2) + get_local_id(2)",
+            [0, 0, far],
+            [4, 4, 4],
+        ),
+        ("get_num_groups(2)", [0; 3], [1, 1, far]),
+        ("get_global_size(2) + get_local_id(0)", [0; 3], [1, 1, far]),
+    ];
+    for (value, offset, global) in cases {
+        let source = format!(
+            "kernel void k(global int *a) {{ size_t v = {value}; if (v < 100000) a[v >> 16] = 7; }}"
+        );
+        let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+        let mut a = Buffer::<i32>::zeros(&queue, 64)?;
+        (args!(k, &mut a).offset(offset)).run(3, global, Some([1; 3]), true)?;
+        assert_eq!(a.to_vec()?, [0; 64], "{value} of {global:?}");
+    }
     Ok(())
 }

@@ -114,3 +114,20 @@ fn it_outlasts_a_loop_too() {
         assert_eq!(results(&program, 32), expected(32, |x| 4 * x + 47));
     }
 }
+
+#[test]
+fn a_volatile_variable_keeps_what_it_was_given() {
+    for kept in [
+        "volatile int v = a[x]; int t = v;",
+        "int v = a[x], t = *(volatile int *)&v;",
+        "volatile int v[1] = {a[x]}; int t = v[0];",
+        "struct { volatile int m; } v = {a[x]}; int t = v.m;",
+        "typedef struct { int m; } S; § volatile S v = {a[x]}; S w = v; int t = w.m;",
+        "int pass(volatile int v) { return v; } § int t = pass(a[x]);",
+        "int t = (volatile int){a[x]};",
+    ] {
+        let body =
+            format!("{kept} if (t == 0 || t == 1) {{ a[x] = 1 << 28; a[x + 16 * t] += t + 1; }}");
+        assert_each_gives(&body, |_| (1 << 28) + 1);
+    }
+}

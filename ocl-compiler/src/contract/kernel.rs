@@ -15,11 +15,10 @@ pub const GUARD_PREFIX: &str = "ocl_ext_guard_";
 /// What the driver's text puts before a name that a compiler may take for one of its own.
 pub const OWN_PREFIX: &str = "ocl_ext_own_";
 
-/// The line before a program that makes it suit any range. Its guards then test all axes, in 64 bits.
+/// The line before a program's guards that makes them test all axes, in 64 bits.
 ///
-/// Without it they test [`Contract::guarded_axes`] in 32 bits, which costs a GPU next to nothing, and on Intel's
-/// runtime for the CPU an `int` must hold each global id.
-pub const FULL_RANGE: &str = "#define OCL_EXT_FULL\n";
+/// Without it they test [`Contract::guarded_axes`] in 32 bits, which costs a GPU next to nothing.
+pub const FULL_GUARDS: &str = "#define OCL_EXT_FULL\n";
 
 /// The parameters and launch rules of one kernel.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,7 +31,7 @@ pub struct Contract {
     pub members: List<Member>,
     /// What happens to a size that needs rounding.
     pub rounding: Rounding,
-    /// How many axes its guard tests, unless the program is built with [`FULL_RANGE`].
+    /// How many axes its guard tests, unless the program is built with [`FULL_GUARDS`].
     pub guarded_axes: usize,
     /// Its `reqd_work_group_size`.
     pub required_local: Option<[usize; 3]>,
@@ -150,7 +149,7 @@ pub enum Rounding {
     ///
     /// A launch that rounds goes to the appended kernel named with [`GUARD_PREFIX`]. That one has a
     /// last `ulong4` parameter more, whose first three lanes are the sizes asked for (1 on an unused axis).
-    /// Unless it is built with [`FULL_RANGE`], the upper half of each lane has the offset plus that size.
+    /// Unless it is built with [`FULL_GUARDS`], the upper half of each lane has the offset plus that size.
     Guarded,
     /// As `Guarded`, but `//@ exact` forbids rounding.
     ExactFree,

@@ -31,7 +31,7 @@ pub use expr::Expr;
 pub use facts::{Facts, NdRange, Property, WorkSize};
 pub use finding::Finding;
 pub use kernel::{
-    Computed, Contract, FULL_RANGE, GUARD_PREFIX, LocalShape, MatrixParams, OWN_PREFIX, Rounding,
+    Computed, Contract, FULL_GUARDS, GUARD_PREFIX, LocalShape, MatrixParams, OWN_PREFIX, Rounding,
 };
 pub use link::Violation;
 pub use list::{List, Text};

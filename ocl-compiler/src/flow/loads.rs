@@ -1,11 +1,12 @@
-//! Loads of memory that may change afterwards. PoCL 7 repeats a load after a barrier instead of keeping its value.
+//! Loads of memory that may change afterwards. PoCL 7 repeats a load instead of keeping its value across a
+//! barrier, or in a `volatile` variable.
 //!
 //! What a `const` parameter points to may change as well, since a launch may give a kernel one buffer twice.
 
 use std::collections::{BTreeSet, HashSet};
 
 use super::places::{root_variable, whole_of};
-use super::sharing::bodies;
+use super::sharing::{bodies, nodes};
 use super::uses::{Uses, may_be_private, points_to_private};
 use crate::program::Program;
 use crate::tree::{
@@ -13,7 +14,21 @@ use crate::tree::{
     Ty,
 };
 
-/// The expressions of these items that make such a load, and whose value may outlast a barrier.
+/// Whether these items may keep a value in private memory that is `volatile`.
+pub(crate) fn has_volatile_cells(program: &Program, items: &BTreeSet<ItemId>) -> bool {
+    let typing = &program.typing;
+    nodes(program, items).any(|code| match code {
+        Code::Expr(id) => {
+            let (place, ty) = (typing[id].place, &typing[id].ty);
+            place.is_some_and(|own| own.is_volatile && may_be_private(own.space))
+                || matches!(ty, Ty::Record(_))
+                    && (ty.contents().has_volatile || place.is_some_and(|own| own.is_volatile))
+        }
+        _ => false,
+    })
+}
+
+/// The expressions of these items that make such a load, and whose value may outlast their statement.
 pub(crate) fn lasting_loads(
     program: &Program,
     uses: &Uses,

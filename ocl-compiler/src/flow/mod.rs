@@ -60,7 +60,7 @@ pub(crate) use exits::{Exits, exits};
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;
-pub(crate) use loads::{changing_what_they_load, lasting_loads};
+pub(crate) use loads::{changing_what_they_load, has_volatile_cells, lasting_loads};
 pub(crate) use masks::has_loops_apart;
 pub(crate) use negations::Negations;
 pub(crate) use places::{

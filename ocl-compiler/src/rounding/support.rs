@@ -50,7 +50,10 @@ pub(crate) const IS_CPU: &str =
 /// The condition under which that is Intel's runtime.
 pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 
-/// The condition under which either holds.
+/// The condition under which it is PoCL's.
+pub(crate) const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
+
+/// The condition under which any of them holds.
 pub(crate) fn is_any_cpu() -> String {
     format!("{IS_CPU} || {IS_INTEL_CPU}")
 }

@@ -7,16 +7,14 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, lasting_loads,
-    made_bytes, misread_samplers, private_addresses, volatile_copies,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
+    lasting_loads, made_bytes, misread_samplers, private_addresses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
-use crate::rounding::{IS_INTEL_CPU, is_any_cpu};
+use crate::rounding::{IS_INTEL_CPU, IS_POCL, is_any_cpu};
 use crate::text::Symbol;
 use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
-
-const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
 /// PoCL has no macro for its version, but version 3 has no later clang. The versions between are untested.
 const IS_POCL_7: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
@@ -29,9 +27,8 @@ pub(super) fn must_optimise(options: &str, inquiry: &mut Inquiry) -> bool {
 pub(super) struct Workarounds<'a> {
     program: &'a Program,
     uses: &'a Uses,
-    /// The items that the kernels reach, and those that the kernels with a barrier do.
+    /// The items that the kernels reach.
     all: &'a BTreeSet<ItemId>,
-    waiting: BTreeSet<ItemId>,
     /// The functions in which a barrier lies under a branch.
     forking: BTreeSet<ItemId>,
     /// The bodies of the loops that items may leave at different rounds.
@@ -75,7 +72,6 @@ impl<'a> Workarounds<'a> {
             program,
             uses,
             all,
-            waiting,
             forking: forking.map(|function| function.item).collect(),
             uneven_loops: vary(all, false).uneven_loops,
             sub_groups,
@@ -131,9 +127,10 @@ impl<'a> Workarounds<'a> {
         let program = self.program;
         // PoCL 7 works values out again instead of keeping them.
         let mut hidden = volatile_copies(program, self.all);
-        hidden
-            .values
-            .extend(lasting_loads(program, self.uses, &self.waiting));
+        let keeping = reached_by(kernels, |each| {
+            each.waits(self.uses) || has_volatile_cells(program, &each.reached)
+        });
+        (hidden.values).extend(lasting_loads(program, self.uses, &keeping));
         if !hidden.is_empty() && !inquiry.ask(IS_POCL_7, false) {
             hidden = Hidden::default();
         }

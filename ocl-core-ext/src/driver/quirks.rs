@@ -67,6 +67,8 @@ pub(crate) enum Quirk {
     MisencodesOnes,
     /// Its vectoriser takes a global id for an `int`.
     IdsIn31Bits,
+    /// Its optimiser takes the offsets and the third global size to be small if the first two sizes are.
+    AssumesSmallGrids,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -123,6 +125,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (MisfusesIntegers, &[Nvidia], ALL),
         (MisencodesOnes, &[IntelCpu], ALL),
         (IdsIn31Bits, &[IntelCpu], ALL),
+        (AssumesSmallGrids, &[Pocl, PoclRemote], ALL),
     ]
 };
 

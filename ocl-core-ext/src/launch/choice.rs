@@ -2,6 +2,7 @@
 
 use ocl_core_ext_compiler::contract::Specialisation;
 
+use super::far::is_far;
 use super::instance::Instance;
 use super::plan::Plan;
 use super::planner::{Doubt, Planner};
@@ -41,10 +42,18 @@ impl Chooser<'_> {
         if self.kernel.is_sanitised {
             plan.entry = EntryPoint::General;
         }
-        if self.placement.is_shifted {
-            self.shift(plan, args)?;
+        let is_far = is_far(self.planner.device, &plan.range) && self.has_far_variant(plan);
+        if self.placement.is_shifted || is_far {
+            self.shift(plan, args, is_far)?;
         }
         Ok(())
+    }
+
+    /// Whether the plan's entry is printed text, which may take its range to be near. A program's only build never does.
+    #[cold]
+    fn has_far_variant(&self, plan: &Plan) -> bool {
+        let is_printed = plan.entry == EntryPoint::General || self.kernel.job().is_checked;
+        is_printed && self.kernel.contract.variants.can_be_rebuilt
     }
 
     #[inline(always)]
@@ -192,13 +201,14 @@ impl Chooser<'_> {
         Ok(())
     }
 
-    /// Sends a plan to the variant whose buffers start at offsets. The first such launch waits for its build.
+    /// Sends a plan to the variant whose buffers start at offsets, or to its twin for far ranges. The first such launch waits for its build.
     #[inline(never)]
-    fn shift(&mut self, plan: &mut Plan, args: LaunchArgs<'_>) -> Result<()> {
+    fn shift(&mut self, plan: &mut Plan, args: LaunchArgs<'_>, is_far: bool) -> Result<()> {
         let tests_all = plan.entry == EntryPoint::General;
         let wanted = Specialisation {
             is_apart: plan.entry.is_apart(),
             is_shifted: true,
+            is_far,
             ..Specialisation::default()
         };
         let built = self.kernel.variant(wanted, tests_all);

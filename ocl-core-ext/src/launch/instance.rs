@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::{Arc, Mutex, OnceLock};
 use std::task::Poll;
 
-use ocl_core_ext_compiler::contract::{Contract, FULL_RANGE, GUARD_PREFIX, Specialisation};
+use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX, Specialisation};
 
 use super::state::LaunchState;
 use super::workarounds::Workarounds;
@@ -13,7 +13,7 @@ use crate::device::{Queue, lock};
 use crate::driver::{self, DeviceKind, Error, Quirk, Result, cold_path};
 use crate::profile::{Label, Recorder};
 use crate::program::{
-    Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised, find_kernel,
+    Built, CHECKS_ALL, EntryPoint, General, Handles, Job, ProgramTable, Specialised,
 };
 
 pub(super) struct Instance {
@@ -27,8 +27,7 @@ pub(super) struct Instance {
     pub queue: Queue,
     /// Whether every launch goes to the general entry.
     pub is_sanitised: bool,
-    /// The user's kernel and its guard, of the build for any range.
-    full: [OnceLock<driver::Kernel>; 2],
+    full_guard: OnceLock<driver::Kernel>,
     general: OnceLock<Result<General>>,
     table: Option<&'static ProgramTable>,
     signature: OnceLock<Signature>,
@@ -48,7 +47,7 @@ impl Instance {
             recorder: Recorder::new(0),
             state: Mutex::new(LaunchState::new(&contract, queue.device().info())),
             queue: queue.clone(),
-            full: Default::default(),
+            full_guard: OnceLock::new(),
             signature: OnceLock::new(),
             is_sanitised: false,
             general: OnceLock::new(),
@@ -96,7 +95,7 @@ impl Instance {
         cold_path();
         match entry {
             EntryPoint::General => self.general()?.kernel(&self.queue),
-            _ => self.full(entry == EntryPoint::FullGuard),
+            _ => self.full_guard(),
         }
     }
 
@@ -137,23 +136,21 @@ impl Instance {
         }
     }
 
-    /// The user's kernel or its guard for any range, which is built when a launch first needs it.
+    /// The guard for any range, which is built when a launch first needs it.
     #[cold]
-    fn full(&self, is_guard: bool) -> Result<&driver::Kernel> {
+    fn full_guard(&self) -> Result<&driver::Kernel> {
         let is_own_full = !self.contract.variants.can_be_rebuilt;
         let own =
             (self.handles.appended[EntryPoint::Guard as usize].as_ref()).filter(|_| is_own_full);
-        let kept = &self.full[usize::from(is_guard)];
-        if let Some(kernel) = own.or(kept.get()) {
+        if let Some(kernel) = own.or(self.full_guard.get()) {
             return Ok(kernel);
         }
         let mut job = self.job();
-        let prelude = [FULL_RANGE, job.text[0]].concat();
-        job.text[0] = &prelude;
-        let prefix = if is_guard { GUARD_PREFIX } else { "" };
-        let program = job.compile(&self.queue, None, false)?;
-        let kernel = find_kernel(&program.raw, &[prefix, &self.contract.name].concat())?;
-        Ok(kept.get_or_init(|| kernel))
+        let appendix = [FULL_GUARDS, job.text[2]].concat();
+        job.text[2] = &appendix;
+        let name = [GUARD_PREFIX, &self.contract.name].concat();
+        let kernel = driver::Kernel::new(&job.compile(&self.queue, None, false)?.raw, &name)?;
+        Ok(self.full_guard.get_or_init(|| kernel))
     }
 
     /// The types that arguments are checked against at run time. A typed launch never needs them.

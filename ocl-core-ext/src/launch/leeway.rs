@@ -1,5 +1,6 @@
 //! Which other global sizes a plan can take without being made again.
 
+use super::far::max_near_size;
 use super::plan::{Leeway, Plan};
 use super::planner::Planner;
 use super::request::{LocalChoice, Sizes};
@@ -10,8 +11,8 @@ impl Planner<'_> {
     pub fn leeway(&self, sizes: &Sizes, plan: &Plan) -> Leeway {
         let (contract, range) = (self.contract, &plan.range);
         let entries = [self.entry(false), self.entry(true)];
-        let is_narrow =
-            |axis: usize| range.offset[axis] + range.global[axis] <= self.device.max_narrow_end;
+        let near = [0, 1, 2].map(|axis| max_near_size(self.device, range, axis));
+        let is_narrow = |axis: usize| near[axis].is_some_and(|most| range.global[axis] <= most);
         let is_given = matches!(sizes.local, LocalChoice::Given(_));
         // Any other size was fitted to the very width.
         let is_general = || range.local.iter().all(|size| size.is_power_of_two());
@@ -24,7 +25,8 @@ impl Planner<'_> {
             return Leeway::NONE;
         }
         let along = |axis: usize| {
-            let mut last = (self.device.max_narrow_end).saturating_sub(range.local[axis]);
+            let end = range.offset[axis] + near[axis].unwrap_or(0);
+            let mut last = end.saturating_sub(range.local[axis]);
             if axis < contract.global.len() {
                 last = last.min(self.evaluator.global(axis).unwrap_or(0));
             }

@@ -4,6 +4,7 @@ mod builder;
 mod call;
 mod choice;
 mod dispatch;
+mod far;
 pub(crate) mod handle;
 mod instance;
 mod kernel;

@@ -155,10 +155,7 @@ impl Plan {
     /// Whether the kernel that it goes to has a parameter for the sizes.
     #[inline(always)]
     pub fn takes_sizes(&self) -> bool {
-        !matches!(
-            self.entry,
-            EntryPoint::Plain | EntryPoint::Apart | EntryPoint::Full
-        )
+        !matches!(self.entry, EntryPoint::Plain | EntryPoint::Apart)
     }
 
     /// The sizes for the guard that it goes to.

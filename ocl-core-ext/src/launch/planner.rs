@@ -6,6 +6,7 @@ use ocl_core_ext_compiler::contract::{
     Contract, Evaluator, NdRange, Rounding, Specialisation, Violation, WorkSize,
 };
 
+use super::far::is_far;
 use super::plan::{Plan, items, round_up};
 use super::request::{Global, LocalChoice, Sizes};
 use crate::device::DeviceInfo;
@@ -143,10 +144,7 @@ impl Planner<'_> {
 
     /// Sends a complete plan to the variant with this index, unless its ids or its private memory are too much for that.
     pub fn vary(&self, mut plan: Plan, variant: &Specialisation, index: usize) -> Option<Plan> {
-        if matches!(
-            plan.entry,
-            EntryPoint::Full | EntryPoint::FullGuard | EntryPoint::General
-        ) {
+        if matches!(plan.entry, EntryPoint::FullGuard | EntryPoint::General) {
             return None;
         }
         let (along, count) = variant.tiling.map_or((0, 1), |own| (own.axis(), own.items));
@@ -156,6 +154,9 @@ impl Planner<'_> {
             let ids = range.global[axis].checked_mul(if axis == along { count } else { 1 })?;
             ids.checked_add(range.offset[axis])
                 .filter(|&end| end <= self.device.max_narrow_end)?;
+        }
+        if is_far(self.device, range) {
+            return None;
         }
         // Each copy of the kernel in it may have variables of its own.
         let copies = variant.tiling.map_or(1, |_| count + 1);
@@ -325,8 +326,7 @@ impl Planner<'_> {
         } = plan.range;
         let greatest = usize::MAX >> usize::BITS.saturating_sub(self.device.address_bits);
         let (mut rounded, mut items) = ([1; 3], Some(1usize));
-        let (mut is_rounded, mut is_narrow) = (false, true);
-        let mut is_within_guard = contract.variants.can_be_rebuilt;
+        let (mut is_rounded, mut is_within_guard) = (false, contract.variants.can_be_rebuilt);
         for axis in 0..rank.min(3) {
             let size = round_up(global[axis], local[axis]);
             let end = size.and_then(|size| size.checked_add(offset[axis]));
@@ -339,8 +339,8 @@ impl Planner<'_> {
             rounded[axis] = size;
             items = items.and_then(|items| items.checked_mul(size));
             is_rounded |= size != global[axis];
-            is_narrow &= end <= self.device.max_narrow_end;
-            is_within_guard &= is_narrow && (axis < contract.guarded_axes || size == global[axis]);
+            is_within_guard &= end <= self.device.max_narrow_end
+                && (axis < contract.guarded_axes || size == global[axis]);
         }
         if items.is_none_or(|items| u32::try_from(items).is_err()) {
             self.check_count(&plan.range, items)?;
@@ -351,9 +351,6 @@ impl Planner<'_> {
         (plan.asked, plan.variant) = (global, None);
         plan.entry = match self.entry(is_rounded) {
             EntryPoint::Guard | EntryPoint::ApartGuard if !is_within_guard => EntryPoint::FullGuard,
-            EntryPoint::Plain | EntryPoint::Apart if !is_narrow && self.narrows_ids() => {
-                EntryPoint::Full
-            }
             entry => entry,
         };
         // The rules are about the range that the kernel sees.
@@ -363,12 +360,6 @@ impl Planner<'_> {
         self.check_rules(&plan.range, &mut plan.entry)?;
         plan.range.global = rounded;
         Ok(())
-    }
-
-    /// Whether the user's own kernel in the first build takes its ids for `int`s.
-    #[cold]
-    fn narrows_ids(&self) -> bool {
-        self.device.quirks.has(Quirk::IdsIn31Bits) && self.contract.variants.can_be_rebuilt
     }
 
     /// The entry for a range that the usual guard can test.

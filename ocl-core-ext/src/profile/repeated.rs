@@ -73,7 +73,7 @@ impl Profile {
     /// | `constants` | has integers and sizes as constants, and short loops unrolled |
     /// | `interior` | has a copy for the groups far from the borders of the range |
     /// | `items=4` | runs so many items in each thread |
-    /// | `offsets` | takes slices that start at any element |
+    /// | `offsets` | takes slices that start at any element, and ranges that a driver would get wrong |
     /// | `all-tests` | tests every access on the device |
     pub fn variant(&self) -> &str {
         &self.variant

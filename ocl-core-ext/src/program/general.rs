@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use ocl_core_ext_compiler::DriverText;
-use ocl_core_ext_compiler::contract::{Contract, FULL_RANGE, GUARD_PREFIX, Witnesses};
+use ocl_core_ext_compiler::contract::{Contract, FULL_GUARDS, GUARD_PREFIX, Witnesses};
 
 use super::compile::Job;
 use super::reading::Origin;
@@ -27,7 +27,7 @@ impl General {
                 "a second build would have its own copy of the variables that outlast a launch";
             return Err(Error::new(ErrorKind::Unsupported, why));
         }
-        text.prelude.insert_str(0, FULL_RANGE);
+        text.appendix.insert_str(0, FULL_GUARDS);
         Ok(Self {
             contract: Arc::new(kernel.contract),
             witnesses: kernel.witnesses,

@@ -19,9 +19,7 @@ pub(crate) enum EntryPoint {
     Apart,
     /// The guard, for those.
     ApartGuard,
-    /// The user's own in a second build, for ids that the first does not get right.
-    Full,
-    /// The guard of that build, also for added items on an axis that the first leaves out.
+    /// The guard of a second build, for ids past 32 bits or added items on an axis that the first leaves out.
     FullGuard,
     /// The guard of a build that tests every access on the device.
     General,
@@ -30,7 +28,7 @@ pub(crate) enum EntryPoint {
 }
 
 impl EntryPoint {
-    pub const COUNT: usize = 8;
+    pub const COUNT: usize = 7;
 
     #[inline]
     pub fn is_apart(self) -> bool {
@@ -56,7 +54,16 @@ impl Handles {
         contract: &Contract,
     ) -> Result<Self> {
         let create = |name: &str| {
-            find_kernel(program, name).map_err(|error| {
+            let find = |name: &str| driver::Kernel::new(program, name);
+            // PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
+            let found = find(name).or_else(|error| {
+                let renamed = |prefix| find(&[prefix, name].concat()).ok();
+                ["_cl_", OWN_PREFIX]
+                    .into_iter()
+                    .find_map(renamed)
+                    .ok_or(error)
+            });
+            found.map_err(|error| {
                 error.explain(
                     ErrorKind::Build,
                     format_args!("the driver did not find `{name}` in {source}"),
@@ -82,13 +89,4 @@ impl Handles {
             limits,
         })
     }
-}
-
-/// PoCL renames the built-in functions by macros, and so a kernel called `step` or `mix` too.
-pub(crate) fn find_kernel(program: &driver::Program, name: &str) -> Result<driver::Kernel> {
-    let find = |prefix: &str| driver::Kernel::new(program, &[prefix, name].concat());
-    find("").or_else(|error| {
-        let mut renamed = ["_cl_", OWN_PREFIX].into_iter().flat_map(find);
-        renamed.next().ok_or(error)
-    })
 }

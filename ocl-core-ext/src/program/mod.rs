@@ -23,7 +23,7 @@ pub use binding::{KernelTable, ProgramTable};
 pub(crate) use built::Built;
 pub(crate) use compile::Job;
 pub(crate) use general::General;
-pub(crate) use handles::{EntryPoint, Handles, find_kernel};
+pub(crate) use handles::{EntryPoint, Handles};
 pub(crate) use limits::Limits;
 pub(crate) use reading::CHECKS_ALL;
 pub use runtime::Program;

@@ -193,6 +193,7 @@ impl Steady {
         let variant = Specialisation {
             is_apart: facts.is_apart,
             is_shifted: false,
+            is_far: false,
             constants: constants
                 .filter(|own| recipe.constants && allowed.constants.contains(&own.0))
                 .collect(),
