@@ -233,3 +233,15 @@ fn vectors_of_bytes_may_be_chosen_between() {
         ),
     ]);
 }
+
+/// `in[12]` and `u` are 7.
+#[test]
+fn a_negation_stays_before_a_shift() {
+    let wide = "if (x + y) return; ulong wide = (ulong)in[12] << 32 | u;";
+    let cases = [
+        "a[(-(int)(wide >> 16) >> 24) + 1] = 1;",
+        "a[((int)((wide << 32) - (wide >> 31)) >> 24) + 1] = 1;",
+    ];
+    let texts = cases.map(|case| format!("{wide} {case}"));
+    assert_gives(&texts.each_ref().map(|text| (&[1, 0][..], text.as_str())));
+}

@@ -8,9 +8,10 @@
 use std::collections::{HashMap, HashSet};
 
 /// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
-/// misjudges whether an extreme of 16 bits is zero, and shifts a value that was widened to a signed type as if it had a sign.
+/// misjudges whether an extreme of 16 bits is zero, shifts a value that was widened to a signed type as if it had a sign, and
+/// moves a negation past a signed shift that is added to.
 const ALWAYS: &str = "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16 \
-    cvt.s64.u";
+    cvt.s64.u shr.s32";
 
 fn is_among(opcode: &str, starts: &str) -> bool {
     starts.split(' ').any(|start| opcode.starts_with(start))
