@@ -70,3 +70,21 @@ fn one_that_an_attribute_aligns_is_right_or_refused_by_pocl_3() {
         );
     }
 }
+
+#[test]
+fn a_function_takes_and_returns_a_packed_struct() {
+    for members in [
+        "ushort3 first; ulong8 wide[2];",
+        "ushort8 more[2]; ushort2 first; ulong4 wide[3];",
+    ] {
+        let body = format!(
+            "typedef struct __attribute__((packed)) {{ {members} }} S;
+            S pick(S p, S q, int which) __attribute__((noinline));
+            __attribute__((noinline)) S pick(S p, S q, int which) {{ S both[2] = {{p, q}}; return both[which & 1]; }} §
+            S p = {{0}}, q = {{0}};
+            p.wide[x & 1] = n; q.wide[1] = x;
+            a[x] = pick(p, q, x).wide[x & 1].w;"
+        );
+        crate::wide::assert_each_gives(&body, |x| if x % 2 == 0 { 5 } else { x });
+    }
+}

@@ -282,6 +282,10 @@ impl Checker<'_> {
         };
         contents.has_padding |= filled < whole.size;
         contents.has_uneven_union |= is_union && sizes.clone().any(|size| size < whole.size);
+        contents.has_unaligned |= members.iter().any(|member| {
+            let align = member.ty.ty.element().align();
+            whole.align < align || !member.offset.is_multiple_of(align)
+        });
         if whole.size == 0 {
             contents.oddity = Some("an empty struct or union");
         } else if is_union && contents.has_handle {

@@ -115,12 +115,32 @@ impl<'a> Instruction<'a> {
     }
 }
 
-/// The registers whose values may get into a `min` or a `max`, also by way of a choice or of memory that the assembler follows.
-fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a str> {
+/// Some registers, and those whose values may get into them by any instructions but the `excepted` ones.
+fn sources<'a>(
+    instructions: &[&Instruction<'a>],
+    ends: impl Iterator<Item = &'a str>,
+    excepted: &str,
+) -> HashSet<&'a str> {
     let mut makers = HashMap::<_, Vec<_>>::new();
-    for &each in instructions {
+    for &each in instructions
+        .iter()
+        .filter(|each| !is_among(each.opcode, excepted))
+    {
         words(each.result).for_each(|register| makers.entry(register).or_default().push(each));
     }
+    let (mut pending, mut found) = (Vec::from_iter(ends), HashSet::new());
+    while let Some(register) = pending.pop() {
+        let own = found
+            .insert(register)
+            .then(|| makers.get(register))
+            .flatten();
+        pending.extend(own.into_iter().flatten().flat_map(|each| each.passed()));
+    }
+    found
+}
+
+/// The registers whose values may get into a `min` or a `max`, also by way of a choice or of memory that the assembler follows.
+fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a str> {
     let ends = instructions.iter().filter(|each| {
         is_among(each.opcode, extreme)
             || is_among(
@@ -128,35 +148,31 @@ fn feeding<'a>(instructions: &[&Instruction<'a>], extreme: &str) -> HashSet<&'a 
                 "selp.b32 selp.s32 selp.u32 st.local st.param st.shared st.u32",
             )
     });
-    let (mut pending, mut found) = (
-        Vec::from_iter(ends.flat_map(|each| each.taken())),
-        HashSet::new(),
-    );
-    while let Some(register) = pending.pop() {
-        let own = makers.get(register).filter(|_| found.insert(register));
-        pending.extend(own.into_iter().flatten().flat_map(|each| each.passed()));
-    }
-    found
+    sources(instructions, ends.flat_map(|each| each.taken()), "ld")
 }
 
 /// The results of the shifts to the right that a shift to the left may complete to 64 bits, whatever their operands.
-/// A shift back of that very result, which widens an `int`, counts only if the result is shifted left again.
+/// A shift back of a shift's result, which widens an `int`, counts only if some such result may be shifted left again.
 fn rotating<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
-    let (mut counts, mut made, mut taken) = (HashSet::new(), HashSet::new(), HashSet::new());
     let count = |shift: &Instruction<'_>| shift.taken().nth(1)?.parse::<i64>().ok();
-    for shift in instructions.iter().filter(|each| each.opcode == "shl.b64") {
-        counts.insert(count(shift).map(|left| 64 - left));
-        made.insert(Some(shift.result));
-        taken.insert(shift.taken().next());
-    }
+    let shifts = || instructions.iter().filter(|each| each.opcode == "shl.b64");
+    let counts: HashSet<_> = shifts()
+        .map(|each| count(each).map(|left| 64 - left))
+        .collect();
+    let made: HashSet<_> = shifts().map(|each| each.result).collect();
+    let again = sources(
+        instructions,
+        shifts().filter_map(|each| each.taken().next()),
+        "shr",
+    );
     let is_opposite = |shift: &&&Instruction<'a>| {
-        let (operand, count) = (shift.taken().next(), count(shift));
+        let (operand, count) = (shift.taken().next().unwrap_or_default(), count(shift));
         let completes = counts.contains(&count)
             || counts.contains(&None)
             || (count.is_none() && !counts.is_empty());
         is_among(shift.opcode, "shr.s64 shr.u64")
             && completes
-            && (taken.contains(&operand) || !made.contains(&operand))
+            && (!made.contains(operand) || again.contains(operand))
     };
     instructions
         .iter()
@@ -323,9 +339,11 @@ mod tests {
         );
         assert_eq!(parted(&sum.replace("57", "56")), [""; 0]);
         assert_eq!(
-            parted("shl.b64 %rd2, %rd1, 32; shr.s64 %rd3, %rd2, 32;"),
+            parted("shl.b64 %rd2, %rd1, 32; shr.s64 %rd3, %rd2, 32; shl.b64 %rd4, %rd3, 2;"),
             [""; 0]
         );
+        let again = "shl.b64 %rd2, %rd1, 16; shr.s64 %rd3, %rd2, 32; add.s64 %rd4, %rd2, %rd9; shl.b64 %rd5, %rd4, 32;";
+        assert_eq!(parted(again), ["xor.b64 %rd3"]);
     }
 
     #[test]

@@ -1,37 +1,22 @@
-//! Private scalars and vectors that ask for more alignment than their size. PoCL puts the items' copies side by
-//! side, and then vectorises across them with instructions that need the alignment.
+//! Alignments that drivers get wrong.
+//!
+//! PoCL puts the items' copies of a private scalar or vector side by side, whatever it asks for, and then vectorises across
+//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned.
 
 use super::definer::Definer;
 use crate::flow::has_excess_alignment;
-use crate::tree::{Attribute, Attributes, DeclarationId, DeclaratorId, Specifier};
+use crate::tree::{Arguments, Attribute, Attributes, DeclarationId, DeclaratorId, Specifier, Ty};
 
 impl Definer<'_, '_> {
     /// Aligns those variables of a declaration to their size. No access within one can need more.
     pub(super) fn drop_excess_alignment(&mut self, declaration: DeclarationId) {
-        let (tree, typing, symbols) =
-            (&mut self.draft.tree, self.draft.typing, &self.draft.symbols);
+        let typing = self.draft.typing;
         let has_excess = |id: &DeclaratorId| typing.declared(*id).is_some_and(has_excess_alignment);
-        let declarators = tree[declaration].declarators.clone();
+        let declarators = self.draft.tree[declaration].declarators.clone();
         if !declarators.iter().any(has_excess) {
             return;
         }
-        let strip = |attributes: &mut Attributes| {
-            (attributes.list)
-                .retain(|each| Attribute::plain(symbols.text(each.name.sym)) != "aligned");
-        };
-        attributes_of(&mut tree[declaration].specifiers).for_each(strip);
-        for id in declarators.iter().copied().filter(has_excess) {
-            for layer in &mut tree[id].layers {
-                let qualifiers = layer
-                    .pointers
-                    .iter_mut()
-                    .flat_map(|(_, own)| attributes_of(own));
-                qualifiers
-                    .chain(&mut layer.before)
-                    .chain(&mut layer.after)
-                    .for_each(strip);
-            }
-        }
+        self.drop_attribute("aligned", declaration, has_excess);
         // The others may have had theirs from the specifiers, and a typedef may give less than the size.
         for id in declarators {
             let Some(own) = typing.declared(id) else {
@@ -44,6 +29,58 @@ impl Definer<'_, '_> {
             };
             if let Some(align) = align {
                 self.draft.align(id, align, &own.at);
+            }
+        }
+    }
+
+    /// Has NVIDIA's driver inline the functions of a declaration that take or return a struct with an unaligned member.
+    pub(super) fn inline_unaligned(&mut self, declaration: DeclarationId) {
+        let typing = self.draft.typing;
+        let passes_one = |id: &DeclaratorId| match typing.declared(*id).map(|own| &own.ty.ty) {
+            Some(Ty::Function(own)) => (own.params.iter().chain([&own.result]))
+                .any(|each| each.ty.contents().has_unaligned),
+            _ => false,
+        };
+        let all = self.draft.tree[declaration].declarators.clone();
+        for id in all.into_iter().filter(passes_one) {
+            self.drop_attribute("noinline", declaration, |own| *own == id);
+            let name = self.support.need("OCL_EXT_INLINED", |_| {
+                "#ifdef __NV_CL_C_VERSION\n#define $ __always_inline__\n#else\n#define $\n#endif".into()
+            });
+            let near = self.draft.tree[declaration].at;
+            let mut inlined = self.draft.attribute(&name, &[], &near);
+            inlined.list[0].arguments = Arguments::None;
+            (self.draft.tree[declaration].specifiers).insert(0, Specifier::Attributes(inlined));
+        }
+    }
+
+    /// Takes an attribute from the specifiers of a declaration, and from some of its declarators.
+    fn drop_attribute(
+        &mut self,
+        name: &str,
+        declaration: DeclarationId,
+        is_meant: impl Fn(&DeclaratorId) -> bool,
+    ) {
+        let (tree, symbols) = (&mut self.draft.tree, &self.draft.symbols);
+        let strip = |attributes: &mut Attributes| {
+            (attributes.list).retain(|each| Attribute::plain(symbols.text(each.name.sym)) != name);
+        };
+        attributes_of(&mut tree[declaration].specifiers).for_each(strip);
+        for id in tree[declaration]
+            .declarators
+            .clone()
+            .into_iter()
+            .filter(is_meant)
+        {
+            for layer in &mut tree[id].layers {
+                let qualifiers = layer
+                    .pointers
+                    .iter_mut()
+                    .flat_map(|(_, own)| attributes_of(own));
+                qualifiers
+                    .chain(&mut layer.before)
+                    .chain(&mut layer.after)
+                    .for_each(strip);
             }
         }
     }

@@ -33,6 +33,7 @@ impl Definer<'_, '_> {
                 if kernel.is_some() {
                     self.copy_changed_structs(head, body.block);
                 }
+                self.inline_unaligned(head);
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
                 self.end_memory_together(head, body.block);
@@ -141,6 +142,7 @@ impl Definer<'_, '_> {
     fn declaration(&mut self, declaration: DeclarationId) {
         self.unrestrict(declaration);
         self.drop_excess_alignment(declaration);
+        self.inline_unaligned(declaration);
         for id in self.draft.tree[declaration].declarators.clone() {
             let Some(declared) = self.draft.typing.declared(id) else {
                 self.initializer(id);
