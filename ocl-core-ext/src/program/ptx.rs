@@ -8,10 +8,10 @@
 use std::collections::{HashMap, HashSet};
 
 /// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
-/// misjudges whether an extreme of 16 bits is zero, shifts a value that was widened to a signed type as if it had a sign, and
-/// moves a negation past a signed shift that is added to.
+/// misjudges whether an extreme of 16 bits is zero, shifts a value that was widened to a signed type as if it had a sign,
+/// moves a negation past a signed shift that is added to, and puts both halves of 64 bits that it joins from narrow loads into one.
 const ALWAYS: &str = "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16 \
-    cvt.s64.u shr.s32";
+    cvt.s64.u shr.s32 bfi.b64";
 
 fn is_among(opcode: &str, starts: &str) -> bool {
     starts.split(' ').any(|start| opcode.starts_with(start))
@@ -102,7 +102,7 @@ impl<'a> Instruction<'a> {
                 opcode
                     .split('.')
                     .skip(1)
-                    .find_map(|part| part.strip_prefix(['s', 'u']))?,
+                    .find_map(|part| part.strip_prefix(['s', 'u', 'b']))?,
                 format!("{result}, {result}, ocl_ext_zero"),
             )
         };
