@@ -1,6 +1,6 @@
-//! Ids that are narrowed or far from zero, which the drivers for CPUs get wrong when C calls the kernel.
+//! Ids that are narrowed or far from zero, which drivers get wrong when C calls the kernel.
 
-use ocl_core_ext::{Buffer, Program, Result, Source, Tuned, args};
+use ocl_core_ext::{Buffer, DeviceKind, Program, Result, Source, Tuned, args};
 
 use crate::rig::queue;
 
@@ -230,6 +230,40 @@ fn offsets_and_a_third_size_are_not_taken_to_be_small() -> Result<()> {
         let mut a = Buffer::<i32>::zeros(&queue, 64)?;
         (args!(k, &mut a).offset(offset)).run(3, global, Some([1; 3]), true)?;
         assert_eq!(a.to_vec()?, [0; 64], "{value} of {global:?}");
+    }
+    Ok(())
+}
+
+/// A CPU would take minutes for so many items, so it gets the last of them.
+#[test]
+fn a_range_past_32_bits_has_its_ids_and_sizes() -> Result<()> {
+    let queue = queue();
+    let is_gpu = queue.device().info().kind == DeviceKind::Gpu;
+    for axis in 0..3 {
+        let source = Source::new(format!(
+            "kernel void k(global ulong *a, ulong end) {{
+                size_t id = get_global_id({axis});
+                if (id >= end) a[4] = id;
+                if (id != end - 1) return;
+                a[0] = get_global_offset({axis}); a[1] = get_global_size({axis});
+                a[2] = get_group_id({axis}); a[3] = get_num_groups({axis});
+            }}"
+        ));
+        let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+        for (first, end, width) in [
+            (0, (1 << 32) + 1024, 64),
+            (0, (1 << 31) + 1024, 1),
+            ((1 << 31) - 5, (1 << 31) + (1 << 20), 1),
+        ] {
+            let (mut offset, mut global, mut local) = ([0; 3], [1; 3], [1; 3]);
+            offset[axis] = if is_gpu { first } else { end - (1 << 17) };
+            (global[axis], local[axis]) = (end - offset[axis], width);
+            let mut a = Buffer::<u64>::zeros(&queue, 5)?;
+            (args!(k, &mut a, end as u64).offset(offset)).run(3, global, Some(local), true)?;
+            let groups = global[axis] / width;
+            let expected = [offset[axis], global[axis], groups - 1, groups, 0];
+            assert_eq!(a.to_vec()?, expected.map(|each| each as u64), "{global:?}");
+        }
     }
     Ok(())
 }

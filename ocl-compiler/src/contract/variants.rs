@@ -54,7 +54,7 @@ pub struct Specialisation {
     pub is_apart: bool,
     /// Each buffer starts some bytes into the memory that the driver is given. Its guard is a full one.
     pub is_shifted: bool,
-    /// The range may be one in which a CPU's driver gets ids or sizes wrong. It goes with `is_shifted`.
+    /// The range may be one in which a driver gets ids or sizes wrong. It goes with `is_shifted`.
     pub is_far: bool,
     /// The values of parameters among [`Variants::constants`].
     pub constants: Vec<(usize, i128)>,

@@ -1,13 +1,14 @@
-//! The ids and sizes of a launch, as checked kernels get them from a CPU's driver.
+//! The ids and sizes of a launch, as checked kernels get them from a driver.
 //!
 //! Intel's vectoriser takes an id for an `int`, and drops the shifts by which an optimiser has narrowed one, as if nothing could
 //! wrap. It does that only to what uses the id directly, so kernels add a zero to it. The sum has the width in
 //! which the kernel wants it, or the driver would not see that neighbours lie next to each other.
 //!
-//! PoCL tells its optimiser that the offsets and the third size are small if the first two sizes are. A build for the
-//! ranges in which either driver is wrong puts a global id together from its parts.
+//! PoCL tells its optimiser that the offsets and the third size are small if the first two sizes are. NVIDIA's driver
+//! keeps all in an `int` but a global id along the first axis. A build for the ranges in which a driver is wrong puts global
+//! ids and sizes together from their parts.
 
-use super::support::{IS_INTEL_CPU, IS_POCL, ZERO};
+use super::support::{IS_INTEL_CPU, IS_NVIDIA, IS_POCL, ZERO};
 
 /// The macro that passes on a local id.
 pub(crate) const HIDE_LOCAL_ID: &str = "OCL_EXT_HIDE_LOCAL_ID";
@@ -50,12 +51,17 @@ const FROM_PARTS: &str = "\
 INLINE ocl_ext_unbounded(size_t size) { volatile size_t cell = size; cell = cell; return cell; }
 INLINE ocl_ext_global_offset(uint d) { return ocl_ext_unbounded(get_global_offset(d)); }
 INLINE ocl_ext_num_groups(uint d) { return ocl_ext_unbounded(get_num_groups(d)); }
-INLINE ocl_ext_global_size(uint d) { return d > 2 ? 1 : ocl_ext_num_groups(d) * get_local_size(d); }
 #define get_global_offset ocl_ext_global_offset
 #define get_num_groups ocl_ext_num_groups
-#define get_global_size ocl_ext_global_size
+#elif IS_NVIDIA
+INLINE ocl_ext_group_id(uint d) { return (uint)get_group_id(d); }
+INLINE ocl_ext_num_groups(uint d) { return (uint)get_num_groups(d); }
+#define get_group_id ocl_ext_group_id
+#define get_num_groups ocl_ext_num_groups
 #endif
-#if IS_POCL || IS_INTEL_CPU
+#if IS_POCL || IS_NVIDIA || IS_INTEL_CPU
+INLINE ocl_ext_global_size(uint d) { return d > 2 ? 1 : get_num_groups(d) * get_local_size(d); }
+#define get_global_size ocl_ext_global_size
 INLINE ocl_ext_place(uint d) { return get_group_id(d) * get_local_size(d) + OCL_EXT_HIDE_LOCAL_ID(get_local_id(d)); }
 INLINE ocl_ext_global_id(uint d) { return get_global_offset(d) + ocl_ext_place(d); }
 INLINE ocl_ext_global_linear_id(void) { \
@@ -73,6 +79,7 @@ pub(crate) fn define_ids(is_far: bool) -> String {
     };
     text.replace("IS_INTEL_CPU", IS_INTEL_CPU)
         .replace("IS_POCL", IS_POCL)
+        .replace("IS_NVIDIA", IS_NVIDIA)
         .replace(
             "INLINE",
             "static inline __attribute__((always_inline)) size_t",

@@ -53,7 +53,10 @@ pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 /// The condition under which it is PoCL's.
 pub(crate) const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
-/// The condition under which any of them holds.
+/// The condition under which the compiler is NVIDIA's.
+pub(crate) const IS_NVIDIA: &str = "defined(__NV_CL_C_VERSION)";
+
+/// The condition under which it builds for any CPU.
 pub(crate) fn is_any_cpu() -> String {
     format!("{IS_CPU} || {IS_INTEL_CPU}")
 }
@@ -92,6 +95,8 @@ const DEFINE_INSIDE: &str = "\
 #define OCL_EXT_ID(d, sizes) get_global_id(d)
 #if defined(OCL_EXT_FULL) && IS_INTEL_CPU
 #define OCL_EXT_ITEM(d, n) (get_group_id(d) * get_local_size(d) + get_local_id(d) < OCL_EXT_SIZE(n))
+#elif defined(OCL_EXT_FULL) && defined(__NV_CL_C_VERSION)
+#define OCL_EXT_ITEM(d, n) ((uint)get_group_id(d) * get_local_size(d) + get_local_id(d) < OCL_EXT_SIZE(n))
 #else
 #define OCL_EXT_ITEM(d, n) (get_global_id(d) - get_global_offset(d) < OCL_EXT_SIZE(n))
 #endif

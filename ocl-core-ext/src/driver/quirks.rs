@@ -29,6 +29,8 @@ pub(crate) enum Quirk {
     MiscopiesWithinArrays,
     /// A kernel gets the low 32 bits of a global offset, with their sign extended.
     OffsetsIn32Bits,
+    /// A kernel gets 32 bits of a work-group's id along an axis.
+    GroupIdsIn32Bits,
     /// A fill with a pattern of one byte gets the low 32 bits of its offset, with their sign extended.
     FillsIn32Bits,
     /// Work-groups are counted in 32 bits, so that more run the wrong ones or crash.
@@ -65,7 +67,7 @@ pub(crate) enum Quirk {
     MisfusesIntegers,
     /// With AVX-512 its optimiser may write a wrong instruction, which its binaries show.
     MisencodesOnes,
-    /// Its vectoriser takes a global id for an `int`.
+    /// It takes a global id or size for an `int`.
     IdsIn31Bits,
     /// Its optimiser takes the offsets and the third global size to be small if the first two sizes are.
     AssumesSmallGrids,
@@ -106,6 +108,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (ScalesBufferOffsetByPixel, &[Rusticl], ALL),
         (MiscopiesWithinArrays, &[Nvidia, IntelCpu], ALL),
         (OffsetsIn32Bits, &[Nvidia], ALL),
+        (GroupIdsIn32Bits, &[Nvidia], ALL),
         (FillsIn32Bits, &[Nvidia], ALL),
         (GroupsIn32Bits, &[Pocl, PoclRemote], ALL),
         (UnderstatesLargestGroup, &[Rocm], ALL),
@@ -124,7 +127,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (FailsAfterInlining, &[Oclgrind], ALL),
         (MisfusesIntegers, &[Nvidia], ALL),
         (MisencodesOnes, &[IntelCpu], ALL),
-        (IdsIn31Bits, &[IntelCpu], ALL),
+        (IdsIn31Bits, &[IntelCpu, Nvidia], ALL),
         (AssumesSmallGrids, &[Pocl, PoclRemote], ALL),
     ]
 };

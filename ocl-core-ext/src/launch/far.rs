@@ -1,4 +1,4 @@
-//! The ranges in which a CPU's driver gets ids or sizes wrong, unless the kernel is built for them.
+//! The ranges in which a driver gets ids or sizes wrong, unless the kernel is built for them.
 
 use crate::device::DeviceInfo;
 use crate::driver::{Quirk, Range};

@@ -430,7 +430,17 @@ impl Planner<'_> {
     fn check_count(&self, asked: &Range, items: Option<usize>) -> Result<()> {
         let items = items.ok_or_else(|| self.misfit(asked, Misfit::Items))?;
         let groups = items / asked.local.iter().product::<usize>();
-        if self.device.quirks.has(Quirk::GroupsIn32Bits) && u32::try_from(groups).is_err() {
+        let along = |axis: usize| asked.global[axis].div_ceil(asked.local[axis]);
+        let counts = [
+            (Quirk::GroupsIn32Bits, groups),
+            (
+                Quirk::GroupIdsIn32Bits,
+                along(0).max(along(1)).max(along(2)),
+            ),
+        ];
+        if (counts.iter())
+            .any(|&(quirk, count)| self.device.quirks.has(quirk) && u32::try_from(count).is_err())
+        {
             return Err(self.misfit(asked, Misfit::Groups));
         }
         Ok(())
