@@ -245,3 +245,22 @@ fn a_negation_stays_before_a_shift() {
     let texts = cases.map(|case| format!("{wide} {case}"));
     assert_gives(&texts.each_ref().map(|text| (&[1, 0][..], text.as_str())));
 }
+
+/// `in[3]` is `INT_MIN`, and each byte of `in[7]` is 255.
+#[test]
+fn a_wide_sum_with_a_dot_product_keeps_its_carry() {
+    let factors = "if (x + y) return; global const uint *words = (global const uint *)in; \
+        char4 s = as_char4(in[7]), t = as_char4(in[12]); ushort2 h = as_ushort2(in[7]);";
+    let cases = [
+        (
+            -1,
+            "(long)in[3] + (long)s.x * t.x + (long)s.y * t.y + (long)s.z * t.z + (long)s.w * t.w",
+        ),
+        (1, "words[7] + h.x * 43UL + h.y * 45UL"),
+        (1, "(ulong)words[7] + (h.x * 43 + h.y * 45)"),
+        (0, "(ulong)(words[7] + h.x * 43 + h.y * 45)"),
+    ];
+    for (high, sum) in cases {
+        assert_gives(&[(&[high], &format!("{factors} a[0] = ({sum}) >> 32;"))]);
+    }
+}

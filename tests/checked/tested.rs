@@ -267,3 +267,20 @@ fn a_loop_that_a_fault_may_end_is_allowed_for_where_only_a_neighbour_needs_the_t
     let (_, own) = text.split_once("ocl_ext_guard_k").unwrap();
     assert!(own.contains("ocl_ext_tested_element_global"), "{own}");
 }
+
+#[test]
+fn an_unaligned_load_stays_so_beside_an_aligned_one() {
+    crate::wide::assert_each_gives(
+        "typedef struct __attribute__((packed)) { ulong4 wide; uchar4 bytes; } P;
+        typedef struct { uchar first[4]; uint word; P aligned; } A;
+        typedef struct { uchar first[2]; P odd; A rest; } S; §
+        local uchar4 kept[16];
+        S one = {{0}}, two[2] = {{{0}}};
+        size_t own = get_local_id(0) & 15;
+        one.odd.bytes = x; two[x >> 1 & 1].rest.aligned.bytes = n;
+        if (x & 4) { uchar4 t = (&one.odd)[in[12] - 7].bytes; kept[own] = t; }
+        else kept[own] = two[x >> 1 & 1].rest.aligned.bytes;
+        a[x] = kept[own].w;",
+        |x| if x & 4 == 0 { 5 } else { x },
+    );
+}

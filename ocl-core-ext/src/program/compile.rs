@@ -160,41 +160,29 @@ impl<'a> Job<'a> {
             let options = [self.options, device.info().quirks.build_options(), more].concat();
             raw.build(device.id(), &options, describe).map(|_| raw)
         };
-        let raw = build(driver::Program::from_text(queue.context(), &text)?, "")?;
+        let from_text = |more| build(driver::Program::from_text(queue.context(), &text)?, more);
+        let mut raw = from_text("")?;
         let log = relocate(&raw.log(device.id())?);
-        match self.mended(&raw, &text, queue)? {
-            Some((again, more)) => Ok((build(again, more)?, log)),
-            None => Ok((raw, log)),
-        }
-    }
-
-    /// What to build in the place of a program whose binary shows a fault of the driver, with further options.
-    fn mended(
-        &self,
-        built: &driver::Program,
-        text: &str,
-        queue: &Queue,
-    ) -> Result<Option<(driver::Program, &'static str)>> {
-        let (context, device) = (queue.context(), queue.device());
         let Some(fault) = self.fault_in_binary(device.info()) else {
-            return Ok(None);
+            return Ok((raw, log));
         };
-        let binary = built.binary(device.id())?;
-        if fault == Quirk::MisencodesOnes {
-            let again = avx512::compares_with_itself(&binary).then(|| {
-                Ok((
-                    driver::Program::from_text(context, text)?,
-                    " -cl-opt-disable",
-                ))
-            });
-            return again.transpose();
+        let (is_ptx, mut binary) = (fault == Quirk::MisfusesIntegers, raw.binary(device.id())?);
+        let is_beyond_repair = match is_ptx {
+            true => ptx::may_narrow_a_sum(&String::from_utf8_lossy(&binary)),
+            false => avx512::compares_with_itself(&binary),
+        };
+        if is_beyond_repair {
+            raw = from_text(" -cl-opt-disable")?;
+            binary = raw.binary(device.id())?;
         }
-        let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) else {
-            return Ok(None);
-        };
-        // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
-        let again = unsafe { driver::Program::from_binary(context, device.id(), ptx.as_bytes()) }?;
-        Ok(Some((again, "")))
+        if is_ptx && let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) {
+            // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
+            let again = unsafe {
+                driver::Program::from_binary(queue.context(), device.id(), ptx.as_bytes())
+            };
+            raw = build(again?, "")?;
+        }
+        Ok((raw, log))
     }
 
     /// The driver's binary of the program that it has become, or no bytes if it is to be built from its text.

@@ -1,11 +1,10 @@
 //! Parts the instructions that NVIDIA's assembler would fuse wrongly.
 //!
-//! Its optimiser makes them of many other things, so the source cannot show them all. The driver's binary does: it is
-//! PTX, which the assembler reads again at each build. A zero that it does not know goes between each such pair.
-//!
-//! The assembler also folds constants that the optimiser does not see, so any arithmetic between two instructions may vanish.
+//! A zero that it does not know goes between each such pair. The assembler also folds constants that the optimiser does not see, so any arithmetic between two instructions may vanish.
 
 use std::collections::{HashMap, HashSet};
+
+use super::instruction::{Instruction, functions, is_among, sources, words};
 
 /// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
 /// misjudges whether an extreme of 16 bits is zero, shifts a value that was widened to a signed type as if it had a sign,
@@ -13,54 +12,8 @@ use std::collections::{HashMap, HashSet};
 const ALWAYS: &str = "mul.hi mad.hi abs.s64 abs.s16 neg.s16 sub.s16 min.s16 min.u16 max.s16 max.u16 \
     cvt.s64.u shr.s32 bfi.b64";
 
-fn is_among(opcode: &str, starts: &str) -> bool {
-    starts.split(' ').any(|start| opcode.starts_with(start))
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
-    words.filter(|word| !word.is_empty())
-}
-
-struct Instruction<'a> {
-    opcode: &'a str,
-    /// One register, or several in braces.
-    result: &'a str,
-    operands: &'a str,
-}
-
 impl<'a> Instruction<'a> {
-    /// The one that a text ends with. The optimiser gives a predicate only to a branch.
-    fn ending(text: &'a str) -> Option<Self> {
-        let line = text.strip_suffix(';')?.lines().next_back()?;
-        let line = line.trim_start_matches([' ', '\t', '{', '}']);
-        let (opcode, rest) = line.split_once([' ', '\t'])?;
-        let rest = rest.trim_start();
-        let braces = rest.find('}').filter(|_| rest.starts_with('{'));
-        let (result, operands) = rest.split_at(braces.map(|end| end + 1).or(rest.find(','))?);
-        Some(Self {
-            opcode,
-            result: result.trim_end(),
-            operands: operands.trim_start_matches([',', ' ', '\t']),
-        })
-    }
-
-    /// The registers and the numbers that it takes.
-    fn taken(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        words(self.operands)
-    }
-
-    /// Those of them that may turn out to be its result.
-    fn passed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        let count = match self.opcode {
-            opcode if is_among(opcode, "ld setp st") => 0,
-            opcode if is_among(opcode, "div rem") => 1,
-            _ => usize::MAX,
-        };
-        self.taken().take(count)
-    }
-
-    /// Those that it may get wrong if they are an `abs`. A division without a sign gets its dividend right,
+    /// The registers that it may get wrong if they are an `abs`. A division without a sign gets its dividend right,
     /// and the `max` with 1 that keeps its divisor from zero.
     fn signed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let is_spared = is_among(self.opcode, "div.u32 rem.u32")
@@ -113,30 +66,6 @@ impl<'a> Instruction<'a> {
              cvt.u{bits}.u32 ocl_ext_zero, ocl_ext_size; xor.b{bits} {effect}; }}"
         ))
     }
-}
-
-/// Some registers, and those whose values may get into them by any instructions but the `excepted` ones.
-fn sources<'a>(
-    instructions: &[&Instruction<'a>],
-    ends: impl Iterator<Item = &'a str>,
-    excepted: &str,
-) -> HashSet<&'a str> {
-    let mut makers = HashMap::<_, Vec<_>>::new();
-    for &each in instructions
-        .iter()
-        .filter(|each| !is_among(each.opcode, excepted))
-    {
-        words(each.result).for_each(|register| makers.entry(register).or_default().push(each));
-    }
-    let (mut pending, mut found) = (Vec::from_iter(ends), HashSet::new());
-    while let Some(register) = pending.pop() {
-        let own = found
-            .insert(register)
-            .then(|| makers.get(register))
-            .flatten();
-        pending.extend(own.into_iter().flatten().flat_map(|each| each.passed()));
-    }
-    found
 }
 
 /// The registers whose values may get into a `min` or a `max`, also by way of a choice or of memory that the assembler follows.
@@ -215,14 +144,10 @@ fn computed<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
 }
 
 /// The text with those instructions parted, if it has any.
-pub(super) fn unfused(ptx: &str) -> Option<String> {
-    let statements: Vec<_> = ptx.split_inclusive(';').collect();
+pub(crate) fn unfused(ptx: &str) -> Option<String> {
     let mut parted = String::with_capacity(ptx.len());
-    // Each function numbers its registers anew.
-    let goes_on = |_: &&str, next: &&str| !next.contains(".entry") && !next.contains(".func");
-    for function in statements.chunk_by(goes_on) {
-        let instructions: Vec<_> = function.iter().copied().map(Instruction::ending).collect();
-        let all: Vec<_> = instructions.iter().flatten().collect();
+    for function in functions(ptx) {
+        let all: Vec<_> = function.iter().flat_map(|(_, own)| own).collect();
         let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
         let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
         let computed = computed(&all);
@@ -237,7 +162,7 @@ pub(super) fn unfused(ptx: &str) -> Option<String> {
             "abs.s32" => signed.contains(own.result),
             opcode => is_among(opcode, ALWAYS),
         };
-        for (text, instruction) in function.iter().zip(&instructions) {
+        for (text, instruction) in &function {
             parted += text;
             parted.extend(
                 instruction

@@ -1,0 +1,87 @@
+//! The functions of a text in PTX, their instructions, and where their values come from.
+
+use std::collections::{HashMap, HashSet};
+
+pub(super) fn is_among(opcode: &str, starts: &str) -> bool {
+    starts.split(' ').any(|start| opcode.starts_with(start))
+}
+
+pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
+    words.filter(|word| !word.is_empty())
+}
+
+pub(super) struct Instruction<'a> {
+    pub opcode: &'a str,
+    /// One register, or several in braces.
+    pub result: &'a str,
+    pub operands: &'a str,
+}
+
+impl<'a> Instruction<'a> {
+    /// The one that a text ends with. The optimiser gives a predicate only to a branch.
+    fn ending(text: &'a str) -> Option<Self> {
+        let line = text.strip_suffix(';')?.lines().next_back()?;
+        let line = line.trim_start_matches([' ', '\t', '{', '}']);
+        let (opcode, rest) = line.split_once([' ', '\t'])?;
+        let rest = rest.trim_start();
+        let braces = rest.find('}').filter(|_| rest.starts_with('{'));
+        let (result, operands) = rest.split_at(braces.map(|end| end + 1).or(rest.find(','))?);
+        Some(Self {
+            opcode,
+            result: result.trim_end(),
+            operands: operands.trim_start_matches([',', ' ', '\t']),
+        })
+    }
+
+    /// The registers and the numbers that it takes.
+    pub(super) fn taken(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        words(self.operands)
+    }
+
+    /// Those of them that may turn out to be its result.
+    pub(super) fn passed(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let count = match self.opcode {
+            opcode if is_among(opcode, "ld setp st") => 0,
+            opcode if is_among(opcode, "div rem") => 1,
+            _ => usize::MAX,
+        };
+        self.taken().take(count)
+    }
+}
+
+/// The statements of each function, each with the instruction that it ends with. A function numbers its registers anew.
+pub(super) fn functions(ptx: &str) -> Vec<Vec<(&str, Option<Instruction<'_>>)>> {
+    let mut all = Vec::<Vec<_>>::new();
+    for text in ptx.split_inclusive(';') {
+        if all.is_empty() || text.contains(".entry") || text.contains(".func") {
+            all.push(Vec::new());
+        }
+        (all.last_mut().into_iter()).for_each(|own| own.push((text, Instruction::ending(text))));
+    }
+    all
+}
+
+/// Some registers, and those whose values may get into them by any instructions but the `excepted` ones.
+pub(super) fn sources<'a>(
+    instructions: &[&Instruction<'a>],
+    ends: impl Iterator<Item = &'a str>,
+    excepted: &str,
+) -> HashSet<&'a str> {
+    let mut makers = HashMap::<_, Vec<_>>::new();
+    for &each in instructions
+        .iter()
+        .filter(|each| !is_among(each.opcode, excepted))
+    {
+        words(each.result).for_each(|register| makers.entry(register).or_default().push(each));
+    }
+    let (mut pending, mut found) = (Vec::from_iter(ends), HashSet::new());
+    while let Some(register) = pending.pop() {
+        let own = found
+            .insert(register)
+            .then(|| makers.get(register))
+            .flatten();
+        pending.extend(own.into_iter().flatten().flat_map(|each| each.passed()));
+    }
+    found
+}
