@@ -1,7 +1,9 @@
 //! Accesses that are tested on the device. `in` holds [`DATA`](crate::canaries::DATA), and both buffers have 16 elements.
 
+use ocl_core_ext::{Buffer, Program, Result, Source, args};
+
 use crate::canaries::{assert_faults, assert_gives, launched};
-use crate::rig::{analyse, assert_tested, kernel};
+use crate::rig::{analyse, assert_tested, kernel, queue};
 
 #[test]
 fn an_index_from_memory_or_a_float() {
@@ -269,18 +271,31 @@ fn a_loop_that_a_fault_may_end_is_allowed_for_where_only_a_neighbour_needs_the_t
 }
 
 #[test]
-fn an_unaligned_load_stays_so_beside_an_aligned_one() {
-    crate::wide::assert_each_gives(
+fn an_unaligned_load_stays_so_beside_an_aligned_one() -> Result<()> {
+    let queue = queue();
+    let source = Source::new(
         "typedef struct __attribute__((packed)) { ulong4 wide; uchar4 bytes; } P;
-        typedef struct { uchar first[4]; uint word; P aligned; } A;
-        typedef struct { uchar first[2]; P odd; A rest; } S; §
-        local uchar4 kept[16];
-        S one = {{0}}, two[2] = {{{0}}};
-        size_t own = get_local_id(0) & 15;
-        one.odd.bytes = x; two[x >> 1 & 1].rest.aligned.bytes = n;
-        if (x & 4) { uchar4 t = (&one.odd)[in[12] - 7].bytes; kept[own] = t; }
-        else kept[own] = two[x >> 1 & 1].rest.aligned.bytes;
-        a[x] = kept[own].w;",
-        |x| if x & 4 == 0 { 5 } else { x },
+        typedef struct { uchar first[2]; P odd; uint word; P aligned; } S;
+        kernel void k(global int *a, global const uchar *bytes, global const int *zero) {
+            global const S *from = (global const S *)bytes;
+            local S kept[16];
+            S one = from[0], two[2] = {from[0], from[1]};
+            size_t own = get_local_id(0);
+            int x = get_global_id(0);
+            kept[own] = from[0];
+            if (x & 4) { uchar4 t = (*(&one.odd + *zero)).bytes; kept[own].aligned.bytes = t; }
+            else kept[own].aligned.bytes = (*&two[x >> 1 & 1]).aligned.bytes;
+            if (x & 64) one.first[x & 1] = zero[*zero]; else one.first[x & 1] = two[x & 1].first[1];
+            a[x] = kept[own].aligned.bytes.w;
+        }",
     );
+    let k = Program::build_checked(&queue, &source, "-w")?.kernel("k")?;
+    let bytes = Buffer::from_slice(&queue, &Vec::from_iter(0..160u8))?;
+    let (mut a, zero) = (
+        Buffer::<i32>::zeros(&queue, 8)?,
+        Buffer::<i32>::zeros(&queue, 1)?,
+    );
+    args!(k, &mut a, &bytes, &zero).run(1, [8], [8], true)?;
+    assert_eq!(a.to_vec()?, [79, 79, 159, 159, 37, 37, 37, 37]);
+    Ok(())
 }
