@@ -264,3 +264,36 @@ fn a_wide_sum_with_a_dot_product_keeps_its_carry() {
         assert_gives(&[(&[high], &format!("{factors} a[0] = ({sum}) >> 32;"))]);
     }
 }
+
+#[test]
+fn a_sum_of_products_of_bytes_takes_those_that_it_names() {
+    let bytes = "int weigh(int value, int by) { return value * by; } § \
+        if (x + y) return; uint word = in[12] * 0x01020304; uchar4 v = as_uchar4(word);";
+    let cases = [
+        "v.x * 3 + v.z * 166",
+        "mad24((int)v.x, 3, mul24((int)v.z, 166))",
+        "weigh(v.x, 3) + weigh(v.z, 166)",
+        "({ int2 w = convert_int2(v.xz) * (int2)(3, 166); w.x + w.y; })",
+        "({ int p = v.x, q = v.z; p *= 3; q *= 166; p + q; })",
+        "v.x + v.x + v.x + (v.z << 7) + (v.z << 5) + (v.z << 2) + v.z + v.z",
+    ];
+    let texts = cases.map(|case| format!("{bytes} a[0] = {case};"));
+    assert_gives(
+        &texts
+            .each_ref()
+            .map(|text| (&[28 * 3 + 14 * 166][..], text.as_str())),
+    );
+}
+
+#[test]
+fn a_sum_of_lanes_keeps_its_sign_as_a_char() {
+    let lanes = "if (x + y) return; char8 v = as_char8(in[12] * 0x0102030405120708UL);";
+    let cases = [
+        (-64, "(char)(v.s2 + 3) >> 1"),
+        (1, "(char)(v.s2 + 3) < 5"),
+        (15, "v.s2 / 8"),
+    ];
+    for (value, case) in cases {
+        assert_gives(&[(&[value], &format!("{lanes} a[0] = {case};"))]);
+    }
+}

@@ -29,6 +29,7 @@ mod copies;
 mod counters;
 mod coverage;
 mod exits;
+mod factors;
 mod folding;
 mod formats;
 mod heads;
@@ -57,6 +58,7 @@ pub(crate) use choices::{
 pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use exits::{Exits, exits};
+pub(crate) use factors::narrow_factors;
 pub(crate) use folding::Folding;
 pub(crate) use jumps::entered_loops;
 pub(crate) use lifetimes::escapes;

@@ -8,7 +8,8 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    lasting_loads, made_bytes, misread_samplers, private_addresses, volatile_copies,
+    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses,
+    volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -57,6 +58,7 @@ impl<'a> Workarounds<'a> {
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
             loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
+            narrow_factors: narrow_factors(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))

@@ -168,7 +168,7 @@ impl<'a> Job<'a> {
         };
         let (is_ptx, mut binary) = (fault == Quirk::MisfusesIntegers, raw.binary(device.id())?);
         let is_beyond_repair = match is_ptx {
-            true => ptx::may_narrow_a_sum(&String::from_utf8_lossy(&binary)),
+            true => ptx::may_be_misoptimised(&String::from_utf8_lossy(&binary)),
             false => avx512::compares_with_itself(&binary),
         };
         if is_beyond_repair {

@@ -19,6 +19,8 @@ pub(crate) struct Hazards {
     pub(crate) uneven_loops: HashSet<StatementId>,
     /// Whether the driver may give away private memory that outlasts a barrier.
     pub(crate) loses_memory: bool,
+    /// The factors that may have come from 8 or 16 bits.
+    pub(crate) narrow_factors: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }

@@ -14,6 +14,7 @@ impl Definer<'_, '_> {
         let written = self.as_written(id);
         let mut new = self.unconverted(id);
         new = self.hide_negation(id, new, None);
+        new = self.hide_factor(id, new);
         if self.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }

@@ -10,6 +10,7 @@ mod branches;
 mod buffer_images;
 mod definer;
 mod expressions;
+mod factors;
 mod functions;
 mod halves;
 mod ids;

@@ -4,8 +4,8 @@
 //! PTX, which the assembler reads again at each build.
 
 mod fusions;
+mod idioms;
 mod instruction;
-mod sums;
 
 pub(super) use fusions::unfused;
-pub(super) use sums::may_narrow_a_sum;
+pub(super) use idioms::may_be_misoptimised;
