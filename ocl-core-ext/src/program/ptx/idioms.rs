@@ -4,13 +4,12 @@ use std::collections::HashSet;
 
 use super::instruction::{Instruction, functions, is_among, words};
 
-/// Whether 16-bit lanes of a wider value are added up, and the sum is then looked at whole.
+/// Whether a 16-bit lane of a wider value is added to, and the sum is then looked at whole.
 /// Where it stands for a `char`, the optimiser drops the extension of its sign.
 fn reads_sum_of_lanes(instructions: &[&Instruction<'_>]) -> bool {
     let (mut lanes, mut sums) = (HashSet::new(), HashSet::new());
     for each in instructions {
-        let is_of_lanes =
-            || (each.taken()).all(|word| !word.starts_with('%') || lanes.contains(word));
+        let is_of_lanes = || each.taken().any(|word| lanes.contains(word));
         match each.opcode {
             "mov.b32" if each.result.starts_with('{') => lanes.extend(words(each.result)),
             "shr.u16" if is_of_lanes() && !each.taken().any(|word| sums.contains(word)) => {
@@ -67,6 +66,8 @@ mod tests {
     fn a_sum_of_lanes_counts_unless_its_sign_is_extended() {
         let sum = "mov.b32 {%rs1, %rs2}, %r1; shr.u16 %rs3, %rs2, 8; sub.s16 %rs4, %rs3, %rs1;";
         assert!(is_suspect(&format!("{sum} shr.u16 %rs5, %rs4, 1;")));
+        let quotient = "and.b16 %rs5, %rs9, 7; add.s16 %rs6, %rs2, %rs5; shr.u16 %rs7, %rs6, 3;";
+        assert!(is_suspect(&format!("{sum} {quotient}")));
         assert!(is_suspect(&format!("{sum} setp.lt.s16 %p1, %rs4, 5;")));
         assert!(!is_suspect(&format!(
             "{sum} cvt.s16.s8 %rs5, %rs4; shr.u16 %rs6, %rs5, 1;"
