@@ -299,3 +299,15 @@ fn an_unaligned_load_stays_so_beside_an_aligned_one() -> Result<()> {
     assert_eq!(a.to_vec()?, [79, 79, 159, 159, 37, 37, 37, 37]);
     Ok(())
 }
+
+#[test]
+fn what_a_pointer_leads_to_can_be_measured() {
+    let cases = [
+        (4, "sizeof(((global const float *)in)[0] * 2.0f)"),
+        (4, "__alignof__(in[0])"),
+        (16, "({ int4 v[2], (*p)[2] = &v; __alignof__((*p)[1]); })"),
+    ];
+    for (size, measure) in cases {
+        assert_gives(&[(&[size], &format!("a[in[12] - 7] = {measure};"))]);
+    }
+}

@@ -3,10 +3,12 @@
 use super::images::confinement_of;
 use super::instrumenter::{Instrumenter, Original, Outcome};
 use super::library::{self, SKIP, STATE};
-use super::type_names::is_replaced;
+use super::type_names::{is_replaced, space_of};
 use crate::flow::{escapes, uncovered};
 use crate::text::{Problem, Symbol, Token};
-use crate::tree::{DeclaratorId, ExprId, ExprKind, ItemKind, Space, StatementKind, Storage, Ty};
+use crate::tree::{
+    Code, DeclaratorId, ExprId, ExprKind, ItemKind, Operand, Space, StatementKind, Storage, Ty,
+};
 
 /// What the name of a copy starts with.
 const PREFIX: &str = "ocl_ext_checked_";
@@ -42,26 +44,40 @@ impl<'p> Instrumenter<'_, 'p> {
 
     /// Gives a body its tests.
     pub(super) fn body(&mut self, original: &Original<'_>) -> Outcome<()> {
-        let typing = self.draft.typing;
         escapes(self.checks.program, original.body)?;
-        // What is measured may have another size in the copy.
         for id in original.body.exprs.clone().map(ExprId) {
-            if let (ExprKind::Measure(_), Some((size, _))) =
-                (&self.draft.tree[id].kind, typing[id].as_integer())
-            {
-                let near = self.draft.tree[id].at;
-                let size = self.draft.name(
-                    format!(
-                        "{}{}",
-                        size.value,
-                        if size.ty.is_signed() { "" } else { "UL" }
-                    ),
-                    &near,
-                );
-                self.draft.tree[id] = self.draft.tree[size].clone();
+            if let ExprKind::Measure(operand) = self.draft.tree[id].kind {
+                self.measure(id, operand)?;
             }
         }
         self.statement(original.body.block)
+    }
+
+    /// Keeps what `sizeof` and its kin give, although the copy's pointers are structs.
+    fn measure(&mut self, id: ExprId, operand: Operand) -> Outcome<()> {
+        let (tree, typing) = (&self.checks.program.tree, self.draft.typing);
+        if let Some((size, _)) = typing[id].as_integer() {
+            let suffix = if size.ty.is_signed() { "" } else { "UL" };
+            self.spell(id, &format!("{}{suffix}", size.value));
+        } else if let Operand::Value(value) = operand {
+            for part in tree.exprs_within(Code::Expr(value)) {
+                if let (ExprKind::Name, Ty::Pointer(pointee)) = (&tree[part].kind, &typing[part].ty)
+                    && !is_replaced(&pointee.ty)
+                {
+                    let (base, lengths) = self.type_parts(&pointee.ty, &tree[part].at)?;
+                    let space = space_of(pointee).qualifier();
+                    self.spell(part, &format!("(({space}{base} (*){lengths})0)"));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a text in the place of an expression.
+    fn spell(&mut self, id: ExprId, text: &str) {
+        let near = self.draft.tree[id].at;
+        let new = self.draft.name(text, &near);
+        self.draft.tree[id] = self.draft.tree[new].clone();
     }
 
     /// Turns the function into its copy, for other copies to call.
