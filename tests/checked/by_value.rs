@@ -5,6 +5,12 @@ use ocl_core_ext::{Buffer, ErrorKind, Program, Source, args};
 use crate::canaries::Guarded;
 use crate::rig::queue;
 
+fn is_pocl_3() -> bool {
+    let queue = queue();
+    let info = queue.device().info();
+    info.platform.starts_with("Portable") && info.driver_version.starts_with("3.")
+}
+
 #[test]
 fn each_item_changes_its_own_copy() {
     let queue = queue();
@@ -38,8 +44,7 @@ fn each_item_changes_its_own_copy() {
 #[test]
 fn one_that_an_attribute_aligns_is_right_or_refused_by_pocl_3() {
     let queue = queue();
-    let info = queue.device().info();
-    let is_pocl_3 = info.platform.starts_with("Portable") && info.driver_version.starts_with("3.");
+    let is_pocl_3 = is_pocl_3();
     for (members, is_natural) in [
         ("int v[8] __attribute__((aligned(32)));", false),
         ("int v[8] __attribute__((aligned(16)));", true),
@@ -87,4 +92,56 @@ fn a_function_takes_and_returns_a_packed_struct() {
         );
         crate::wide::assert_each_gives(&body, |x| if x % 2 == 0 { 5 } else { x });
     }
+}
+
+#[test]
+fn a_member_that_a_typedef_leaves_unaligned_comes_through_a_call_or_is_refused() {
+    let queue = queue();
+    let is_pocl_3 = is_pocl_3();
+    for (functions, value) in [
+        ("long of(Q q) { return q.x; }", "of((Q){1, n})"),
+        ("Q of(long n) { Q q = {1, n}; return q; }", "of(n).x"),
+    ] {
+        let source = Source::new(format!(
+            "typedef long U __attribute__((aligned(4)));
+            typedef struct {{ int c; U x; }} Q;
+            {functions}
+            kernel void k(global int *a, long n) {{ a[({value} >> 32) + 1] = 7; }}"
+        ));
+        let built = Program::build_checked(&queue, &source, "");
+        if is_pocl_3 {
+            assert!(
+                built
+                    .unwrap_err()
+                    .to_string()
+                    .contains("loses part of a small struct")
+            );
+            continue;
+        }
+        let k = built.unwrap().kernel("k").unwrap();
+        let mut a = Buffer::<i32>::zeros(&queue, 2).unwrap();
+        args!(k, &mut a, -1i64).run_task(true).unwrap();
+        assert_eq!(a.to_vec().unwrap(), [7, 0]);
+    }
+}
+
+#[test]
+fn a_copy_of_a_packed_struct_stays_unaligned_beside_an_aligned_access() {
+    let types = "typedef struct __attribute__((packed)) { uchar4 v; } P; typedef struct { uchar4 v; } A; § \
+        global uchar *own = (global uchar *)(a + (x & 15) * 2); uchar4 v = n; if (x > 15) return;";
+    let source = Source::new(crate::rig::kernel(&format!(
+        "{types} if (x & 2) {{ P p = {{v}}; *(global P *)(own + 1) = p; }} else ((global A *)own)->v = v;"
+    )));
+    let program = Program::build_checked(&queue(), &source, "-w").unwrap();
+    let pairs = (0..16).flat_map(|x| {
+        if x & 2 == 0 {
+            [0x0505_0505, 0]
+        } else {
+            [0x0505_0500, 5]
+        }
+    });
+    assert_eq!(
+        crate::wide::results(&program, 16)[..32],
+        Vec::from_iter(pairs)
+    );
 }

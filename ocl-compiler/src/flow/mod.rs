@@ -47,6 +47,7 @@ mod stack;
 mod statics;
 mod trips;
 mod truncations;
+mod unaligned;
 mod uses;
 mod variation;
 
@@ -74,5 +75,6 @@ pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use trips::{Trips, is_straight, straight_body};
 pub(crate) use truncations::nested_truncation;
+pub(crate) use unaligned::{torn_by_a_call, unaligned_accesses};
 pub(crate) use uses::{Hidden, Uses};
 pub(crate) use variation::Variation;

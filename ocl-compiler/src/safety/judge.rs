@@ -112,6 +112,10 @@ pub(crate) fn judge<'a>(
     let (flow, mut scalar) = (workarounds.flow(&variation), BTreeSet::new());
     candidates.retain_mut(|each| {
         each.proof.bounds.full_sub_groups = workarounds.full_sub_groups(each, inquiry).into();
+        if let Some(problem) = workarounds.torn_struct(each, inquiry) {
+            rejections.push((each.index, Rejection::Kernel(vec![problem])));
+            return false;
+        }
         let name = &each.function.name;
         match vectoriser::hazard(program, each, &flow) {
             Some(_) if !workarounds.fixes_sub_groups(each) => {

@@ -8,13 +8,13 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses,
-    volatile_copies,
+    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses, torn_by_a_call,
+    unaligned_accesses, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::rounding::{IS_INTEL_CPU, IS_POCL, is_any_cpu};
-use crate::text::Symbol;
+use crate::text::{Problem, Symbol};
 use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 /// PoCL has no macro for its version, but version 3 has no later clang. The versions between are untested.
@@ -59,6 +59,7 @@ impl<'a> Workarounds<'a> {
             uneven_loops: vary(&waiting, false).uneven_loops,
             loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
             narrow_factors: narrow_factors(program, all),
+            unaligned: unaligned_accesses(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))
@@ -93,6 +94,16 @@ impl<'a> Workarounds<'a> {
             each.proof.is_uniform &= each.reached.is_disjoint(&self.forking);
         }
         distrusts
+    }
+
+    /// Why a kernel cannot run on this device, if the driver would tear a struct of its calls.
+    pub(super) fn torn_struct(
+        &self,
+        kernel: &Candidate<'_>,
+        inquiry: &mut Inquiry,
+    ) -> Option<Problem> {
+        let is_old = format!("{IS_POCL} && __clang_major__ < 19");
+        torn_by_a_call(self.program, &kernel.reached).filter(|_| inquiry.ask(&is_old, false))
     }
 
     pub(super) fn fixes_sub_groups(&self, kernel: &Candidate<'_>) -> bool {

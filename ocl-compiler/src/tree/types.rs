@@ -135,6 +135,8 @@ pub(crate) struct Contents {
     pub(crate) has_uneven_union: bool,
     /// A member that may lie where its type alone would not.
     pub(crate) has_unaligned: bool,
+    /// One whose typedef allows that.
+    pub(crate) has_loose_member: bool,
     pub(crate) has_const: bool,
     pub(crate) has_volatile: bool,
     /// Something that compilers treat as more than its size and alignment tell, or that has no size, as a message names it.
@@ -148,6 +150,7 @@ impl std::ops::BitOrAssign for Contents {
         self.has_padding |= other.has_padding;
         self.has_uneven_union |= other.has_uneven_union;
         self.has_unaligned |= other.has_unaligned;
+        self.has_loose_member |= other.has_loose_member;
         self.has_const |= other.has_const;
         self.has_volatile |= other.has_volatile;
         self.oddity = self.oddity.or(other.oddity);

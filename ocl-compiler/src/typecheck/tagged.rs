@@ -282,10 +282,15 @@ impl Checker<'_> {
         };
         contents.has_padding |= filled < whole.size;
         contents.has_uneven_union |= is_union && sizes.clone().any(|size| size < whole.size);
-        contents.has_unaligned |= members.iter().any(|member| {
+        for member in &members {
             let align = member.ty.ty.element().align();
-            whole.align < align || !member.offset.is_multiple_of(align)
-        });
+            let is_unaligned = whole.align < align || !member.offset.is_multiple_of(align);
+            let mut types = std::iter::successors(Some(&member.ty), |own| {
+                own.ty.pointee().filter(|_| own.ty.is_array())
+            });
+            contents.has_unaligned |= is_unaligned;
+            contents.has_loose_member |= is_unaligned && types.any(|own| own.align.is_some());
+        }
         if whole.size == 0 {
             contents.oddity = Some("an empty struct or union");
         } else if is_union && contents.has_handle {

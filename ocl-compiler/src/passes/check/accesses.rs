@@ -391,8 +391,6 @@ impl<'p> Instrumenter<'_, 'p> {
         };
         let volatile = if is_volatile && !is_replaced(ty) {
             "volatile "
-        } else if align < ty.align() && matches!(ty, Ty::Number(..)) {
-            library::unaligned(&mut self.checks.support)
         } else {
             ""
         };

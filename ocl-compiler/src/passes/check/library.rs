@@ -293,13 +293,3 @@ pub(super) fn report(support: &mut Support) -> String {
         )
     })
 }
-
-/// The qualifier of an access that lacks its type's alignment. NVIDIA's optimiser may else merge it with an aligned one
-/// on the other side of a branch, and keep the alignment of that.
-pub(super) fn unaligned(support: &mut Support) -> &'static str {
-    const QUALIFIER: &str = "OCL_EXT_UNALIGNED ";
-    support.need(QUALIFIER, |_| {
-        "#ifdef __NV_CL_C_VERSION\n#define $volatile\n#else\n#define $\n#endif".into()
-    });
-    QUALIFIER
-}

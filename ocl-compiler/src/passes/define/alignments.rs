@@ -1,11 +1,15 @@
 //! Alignments that drivers get wrong.
 //!
 //! PoCL puts the items' copies of a private scalar or vector side by side, whatever it asks for, and then vectorises across
-//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned.
+//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned,
+//! and its optimiser may merge an unaligned access with an aligned one on the other side of a branch, unless it is `volatile`.
 
 use super::definer::Definer;
 use crate::flow::has_excess_alignment;
-use crate::tree::{Arguments, Attribute, Attributes, DeclarationId, DeclaratorId, Specifier, Ty};
+use crate::rounding::IS_NVIDIA;
+use crate::tree::{
+    Arguments, Attribute, Attributes, DeclarationId, DeclaratorId, ExprId, Specifier, Ty,
+};
 
 impl Definer<'_, '_> {
     /// Aligns those variables of a declaration to their size. No access within one can need more.
@@ -45,13 +49,39 @@ impl Definer<'_, '_> {
         for id in all.into_iter().filter(passes_one) {
             self.drop_attribute("noinline", declaration, |own| *own == id);
             let name = self.support.need("OCL_EXT_INLINED", |_| {
-                "#ifdef __NV_CL_C_VERSION\n#define $ __always_inline__\n#else\n#define $\n#endif".into()
+                format!("#if {IS_NVIDIA}\n#define $ __always_inline__\n#else\n#define $\n#endif")
             });
             let near = self.draft.tree[declaration].at;
             let mut inlined = self.draft.attribute(&name, &[], &near);
             inlined.list[0].arguments = Arguments::None;
             (self.draft.tree[declaration].specifiers).insert(0, Specifier::Attributes(inlined));
         }
+    }
+
+    /// Has an access that may be unaligned be `volatile` on NVIDIA.
+    pub(super) fn keep_unaligned(&mut self, id: ExprId) {
+        if self.number(id).is_some() {
+            return self.as_any_type(id, 1);
+        }
+        let name = self.support.need("OCL_EXT_UNALIGNED_STRUCT", |_| {
+            format!(
+                "#if {IS_NVIDIA}\n#define $(...) (*({{ __auto_type ocl_ext_at = &(__VA_ARGS__); \
+                 typedef __typeof__(*ocl_ext_at) __attribute__((may_alias, aligned(1))) ocl_ext_loose; (volatile ocl_ext_loose *)ocl_ext_at; }}))\n\
+                 #else\n#define $(...) (__VA_ARGS__)\n#endif"
+            )
+        });
+        let (near, written) = (self.draft.tree[id].at, self.draft.relocate(id));
+        let new = self.draft.call(&name, vec![written], &near);
+        self.draft.replace(id, new);
+    }
+
+    /// What does that for a number.
+    pub(super) fn unaligned_qualifier(&mut self) -> &'static str {
+        const QUALIFIER: &str = "OCL_EXT_UNALIGNED ";
+        (self.support).need(QUALIFIER, |_| {
+            format!("#if {IS_NVIDIA}\n#define $volatile\n#else\n#define $\n#endif")
+        });
+        QUALIFIER
     }
 
     /// Takes an attribute from the specifiers of a declaration, and from some of its declarators.

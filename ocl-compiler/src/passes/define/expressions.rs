@@ -95,7 +95,10 @@ impl Definer<'_, '_> {
     pub(super) fn place(&mut self, id: ExprId) -> ExprId {
         let new = self.address(id);
         if new == id && !matches!(self.draft.tree[id].kind, ExprKind::Paren(_)) {
-            self.of_any_type(id);
+            match self.hazards.unaligned.contains(&id) && !self.is_constant {
+                true => self.keep_unaligned(id),
+                false => self.of_any_type(id),
+            }
         }
         new
     }
