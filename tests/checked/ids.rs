@@ -267,3 +267,21 @@ fn a_range_past_32_bits_has_its_ids_and_sizes() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn an_id_may_be_cut_to_32_bits() -> Result<()> {
+    let queue = queue();
+    let source = Source::new(
+        "kernel void k(global int *a, int first) { int id = get_global_id(0); a[(uint)id - first] = 1; }",
+    );
+    let k = Program::build_checked(&queue, &source, "")?.kernel("k")?;
+    for offset in offsets() {
+        let mut a = Buffer::<i32>::zeros(&queue, 64)?;
+        (args!(k, &mut a, offset as i32).offset([offset])).run(1, [64], Some([32]), true)?;
+        assert_eq!(a.to_vec()?, [1; 64], "from {offset}");
+        let outcome =
+            (args!(k, &mut a, offset as i32).offset([offset])).run(1, [96], Some([32]), true);
+        assert!(outcome.unwrap_err().fault().is_some(), "from {offset}");
+    }
+    Ok(())
+}

@@ -100,3 +100,6 @@ pub enum DemandKind {
     /// The rest of the execution took them for granted, as where a test goes only one way.
     Decided,
 }
+
+/// What a [`Claim::Within`] calls the one value that may wrap with nothing undefined.
+pub const CUT_ID: &str = "an id or a size cut to 32 bits";

@@ -33,6 +33,8 @@ pub(crate) struct Witness {
     /// What the check has the range of, and how far past that the use goes.
     pub value: Slot,
     pub extent: i128,
+    /// Whether a launch may rightly fail the check, and the values of all witnesses are then wrong.
+    pub is_premise: bool,
 }
 
 /// A step whose value the search chooses.
@@ -75,6 +77,9 @@ impl Witnesses {
         let checks = self.bounds.checks.iter().zip(&self.witnesses);
         let mut failing =
             checks.filter(|(check, _)| check.test.is_reached(&values) && !check.test.fits(&values));
+        if failing.clone().any(|(_, witness)| witness.is_premise) {
+            return None;
+        }
         failing.find_map(|(check, witness)| {
             let tested @ [.., min, max] = check.test.slots().map(|slot| values[slot as usize]);
             let mut search = Search {

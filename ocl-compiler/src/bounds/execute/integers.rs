@@ -3,7 +3,7 @@
 use super::executor::Executor;
 use super::value::{Known, Lane};
 use crate::Scalar;
-use crate::bounds::obligation::Claim;
+use crate::bounds::obligation::{CUT_ID, Claim};
 use crate::bounds::symbols::{Dependencies, Interval, Poly, Term, Test};
 use crate::contract::{Binary, Calc, Step};
 use crate::text::Token;
@@ -102,7 +102,7 @@ impl Executor<'_, '_> {
         // `int i = get_global_id(0)` is not meant to wrap, and is far simpler to follow if it may not.
         let stays_above = is_signed(to) || self.symbols.range(&poly).low >= 0;
         if from.size() == 8 && to.size() == 4 && stays_above && self.is_made_of_ids(&poly) {
-            return self.within((poly, deps), range, "an id or a size cut to 32 bits", at);
+            return self.within((poly, deps), range, CUT_ID, at);
         }
         (self.wrap(poly, to), deps)
     }

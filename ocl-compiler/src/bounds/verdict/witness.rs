@@ -2,7 +2,7 @@
 //!
 //! Whatever is not followed exactly is unknown, and then there is no witness.
 
-use crate::bounds::obligation::{Claim, Obligations};
+use crate::bounds::obligation::{CUT_ID, Claim, Obligations};
 use crate::bounds::symbols::{Atom, Carried, Loop, Map, Path, Pattern, Poly, Symbols, Term, Test};
 use crate::contract::{Calc, Operation, Slot, Step, Unknown, Witness};
 
@@ -86,6 +86,7 @@ pub fn of(
         reach,
         value,
         extent,
+        is_premise: matches!(obligation.claim, Claim::Within(_, _, CUT_ID)),
     }
 }
 
