@@ -145,3 +145,16 @@ fn a_copy_of_a_packed_struct_stays_unaligned_beside_an_aligned_access() {
         Vec::from_iter(pairs)
     );
 }
+
+#[test]
+fn a_result_may_initialise_an_unaligned_member() {
+    let types = "typedef struct { int4 v, w; } S; typedef struct __attribute__((packed)) { char c; S s; } W;
+        __attribute__((noinline)) S make(int n) { S s = {(int4)n, (int4)n}; return s; } §";
+    for (variable, member) in [
+        ("W w[2] = {{1, make(x)}, {1, make(x)}};", "w[x & 1].s"),
+        ("W w = {.s = n ? make(x) : make(n)};", "w.s"),
+        ("", "(W){1, make(x)}.s"),
+    ] {
+        crate::wide::assert_each_gives(&format!("{types} {variable} a[x] = {member}.w.y;"), |x| x);
+    }
+}

@@ -9,7 +9,7 @@ use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
     lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses, torn_by_a_call,
-    unaligned_accesses, volatile_copies,
+    volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -59,7 +59,6 @@ impl<'a> Workarounds<'a> {
             uneven_loops: vary(&waiting, false).uneven_loops,
             loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
             narrow_factors: narrow_factors(program, all),
-            unaligned: unaligned_accesses(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
                 .filter_map(|(id, modes)| Some((id, modes?)))

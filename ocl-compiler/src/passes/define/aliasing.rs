@@ -75,11 +75,7 @@ impl Definer<'_, '_> {
                 format!("typedef {ty} __attribute__((may_alias, aligned({align}))) $;")
             });
         let space = memory.space.unwrap_or(Space::Private).qualifier();
-        let volatile = match memory.is_volatile {
-            true => "volatile ",
-            false if align < ty.align() => self.unaligned_qualifier(),
-            false => "",
-        };
+        let volatile = if memory.is_volatile { "volatile " } else { "" };
         let near = self.draft.tree[address].at;
         self.draft
             .cast(&format!("{space}{volatile}{name} *"), address, &near)

@@ -1,8 +1,7 @@
 //! Alignments that drivers get wrong.
 //!
 //! PoCL puts the items' copies of a private scalar or vector side by side, whatever it asks for, and then vectorises across
-//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned,
-//! and its optimiser may merge an unaligned access with an aligned one on the other side of a branch, unless it is `volatile`.
+//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned.
 
 use super::definer::Definer;
 use crate::flow::has_excess_alignment;
@@ -58,30 +57,15 @@ impl Definer<'_, '_> {
         }
     }
 
-    /// Has an access that may be unaligned be `volatile` on NVIDIA.
-    pub(super) fn keep_unaligned(&mut self, id: ExprId) {
-        if self.number(id).is_some() {
-            return self.as_any_type(id, 1);
+    /// What stands for `value`, which was written as `id` and initialises a part of a variable with an unaligned member.
+    /// Clang would have a call write its struct straight to that place, which the callee takes to be aligned.
+    pub(super) fn by_way_of_variable(&mut self, id: ExprId, value: ExprId) -> ExprId {
+        if !matches!(self.ty(id), Some(Ty::Record(_))) || self.is_constant {
+            return value;
         }
-        let name = self.support.need("OCL_EXT_UNALIGNED_STRUCT", |_| {
-            format!(
-                "#if {IS_NVIDIA}\n#define $(...) (*({{ __auto_type ocl_ext_at = &(__VA_ARGS__); \
-                 typedef __typeof__(*ocl_ext_at) __attribute__((may_alias, aligned(1))) ocl_ext_loose; (volatile ocl_ext_loose *)ocl_ext_at; }}))\n\
-                 #else\n#define $(...) (__VA_ARGS__)\n#endif"
-            )
-        });
-        let (near, written) = (self.draft.tree[id].at, self.draft.relocate(id));
-        let new = self.draft.call(&name, vec![written], &near);
-        self.draft.replace(id, new);
-    }
-
-    /// What does that for a number.
-    pub(super) fn unaligned_qualifier(&mut self) -> &'static str {
-        const QUALIFIER: &str = "OCL_EXT_UNALIGNED ";
-        (self.support).need(QUALIFIER, |_| {
-            format!("#if {IS_NVIDIA}\n#define $volatile\n#else\n#define $\n#endif")
-        });
-        QUALIFIER
+        let near = self.draft.tree[value].at;
+        let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
+        self.draft.after(vec![declaration], name, &near)
     }
 
     /// Takes an attribute from the specifiers of a declaration, and from some of its declarators.

@@ -21,8 +21,6 @@ pub(crate) struct Hazards {
     pub(crate) loses_memory: bool,
     /// The factors that may have come from 8 or 16 bits.
     pub(crate) narrow_factors: HashSet<ExprId>,
-    /// The accesses that may be unaligned.
-    pub(crate) unaligned: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.
     pub(crate) misread_samplers: HashMap<ExprId, Modes>,
 }

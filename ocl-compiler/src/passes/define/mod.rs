@@ -4,6 +4,7 @@
 mod aliasing;
 mod alignments;
 mod arithmetic;
+mod arms;
 mod assignments;
 mod barriers;
 mod branches;

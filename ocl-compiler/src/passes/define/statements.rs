@@ -34,6 +34,7 @@ impl Definer<'_, '_> {
                     self.copy_changed_structs(head, body.block);
                 }
                 self.inline_unaligned(head);
+                self.end_arms(body.block);
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
                 self.end_memory_together(head, body.block);
@@ -195,8 +196,15 @@ impl Definer<'_, '_> {
 
     pub(super) fn initializer(&mut self, id: DeclaratorId) {
         let mut initializer = self.draft.tree[id].initializer.take();
+        let is_unaligned = matches!(initializer, Some(Initializer::List(..)))
+            && (self.draft.typing.declared(id)).is_some_and(|own| own.ty.contents().has_unaligned);
         for value in initializer.iter_mut().flat_map(Initializer::values_mut) {
-            *value = self.value(*value);
+            let new = self.value(*value);
+            *value = if is_unaligned {
+                self.by_way_of_variable(*value, new)
+            } else {
+                new
+            };
         }
         self.draft.tree[id].initializer = initializer;
     }

@@ -1,0 +1,63 @@
+//! Like accesses with different alignments in two arms of a branch, which NVIDIA's optimiser would merge.
+
+use crate::wide::assert_each_gives;
+
+/// Each item has eight `int`s of its own, of which both arms set the second to `n`.
+fn assert_sets_the_second(functions: &str, branch: &str) {
+    let body = format!(
+        "typedef int4 __attribute__((aligned(4))) Loose; typedef struct {{ int a, b, c, d; }} Four; {functions} §
+        local int4 all[32];
+        local int *p = (local int *)(all + 2 * (get_local_id(0) & 15));
+        int4 v = n;
+        int odd = 1 + (x >> 8), even = (x >> 9) * 4;
+        {branch}
+        barrier(CLK_LOCAL_MEM_FENCE);
+        a[x] = p[1];"
+    );
+    assert_each_gives(&body, |_| 5);
+}
+
+#[test]
+fn each_arm_keeps_its_alignment() {
+    let stores = [
+        (
+            "p[odd & 1] = n; p[(odd & 1) + 1] = n;",
+            "p[even & 4] = n; p[(even & 4) + 1] = n;",
+        ),
+        ("vstore4(v, 0, p + 1);", "*(local int4 *)p = v;"),
+        (
+            "((local Loose *)(p + 1))->lo = n;",
+            "((local int4 *)p)->lo = n;",
+        ),
+        (
+            "union { int4 v; Four s; } u = {v}; *(local Four *)(p + 1) = u.s;",
+            "*(local int4 *)p = v;",
+        ),
+    ];
+    for (unaligned, aligned) in stores {
+        for branch in [
+            "if (x & 2) { U } else { A }",
+            "if (x & 2) { U } if (!(x & 2)) { A }",
+            "switch (x & 2) { case 2: { U break; } default: A }",
+            "do { if (x & 2) { U break; } A } while (0);",
+        ] {
+            let branch = branch.replace('U', unaligned).replace('A', aligned);
+            assert_sets_the_second("", &branch);
+        }
+    }
+}
+
+#[test]
+fn so_does_each_choice_and_each_result() {
+    let fill = "vstore4(v, 0, p); vstore4(v, 1, p); barrier(CLK_LOCAL_MEM_FENCE);";
+    let functions = "int4 load(local int *p, int c) { if (c) return *(local Loose *)(p + 1) + 1; return *(local int4 *)p + 1; }";
+    for value in [
+        "x & 2 ? *(local Loose *)(p + 1) + 1 : *(local int4 *)p + 1",
+        "load(p, x & 2)",
+    ] {
+        assert_sets_the_second(
+            functions,
+            &format!("{fill} v = {value}; p[1] = v.x * v.y * v.z / 36 - 1;"),
+        );
+    }
+}
