@@ -30,6 +30,10 @@ fn each_arm_keeps_its_alignment() {
             "((local int4 *)p)->lo = n;",
         ),
         (
+            "((local Loose *)((local char *)p + 1 + 3 * in[12] / 7))->lo = n;",
+            "((local int4 *)p)->lo = n;",
+        ),
+        (
             "union { int4 v; Four s; } u = {v}; *(local Four *)(p + 1) = u.s;",
             "*(local int4 *)p = v;",
         ),

@@ -6,13 +6,13 @@ use std::collections::HashSet;
 use super::definer::Definer;
 use crate::rounding::IS_NVIDIA;
 use crate::text::Token;
-use crate::tree::{Builtin, Code, ExprId, ExprKind, Meaning, StatementId, StatementKind, Ty};
+use crate::tree::{Builtin, Code, ExprId, ExprKind, Meaning, StatementId, StatementKind, Ty, Type};
 
 /// What some code does with memory.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Touch {
     Nothing,
-    /// Alone, such a load needs no more alignment than it has.
+    /// They are aligned, and do no harm unless they are merged with their neighbours too.
     LoadsScalars,
     More,
 }
@@ -53,7 +53,10 @@ impl Definer<'_, '_> {
                 ),
             ) => Touch::More,
             (_, Some(Meaning::Lanes(_))) if self.is_memory(id) => Touch::More,
+            // The check pass makes one for the lanes of what a pointer leads to.
+            (ExprKind::Deref(_), None) => Touch::More,
             _ => match self.ty(id) {
+                Some(ty) if ty.pointee().is_some_and(is_loose) => Touch::More,
                 Some(Ty::Record(_)) => Touch::More,
                 Some(Ty::Number(_, 2..)) if self.is_memory(id) => Touch::More,
                 _ if self.is_memory(id) => Touch::LoadsScalars,
@@ -173,4 +176,8 @@ fn is_jump(kind: &StatementKind) -> bool {
             | StatementKind::Continue
             | StatementKind::Goto(_)
     )
+}
+
+fn is_loose(pointee: &Type) -> bool {
+    pointee.align.is_some() || pointee.contents().has_unaligned
 }
