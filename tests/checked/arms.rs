@@ -65,3 +65,21 @@ fn so_does_each_choice_and_each_result() {
         );
     }
 }
+
+#[test]
+fn so_does_each_operand_and_each_round() {
+    let (odd, even) = (
+        "p[odd & 1] = n, p[(odd & 1) + 1] = n",
+        "p[even & 4] = n, p[(even & 4) + 1] = n",
+    );
+    let fill = "vstore4(v, 0, p); vstore4(v, 1, p); barrier(CLK_LOCAL_MEM_FENCE);";
+    for branch in [
+        format!("bool t = x & 2 ? ({odd}, (bool)n) : ({even}, (bool)m); a[x] = t;"),
+        format!("local int *q = x & 2 ? ({odd}, p) : ({even}, p + 2); a[x] = q - p;"),
+        format!("if (x & 2 && ({odd}, 1)); else if (!(x & 2) && ({even}, 1));"),
+        "for (int j = 0; j < 2; j++) if ((x >> 1 ^ j) & 1) { int i = j ? even & 4 : odd & 1; p[i] = n; p[i + 1] = n; }".into(),
+        format!("{fill} p[1] = (x & 2 ? p[odd & 1] * p[(odd & 1) + 1] : p[even & 4] * p[(even & 4) + 1]) / 5;"),
+    ] {
+        assert_sets_the_second("", &branch);
+    }
+}

@@ -1,10 +1,9 @@
 //! The walk over expressions, and the loads of values that compilers make assumptions about.
 
-use super::arms::Touch;
 use super::definer::Definer;
 use crate::contract::{Binary, Unary};
 use crate::text::Token;
-use crate::tree::{Code, Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
+use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
 
 impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
@@ -56,15 +55,7 @@ impl Definer<'_, '_> {
                 id
             }
             ExprKind::Select(test, Some(yes), no) => {
-                let touches = [yes, no].map(|arm| self.touch(Code::Expr(arm)));
                 self.operands(id);
-                if let ExprKind::Select(test, Some(a), b) = self.draft.tree[id].kind
-                    && touches.iter().all(|&own| own > Touch::Nothing)
-                    && touches.contains(&Touch::More)
-                {
-                    let a = self.end_value(yes, a);
-                    self.draft.tree[id].kind = ExprKind::Select(test, Some(a), b);
-                }
                 self.selected_bytes(id, [test, yes, no]).unwrap_or(id)
             }
             ExprKind::Compound(ty) => {
