@@ -83,3 +83,42 @@ fn so_does_each_operand_and_each_round() {
         assert_sets_the_second("", &branch);
     }
 }
+
+/// Each form runs `FIRST` and `SECOND` only if `TEST` holds. The optimiser joins two with opposite tests into one branch.
+#[test]
+fn so_do_branches_that_the_source_has_apart() {
+    let functions = "void set(local int *p, int c, int n) { if (c) { p[0] = n; p[1] = n; } }
+        void leave(local int *p, int c, int n) { if (!c) return; p[0] = n; p[1] = n; }";
+    for form in [
+        "if (TEST) FIRST; if (TEST) SECOND;",
+        "TEST && (FIRST); TEST && (SECOND);",
+        "TEST ? FIRST : 0; TEST ? SECOND : 0;",
+        "(void)(!TEST ?: (FIRST, SECOND));",
+        "do { if (!TEST) break; FIRST; SECOND; } while (0);",
+        "if (!TEST) goto after_AT; FIRST; SECOND; after_AT:;",
+        "for (int c = TEST; c; c = 0) { FIRST; SECOND; }",
+        "switch (!TEST) { case 0: FIRST; SECOND; }",
+        "set(p + AT, TEST, n);",
+        "leave(p + AT, TEST, n);",
+    ] {
+        let arm = |test, at| {
+            (form.replace("TEST", test).replace("FIRST", "p[AT] = n"))
+                .replace("SECOND", "p[AT + 1] = n")
+                .replace("AT", at)
+        };
+        let both = arm("!(x & 2)", "j") + &arm("(x & 2)", "i");
+        assert_sets_the_second(functions, &format!("int i = odd & 1, j = even & 4; {both}"));
+    }
+}
+
+#[test]
+fn so_do_the_tests_of_inner_choices_and_pointers_of_any_alignment() {
+    let fill = "vstore4(v, 0, p); vstore4(v, 1, p); barrier(CLK_LOCAL_MEM_FENCE); int i = odd & 1, j = even & 4;";
+    for branch in [
+        "p[1] = x & 2 ? (p[i] * p[i + 1] > 9 ? n : m) : (p[j] * p[j + 1] > 9 ? n : m);",
+        "p[1] = x < 0 ? 0 : x & 2 ? p[j] * p[j + 1] > 9 ? n : m : p[i] * p[i + 1] > 9 ? n : m;",
+        "p[1] = (x & 2 ? (p[j] = n, p[j + 1] = n, (local Loose *)(p + 1)) : (p[i] = n, p[i + 1] = n, (local Loose *)(p + 3)))->y;",
+    ] {
+        assert_sets_the_second("", &format!("{fill} {branch}"));
+    }
+}

@@ -1,197 +1,208 @@
-//! The ends of the arms of branches. NVIDIA's optimiser merges like accesses at the ends of two arms, and keeps the alignment
-//! that it knows of one. Even `p[i] = …; p[i + 1] = …;` then becomes a misaligned store. It merges nothing past assembly.
-
-use std::collections::HashSet;
+//! The ends of the arms of branches. Where two ways meet, NVIDIA's optimiser merges the like accesses with which they end, and
+//! keeps the alignment that it knows of one. Even `p[i] = …; p[i + 1] = …;` then becomes a misaligned store.
+//!
+//! It merges nothing past assembly, but joins branches that the source has apart. So wherever two ways part and either accesses
+//! memory, one of them ends in a fence. Two that meet then end in the same access, or one has a fence after its last.
+//! The fence goes on the way that is likely to be idle, since it also keeps loads from being shared.
 
 use super::definer::Definer;
 use crate::contract::Binary;
 use crate::rounding::IS_NVIDIA;
 use crate::text::Token;
 use crate::tree::{
-    Builtin, Code, Constant, ExprId, ExprKind, Meaning, StatementId, StatementKind, Ty, Type,
+    Branch, Builtin, Code, Constant, ExprId, ExprKind, Loop, LoopForm, Meaning, StatementId,
+    StatementKind, Ty,
 };
 
-/// What some code does with memory.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Touch {
-    Nothing,
-    /// One aligned scalar, which alone needs no more alignment than it has.
-    Scalar,
-    More,
-}
-
 impl Definer<'_, '_> {
-    /// What one expression does with memory, apart from its operands.
-    fn own_touch(&self, id: ExprId) -> Touch {
-        let (kind, typed) = (&self.draft.tree[id].kind, self.draft.typed(id));
-        let Some(typed) = typed else {
+    /// Whether an expression may load or store, apart from its operands.
+    fn is_access(&self, id: ExprId) -> bool {
+        let kind = &self.draft.tree[id].kind;
+        let Some(typed) = self.draft.typed(id) else {
             // The check pass makes one for the lanes of what a pointer leads to.
-            return if matches!(kind, ExprKind::Deref(_)) {
-                Touch::More
-            } else {
-                Touch::Nothing
-            };
+            return matches!(kind, ExprKind::Deref(_));
         };
         let is_pointer = |&id: &ExprId| self.ty(id).is_none_or(|ty| ty.pointee().is_some());
         match (kind, &typed.meaning, &typed.ty) {
-            (_, Meaning::Builtin(Builtin::Atomic | Builtin::AtomicObject, _), _) => Touch::Nothing,
-            (ExprKind::Call(_, arguments), Meaning::Builtin(..), _)
-                if arguments.iter().any(is_pointer) =>
-            {
-                Touch::More
+            (_, Meaning::Builtin(Builtin::Atomic | Builtin::AtomicObject, _), _) => false,
+            (ExprKind::Call(_, arguments), Meaning::Builtin(..), _) => {
+                arguments.iter().any(is_pointer)
             }
             (_, Meaning::Function(_), _)
             | (ExprKind::Member { is_arrow: true, .. }, Meaning::Lanes(_), _)
-            | (.., Ty::Record(_)) => Touch::More,
-            (.., ty) if ty.pointee().is_some_and(is_loose) => Touch::More,
-            (ExprKind::Name | ExprKind::Paren(_), ..) | (_, Meaning::Lanes(_), _) => Touch::Nothing,
-            (.., ty) if typed.place.is_none() || ty.is_array() => Touch::Nothing,
-            (.., ty) if ty.is_vector() => Touch::More,
-            _ => Touch::Scalar,
+            | (.., Ty::Record(_)) => true,
+            (ExprKind::Name | ExprKind::Paren(_), ..) | (_, Meaning::Lanes(_), _) => false,
+            (.., ty) => typed.place.is_some() && !ty.is_array(),
         }
     }
 
-    /// That of code which has not been rewritten yet.
-    fn touch(&self, code: Code) -> Touch {
-        let all = self
-            .draft
-            .tree
-            .exprs_within(code)
-            .map(|id| self.own_touch(id));
-        all.fold(Touch::Nothing, |sum, own| match sum.min(own) {
-            Touch::Nothing => sum.max(own),
-            _ => Touch::More,
-        })
+    /// Whether any of some code may, which has not been rewritten yet.
+    fn accesses(&self, code: Code) -> bool {
+        (self.draft.tree.exprs_within(code)).any(|id| self.is_access(id))
     }
 
-    fn fence(&mut self, near: &Token) -> ExprId {
-        let name = self.support.fence("OCL_EXT_END_OF_ARM", IS_NVIDIA);
-        self.draft.name(name, near)
+    fn is_variable(&self, id: ExprId) -> bool {
+        (self.draft.typed(id)).is_none_or(|own| own.constant == Constant::No)
     }
 
-    /// What stands for a value that ends an arm. A variable would forget a lower alignment of what a pointer leads to.
-    fn end_value(&mut self, value: ExprId) -> ExprId {
-        let is_held =
-            |ty: &Ty| ty.is_scalar() || matches!(ty, Ty::Number(..) | Ty::Record(_) | Ty::Void);
-        if !self.ty(value).is_some_and(is_held) || self.points_loosely(value) {
-            return value;
-        }
-        let tree = &self.draft.tree;
-        // A chain of choices would nest too deeply, and the last has ends of its own.
-        if matches!(tree[tree.without_parens(value)].kind, ExprKind::Select(..)) {
-            return value;
-        }
-        let near = self.draft.tree[value].at;
-        let fence = self.fence(&near);
-        self.followed_by(value, value, fence)
+    fn fence(&mut self) -> String {
+        self.support.fence("OCL_EXT_END_OF_ARM", IS_NVIDIA)
     }
 
-    /// Ends the arms of a function's branches that may have a like one beside them. A branch with one arm gets another where
-    /// the optimiser joins it to the next, which only the function's last cannot have.
+    fn fence_statement(&mut self, near: &Token) -> StatementId {
+        let fence = self.fence();
+        self.draft.line(&fence, near)
+    }
+
+    /// Ends the arms of a function's branches.
     pub(super) fn end_arms(&mut self, block: StatementId) {
-        let tree = &self.draft.tree;
-        let last = |&id: &StatementId| match &tree[id].kind {
+        if !self.accesses(Code::Statement(block)) {
+            return;
+        }
+        // The last statement of a function skips nothing.
+        let last = match &self.draft.tree[block].kind {
             StatementKind::Block(all, _) => all.last().copied(),
-            StatementKind::If(branches, None) if branches.len() == 1 => Some(branches[0].body),
             _ => None,
         };
-        let tails: HashSet<_> = std::iter::successors(Some(block), last).collect();
-        for code in Vec::from_iter(tree.within(Code::Statement(block))) {
+        for code in Vec::from_iter(self.draft.tree.within(Code::Statement(block))) {
             match code {
-                Code::Statement(id) => self.end_branches(id, tails.contains(&id)),
+                Code::Statement(id) => self.end_statement(id, last),
                 Code::Expr(id) => self.end_operands(id),
                 Code::Variable(_) => {}
             }
         }
     }
 
-    fn end_operands(&mut self, id: ExprId) {
-        let is_constant = self
-            .draft
-            .typed(id)
-            .is_none_or(|own| own.constant != Constant::No);
-        let touch = |id| self.touch(Code::Expr(id));
-        self.draft.tree[id].kind = match self.draft.tree[id].kind {
-            _ if is_constant => return,
-            ExprKind::Select(test, Some(yes), no) if !self.ty(test).is_some_and(Ty::is_vector) => {
-                let ends = match [yes, no].map(touch) {
-                    [Touch::Scalar, Touch::Scalar] => [true, false],
-                    touches => touches.map(|own| own == Touch::More),
-                };
-                let [yes, no] = [(yes, ends[0]), (no, ends[1])]
-                    .map(|(arm, ends)| if ends { self.end_value(arm) } else { arm });
-                ExprKind::Select(test, Some(yes), no)
+    /// What stands for a value that ends an arm.
+    fn end_value(&mut self, value: ExprId) -> ExprId {
+        let ty = self.ty(value).filter(|_| self.accesses(Code::Expr(value)));
+        let Some(ty) = ty else {
+            return value;
+        };
+        let is_held = ty.is_scalar() || matches!(ty, Ty::Number(..) | Ty::Record(_) | Ty::Void);
+        let (is_array, near, fence) = (ty.is_array(), self.draft.tree[value].at, self.fence());
+        if !self.is_copy && (is_array || self.points_loosely(value)) {
+            // A variable would forget a lower alignment of what it leads to. Clang evaluates a sum from the left.
+            let zero = self.draft.name(format!("({fence}, 0)"), &near);
+            self.draft.binary(Binary::Add, value, zero, &near)
+        } else if is_held || is_array {
+            let fence = self.draft.name(fence, &near);
+            self.followed_by(value, value, fence)
+        } else {
+            value
+        }
+    }
+
+    /// The same for the last operand of a choice. A chain of them would nest too deeply, and each link ends its own arms.
+    fn end_alternative(&mut self, value: ExprId) -> ExprId {
+        let link = self.draft.tree.without_parens(value);
+        match self.draft.tree[link].kind {
+            ExprKind::Select(test, yes, no) if !self.ty(test).is_some_and(Ty::is_vector) => {
+                self.draft.tree[link].kind = ExprKind::Select(self.end_value(test), yes, no);
+                value
             }
-            ExprKind::Binary(op @ (Binary::And | Binary::Or), left, right)
-                if touch(right) == Touch::More =>
-            {
+            _ => self.end_value(value),
+        }
+    }
+
+    fn end_operands(&mut self, id: ExprId) {
+        let is_scalar = |id| !self.ty(id).is_some_and(Ty::is_vector);
+        self.draft.tree[id].kind = match self.draft.tree[id].kind {
+            _ if self.draft.typed(id).is_none() || !self.is_variable(id) => return,
+            ExprKind::Select(test, yes, no) if is_scalar(test) => {
+                let yes = yes.map(|own| self.end_value(own));
+                ExprKind::Select(test, yes, self.end_alternative(no))
+            }
+            ExprKind::Binary(op @ (Binary::And | Binary::Or), left, right) if is_scalar(id) => {
                 ExprKind::Binary(op, left, self.end_value(right))
             }
             _ => return,
         };
     }
 
-    fn end_branches(&mut self, id: StatementId, is_tail: bool) {
-        let mut kind = self.draft.tree[id].kind.clone();
-        let (arms, has_other) = match &mut kind {
-            StatementKind::If(branches, last) => {
-                let has_other = last.is_some() || branches.len() > 1;
-                let arms = branches.iter_mut().map(|each| &mut each.body).chain(last);
-                (Vec::from_iter(arms), has_other)
-            }
-            StatementKind::Switch(_, body) => (vec![body], true),
-            _ => return,
-        };
-        for arm in arms {
-            let is_needed = match self.touch(Code::Statement(*arm)) {
-                Touch::Nothing => false,
-                touch => has_other || self.jumps(*arm) || (touch == Touch::More && !is_tail),
-            };
-            if is_needed {
-                let near = self.draft.tree[*arm].at;
-                *arm = self.end_jumps(*arm);
-                if !matches!(self.draft.tree[*arm].kind, StatementKind::Block(..)) {
-                    *arm = self.draft.block(vec![*arm], &near);
+    /// Ends the arms of one statement, and those that the jumps right inside it end.
+    fn end_statement(&mut self, id: StatementId, last: Option<StatementId>) {
+        let (mut kind, near) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
+        let is_loop = matches!(kind, StatementKind::Loop(_));
+        for inner in kind.parts_mut().1 {
+            match self.draft.tree[*inner].kind {
+                _ if Some(*inner) == last => {}
+                // What is known of a loop is known by its body.
+                StatementKind::Continue if is_loop => {}
+                StatementKind::Return(Some(value)) if self.accesses(Code::Expr(value)) => {
+                    self.draft.tree[*inner].kind =
+                        StatementKind::Return(Some(self.end_value(value)));
                 }
-                let end = self.end_statement(&near);
-                self.draft.edit_block(*arm, |_, all| all.push(end));
+                ref own if is_jump(own) => {
+                    let near = self.draft.tree[*inner].at;
+                    let both = vec![self.fence_statement(&near), *inner];
+                    *inner = self.draft.block(both, &near);
+                }
+                _ => {}
             }
         }
-        self.draft.tree[id].kind = kind;
-    }
-
-    fn jumps(&self, arm: StatementId) -> bool {
-        let tree = &self.draft.tree;
-        (tree.within(Code::Statement(arm)))
-            .any(|code| matches!(code, Code::Statement(id) if is_jump(&tree[id].kind)))
-    }
-
-    fn end_statement(&mut self, near: &Token) -> StatementId {
-        let fence = self.fence(near);
-        self.draft.evaluate(fence, near)
-    }
-
-    /// What stands for a statement of an arm, with an end before each of its jumps that no further branch or loop holds.
-    fn end_jumps(&mut self, id: StatementId) -> StatementId {
-        let (mut kind, near) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
+        let accesses = |definer: &Self| definer.accesses(Code::Statement(id));
         match &mut kind {
-            StatementKind::Block(all, _) => all
-                .iter_mut()
-                .for_each(|each| *each = self.end_jumps(*each)),
-            StatementKind::Prefixed(_, inner) => *inner = self.end_jumps(*inner),
-            StatementKind::Return(Some(value))
-                if self.touch(Code::Expr(*value)) > Touch::Nothing =>
-            {
-                *value = self.end_value(*value);
-            }
-            kind if is_jump(kind) => {
-                let all = vec![self.end_statement(&near), id];
-                return self.draft.block(all, &near);
-            }
+            StatementKind::If(branches, otherwise) => self.end_branches(branches, otherwise),
+            StatementKind::Switch(_, body) if accesses(self) => self.end_block(body),
+            StatementKind::Loop(looped) if accesses(self) => self.end_loop(looped, &near),
             _ => {}
         }
         self.draft.tree[id].kind = kind;
-        id
+    }
+
+    /// Ends all arms of an `if` but the first, and gives it an `else` for that.
+    fn end_branches(&mut self, branches: &mut [Branch], otherwise: &mut Option<StatementId>) {
+        let bodies = branches.iter().map(|each| each.body).chain(*otherwise);
+        let tests = branches.iter().skip(1).map(|each| Code::Expr(each.test));
+        let mut arms = bodies.map(Code::Statement).chain(tests);
+        if !arms.any(|code| self.accesses(code)) {
+            return;
+        }
+        if let ([only], None) = (&*branches, &otherwise)
+            && self.ends_in_jump(only.body)
+        {
+            return;
+        }
+        let near = branches[0].at;
+        // The `else` must not fall to an inner `if`.
+        branches[0].body = self.draft.block(vec![branches[0].body], &near);
+        let otherwise = otherwise.get_or_insert_with(|| self.draft.block(Vec::new(), &near));
+        for arm in (branches.iter_mut().skip(1).map(|each| &mut each.body)).chain([otherwise]) {
+            self.end_block(arm);
+        }
+    }
+
+    fn ends_in_jump(&self, arm: StatementId) -> bool {
+        match &self.draft.tree[arm].kind {
+            StatementKind::Block(all, _) => all.last().is_some_and(|&own| self.ends_in_jump(own)),
+            kind => is_jump(kind),
+        }
+    }
+
+    fn end_block(&mut self, arm: &mut StatementId) {
+        let near = self.draft.tree[*arm].at;
+        if !matches!(self.draft.tree[*arm].kind, StatementKind::Block(..)) {
+            *arm = self.draft.block(vec![*arm], &near);
+        }
+        let end = self.fence_statement(&near);
+        self.draft.edit_block(*arm, |_, all| all.push(end));
+    }
+
+    /// Ends the way on which the test of a loop fails, if the loop may have no round.
+    fn end_loop(&mut self, looped: &mut Loop, near: &Token) {
+        let is_certain =
+            looped.form == LoopForm::Do || self.hazards.exits.fixed.contains(&looped.body);
+        if let Some(test) = (looped.test).filter(|&test| !is_certain && self.is_variable(test)) {
+            let fence = self.fence();
+            let name = self.support.need("OCL_EXT_END_OF_LOOP", |_| {
+                format!(
+                    "#if {IS_NVIDIA}\n#define $(test) ((test) || ({fence}, 0))\n\
+                     #else\n#define $(test) test\n#endif"
+                )
+            });
+            looped.test = Some(self.draft.call(&name, vec![test], near));
+        }
     }
 }
 
@@ -203,8 +214,4 @@ fn is_jump(kind: &StatementKind) -> bool {
             | StatementKind::Continue
             | StatementKind::Goto(_)
     )
-}
-
-fn is_loose(pointee: &Type) -> bool {
-    pointee.align.is_some() || pointee.contents().has_unaligned
 }
