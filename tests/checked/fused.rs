@@ -1,6 +1,9 @@
 //! Pairs of operations on integers that a compiler may fuse wrongly, so that a proved index gets another value.
 
+use ocl_core_ext::{Program, Source};
+
 use crate::canaries::assert_gives;
+use crate::rig::{kernel, queue};
 
 /// `in[3]` is `INT_MIN`, `in[7]` is -1, and `in[12]` is 7.
 #[test]
@@ -296,4 +299,16 @@ fn a_sum_of_lanes_keeps_its_sign_as_a_char() {
     for (value, case) in cases {
         assert_gives(&[(&[value], &format!("{lanes} a[0] = {case};"))]);
     }
+}
+
+#[test]
+fn the_log_tells_of_a_build_without_optimisation() {
+    let queue = queue();
+    let is_told = |body| {
+        let program = Program::build_checked(&queue, &Source::new(kernel(body)), "").unwrap();
+        program.build_log().contains("-cl-opt-disable")
+    };
+    let sum = "a[x] = (char)(as_char8(in[12] * 0x0102030405120708UL).s2 + 3) >> 1;";
+    assert_eq!(is_told(sum), queue.device().name().contains("NVIDIA"));
+    assert!(!is_told("a[x] = x;"));
 }

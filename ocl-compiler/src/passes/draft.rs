@@ -164,6 +164,15 @@ impl<'a> Draft<'a> {
         self.expr("(", near, ExprKind::Block(block))
     }
 
+    /// The same value, by way of a variable, with any effect after it.
+    pub(super) fn held(&mut self, value: ExprId, effect: Option<ExprId>) -> ExprId {
+        let near = self.tree[value].at;
+        let (declaration, name) = self.temporary("__auto_type", value, &near);
+        let mut setup = vec![declaration];
+        setup.extend(effect.map(|effect| self.evaluate(effect, &near)));
+        self.after(setup, name, &near)
+    }
+
     /// A new variable with this value: its declaration, and its name.
     pub(super) fn temporary(
         &mut self,

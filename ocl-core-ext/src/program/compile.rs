@@ -11,6 +11,9 @@ use super::{avx512, ptx, report};
 use crate::device::{DeviceInfo, Queue};
 use crate::driver::{self, DeviceId, Quirk, Result};
 
+/// What ends the log of a program that could not be left optimised.
+const UNOPTIMISED: &str = "\nwarning: built with -cl-opt-disable, since the driver's optimiser made code that may be wrong\n";
+
 /// Exactly what the driver gets.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
@@ -162,7 +165,7 @@ impl<'a> Job<'a> {
         };
         let from_text = |more| build(driver::Program::from_text(queue.context(), &text)?, more);
         let mut raw = from_text("")?;
-        let log = relocate(&raw.log(device.id())?);
+        let mut log = relocate(&raw.log(device.id())?);
         let Some(fault) = self.fault_in_binary(device.info()) else {
             return Ok((raw, log));
         };
@@ -174,6 +177,7 @@ impl<'a> Job<'a> {
         if is_beyond_repair {
             raw = from_text(" -cl-opt-disable")?;
             binary = raw.binary(device.id())?;
+            log += UNOPTIMISED;
         }
         if is_ptx && let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) {
             // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.

@@ -63,9 +63,7 @@ impl Definer<'_, '_> {
         if !matches!(self.ty(id), Some(Ty::Record(_))) || self.is_constant {
             return value;
         }
-        let near = self.draft.tree[value].at;
-        let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
-        self.draft.after(vec![declaration], name, &near)
+        self.draft.held(value, None)
     }
 
     /// Takes an attribute from the specifiers of a declaration, and from some of its declarators.

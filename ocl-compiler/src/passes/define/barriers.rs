@@ -50,9 +50,7 @@ impl Definer<'_, '_> {
         if self.ty(id) == Some(&Ty::Void) {
             return (self.draft).expr("", &near, ExprKind::Comma(vec![call, effect]));
         }
-        let (declaration, result) = self.draft.temporary("__auto_type", call, &near);
-        let setup = vec![declaration, self.draft.evaluate(effect, &near)];
-        self.draft.after(setup, result, &near)
+        self.draft.held(call, Some(effect))
     }
 
     /// Has all ways meet before and after each round of a loop with a barrier, and around `whole`, which is it with its prefixes.

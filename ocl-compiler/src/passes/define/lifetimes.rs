@@ -59,9 +59,7 @@ impl Definer<'_, '_> {
         if !typed.is_some_and(|own| is_struct(&own.ty) && self.may_lose_memory(&own.meaning)) {
             return call;
         }
-        let near = self.draft.tree[call].at;
-        let (declaration, result) = self.draft.temporary("__auto_type", call, &near);
-        self.draft.after(vec![declaration], result, &near)
+        self.draft.held(call, None)
     }
 
     fn may_lose_memory(&self, function: &Meaning) -> bool {
