@@ -122,3 +122,29 @@ fn so_do_the_tests_of_inner_choices_and_pointers_of_any_alignment() {
         assert_sets_the_second("", &format!("{fill} {branch}"));
     }
 }
+
+#[test]
+fn so_do_the_way_into_a_loop_and_the_way_round_it() {
+    let stores = [
+        ("p[i] = n, p[i + 1] = n", "p[j + 4] = n, p[j + 5] = n"),
+        (
+            "*(local Loose *)(p + i) = n",
+            "((local int4 *)p)[j + 1] = n",
+        ),
+        ("vstore4(v, 0, p + i)", "vstore4(v, 0, p + 4 * j + 4)"),
+    ];
+    for (before, round) in stores {
+        for form in [
+            "BEFORE; while (TEST) ROUND;",
+            "for (BEFORE; TEST; ROUND);",
+            "BEFORE; for (int t = 0;;) { if (t++ >= (x & 1)) break; ROUND; }",
+            "BEFORE; for (local int *q = p; TEST;) ROUND;",
+            "BEFORE; do { if (!(TEST)) break; ROUND; } while (1);",
+        ] {
+            let looped = form.replace("BEFORE", before).replace("ROUND", round);
+            let looped = looped.replace("TEST", "atomic_inc(a + x) < 2");
+            let start = "int i = odd & 1, j = even & 4; j >>= 2; a[x] = 0;";
+            assert_sets_the_second("", &format!("{start} {looped}"));
+        }
+    }
+}

@@ -1,8 +1,9 @@
 //! The stack that private memory takes.
 
+use ocl_core_ext::{Buffer, Program, Source, args};
 use ocl_core_ext_compiler::contract::{Evaluator, NdRange};
 
-use crate::rig::{arguments, assert_refused, contract_of, kernel, verdict};
+use crate::rig::{arguments, assert_refused, contract_of, kernel, queue, verdict};
 
 fn group_of(items: usize) -> NdRange {
     NdRange {
@@ -35,6 +36,24 @@ fn vectors_that_outlast_a_barrier_and_the_gaps_of_an_alignment_take_stack() {
         .map(|name| format!("volatile int {name}[2] __attribute__((aligned(128)));"));
     let aligned = &(aligned.concat() + "barrier(CLK_LOCAL_MEM_FENCE);");
     assert_eq!(most_items(aligned), (1 << 20) / (3 * 128 + 36));
+}
+
+/// Without optimisation, each variable that the library added for a `return` would keep its own room.
+#[test]
+fn early_returns_of_a_struct_take_no_stack() {
+    let returns: String = (0..64)
+        .map(|case| format!("if (c == {case}) return *p;"))
+        .collect();
+    let source = format!(
+        "typedef struct {{ int v[1 << 16]; }} S; S f(global S *p, int c) {{ {returns} return *p; }}
+        kernel void k(global int *a, int c) {{ a[0] = f((global S *)a, c).v[c & 63] + 1; }}"
+    );
+    let queue = queue();
+    let program = Program::build_checked(&queue, &Source::new(source), "-cl-opt-disable");
+    let mut a = Buffer::from_slice(&queue, &Vec::from_iter(0..1 << 16)).unwrap();
+    let k = program.unwrap().kernel("k").unwrap();
+    args!(k, &mut a, 9).run(1, [1], [1], true).unwrap();
+    assert_eq!(a.to_vec().unwrap()[0], 10);
 }
 
 #[test]

@@ -311,3 +311,19 @@ fn what_a_pointer_leads_to_can_be_measured() {
         assert_gives(&[(&[size], &format!("a[in[12] - 7] = {measure};"))]);
     }
 }
+
+/// `in[10]` is 2. Some launches would take the other index, so each launch looks for an item that overruns.
+#[test]
+fn a_test_of_low_bits_or_of_a_remainder_is_no_limit_on_an_index() {
+    for test in [
+        "!(i & 1)",
+        "(i & 3) == 2",
+        "i % 3 == 2",
+        "i % n == 2",
+        "i % 1000 == 2",
+        "i / 10 % 10 == 0",
+    ] {
+        let body = format!("int i = m == 3 ? in[10] : 2; if ({test}) a[i] = 1;");
+        assert_gives(&[(&[0, 0, 1, 0], &body)]);
+    }
+}

@@ -9,7 +9,7 @@ use super::explain::out_of_bounds;
 use super::facts::NdRange;
 use super::finding::Finding;
 use super::kernel::Contract;
-use super::step::{Slot, Step};
+use super::step::{Calc, Operation, Slot, Step};
 
 /// How many steps the searches of one launch may evaluate, which is about a millisecond.
 const BUDGET: usize = 200_000;
@@ -81,7 +81,8 @@ impl Witnesses {
             return None;
         }
         failing.find_map(|(check, witness)| {
-            let tested @ [.., min, max] = check.test.slots().map(|slot| values[slot as usize]);
+            let tested @ [_, low, high, min, max] =
+                check.test.slots().map(|slot| values[slot as usize]);
             let mut search = Search {
                 witness,
                 evaluate: &evaluate,
@@ -104,9 +105,12 @@ impl Witnesses {
                 };
                 value < min || value.saturating_add(witness.extent) > max
             };
-            let value = [1, -1]
-                .into_iter()
-                .find_map(|sign| search.extreme(sign).filter(is_outside))?;
+            // A search through data may stick far from its own side, at a value that the data need never have.
+            let has_data = witness.unknowns.iter().any(|each| each.is_loaded);
+            let value = [(1, high), (-1, low)].into_iter().find_map(|(sign, end)| {
+                let is_on_side = |&value: &i128| !has_data || (value < min) == (sign < 0);
+                (search.extreme(sign, end).filter(is_on_side)).filter(is_outside)
+            })?;
             let message = out_of_bounds(&contract.name, check, tested);
             let last = if value < min {
                 value
@@ -163,8 +167,21 @@ impl Search<'_> {
         }
     }
 
-    /// The greatest or the least value that was found to occur.
-    fn extreme(&mut self, sign: i128) -> Option<i128> {
+    /// The product of all that was divided by at the last point, apart from its powers of two.
+    fn divisors(&self) -> i128 {
+        let all = self.witness.steps.iter().filter_map(|step| match *step {
+            Step::Operation(Operation::Apply(Calc::Quot | Calc::Floor | Calc::Rem, _, by)) => {
+                Some(self.values[by as usize]).filter(|&by| by != 0 && by != Step::UNKNOWN)
+            }
+            _ => None,
+        });
+        all.fold(1, |product, by| {
+            product.saturating_mul(by.abs() >> by.trailing_zeros())
+        })
+    }
+
+    /// The greatest or the least value that was found to occur, in a range that the proof has end at `end`.
+    fn extreme(&mut self, sign: i128, end: i128) -> Option<i128> {
         let unknowns = &self.witness.unknowns;
         self.score(&vec![0; unknowns.len()], sign);
         let ends: Vec<[i128; 2]> = unknowns
@@ -200,18 +217,27 @@ impl Search<'_> {
                 }
             }
         }
+        let divisors = self.divisors();
         // Data that only its type limits need never be so large.
         for (axis, &[first, last]) in ends
             .iter()
             .enumerate()
             .filter(|(axis, _)| unknowns[*axis].is_loaded)
         {
+            let mut wider = point.clone();
             for beyond in [2 * last + 1, 2 * first - last - 1] {
-                let mut wider = point.clone();
                 wider[axis] = beyond;
                 if point[axis].abs_diff(if beyond > 0 { last } else { first }) <= last as u128 / 2
                     && self.score(&wider, sign) > best
                 {
+                    return None;
+                }
+            }
+            // A test of its low bits or of a remainder is no limit either.
+            let period = (last - first + 1).saturating_mul(divisors);
+            for beyond in [period, -period].map(|by| point[axis].saturating_add(by)) {
+                wider[axis] = beyond;
+                if self.score(&wider, sign) > (0, end.saturating_mul(sign)) {
                     return None;
                 }
             }

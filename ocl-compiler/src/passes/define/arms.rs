@@ -2,7 +2,7 @@
 //! keeps the alignment that it knows of one. Even `p[i] = …; p[i + 1] = …;` then becomes a misaligned store.
 //!
 //! It merges nothing past assembly, but joins branches that the source has apart. So wherever two ways part and either accesses
-//! memory, one of them ends in a fence. Two that meet then end in the same access, or one has a fence after its last.
+//! memory, one of them ends in a fence, and so does the way into a loop. Two that meet then end in the same access, or one has a fence after its last.
 //! The fence goes on the way that is likely to be idle, since it also keeps loads from being shared.
 
 use super::definer::Definer;
@@ -10,8 +10,8 @@ use crate::contract::Binary;
 use crate::rounding::IS_NVIDIA;
 use crate::text::Token;
 use crate::tree::{
-    Branch, Builtin, Code, Constant, ExprId, ExprKind, Loop, LoopForm, Meaning, StatementId,
-    StatementKind, Ty,
+    Branch, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Initializer, Loop, LoopForm,
+    Meaning, Space, StatementId, StatementKind, Ty,
 };
 
 impl Definer<'_, '_> {
@@ -39,10 +39,6 @@ impl Definer<'_, '_> {
     /// Whether any of some code may, which has not been rewritten yet.
     fn accesses(&self, code: Code) -> bool {
         (self.draft.tree.exprs_within(code)).any(|id| self.is_access(id))
-    }
-
-    fn is_variable(&self, id: ExprId) -> bool {
-        (self.draft.typed(id)).is_none_or(|own| own.constant == Constant::No)
     }
 
     fn fence(&mut self) -> String {
@@ -73,23 +69,49 @@ impl Definer<'_, '_> {
         }
     }
 
+    /// A value with a fence after it. Only NVIDIA gets a variable for it, which would take room on the stack of a CPU.
+    fn fenced(&mut self, value: ExprId) -> ExprId {
+        let (near, fence) = (self.draft.tree[value].at, self.fence());
+        let [before, after] = [
+            ("OCL_EXT_HOLD", "({ __auto_type ocl_ext_held =".into()),
+            ("OCL_EXT_HELD", format!("; {fence}; ocl_ext_held; }})")),
+        ]
+        .map(|(name, text): (_, String)| {
+            self.support.need(name, |_| {
+                format!("#if {IS_NVIDIA}\n#define $ {text}\n#else\n#define $\n#endif")
+            })
+        });
+        let (before, after) = (
+            self.draft.call(&before, vec![value], &near),
+            self.draft.name(after, &near),
+        );
+        // No operator is printed between the two.
+        let both = self
+            .draft
+            .expr("", &near, ExprKind::Binary(Binary::Add, before, after));
+        self.draft.expr("(", &near, ExprKind::Paren(both))
+    }
+
     /// What stands for a value that ends an arm.
     fn end_value(&mut self, value: ExprId) -> ExprId {
         let ty = self.ty(value).filter(|_| self.accesses(Code::Expr(value)));
         let Some(ty) = ty else {
             return value;
         };
-        let is_held = ty.is_scalar() || matches!(ty, Ty::Number(..) | Ty::Record(_) | Ty::Void);
-        let (is_array, near, fence) = (ty.is_array(), self.draft.tree[value].at, self.fence());
-        if !self.is_copy && (is_array || self.points_loosely(value)) {
+        let (near, fence) = (self.draft.tree[value].at, self.fence());
+        match ty {
+            Ty::Void => {
+                let fence = self.draft.name(fence, &near);
+                self.then(Some(value), fence)
+            }
             // A variable would forget a lower alignment of what it leads to. Clang evaluates a sum from the left.
-            let zero = self.draft.name(format!("({fence}, 0)"), &near);
-            self.draft.binary(Binary::Add, value, zero, &near)
-        } else if is_held || is_array {
-            let fence = self.draft.name(fence, &near);
-            self.followed_by(value, value, fence)
-        } else {
-            value
+            _ if !self.is_copy && (ty.is_array() || self.points_loosely(value)) => {
+                let zero = self.draft.name(format!("({fence}, 0)"), &near);
+                self.draft.binary(Binary::Add, value, zero, &near)
+            }
+            _ if ty.is_scalar() || ty.is_array() => self.fenced(value),
+            Ty::Number(..) | Ty::Record(_) => self.fenced(value),
+            _ => value,
         }
     }
 
@@ -108,7 +130,7 @@ impl Definer<'_, '_> {
     fn end_operands(&mut self, id: ExprId) {
         let is_scalar = |id| !self.ty(id).is_some_and(Ty::is_vector);
         self.draft.tree[id].kind = match self.draft.tree[id].kind {
-            _ if self.draft.typed(id).is_none() || !self.is_variable(id) => return,
+            _ if (self.draft.typed(id)).is_none_or(|own| own.constant != Constant::No) => return,
             ExprKind::Select(test, yes, no) if is_scalar(test) => {
                 let yes = yes.map(|own| self.end_value(own));
                 ExprKind::Select(test, yes, self.end_alternative(no))
@@ -122,7 +144,7 @@ impl Definer<'_, '_> {
 
     /// Ends the arms of one statement, and those that the jumps right inside it end.
     fn end_statement(&mut self, id: StatementId, last: Option<StatementId>) {
-        let (mut kind, near) = (self.draft.tree[id].kind.clone(), self.draft.tree[id].at);
+        let mut kind = self.draft.tree[id].kind.clone();
         let is_loop = matches!(kind, StatementKind::Loop(_));
         for inner in kind.parts_mut().1 {
             match self.draft.tree[*inner].kind {
@@ -145,7 +167,7 @@ impl Definer<'_, '_> {
         match &mut kind {
             StatementKind::If(branches, otherwise) => self.end_branches(branches, otherwise),
             StatementKind::Switch(_, body) if accesses(self) => self.end_block(body),
-            StatementKind::Loop(looped) if accesses(self) => self.end_loop(looped, &near),
+            StatementKind::Loop(looped) if accesses(self) => self.end_loop(id, looped),
             _ => {}
         }
         self.draft.tree[id].kind = kind;
@@ -189,19 +211,67 @@ impl Definer<'_, '_> {
         self.draft.edit_block(*arm, |_, all| all.push(end));
     }
 
-    /// Ends the way on which the test of a loop fails, if the loop may have no round.
-    fn end_loop(&mut self, looped: &mut Loop, near: &Token) {
-        let is_certain =
-            looped.form == LoopForm::Do || self.hazards.exits.fixed.contains(&looped.body);
-        if let Some(test) = (looped.test).filter(|&test| !is_certain && self.is_variable(test)) {
-            let fence = self.fence();
-            let name = self.support.need("OCL_EXT_END_OF_LOOP", |_| {
-                format!(
-                    "#if {IS_NVIDIA}\n#define $(test) ((test) || ({fence}, 0))\n\
-                     #else\n#define $(test) test\n#endif"
-                )
-            });
-            looped.test = Some(self.draft.call(&name, vec![test], near));
+    /// Ends the way into a loop, which meets the way round it and the way past it. Failing a place for that, it ends each round.
+    /// A fixed count has a step at the end of each round, which nothing before the loop is like.
+    fn end_loop(&mut self, id: StatementId, looped: &mut Loop) {
+        let is_once = looped
+            .test
+            .is_some_and(|test| self.integer(test) == Some(0));
+        if is_once || self.hazards.exits.fixed.contains(&looped.body) {
+            return;
+        }
+        let near = self.draft.tree[id].at;
+        let fence = self.fence();
+        let fence = self.draft.name(fence, &near);
+        match looped.form {
+            LoopForm::Do => looped.test = looped.test.map(|test| self.fenced(test)),
+            LoopForm::While => {
+                looped.form = LoopForm::For(self.draft.evaluate(fence, &near));
+                self.draft.tree[id].at = self.draft.token("for", &near);
+            }
+            LoopForm::For(first) => match self.draft.tree[first].kind {
+                StatementKind::Empty => {
+                    self.draft.tree[first].kind = StatementKind::Evaluate(fence)
+                }
+                StatementKind::Evaluate(value) => {
+                    self.draft.tree[first].kind =
+                        StatementKind::Evaluate(self.then(Some(value), fence));
+                }
+                _ => match self.last_number(first) {
+                    Some((variable, start)) => {
+                        let start = self.fenced(start);
+                        self.draft.tree[variable].initializer = Some(Initializer::Single(start));
+                    }
+                    None => looped.step = Some(self.then(looped.step, fence)),
+                },
+            },
+        }
+    }
+
+    fn then(&mut self, effect: Option<ExprId>, fence: ExprId) -> ExprId {
+        let near = self.draft.tree[fence].at;
+        let both = effect.into_iter().chain([fence]).collect();
+        self.draft.expr("", &near, ExprKind::Comma(both))
+    }
+
+    /// The last variable that a statement initialises and its value, if it is a number that needs no constant.
+    fn last_number(&self, id: StatementId) -> Option<(DeclaratorId, ExprId)> {
+        let tree = &self.draft.tree;
+        let StatementKind::Declare(declaration) = tree[id].kind else {
+            return None;
+        };
+        let all = tree[declaration].declarators.iter();
+        let variable = *all.rev().find(|&&own| tree[own].initializer.is_some())?;
+        let declared = self.draft.typing.declared(variable)?;
+        match (
+            &declared.ty.ty,
+            declared.space(),
+            &tree[variable].initializer,
+        ) {
+            (Ty::Number(..), Space::Private, &Some(Initializer::Single(value))) => {
+                Some((variable, value))
+            }
+            _ => None,
         }
     }
 }
