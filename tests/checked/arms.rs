@@ -98,6 +98,7 @@ fn so_do_branches_that_the_source_has_apart() {
         "if (!TEST) goto after_AT; FIRST; SECOND; after_AT:;",
         "for (int c = TEST; c; c = 0) { FIRST; SECOND; }",
         "switch (!TEST) { case 0: FIRST; SECOND; }",
+        "switch (!TEST) { case 0: FIRST; SECOND; default:; }",
         "set(p + AT, TEST, n);",
         "leave(p + AT, TEST, n);",
     ] {
@@ -147,4 +148,20 @@ fn so_do_the_way_into_a_loop_and_the_way_round_it() {
             assert_sets_the_second("", &format!("{start} {looped}"));
         }
     }
+}
+
+#[test]
+fn so_does_a_case_that_falls_into_the_next() {
+    assert_sets_the_second(
+        "",
+        "if (x & 2) vstore4(v, 0, p + (even & 4)); switch (x & 2) { case 0: vstore4(v, 0, p + (odd & 1)); default:; }",
+    );
+}
+
+#[test]
+fn a_constant_in_the_first_clause_of_a_loop_stays_one() {
+    assert_sets_the_second(
+        "",
+        "p[1] = 0; for (const int N = 4; p[1] < n;) { int t[N] = {1}; p[1] += t[even & 3]; }",
+    );
 }

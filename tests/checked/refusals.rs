@@ -36,6 +36,28 @@ fn a_barrier_that_cannot_be_made_to_wait_for_all() {
 }
 
 #[test]
+fn a_jump_out_of_the_head_of_a_loop_or_a_switch() {
+    let heads = [
+        "for (int t = JUMP; t < 1; t++);",
+        "for (int t = 0; t < JUMP; t++);",
+        "for (int t = 0; t < 1; t += JUMP);",
+        "while (!JUMP);",
+        "do ; while (!JUMP);",
+        "switch (JUMP) { default:; }",
+    ];
+    for head in heads {
+        let body = |jump| {
+            let head = head.replace("JUMP", &format!("({{ if (in[0]) {jump}; 1; }})"));
+            format!("for (int j = 0; j < n; j++) {{ {head} }} out:;")
+        };
+        for jump in ["break", "continue", "goto out", "return"] {
+            assert_refused("leaves the head", &[&body(jump)]);
+        }
+        assert_eq!(analyse(&kernel(&body("for (;;) break"))).kernels.len(), 1);
+    }
+}
+
+#[test]
 fn a_constant_has_at_most_six_conversions_from_floats_within_each_other() {
     let nested = |depth| format!("{}3{}", "(int)(0.5f + ".repeat(depth), ")".repeat(depth));
     let forms = |value: String| {

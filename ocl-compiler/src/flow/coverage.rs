@@ -4,7 +4,7 @@
 use std::collections::HashMap;
 
 use super::formats::check_format;
-use super::jumps::bypassed_variables;
+use super::jumps::{bypassed_variables, jumps_from_heads};
 use super::places::{first_lane_of, fourth_lane, whole_of};
 use super::samplers::misread_samplers;
 use crate::contract::Binary;
@@ -106,6 +106,7 @@ impl<'a> Coverage<'a> {
     fn body(&self, item: ItemId, body: &Body) -> Vec<Problem> {
         let (program, tree) = (self.program, &self.program.tree);
         let mut problems = bypassed_variables(program, body);
+        problems.extend(jumps_from_heads(tree, body));
         // How many calls deep each chain of operators is, once the passes have rewritten it.
         let mut nesting = HashMap::new();
         for id in body.exprs.clone().map(ExprId) {

@@ -1,4 +1,4 @@
-//! Jumps past the declaration of a variable, which leave it without its first value, and jumps into loops.
+//! Jumps past the declaration of a variable, which leave it without its first value, and jumps into loops or out of their heads.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -6,8 +6,8 @@ use super::sharing::bodies;
 use crate::program::Program;
 use crate::text::{Problem, Symbol};
 use crate::tree::{
-    Body, Code, ExprId, ExprKind, ItemId, LoopForm, Meaning, Prefix, StatementId, StatementKind,
-    Tree,
+    Body, Code, ExprId, ExprKind, ItemId, Loop, LoopForm, Meaning, Prefix, StatementId,
+    StatementKind, Tree, jumps_out_of,
 };
 
 /// The first and the last `goto` of each label. Ids follow the text, and a statement's comes after all in it.
@@ -98,6 +98,28 @@ pub(crate) fn entered_loops(program: &Program, reached: &BTreeSet<ItemId>) -> Ve
         }
     }
     problems
+}
+
+/// Each jump out of what a loop or a `switch` has in parentheses. Compilers differ on where a `break` or a `continue` then leads.
+pub(super) fn jumps_from_heads(tree: &Tree, body: &Body) -> Vec<Problem> {
+    let mut jumps = BTreeSet::new();
+    for id in body.statements.clone().map(StatementId) {
+        if let StatementKind::Loop(Loop { body, .. }) | StatementKind::Switch(_, body) =
+            tree[id].kind
+        {
+            let mut head = tree.children(Code::Statement(id));
+            head.retain(|&part| !matches!(part, Code::Statement(own) if own == body));
+            jumps.extend(jumps_out_of(tree, head));
+        }
+    }
+    let problem = |id: StatementId| {
+        Problem::at(
+            &tree[id].at,
+            "this jump leaves the head of a loop or a `switch`",
+        )
+        .note("put it into a statement of its own")
+    };
+    jumps.into_iter().map(problem).collect()
 }
 
 /// Each use of a variable that may come after a jump past its declaration, and each jump into an expression.

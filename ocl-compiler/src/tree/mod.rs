@@ -10,11 +10,13 @@
 //! | `typing` | the type and the meaning of each node, by its id |
 //! | `spelling` | types as messages write them |
 //! | `walk` | the children of each node |
+//! | `jumps` | the labels in some code, and the jumps that leave it |
 //! | `effects` | what code does that bears on its launch |
 //! | `reach` | what a kernel reaches |
 
 mod builtin;
 mod effects;
+mod jumps;
 mod layout;
 mod reach;
 mod sampler;
@@ -26,6 +28,7 @@ mod walk;
 
 pub(crate) use builtin::{Builtin, Id, ImageFunction, Integral, Transfer};
 pub(crate) use effects::Effects;
+pub(crate) use jumps::{has_case, is_case, jumps_out_of, labels_of};
 pub(crate) use layout::{Assumptions, Layout, too_deep};
 pub(crate) use sampler::Modes;
 pub(crate) use syntax::*;

@@ -7,14 +7,13 @@
 use std::collections::HashMap;
 
 use super::instrumenter::{Instrumenter, Original, Outcome};
-use super::jumps::{has_case, is_case, jumps_out_of, labels_of};
 use super::library::{self, SKIP, STATE};
 use crate::contract::Binary;
 use crate::passes::define::JOIN;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Initializer, Loop, LoopForm, Meaning, Prefix, Space,
-    StatementId, StatementKind, Storage, Ty,
+    StatementId, StatementKind, Storage, Ty, has_case, is_case, jumps_out_of, labels_of,
 };
 
 /// The place of an item that has returned, or was idle at the call.

@@ -13,7 +13,6 @@ mod expressions;
 mod functions;
 mod images;
 mod instrumenter;
-mod jumps;
 mod library;
 mod sinks;
 mod statements;

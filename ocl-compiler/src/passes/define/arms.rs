@@ -11,7 +11,7 @@ use crate::rounding::IS_NVIDIA;
 use crate::text::Token;
 use crate::tree::{
     Branch, Builtin, Code, Constant, DeclaratorId, ExprId, ExprKind, Initializer, Loop, LoopForm,
-    Meaning, Space, StatementId, StatementKind, Ty,
+    Meaning, Space, StatementId, StatementKind, Ty, is_case,
 };
 
 impl Definer<'_, '_> {
@@ -31,6 +31,11 @@ impl Definer<'_, '_> {
             (_, Meaning::Function(_), _)
             | (ExprKind::Member { is_arrow: true, .. }, Meaning::Lanes(_), _)
             | (.., Ty::Record(_)) => true,
+            (ExprKind::Name, Meaning::Variable(own), ty) if ty.is_vector() => {
+                let space = typed.place.and_then(|place| place.space);
+                space.is_some_and(|space| space != Space::Private)
+                    || self.uses.addressed.contains(own)
+            }
             (ExprKind::Name | ExprKind::Paren(_), ..) | (_, Meaning::Lanes(_), _) => false,
             (.., ty) => typed.place.is_some() && !ty.is_array(),
         }
@@ -142,7 +147,7 @@ impl Definer<'_, '_> {
         };
     }
 
-    /// Ends the arms of one statement, and those that the jumps right inside it end.
+    /// Ends the arms of one statement, and those that end at the jumps and the cases right inside it.
     fn end_statement(&mut self, id: StatementId, last: Option<StatementId>) {
         let mut kind = self.draft.tree[id].kind.clone();
         let is_loop = matches!(kind, StatementKind::Loop(_));
@@ -155,7 +160,7 @@ impl Definer<'_, '_> {
                     self.draft.tree[*inner].kind =
                         StatementKind::Return(Some(self.end_value(value)));
                 }
-                ref own if is_jump(own) => {
+                ref own if is_jump(own) || has_own_case(own) => {
                     let near = self.draft.tree[*inner].at;
                     let both = vec![self.fence_statement(&near), *inner];
                     *inner = self.draft.block(both, &near);
@@ -254,7 +259,7 @@ impl Definer<'_, '_> {
         self.draft.expr("", &near, ExprKind::Comma(both))
     }
 
-    /// The last variable that a statement initialises and its value, if it is a number that needs no constant.
+    /// The last variable that a statement initialises and its value, if it is a number that nothing may take for a constant.
     fn last_number(&self, id: StatementId) -> Option<(DeclaratorId, ExprId)> {
         let tree = &self.draft.tree;
         let StatementKind::Declare(declaration) = tree[id].kind else {
@@ -262,7 +267,11 @@ impl Definer<'_, '_> {
         };
         let all = tree[declaration].declarators.iter();
         let variable = *all.rev().find(|&&own| tree[own].initializer.is_some())?;
-        let declared = self.draft.typing.declared(variable)?;
+        let declared = self
+            .draft
+            .typing
+            .declared(variable)
+            .filter(|own| !own.ty.qualifiers.is_const)?;
         match (
             &declared.ty.ty,
             declared.space(),
@@ -274,6 +283,10 @@ impl Definer<'_, '_> {
             _ => None,
         }
     }
+}
+
+fn has_own_case(kind: &StatementKind) -> bool {
+    matches!(kind, StatementKind::Prefixed(prefixes, _) if prefixes.iter().any(is_case))
 }
 
 fn is_jump(kind: &StatementKind) -> bool {

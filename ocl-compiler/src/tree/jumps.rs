@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use super::syntax::{Prefix, StatementId, StatementKind, Tree};
+use super::walk::Code;
 use crate::text::Symbol;
-use crate::tree::{Code, Prefix, StatementId, StatementKind, Tree};
 
 /// Each `return`, and each `break`, `continue` and `goto` that does not stay within the code.
-pub(super) fn jumps_out_of(tree: &Tree, code: Vec<Code>) -> Vec<StatementId> {
+/// It takes none to leave the head of a loop or a `switch` in that code, which no checked kernel has.
+pub(crate) fn jumps_out_of(tree: &Tree, code: Vec<Code>) -> Vec<StatementId> {
     let (mut labels, mut jumps) = (HashSet::new(), Vec::new());
     // With whether `break` and `continue` stay within.
     let mut pending = Vec::from_iter(code.into_iter().map(|own| (own, [false; 2])));
@@ -30,7 +32,7 @@ pub(super) fn jumps_out_of(tree: &Tree, code: Vec<Code>) -> Vec<StatementId> {
     jumps
 }
 
-pub(super) fn labels_of(statement: &StatementKind) -> Vec<Symbol> {
+pub(crate) fn labels_of(statement: &StatementKind) -> Vec<Symbol> {
     let StatementKind::Prefixed(prefixes, _) = statement else {
         return Vec::new();
     };
@@ -41,12 +43,12 @@ pub(super) fn labels_of(statement: &StatementKind) -> Vec<Symbol> {
     labels.collect()
 }
 
-pub(super) fn is_case(prefix: &Prefix) -> bool {
+pub(crate) fn is_case(prefix: &Prefix) -> bool {
     matches!(prefix, Prefix::Case(..) | Prefix::Default(_))
 }
 
 /// Whether a statement has a case of a `switch` around it.
-pub(super) fn has_case(tree: &Tree, id: StatementId) -> bool {
+pub(crate) fn has_case(tree: &Tree, id: StatementId) -> bool {
     match &tree[id].kind {
         StatementKind::Switch(..) => false,
         StatementKind::Prefixed(prefixes, _) if prefixes.iter().any(is_case) => true,
