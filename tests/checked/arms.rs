@@ -1,5 +1,8 @@
 //! Like accesses with different alignments in two arms of a branch, which NVIDIA's optimiser would merge.
 
+use ocl_core_ext::{Buffer, Program, Result, Source, args};
+
+use crate::rig::queue;
 use crate::wide::assert_each_gives;
 
 /// Each item has eight `int`s of its own, of which both arms set the second to `n`.
@@ -99,6 +102,7 @@ fn so_do_branches_that_the_source_has_apart() {
         "for (int c = TEST; c; c = 0) { FIRST; SECOND; }",
         "switch (!TEST) { case 0: FIRST; SECOND; }",
         "switch (!TEST) { case 0: FIRST; SECOND; default:; }",
+        "switch (!TEST) { case 0: FIRST; SECOND; __attribute__((fallthrough)); default:; }",
         "set(p + AT, TEST, n);",
         "leave(p + AT, TEST, n);",
     ] {
@@ -159,9 +163,64 @@ fn so_does_a_case_that_falls_into_the_next() {
 }
 
 #[test]
-fn a_constant_in_the_first_clause_of_a_loop_stays_one() {
-    assert_sets_the_second(
-        "",
-        "p[1] = 0; for (const int N = 4; p[1] < n;) { int t[N] = {1}; p[1] += t[even & 3]; }",
-    );
+fn so_do_loads_that_the_optimiser_moves_into_the_arms() {
+    let fill = "vstore4(v, 0, p); vstore4(v, 1, p); barrier(CLK_LOCAL_MEM_FENCE); int i = odd & 1, j = even & 4;";
+    let functions = "float pick(int c, float b, float d, float e, float f, float n) { return c ? sqrt(b / n) + sqrt(d / n) : sqrt(e / n) + sqrt(f / n); }";
+    for branch in [
+        "int b = p[i], d = p[i + 1], e = p[j], f = p[j + 1], s, t; if (x & 2) { s = b / n; t = d / n; } else { s = e / n; t = f / n; } p[1] = s * t + 4;",
+        "long b = p[i], d = p[i + 1], e = p[j], f = p[j + 1]; p[1] = (x & 2 ? b / n * (d / n) : e / n * (f / n)) + 4;",
+        "p[1] = pick(x & 2, p[i], p[i + 1], p[j], p[j + 1], n) + 3.5f;",
+    ] {
+        assert_sets_the_second(functions, &format!("{fill} {branch}"));
+    }
+}
+
+/// Each item has twelve numbers, which are 1 to 12 at first, and adds or changes four in a row.
+#[test]
+fn so_do_all_types_in_all_kinds_of_memory() {
+    let memories = [
+        "local T4 all[48]; local T *p = (local T *)(all + 3 * (get_local_id(0) & 15));",
+        "T4 all[3]; T *p = (T *)all;",
+    ];
+    let uses = [
+        ("s = x & 2 ? p[i] * p[i + 1] * p[i + 2] + p[i + 3] : p[j] * p[j + 1] * p[j + 2] + p[j + 3];", [218, 29]),
+        ("if (x & 2) vstore4((T4)(n, m, n, m), 0, p + i); else vstore4((T4)(n, m, n, m), 0, p + j);
+          barrier(CLK_LOCAL_MEM_FENCE); for (int k = 0; k < in[12]; k++) s = 3 * s + p[k % 12];", [
+            [1, 2, 3, 4, 5, 3, 5].iter().fold(0, |s, v| 3 * s + v),
+            [1, 5, 3, 5, 3, 6, 7].iter().fold(0, |s, v| 3 * s + v),
+        ]),
+    ];
+    for ty in ["char", "ushort", "int", "float", "long"] {
+        for (memory, (code, values)) in memories.iter().flat_map(|own| uses.map(|it| (own, it))) {
+            let body = format!(
+                "typedef {ty} T; typedef {ty}4 T4; § {memory}
+                for (int k = 0; k < 12; k++) p[k] = k + n - 4;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                int i = (1 + (x >> 8)) & 1, j = 4 * ((1 + (x >> 9)) & 1), s = 0;
+                {code} a[x] = s;"
+            );
+            assert_each_gives(&body, |x| values[x as usize >> 1 & 1]);
+        }
+    }
+}
+
+/// On NVIDIA such a kernel has one copy of its code for aligned arguments, and one for any.
+#[test]
+fn an_offset_in_bytes_may_be_aligned_or_not() -> Result<()> {
+    let source = "kernel void k(global const uchar *from, global uint *to, int offset, int step) {
+        int x = get_global_id(0);
+        global const uchar *p = from + offset + x * step;
+        to[x] = (offset | step) & 3 ? as_uint(vload4(0, p)) : *(global const uint *)p;
+    }";
+    let (queue, bytes) = (queue(), Vec::from_iter(0..=255));
+    let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+    let from = Buffer::<u8>::from_slice(&queue, &bytes)?;
+    let mut to = Buffer::<u32>::zeros(&queue, 16)?;
+    for (offset, step) in [(0, 4), (8, 12), (1, 4), (4, 7), (3, 2)] {
+        args!(k, &from, &mut to, offset as i32, step as i32).run(1, [16], [16], true)?;
+        let starts = (0..16u8).map(|x| offset + x * step);
+        let words = starts.map(|at| u32::from_le_bytes([at, at + 1, at + 2, at + 3]));
+        assert_eq!(to.to_vec()?, Vec::from_iter(words), "{offset} {step}");
+    }
+    Ok(())
 }

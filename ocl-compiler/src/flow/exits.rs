@@ -1,6 +1,6 @@
 //! The tests that decide when a loop ends, from which drivers miscount its rounds.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use super::branches::Branches;
 use super::choices::is_branch;
@@ -10,7 +10,7 @@ use super::sharing::bodies;
 use super::uses::Uses;
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Loop, StatementId, StatementKind};
+use crate::tree::{Body, Code, ExprId, ExprKind, ItemId, Loop, StatementKind};
 
 pub(crate) struct Exits {
     /// At most one for each loop, which [plainly counts](super::counters). None is here whose rounds the source fixes.
@@ -18,14 +18,11 @@ pub(crate) struct Exits {
     pub(crate) plain: Branches,
     /// All others.
     pub(crate) odd: Branches,
-    /// The bodies of the loops that have no test but a count that the source fixes.
-    pub(crate) fixed: HashSet<StatementId>,
 }
 
 pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Exits {
     let (tree, counters) = (&program.tree, Counters::new(program, uses, items));
     let (mut plain, mut odd) = <(Branches, Branches)>::default();
-    let mut fixed = HashSet::new();
     for (_, body) in bodies(program, items) {
         for statement in &tree.statements[body.statements.clone()] {
             let StatementKind::Loop(looped) = &statement.kind else {
@@ -39,8 +36,6 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
                         is_counted = true;
                         if !Head::new(program, looped, part).is_some_and(|head| head.is_fixed()) {
                             plain.add_test(program, part);
-                        } else if looped.test == Some(part) {
-                            fixed.insert(looped.body);
                         }
                     }
                     _ => odd.add_test(program, part),
@@ -68,7 +63,7 @@ pub(crate) fn exits(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) ->
         _ => false,
     };
     plain.tests.extend(odd.tests.extract_if(compares_floats));
-    Exits { plain, odd, fixed }
+    Exits { plain, odd }
 }
 
 /// The branches and loops, within a loop, that decide whether a jump is taken. Even a `continue`, or a `break` from

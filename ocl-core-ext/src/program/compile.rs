@@ -179,7 +179,7 @@ impl<'a> Job<'a> {
             binary = raw.binary(device.id())?;
             log += UNOPTIMISED;
         }
-        if is_ptx && let Some(ptx) = ptx::unfused(&String::from_utf8_lossy(&binary)) {
+        if is_ptx && let Some(ptx) = ptx::mended(&String::from_utf8_lossy(&binary)) {
             // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
             let again = unsafe {
                 driver::Program::from_binary(queue.context(), device.id(), ptx.as_bytes())

@@ -4,7 +4,6 @@
 mod aliasing;
 mod alignments;
 mod arithmetic;
-mod arms;
 mod assignments;
 mod barriers;
 mod branches;

@@ -34,7 +34,6 @@ impl Definer<'_, '_> {
                     self.copy_changed_structs(head, body.block);
                 }
                 self.inline_unaligned(head);
-                self.end_arms(body.block);
                 self.statement(body.block);
                 self.end_with_return(head, body.block);
                 self.end_memory_together(head, body.block);

@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::instruction::{Instruction, functions, is_among, sources, words};
+use super::instruction::{Instruction, functions, is_among, sources, statements, words};
 
 /// The assembler loses a borrow after the high half of a product, takes the least value's negation or `abs` for positive,
 /// misjudges whether an extreme of 16 bits is zero, shifts a value that was widened to a signed type as if it had a sign,
@@ -144,10 +144,11 @@ fn computed<'a>(instructions: &[&Instruction<'a>]) -> HashSet<&'a str> {
 }
 
 /// The text with those instructions parted, if it has any.
-pub(crate) fn unfused(ptx: &str) -> Option<String> {
+pub(super) fn unfused(ptx: &str) -> Option<String> {
     let mut parted = String::with_capacity(ptx.len());
     for function in functions(ptx) {
-        let all: Vec<_> = function.iter().flat_map(|(_, own)| own).collect();
+        let function = statements(function);
+        let all: Vec<_> = function.iter().flat_map(|own| &own.instruction).collect();
         let [to_min, to_max] = ["min.s32 min.u32", "max.s32 max.u32"].map(|own| feeding(&all, own));
         let signed: HashSet<_> = all.iter().flat_map(|each| each.signed()).collect();
         let computed = computed(&all);
@@ -162,10 +163,10 @@ pub(crate) fn unfused(ptx: &str) -> Option<String> {
             "abs.s32" => signed.contains(own.result),
             opcode => is_among(opcode, ALWAYS),
         };
-        for (text, instruction) in &function {
-            parted += text;
+        for statement in &function {
+            parted += statement.text;
             parted.extend(
-                instruction
+                (statement.instruction)
                     .as_ref()
                     .and_then(|own| own.parting(is_misfused(own))),
             );

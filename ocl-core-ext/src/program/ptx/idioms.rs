@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::instruction::{Instruction, functions, is_among, words};
+use super::instruction::{Instruction, functions, is_among, statements, words};
 
 /// Whether a 16-bit lane of a wider value is added to, and the sum is then looked at whole.
 /// Where it stands for a `char`, the optimiser drops the extension of its sign.
@@ -30,16 +30,12 @@ fn reads_sum_of_lanes(instructions: &[&Instruction<'_>]) -> bool {
         .any(|each| reads_sign(each.opcode) && each.taken().any(|word| sums.contains(word)))
 }
 
-/// Whether a statement is the first of some inline assembly.
-fn is_assembly(statement: &str) -> bool {
-    statement.rfind("begin inline asm") > statement.rfind("end inline asm")
-}
-
 /// Whether any function has a dot product that is not the user's own assembly, or reads such a sum.
 pub(crate) fn may_be_misoptimised(ptx: &str) -> bool {
     functions(ptx).iter().any(|function| {
-        let made = function.iter().filter(|(text, _)| !is_assembly(text));
-        let made = Vec::from_iter(made.flat_map(|(_, own)| own));
+        let all = statements(function);
+        let made = all.iter().filter(|own| !own.is_assembly);
+        let made = Vec::from_iter(made.flat_map(|own| &own.instruction));
         made.iter().any(|each| is_among(each.opcode, "dp2a dp4a")) || reads_sum_of_lanes(&made)
     })
 }

@@ -7,7 +7,7 @@ pub(super) fn is_among(opcode: &str, starts: &str) -> bool {
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| c.is_whitespace() || ",{}[]+".contains(c));
+    let words = text.split(|c: char| c.is_whitespace() || ",{}[]+|".contains(c));
     words.filter(|word| !word.is_empty())
 }
 
@@ -50,16 +50,35 @@ impl<'a> Instruction<'a> {
     }
 }
 
-/// The statements of each function, each with the instruction that it ends with. A function numbers its registers anew.
-pub(super) fn functions(ptx: &str) -> Vec<Vec<(&str, Option<Instruction<'_>>)>> {
-    let mut all = Vec::<Vec<_>>::new();
-    for text in ptx.split_inclusive(';') {
-        if all.is_empty() || text.contains(".entry") || text.contains(".func") {
-            all.push(Vec::new());
+/// A text up to a `;`, or what follows the last.
+pub(super) struct Statement<'a> {
+    pub text: &'a str,
+    /// The one that it ends with.
+    pub instruction: Option<Instruction<'a>>,
+    /// Whether that is inline assembly.
+    pub is_assembly: bool,
+}
+
+pub(super) fn statements(text: &str) -> Vec<Statement<'_>> {
+    let mut is_assembly = false;
+    let all = text.split_inclusive(';').map(|text| {
+        let (begin, end) = (text.rfind("begin inline asm"), text.rfind("end inline asm"));
+        is_assembly = begin > end || (is_assembly && end.is_none());
+        Statement {
+            text,
+            instruction: Instruction::ending(text),
+            is_assembly,
         }
-        (all.last_mut().into_iter()).for_each(|own| own.push((text, Instruction::ending(text))));
-    }
-    all
+    });
+    all.collect()
+}
+
+/// A text in pieces, which each function starts one of. A function numbers its registers anew.
+pub(super) fn functions(ptx: &str) -> Vec<&str> {
+    let starts = [".entry", ".func"].map(|word| ptx.match_indices(word).map(|(at, _)| at));
+    let mut cuts = Vec::from_iter(starts.into_iter().flatten().chain([0, ptx.len()]));
+    cuts.sort_unstable();
+    Vec::from_iter(cuts.windows(2).map(|ends| &ptx[ends[0]..ends[1]]))
 }
 
 /// Some registers, and those whose values may get into them by any instructions but the `excepted` ones.
