@@ -130,3 +130,28 @@ fn memory_that_outlasts_a_barrier_is_not_shared_with_a_later_variable() -> Resul
     }
     Ok(())
 }
+
+/// The three arrays are enough to take over every slot of the stack that seems to have ended.
+#[test]
+fn nor_is_a_struct_on_its_way_from_a_function_with_a_barrier_into_a_buffer() -> Result<()> {
+    let source = "typedef struct { int v[64]; } Row;
+        __attribute__((noinline)) int later(int i) {
+            volatile int t[512], u[512], w[512];
+            for (int j = 0; j < 512; j++) { t[j] = 9; u[j] = 9; w[j] = 9; }
+            return t[i & 63];
+        }
+        Row fetch(global const Row *from) { barrier(CLK_GLOBAL_MEM_FENCE); return *from; }
+        kernel void k(global int *to, global const int *from, global int *rest) {
+            int l = get_local_id(0);
+            ((global Row *)to)[l] = fetch((global const Row *)from + l);
+            rest[l] = later(l);
+        }";
+    let (queue, rows) = (queue(), Vec::from_iter(0..7 * 64));
+    let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+    let from = Buffer::<i32>::from_slice(&queue, &rows)?;
+    let mut to = Buffer::<i32>::zeros(&queue, rows.len())?;
+    let mut rest = Buffer::<i32>::zeros(&queue, 7)?;
+    args!(k, &mut to, &from, &mut rest).run(1, [7], [7], true)?;
+    assert_eq!((to.to_vec()?, rest.to_vec()?), (rows, vec![9; 7]));
+    Ok(())
+}
