@@ -63,8 +63,8 @@ pub(crate) enum Quirk {
     CompilesAtEveryLaunch,
     /// It cannot run what LLVM leaves of an inlined function that has a `restrict` parameter or returns a struct.
     FailsAfterInlining,
-    /// Its assembler gets some pairs of integer instructions wrong. Its binaries are PTX, in which they can be parted.
-    MisfusesIntegers,
+    /// It misaligns some accesses, and gets some pairs of integer instructions wrong. Its binaries are PTX, in which both can be mended.
+    WritesFaultyPtx,
     /// With AVX-512 its optimiser may write a wrong instruction, which its binaries show.
     MisencodesOnes,
     /// It takes a global id or size for an `int`.
@@ -125,7 +125,7 @@ const TABLE: &[(Quirk, &[Driver], RangeInclusive<u32>)] = {
         (SlowedByRestrict, &[IntelCpu], ALL),
         (CompilesAtEveryLaunch, &[Rusticl], ALL),
         (FailsAfterInlining, &[Oclgrind], ALL),
-        (MisfusesIntegers, &[Nvidia], ALL),
+        (WritesFaultyPtx, &[Nvidia], ALL),
         (MisencodesOnes, &[IntelCpu], ALL),
         (IdsIn31Bits, &[IntelCpu, Nvidia], ALL),
         (AssumesSmallGrids, &[Pocl, PoclRemote], ALL),

@@ -68,7 +68,7 @@ impl<'a> Job<'a> {
 
     /// The fault that the driver's binary must be searched for.
     fn fault_in_binary(&self, info: &DeviceInfo) -> Option<Quirk> {
-        let faults = [Quirk::MisfusesIntegers, Quirk::MisencodesOnes];
+        let faults = [Quirk::WritesFaultyPtx, Quirk::MisencodesOnes];
         faults
             .into_iter()
             .find(|&fault| self.is_checked && info.quirks.has(fault))
@@ -169,7 +169,7 @@ impl<'a> Job<'a> {
         let Some(fault) = self.fault_in_binary(device.info()) else {
             return Ok((raw, log));
         };
-        let (is_ptx, mut binary) = (fault == Quirk::MisfusesIntegers, raw.binary(device.id())?);
+        let (is_ptx, mut binary) = (fault == Quirk::WritesFaultyPtx, raw.binary(device.id())?);
         let is_beyond_repair = match is_ptx {
             true => ptx::may_be_misoptimised(&String::from_utf8_lossy(&binary)),
             false => avx512::compares_with_itself(&binary),
@@ -180,7 +180,7 @@ impl<'a> Job<'a> {
             log += UNOPTIMISED;
         }
         if is_ptx && let Some(ptx) = ptx::mended(&String::from_utf8_lossy(&binary)) {
-            // SAFETY: this driver made the binary, which is text, and it has gained only whole instructions.
+            // SAFETY: this driver made the binary, which is text, and it has gained only whole statements.
             let again = unsafe {
                 driver::Program::from_binary(queue.context(), device.id(), ptx.as_bytes())
             };
