@@ -1,6 +1,6 @@
 //! Like accesses with different alignments in two arms of a branch, which NVIDIA's optimiser would merge.
 
-use ocl_core_ext::{Buffer, Program, Result, Source, args};
+use ocl_core_ext::{Buffer, Local, Program, Result, Source, args};
 
 use crate::rig::queue;
 use crate::wide::assert_each_gives;
@@ -202,6 +202,29 @@ fn so_do_all_types_in_all_kinds_of_memory() {
             assert_each_gives(&body, |x| values[x as usize >> 1 & 1]);
         }
     }
+}
+
+/// The optimiser takes the last three numbers of the memory for the start of an aligned four.
+#[test]
+fn a_load_that_was_widened_ends_with_its_memory() -> Result<()> {
+    for (ty, count, used) in [("int", 60, 3), ("short", 120, 5), ("uchar", 240, 9)] {
+        let product = Vec::from_iter((0..used).map(|at| format!("p[{at}]"))).join(" * ");
+        let source = format!(
+            "kernel void k(global int *to, local int4 *all, int i, int n) {{
+                int x = get_global_id(0);
+                local {ty} *v = (local {ty} *)all, *p;
+                for (int j = x; j < {count}; j += 8) v[j] = j == {count} - 1 ? 3 : 2;
+                barrier(CLK_LOCAL_MEM_FENCE);
+                if (x & 1) {{ p = v + i; to[x] = {product}; }} else {{ p = v + n * 16; to[x] = {product}; }}
+            }}"
+        );
+        let queue = queue();
+        let k = Program::build_checked(&queue, &Source::new(source), "")?.kernel("k")?;
+        let mut to = Buffer::<i32>::zeros(&queue, 8)?;
+        args!(k, &mut to, Local::new(15), count - used, 0).run(1, [8], [8], true)?;
+        assert_eq!(to.to_vec()?, [2 << (used - 1), 3 << (used - 1)].repeat(4));
+    }
+    Ok(())
 }
 
 /// On NVIDIA such a kernel has one copy of its code for aligned arguments, and one for any.

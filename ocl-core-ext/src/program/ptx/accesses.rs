@@ -2,6 +2,7 @@
 
 use super::instruction::{Instruction, Statement, words};
 use super::low_bits::LowBits;
+use super::used_bits::UsedBits;
 use super::values::Values;
 
 /// What a function needs for [`Access::tolerant`]. It has room for the widest access.
@@ -15,6 +16,8 @@ pub(super) struct Access<'a> {
     /// A register or a variable.
     pub base: &'a str,
     offset: i64,
+    /// The width of each lane.
+    bits: u32,
     /// How many zeros its address must end in.
     pub zeros: u32,
 }
@@ -41,6 +44,7 @@ impl<'a> Access<'a> {
             ty: &opcode[kind.len()..],
             base: address.next()?,
             offset: address.next().map_or(Ok(0), str::parse).ok()?,
+            bits,
             zeros: (lanes * bits / 8).trailing_zeros(),
         };
         // The assembler itself places a parameter that is named.
@@ -52,9 +56,9 @@ impl<'a> Access<'a> {
         values.of(self.base).plus(offset).zeros() >= self.zeros
     }
 
-    /// The statement with a test before it. If that fails, the bytes go one at a time by way of [`SCRATCH`].
+    /// The statement with a test before it. If that fails, the bytes that matter go one at a time by way of [`SCRATCH`].
     /// They do so in a loop, since the assembler may join narrow loads wrongly.
-    pub fn tolerant(&self, statement: &str) -> String {
+    pub fn tolerant(&self, statement: &str, used: &UsedBits<'_>) -> String {
         let (kind, ty, base, offset) = (self.kind, self.ty, self.base, self.offset);
         let Instruction {
             opcode,
@@ -65,27 +69,27 @@ impl<'a> Access<'a> {
         let mask = (1 << self.zeros) - 1;
         let is_short = base.trim_end_matches(|c: char| c.is_ascii_digit()) == "%r";
         let widen = if is_short { "cvt.u64.u32" } else { "mov.u64" };
-        let copy = |load, from, store, to| {
+        let copy = |bytes: u32, load, from, store, to| {
             format!(
-                "ocl_ext_next: .pragma \"nounroll\";\n\t\
+                "add.s64 ocl_ext_end, ocl_ext_at, {bytes};\n\tocl_ext_next: .pragma \"nounroll\";\n\t\
                  {load}.u8 ocl_ext_byte, [{from}]; {store}.u8 [{to}], ocl_ext_byte; \
                  add.s64 ocl_ext_at, ocl_ext_at, 1; add.s64 ocl_ext_own, ocl_ext_own, 1; \
-                 and.b64 ocl_ext_low, ocl_ext_own, {mask}; setp.ne.s64 ocl_ext_odd, ocl_ext_low, 0; \
-                 @ocl_ext_odd bra ocl_ext_next;"
+                 setp.ne.s64 ocl_ext_odd, ocl_ext_at, ocl_ext_end; @ocl_ext_odd bra ocl_ext_next;"
             )
         };
         let bytewise = match kind.starts_with("st") {
             true => {
-                let copy = copy("ld.local", "ocl_ext_own", kind, "ocl_ext_at");
+                let copy = copy(mask + 1, "ld.local", "ocl_ext_own", kind, "ocl_ext_at");
                 format!("st.local{ty} [ocl_ext_scratch], {operands};\n\t{copy}")
             }
             false => {
-                let copy = copy(kind, "ocl_ext_at", "st.local", "ocl_ext_own");
+                let bytes = used.of_lanes(result, self.bits).div_ceil(8).max(1);
+                let copy = copy(bytes, kind, "ocl_ext_at", "st.local", "ocl_ext_own");
                 format!("{copy} ld.local{ty} {result}, [ocl_ext_scratch];")
             }
         };
         format!(
-            "{before}{{ .reg .pred ocl_ext_odd; .reg .b16 ocl_ext_byte; .reg .b64 ocl_ext_at, ocl_ext_own, ocl_ext_low;\n\t\
+            "{before}{{ .reg .pred ocl_ext_odd; .reg .b16 ocl_ext_byte; .reg .b64 ocl_ext_at, ocl_ext_end, ocl_ext_own, ocl_ext_low;\n\t\
              {widen} ocl_ext_at, {base}; add.s64 ocl_ext_at, ocl_ext_at, {offset}; \
              and.b64 ocl_ext_low, ocl_ext_at, {mask}; setp.ne.s64 ocl_ext_odd, ocl_ext_low, 0; \
              @ocl_ext_odd bra ocl_ext_bytes;\n\t\

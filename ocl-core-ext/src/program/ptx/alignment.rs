@@ -8,6 +8,7 @@
 
 use super::accesses::{Access, SCRATCH};
 use super::instruction::{Statement, functions, statements, words};
+use super::used_bits::UsedBits;
 use super::values::{Assumptions, Flow, Symbols, Values};
 
 /// A function's text up to its first instruction, the rest of its body, and what follows from the closing brace on.
@@ -32,10 +33,10 @@ fn parts(function: &str) -> Option<[&str; 3]> {
 
 /// Some code in which each access is known to be aligned, or need not be.
 fn tolerant(code: &[Statement<'_>], values: &Values<'_>) -> String {
-    let mut text = String::new();
+    let (mut text, used) = (String::new(), UsedBits::new(code));
     for statement in code {
         match Access::of(statement).filter(|own| !own.is_aligned(values)) {
-            Some(access) => text += &access.tolerant(statement.text),
+            Some(access) => text += &access.tolerant(statement.text, &used),
             None => text += statement.text,
         }
     }

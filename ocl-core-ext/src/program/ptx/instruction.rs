@@ -11,6 +11,26 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| !word.is_empty())
 }
 
+/// The width of an integer type such as `u32`.
+pub(super) fn width(ty: &str) -> Option<u32> {
+    ty.strip_prefix(['s', 'u', 'b'])?.parse().ok()
+}
+
+/// The name of an operation on integers, and the width of its operands. A plain conversion is a `mov` of what both types hold.
+pub(super) fn operation(opcode: &str) -> Option<(&str, u32)> {
+    let (name, ty) = opcode.rsplit_once('.')?;
+    let (name, most) = match name {
+        "mul.lo" | "mul.wide" => ("mul", 64),
+        "mad.lo" | "mad.wide" => ("mad", 64),
+        "mul24.lo" => ("mul", 24),
+        "mad24.lo" => ("mad", 24),
+        _ if name.starts_with("cvta.") => ("mov", 64),
+        _ if name.starts_with("cvt.") => ("mov", width(&name[4..])?),
+        _ => (name, 64),
+    };
+    Some((name, width(ty)?.min(most)))
+}
+
 pub(super) struct Instruction<'a> {
     pub opcode: &'a str,
     /// One register, or several in braces.

@@ -9,6 +9,7 @@ mod fusions;
 mod idioms;
 mod instruction;
 mod low_bits;
+mod used_bits;
 mod values;
 
 pub(super) use idioms::may_be_misoptimised;

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::instruction::{Instruction, words};
+use super::instruction::{Instruction, operation, words};
 use super::low_bits::LowBits;
 
 /// A memory object starts at an address that ends in at least so many zeros. No access needs more.
@@ -38,26 +38,6 @@ impl<'a> Symbols<'a> {
         }
         all
     }
-}
-
-/// The width of an integer type such as `u32`.
-fn width(ty: &str) -> Option<u32> {
-    ty.strip_prefix(['s', 'u', 'b'])?.parse().ok()
-}
-
-/// The name of an operation on integers, and the width of its operands.
-fn operation(opcode: &str) -> Option<(&str, u32)> {
-    let (name, ty) = opcode.rsplit_once('.')?;
-    let (name, most) = match name {
-        "mul.lo" | "mul.wide" => ("mul", 64),
-        "mad.lo" | "mad.wide" => ("mad", 64),
-        "mul24.lo" => ("mul", 24),
-        "mad24.lo" => ("mad", 24),
-        _ if name.starts_with("cvta.") => ("mov", 64),
-        _ if name.starts_with("cvt.") => ("mov", width(&name[4..])?),
-        _ => (name, 64),
-    };
-    Some((name, width(ty)?.min(most)))
 }
 
 /// The instructions of a function, by the registers that they set and read.
