@@ -1,9 +1,11 @@
 //! Texts that compilers read differently, or that are too much for a driver.
 
+use ocl_core_ext::{Program, Source};
 use ocl_core_ext_compiler::Settings;
 
 use crate::canaries::{assert_faults, assert_gives};
-use crate::rig::{analyse_with, assert_refused, kernel};
+use crate::rig::{analyse_with, assert_refused, kernel, queue};
+use crate::wide::{expected, results};
 
 /// As in C23, Intel's compiler gives them the type of the enum, which would make these guards unsigned.
 #[test]
@@ -170,4 +172,15 @@ fn what_has_another_size_on_nvidia_is_refused() {
     let packed = "typedef struct { char c; struct { int i; } __attribute__((packed)); } S;";
     let body = format!("{packed} § a[0] = sizeof(S); a[1] = sizeof(((S *)NULL)->i);");
     assert_gives(&[(&[5, 4], &body)]);
+}
+
+#[test]
+fn the_device_is_asked_about_its_macros_with_any_option() {
+    let source = Source::new(kernel(
+        "\n#ifdef cl_khr_fp64\na[x] = n;\n#else\na[x] = m + 2;\n#endif",
+    ));
+    for options in ["-cl-kernel-arg-info", "-Werror", "-g"] {
+        let program = Program::build_checked(&queue(), &source, options).unwrap();
+        assert_eq!(results(&program, 32), expected(32, |_| 5), "{options}");
+    }
 }

@@ -24,8 +24,9 @@ pub fn probe_source(questions: &[Question]) -> String {
             );
         }
         let kernel = probe_kernel(index);
+        // With `-cl-kernel-arg-info`, NVIDIA cannot build a kernel that has no parameter.
         source += &format!(
-            "__kernel __attribute__((reqd_work_group_size({size}, 1, 1))) void {kernel}(void) {{}}\n"
+            "__kernel __attribute__((reqd_work_group_size({size}, 1, 1))) void {kernel}(int unused) {{ (void)unused; }}\n"
         );
     }
     let stores: String = (0..questions.len())
