@@ -2,6 +2,7 @@
 
 use crate::canaries::{assert_faults, assert_gives};
 use crate::rig::{contract_of, kernel};
+use crate::wide::assert_each_gives;
 
 const WAIT: &str = "#define WAIT barrier(CLK_LOCAL_MEM_FENCE)\n";
 
@@ -327,4 +328,17 @@ fn a_kernel_with_a_barrier_under_a_branch_is_saved_and_loaded() -> ocl_core_ext:
     args!(k, &mut a, &input, 5, 3, 7u32).run(2, [4, 1], [4, 1], true)?;
     assert_eq!(a.to_vec()?, [1, 1, 1, 0]);
     Ok(())
+}
+
+#[test]
+fn a_label_or_a_case_on_a_loop_stays_outside_the_test_that_the_loop_gets() {
+    for looped in [
+        "again: while (f < x) f++; if (f++ < 9) goto again;",
+        "if (x & 1) goto first; f = -2; first: again: for (; f < x;) f++; if (f++ < 9) goto again;",
+        "again: __attribute__((opencl_unroll_hint(1))) do f += f < x; while (f < x); if (f++ < 9) goto again;",
+        "switch (x & 1) { case 0: f = -2; case 1: again: while (f < x) f++; if (f++ < 9) goto again; }",
+    ] {
+        let body = format!("int f = 0; barrier(CLK_LOCAL_MEM_FENCE); {{ {looped} }} a[x] = f;");
+        assert_each_gives(&body, |x| x.max(9) + 1);
+    }
 }

@@ -96,6 +96,8 @@ fn a_loop_with_two_ways_in_needs_a_kernel_without_a_barrier() {
         "if (x & 1) goto in; again: a[0]++; in: a[1]++; if (--m > 0) goto again;",
         "if (x & 1) { again: a[0]++; } a[1]++; if (--m > 0) goto again;",
         "switch (x & 1) { case 0: again: a[0]++; case 1: a[1]++; if (--m > 0) goto again; }",
+        "if (x & 1) goto in; a[0]++; again: in: a[1]++; if (--m > 0) goto again;",
+        "switch (x & 1) { case 0: a[0]++; again: case 1: a[1]++; if (--m > 0) goto again; }",
     ] {
         assert!(analyse(&kernel(looped)).errors.is_empty(), "{looped}");
         let body = format!("barrier(CLK_LOCAL_MEM_FENCE); {{ {looped} }}");

@@ -7,7 +7,7 @@ use crate::program::Program;
 use crate::text::{Problem, Symbol};
 use crate::tree::{
     Body, Code, ExprId, ExprKind, ItemId, Loop, LoopForm, Meaning, Prefix, StatementId,
-    StatementKind, Tree, jumps_out_of,
+    StatementKind, Tree, is_case, jumps_out_of,
 };
 
 /// The first and the last `goto` of each label. Ids follow the text, and a statement's comes after all in it.
@@ -36,16 +36,25 @@ impl Gotos {
         last.max()
     }
 
-    /// Whether a jump from outside a row of statements leads into some parts of it.
-    fn enter(&self, tree: &Tree, row: &[StatementId], parts: &[StatementId]) -> bool {
+    /// Whether a jump from outside a row of statements leads to any of some labels and cases in it.
+    fn enter<'a>(
+        &self,
+        tree: &Tree,
+        row: &[StatementId],
+        entries: impl IntoIterator<Item = &'a Prefix>,
+    ) -> bool {
         let (start, end) = (start_of(tree, row[0]), row[row.len() - 1]);
-        let mut entries = parts.iter().flat_map(|&part| entries(tree, part));
-        entries.any(|entry| match entry {
+        entries.into_iter().any(|entry| match entry {
             Prefix::Label(label) => {
                 (self.0.get(&label.sym)).is_some_and(|&(first, last)| first < start || last > end)
             }
-            _ => true,
+            _ => is_case(entry),
         })
+    }
+
+    /// Whether a jump from this statement, or from a later one, leads to a label.
+    fn go_back_to(&self, prefix: &Prefix, statement: StatementId) -> bool {
+        matches!(prefix, Prefix::Label(label) if self.0.get(&label.sym).is_some_and(|own| own.1 >= statement))
     }
 }
 
@@ -78,12 +87,24 @@ pub(crate) fn entered_loops(program: &Program, reached: &BTreeSet<ItemId>) -> Ve
         }
         for id in all {
             let is_entered = match (&tree[id].kind, gotos.last_to(tree, id)) {
-                (StatementKind::Loop(looped), _) => gotos.enter(tree, &[id], &[looped.body]),
+                (StatementKind::Loop(looped), _) => {
+                    gotos.enter(tree, &[id], entries(tree, looped.body))
+                }
                 // A loop of `goto` is the row from its label to its last jump.
-                (&StatementKind::Prefixed(_, inner), Some(last)) if last >= start_of(tree, id) => {
+                (StatementKind::Prefixed(prefixes, inner), Some(last))
+                    if last >= start_of(tree, id) =>
+                {
+                    // Each label has a block of its own, so a later one of the same statement is inside the loop.
+                    let start = start_of(tree, id);
+                    let later = prefixes
+                        .iter()
+                        .skip_while(|own| !gotos.go_back_to(own, start))
+                        .skip(1);
                     let row = rows.get(&id).copied().unwrap_or(std::slice::from_ref(&id));
                     row.iter().position(|&own| own >= last).is_none_or(|end| {
-                        gotos.enter(tree, &row[..=end], &[&[inner], &row[1..=end]].concat())
+                        let parts = [inner].into_iter().chain(&row[1..=end]);
+                        let inside = parts.flat_map(|&part| entries(tree, part));
+                        gotos.enter(tree, &row[..=end], later.chain(inside))
                     })
                 }
                 _ => false,
@@ -134,7 +155,7 @@ pub(super) fn bypassed_variables(program: &Program, body: &Body) -> Vec<Problem>
         let ExprKind::Block(block) = tree[id].kind else {
             continue;
         };
-        if gotos.enter(tree, &[block], &[block]) {
+        if gotos.enter(tree, &[block], entries(tree, block)) {
             problems.push(Problem::at(
                 &tree[id].at,
                 "a jump leads into this expression",

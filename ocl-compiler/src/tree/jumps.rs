@@ -47,6 +47,11 @@ pub(crate) fn is_case(prefix: &Prefix) -> bool {
     matches!(prefix, Prefix::Case(..) | Prefix::Default(_))
 }
 
+/// Whether a jump may lead to it.
+pub(crate) fn is_entry(prefix: &Prefix) -> bool {
+    is_case(prefix) || matches!(prefix, Prefix::Label(_))
+}
+
 /// Whether a statement has a case of a `switch` around it.
 pub(crate) fn has_case(tree: &Tree, id: StatementId) -> bool {
     match &tree[id].kind {

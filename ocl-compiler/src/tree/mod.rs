@@ -28,7 +28,7 @@ mod walk;
 
 pub(crate) use builtin::{Builtin, Id, ImageFunction, Integral, Transfer};
 pub(crate) use effects::Effects;
-pub(crate) use jumps::{has_case, is_case, jumps_out_of, labels_of};
+pub(crate) use jumps::{has_case, is_case, is_entry, jumps_out_of, labels_of};
 pub(crate) use layout::{Assumptions, Layout, too_deep};
 pub(crate) use sampler::Modes;
 pub(crate) use syntax::*;

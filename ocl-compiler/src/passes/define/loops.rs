@@ -12,7 +12,7 @@ use crate::rounding::{IS_CPU, IS_INTEL_CPU};
 use crate::text::Token;
 use crate::tree::{
     Code, Constant, ExprId, ExprKind, Loop, Meaning, Node, PragmaId, PragmaKind, Prefix,
-    StatementId, StatementKind,
+    StatementId, StatementKind, is_entry,
 };
 
 impl Definer<'_, '_> {
@@ -49,6 +49,8 @@ impl Definer<'_, '_> {
     ) -> StatementId {
         let near = self.draft.tree[looped].at;
         let looped = self.draft.tree[looped].clone().add_to(&mut self.draft.tree);
+        // A jump must not pass the test, nor may it give a loop of `goto` a second way in.
+        let (entries, prefixes): (Vec<_>, Vec<_>) = prefixes.into_iter().partition(is_entry);
         let mut statements = vec![match prefixes.is_empty() {
             true => looped,
             false => self
@@ -67,7 +69,10 @@ impl Definer<'_, '_> {
         );
         let guarded = self.draft.when(test, body, &near);
         let whole = self.draft.block(vec![guarded], &near);
-        self.draft.tree[id] = self.draft.tree[whole].clone();
+        match entries.is_empty() {
+            true => self.draft.tree[id] = self.draft.tree[whole].clone(),
+            false => self.draft.tree[id].kind = StatementKind::Prefixed(entries, whole),
+        }
         looped
     }
 
