@@ -71,7 +71,10 @@ impl Candidate<'_> {
         (self.proof.doubts, self.proof.operations) = (None, Vec::new());
     }
 
-    fn bodies<'p>(&self, program: &'p Program) -> impl Iterator<Item = (ItemId, &'p Body)> {
+    pub(super) fn bodies<'p>(
+        &self,
+        program: &'p Program,
+    ) -> impl Iterator<Item = (ItemId, &'p Body)> {
         bodies(program, &self.reached)
     }
 

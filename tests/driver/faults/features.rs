@@ -70,6 +70,26 @@ fn atomics_of_c11() -> Result<()> {
     Ok(())
 }
 
+/// Intel's vectoriser crashes on such arguments, although all items of the group give the same.
+#[test]
+fn arguments_of_a_groups_function_may_come_from_an_id() -> Result<()> {
+    let queue = queue();
+    let copy = "local int own[4]; own[x] = x + 1; barrier(CLK_LOCAL_MEM_FENCE);
+        event_t e = async_work_group_copy(a + get_global_id(0) / 8 * 8, own, x < 8 ? 3 : 2, 0); wait_group_events(1, &e);";
+    assert_eq!(in_group(&queue, copy)?, [1, 2, 3, 0]);
+    for barrier in [
+        "sub_group_barrier(TEST ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE)",
+        "sub_group_barrier(CLK_LOCAL_MEM_FENCE, TEST ? memory_scope_work_group : memory_scope_device)",
+        "work_group_barrier(CLK_LOCAL_MEM_FENCE, TEST ? memory_scope_work_group : memory_scope_device)",
+    ] {
+        if builds(&queue, &barrier.replace("TEST", "1")) {
+            let body = format!("{}; a[x] = x;", barrier.replace("TEST", "x < 8"));
+            assert_eq!(in_group(&queue, &body)?, [0, 1, 2, 3]);
+        }
+    }
+    Ok(())
+}
+
 #[test]
 fn generic_pointers() -> Result<()> {
     let queue = queue();
