@@ -2,8 +2,9 @@
 
 use super::definer::Definer;
 use crate::contract::{Binary, Unary};
+use crate::flow::whole_of;
 use crate::text::Token;
-use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty};
+use crate::tree::{Constant, ExprId, ExprKind, Meaning, Qualifiers, Space, Ty, Typed};
 
 impl Definer<'_, '_> {
     /// What stands for an expression whose value is used.
@@ -232,23 +233,15 @@ impl Definer<'_, '_> {
     /// A `bool` that is a member of a value, and so lies in no address space, is first given a variable.
     fn any_byte_as_bool(&mut self, place: ExprId, memory: Qualifiers) -> ExprId {
         let (near, mut setup) = (self.draft.tree[place].at, Vec::new());
-        let mut root = place;
-        while memory.space.is_none() {
-            let mut kind = self.draft.tree[root].kind.clone();
-            let Some(inner) = kind.operands_mut().into_iter().next() else {
-                break;
-            };
-            root = *inner;
-            if !matches!(
-                self.draft.tree[root].kind,
-                ExprKind::Member { .. } | ExprKind::Paren(_)
-            ) {
-                let value = self.draft.relocate(root);
-                let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
-                self.draft.replace(root, name);
-                setup.push(declaration);
-                break;
-            }
+        let (tree, typing) = (&self.draft.tree, self.draft.typing);
+        let parts = std::iter::successors(Some(place), |&own| whole_of(tree, typing, own));
+        let has_no_space = |typed: &Typed| typed.place.and_then(|own| own.space).is_none();
+        let is_of_value = (parts.clone().filter_map(|own| self.draft.typed(own))).any(has_no_space);
+        if let Some(root) = parts.skip(1).last().filter(|_| is_of_value) {
+            let value = self.draft.relocate(root);
+            let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
+            self.draft.replace(root, name);
+            setup.push(declaration);
         }
         let space = memory.space.unwrap_or(Space::Private).qualifier();
         let volatile = if memory.is_volatile { "volatile " } else { "" };
