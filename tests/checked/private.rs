@@ -4,6 +4,7 @@ use ocl_core_ext::{Buffer, Program, Source, args};
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
 use crate::rig::{assert_needs, assert_tested, contract_of, kernel, queue};
+use crate::wide::assert_each_gives;
 
 #[test]
 fn an_initializer_leaves_the_rest_of_a_union_with_any_value() {
@@ -232,5 +233,50 @@ fn a_choice_of_private_addresses_gets_no_restrict() {
     ] {
         let contract = contract_of(&kernel(&format!("int c[8] = {{x}}; a[x] = {read};")));
         assert_eq!(contract.variants.has_apart_entry, gets_it, "{read}");
+    }
+}
+
+/// PoCL 3 would align the variable to 8 bytes, and then clear it with instructions that need 16.
+#[test]
+fn a_copy_of_a_struct_leaves_its_target_as_aligned_as_it_was() {
+    let functions =
+        "typedef struct { float v[8]; } Row; typedef struct { Row a, b[3]; char z; } Rows;
+        Rows change(Rows r, int i) { r.a.v[7] = i; r.b[0].v[5] += i; return r; }
+        void set(Rows *to, Rows r, int i) { *to = change(r, i); }";
+    for copy in [
+        "Rows c[1]; c[0] = change(none, x);",
+        "Rows c[1] = {change(none, x)};",
+        "Rows c[1], t = change(none, x); *c = t;",
+        "Rows c[1]; set(c, none, x);",
+        "Rows t __attribute__((aligned(32))) = change(none, x), *c = &t;",
+    ] {
+        let body =
+            format!("{functions} § Rows none = {{0}}; {copy} a[x] = c[0].b[m & 4].v[n & 7];");
+        assert_each_gives(&body, |x| x);
+    }
+}
+
+#[test]
+fn so_does_a_copy_out_of_a_packed_struct() {
+    let functions = "typedef struct { float4 v[8]; } Row; typedef struct __attribute__((packed)) { Row r; char z; } Tight;
+        Tight change(Tight t, int i) { t.r.v[5].y = i; return t; }";
+    for align in [16, 32] {
+        let body = format!(
+            "{functions} § Tight none = {{0}}; Row c __attribute__((aligned({align}))) = change(none, x).r; a[x] = c.v[n & 7].y;"
+        );
+        assert_each_gives(&body, |x| x);
+    }
+}
+
+#[test]
+fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
+    let functions =
+        "typedef struct { bool b[3]; } Flags; Flags of(int i) { return (Flags){{0, i & 2}}; }";
+    for value in [
+        "of(x).b[n & 1]",
+        "(n ? of(x) : of(0)).b[1]",
+        "of(x).b[in[12] - 6]",
+    ] {
+        assert_each_gives(&format!("{functions} § a[x] = {value};"), |x| x >> 1 & 1);
     }
 }

@@ -7,7 +7,7 @@
 //! | `truncations` | conversions from floats that nest too deeply in a constant |
 //! | `uses` | addresses that are taken, values that may hold padding, and calls that lead to a barrier |
 //! | `address_bits` | pointers that become numbers, where their alignment may be overstated |
-//! | `bytes`, `choices`, `copies`, `loads`, `masks` | the vectors of bytes, choices of private memory, copies, loads and loops that drivers miscompile |
+//! | `bytes`, `choices`, `copies`, `loads`, `masks`, `slots` | the vectors of bytes, choices of private memory, copies, loads and loops that drivers miscompile |
 //! | `variation` | the barriers that only some items may reach, and the loops that data decides |
 //! | `heads` | the counter of a loop, with its start, step and limit |
 //! | `rounds` | the other loops that must end at a fault |
@@ -43,6 +43,7 @@ mod places;
 mod rounds;
 mod samplers;
 mod sharing;
+mod slots;
 mod stack;
 mod statics;
 mod torn;
@@ -71,6 +72,7 @@ pub(crate) use places::{
 };
 pub(crate) use samplers::{confinement, misread_samplers, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
+pub(crate) use slots::realigning_copies;
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use torn::torn_by_a_call;

@@ -16,6 +16,7 @@ pub(crate) use ids::{
 pub(crate) use scan::scan;
 pub(crate) use shift::{shift_parameters, shifted_pointer, whole_buffer};
 pub(crate) use support::{
-    ALIGNED, CALLER, ID, INSIDE, IS_CPU, IS_INTEL_CPU, IS_NVIDIA, IS_POCL, PREAMBLE, RESERVE, SIZE,
-    SIZED_BUILTIN_PREFIX, SIZES, VARY, ZERO, axes_macro, is_any_cpu, reset_floating_point, support,
+    ALIGNED, CALLER, ID, INSIDE, IS_CPU, IS_INTEL_CPU, IS_NVIDIA, IS_POCL, IS_POCL_3, PREAMBLE,
+    RESERVE, SIZE, SIZED_BUILTIN_PREFIX, SIZES, VARY, ZERO, axes_macro, is_any_cpu,
+    reset_floating_point, support,
 };

@@ -53,6 +53,9 @@ pub(crate) const IS_INTEL_CPU: &str = "defined(cl_intel_vec_len_hint)";
 /// The condition under which it is PoCL's.
 pub(crate) const IS_POCL: &str = "defined(POCL_DEVICE_ADDRESS_BITS)";
 
+/// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
+pub(crate) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19";
+
 /// The condition under which the compiler is NVIDIA's.
 pub(crate) const IS_NVIDIA: &str = "defined(__NV_CL_C_VERSION)";
 

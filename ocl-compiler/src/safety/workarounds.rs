@@ -8,12 +8,12 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses, torn_by_a_call,
-    volatile_copies,
+    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses,
+    realigning_copies, torn_by_a_call, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
-use crate::rounding::{IS_INTEL_CPU, IS_POCL, is_any_cpu};
+use crate::rounding::{IS_INTEL_CPU, IS_POCL, IS_POCL_3, is_any_cpu};
 use crate::text::{Problem, Symbol};
 use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
@@ -101,8 +101,7 @@ impl<'a> Workarounds<'a> {
         kernel: &Candidate<'_>,
         inquiry: &mut Inquiry,
     ) -> Option<Problem> {
-        let is_old = format!("{IS_POCL} && __clang_major__ < 19");
-        torn_by_a_call(self.program, &kernel.reached).filter(|_| inquiry.ask(&is_old, false))
+        torn_by_a_call(self.program, &kernel.reached).filter(|_| inquiry.ask(IS_POCL_3, false))
     }
 
     pub(super) fn fixes_sub_groups(&self, kernel: &Candidate<'_>) -> bool {
@@ -145,6 +144,10 @@ impl<'a> Workarounds<'a> {
         (hidden.values).extend(lasting_loads(program, self.uses, &keeping));
         if !hidden.is_empty() && !inquiry.ask(IS_POCL_7, false) {
             hidden = Hidden::default();
+        }
+        let copies = realigning_copies(program, self.all);
+        if !copies.is_empty() && inquiry.ask(IS_POCL_3, false) {
+            hidden.values.extend(copies);
         }
         // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
         let merging = reached_by(kernels, |each| {

@@ -5,8 +5,8 @@
 //! branch, all then go the way of the first. So no barrier stands alone, and the test of each loop has barriers on all sides,
 //! through which the optimiser cannot merge it with another branch. PoCL drops those with nothing between them.
 
-use super::branches::IS_POCL_3;
 use super::definer::Definer;
+use crate::rounding::IS_POCL_3;
 use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, LoopForm, Meaning, Node, StatementId, StatementKind, Ty};
 

@@ -10,11 +10,8 @@
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
-use crate::rounding::{IS_INTEL_CPU, ZERO};
+use crate::rounding::{IS_INTEL_CPU, IS_POCL_3, ZERO};
 use crate::tree::{ExprId, ExprKind, Ty};
-
-/// PoCL has no macro for its version. The first that is known to be free of these faults has clang 19.
-pub(super) const IS_POCL_3: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ < 19";
 
 /// The name of what hides a value, the condition under which it does, and a zero with no bit that the optimiser knows.
 type Veil = (&'static str, &'static str, &'static str);

@@ -1,8 +1,8 @@
 //! The queries of an `image1d_buffer_t`. PoCL 3 declares them but has no bodies, and ends the process at the launch.
 
-use super::branches::IS_POCL_3;
 use crate::ImageShape;
 use crate::passes::support::Support;
+use crate::rounding::IS_POCL_3;
 use crate::tree::{Ty, Typing};
 
 /// Has them stand for those of an `image1d_t`, which that driver keeps in the same struct, if the program has such an image.
