@@ -170,6 +170,10 @@ fn loads(program: &Program, uses: &Uses, block: StatementId) -> impl Iterator<It
     all().filter(move |&id| match (&tree[id].kind, &typing[id].meaning) {
         _ if unread.contains(&id) || !is_value(id) => false,
         (ExprKind::Call(..), Meaning::Builtin(Builtin::Load(_), _)) => true,
+        // A call that is not inlined returns a struct in memory, and a pointer with its bounds is one.
+        (ExprKind::Call(..), Meaning::Function(_)) => {
+            matches!(typing[id].ty, Ty::Record(_) | Ty::Pointer(_))
+        }
         (&(ExprKind::Assign(Some(_), target, _) | ExprKind::Step { target, .. }), _) => {
             may_change(program, uses, target)
         }
