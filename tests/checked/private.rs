@@ -269,6 +269,60 @@ fn so_does_a_copy_out_of_a_packed_struct() {
 }
 
 #[test]
+fn so_does_a_copy_into_what_the_optimiser_has_aligned() {
+    let kinds = [
+        ("__attribute__((packed)) { int4 v[2];", "c.v"),
+        ("{ int v[8];", "((int4 *)c.v)"),
+    ];
+    for (start, vectors) in kinds {
+        let body = format!(
+            "typedef struct {start} float w[16]; int z[2]; }} Row;
+            Row change(Row r, int i) {{ r.w[7] = i; r.w[9] += i; return r; }} §
+            Row none = {{0}}, c; {vectors}[0] = x; c = change(none, x); {vectors}[n & 1] = x; a[x] = {vectors}[x & 1].x;"
+        );
+        assert_each_gives(&body, |x| x * (x & 1));
+    }
+}
+
+/// Rows of 37 items leave the second row's copies of a scalar unaligned for a vector.
+#[test]
+fn a_part_of_an_array_may_stay_in_memory_on_its_own() {
+    for start in [
+        "int s[4] = {x}, t[4] = {n}, *p = n ? s : t; *p += t[0];",
+        "int s[4], t[4]; s[0] = x; t[0] = x; if (n & 1) s[0] += n; else t[0] += n;",
+        "volatile int s[4] = {x + n};",
+    ] {
+        let body = format!("{start} barrier(CLK_LOCAL_MEM_FENCE); a[37 * y + x] = s[0];");
+        let program = Program::build_checked(&queue(), &Source::new(kernel(&body)), "-w");
+        let k = program.unwrap().kernel("k").unwrap();
+        let [mut a, input] = [(); 2].map(|()| Buffer::<i32>::zeros(k.queue(), 111).unwrap());
+        let launch = args!(k, &mut a, &input, 5, 3, 7u32);
+        launch.run(2, [37, 3], [37, 3], true).unwrap();
+        let values = (0..111).map(|at| at % 37 + 5);
+        assert_eq!(a.to_vec().unwrap(), Vec::from_iter(values), "{start}");
+    }
+}
+
+#[test]
+fn what_a_call_returns_in_memory_outlasts_a_barrier() {
+    let functions = "typedef struct { long a, b, c; } Three;
+        __attribute__((noinline)) Three add(Three s, int i) { s.a += i; return s; }
+        __attribute__((noinline)) global int *move(global int *p, int i) { return p + i; }
+        void change(Three *s, int i) { *s = add(*s, i); }";
+    for call in [
+        "s = add(s, x);",
+        "s.a = add(s, x).a;",
+        "change(&s, x);",
+        "s.a += x; p = move(a, x + in[12] - 7);",
+    ] {
+        let body = format!(
+            "{functions} § Three s = {{n}}; global int *p = a + x; {call} barrier(CLK_LOCAL_MEM_FENCE); *p = s.a;"
+        );
+        assert_each_gives(&body, |x| x + 5);
+    }
+}
+
+#[test]
 fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
     let functions =
         "typedef struct { bool b[3]; } Flags; Flags of(int i) { return (Flags){{0, i & 2}}; }";
@@ -276,6 +330,7 @@ fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
         "of(x).b[n & 1]",
         "(n ? of(x) : of(0)).b[1]",
         "of(x).b[in[12] - 6]",
+        "(Flags){{0, x & 2}}.b[n & 1]",
     ] {
         assert_each_gives(&format!("{functions} § a[x] = {value};"), |x| x >> 1 & 1);
     }

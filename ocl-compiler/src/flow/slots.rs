@@ -1,21 +1,33 @@
-//! Copies of a struct into a private variable that is more aligned than the struct. LLVM 15 may let such a variable stand in for
-//! the copy's source, and give it the source's alignment, while its accesses still rely on its own. It does so only if it sees that source.
+//! Private arrays and structs that PoCL 3 may leave less aligned than their accesses take them to be.
+//!
+//! Its LLVM may let a variable stand in for the source of a copy into it, and give it that source's alignment. And where it
+//! splits one into scalars that stay in memory, each keeps the alignment of the whole, but the items' copies lie side by side.
+//! It does neither with an address that is hidden.
 
 use std::collections::BTreeSet;
 
+use super::choices::may_choose_private_address;
+use super::loads::has_volatile_cells;
 use super::places::root_variable;
 use super::sharing::bodies;
-use super::uses::may_be_private;
+use super::uses::{Hidden, Uses, may_be_private};
 use crate::program::Program;
-use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, ItemId, Space, Ty};
+use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, ItemId, Meaning, Space, Ty};
 
 /// The least alignment that an instruction of a CPU relies on. Clang also gives it to arrays, unasked.
 const VECTOR: usize = 16;
 
-/// The alignment that a compiler gives a variable, if that is a private array or struct.
-fn slot_alignment(program: &Program, variable: DeclaratorId) -> usize {
+/// The greatest alignment that a compiler may give a variable, if that is a private array or struct.
+/// It raises that of any which is accessed as a wider type, to suit that type.
+fn slot_alignment(program: &Program, uses: &Uses, variable: DeclaratorId) -> usize {
     let declared = program.typing.declared(variable);
-    (declared.filter(|own| own.space() == Space::Private)).map_or(0, |own| match own.ty.ty {
+    let is_punned = uses.puns_private && uses.addressed.contains(&variable);
+    (declared.filter(|own| own.space() == Space::Private)).map_or(0, |own| match &own.ty.ty {
+        ty @ (Ty::Array(..) | Ty::Record(_))
+            if ty.size() >= VECTOR && (is_punned || ty.contents().has_unaligned) =>
+        {
+            usize::MAX
+        }
         Ty::Array(..) => own.align().max(VECTOR),
         Ty::Record(_) => own.align(),
         _ => 0,
@@ -32,13 +44,15 @@ fn is_loose_struct(program: &Program, id: ExprId) -> bool {
     matches!(own, Ty::Record(_)) && own.align() >= VECTOR && whole.contents().has_unaligned
 }
 
-/// The sources of those copies. Where a struct is taken from a packed one, any copy of it is such a copy.
+/// The sources of copies into a more aligned variable. Where a struct is taken from a packed one, any copy of it is such a copy.
 /// The packed ones are then hidden, since the fault needs a source that an earlier copy has realigned.
-pub(crate) fn realigning_copies(program: &Program, items: &BTreeSet<ItemId>) -> Vec<ExprId> {
+fn realigning_copies(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -> Vec<ExprId> {
     let (tree, typing, mut sources) = (&program.tree, &program.typing, Vec::new());
     let exprs = || bodies(program, items).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
     let variables = (0..tree.declarators.len()).map(DeclaratorId);
-    let most = variables.map(|own| slot_alignment(program, own)).max();
+    let most = variables
+        .map(|own| slot_alignment(program, uses, own))
+        .max();
     let mut copy = |source: ExprId, slot: usize| {
         if slot >= VECTOR && slot > typing[source].ty.align() {
             sources.push(source);
@@ -48,14 +62,14 @@ pub(crate) fn realigning_copies(program: &Program, items: &BTreeSet<ItemId>) -> 
         bodies(program, items).flat_map(|(_, body)| body.declarators.clone().map(DeclaratorId))
     {
         let values = (tree.children(Code::Variable(id)).into_iter()).filter_map(Code::expr);
-        values.for_each(|value| copy(value, slot_alignment(program, id)));
+        values.for_each(|value| copy(value, slot_alignment(program, uses, id)));
     }
     for id in exprs() {
         if let ExprKind::Assign(None, target, source) = tree[id].kind
             && (typing[target].place).is_some_and(|place| may_be_private(place.space))
         {
             let root = root_variable(tree, typing, target);
-            let slot = root.map(|own| slot_alignment(program, own)).or(most);
+            let slot = root.map(|own| slot_alignment(program, uses, own)).or(most);
             copy(source, slot.unwrap_or(0));
         }
     }
@@ -64,4 +78,28 @@ pub(crate) fn realigning_copies(program: &Program, items: &BTreeSet<ItemId>) -> 
     }
     sources.retain(|&id| matches!(typing[id].ty, Ty::Record(_)));
     sources
+}
+
+/// What to hide in these items. A scalar stays in memory only if it is `volatile`, or if its address is chosen.
+pub(crate) fn overaligned_slots(
+    program: &Program,
+    uses: &Uses,
+    items: &BTreeSet<ItemId>,
+) -> Hidden {
+    let keeps_scalars =
+        has_volatile_cells(program, items) || may_choose_private_address(program, items);
+    let named =
+        bodies(program, items).flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
+    let variables = named.filter_map(|typed| match typed.meaning {
+        Meaning::Variable(own) if keeps_scalars => Some(own),
+        _ => None,
+    });
+    Hidden {
+        values: realigning_copies(program, uses, items)
+            .into_iter()
+            .collect(),
+        variables: variables
+            .filter(|&own| slot_alignment(program, uses, own) >= VECTOR)
+            .collect(),
+    }
 }

@@ -8,8 +8,8 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    lasting_loads, made_bytes, misread_samplers, narrow_factors, private_addresses,
-    realigning_copies, torn_by_a_call, volatile_copies,
+    lasting_loads, made_bytes, misread_samplers, narrow_factors, overaligned_slots,
+    private_addresses, torn_by_a_call, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -145,9 +145,9 @@ impl<'a> Workarounds<'a> {
         if !hidden.is_empty() && !inquiry.ask(IS_POCL_7, false) {
             hidden = Hidden::default();
         }
-        let copies = realigning_copies(program, self.all);
-        if !copies.is_empty() && inquiry.ask(IS_POCL_3, false) {
-            hidden.values.extend(copies);
+        let slots = overaligned_slots(program, self.uses, self.all);
+        if !slots.is_empty() && inquiry.ask(IS_POCL_3, false) {
+            hidden.extend(slots);
         }
         // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
         let merging = reached_by(kernels, |each| {

@@ -235,8 +235,11 @@ impl Definer<'_, '_> {
         let (near, mut setup) = (self.draft.tree[place].at, Vec::new());
         let (tree, typing) = (&self.draft.tree, self.draft.typing);
         let parts = std::iter::successors(Some(place), |&own| whole_of(tree, typing, own));
-        let has_no_space = |typed: &Typed| typed.place.and_then(|own| own.space).is_none();
-        let is_of_value = (parts.clone().filter_map(|own| self.draft.typed(own))).any(has_no_space);
+        let is_of_value = parts.clone().any(|own| {
+            let has_no_space = |typed: &Typed| typed.place.and_then(|own| own.space).is_none();
+            matches!(tree[own].kind, ExprKind::Compound(_))
+                || self.draft.typed(own).is_some_and(has_no_space)
+        });
         if let Some(root) = parts.skip(1).last().filter(|_| is_of_value) {
             let value = self.draft.relocate(root);
             let (declaration, name) = self.draft.temporary("__auto_type", value, &near);
