@@ -1,6 +1,6 @@
 //! The stack that private memory takes.
 
-use ocl_core_ext::{Buffer, Program, Source, args};
+use ocl_core_ext::{Buffer, DeviceKind, Program, Source, args};
 use ocl_core_ext_compiler::contract::{Evaluator, NdRange};
 
 use crate::rig::{arguments, assert_refused, contract_of, kernel, queue, verdict};
@@ -44,11 +44,14 @@ fn early_returns_of_a_struct_take_no_stack() {
     let returns: String = (0..64)
         .map(|case| format!("if (c == {case}) return *p;"))
         .collect();
+    let queue = queue();
+    // NVIDIA's compiler takes minutes over such large copies, whoever writes them.
+    let is_gpu = queue.device().info().kind == DeviceKind::Gpu;
+    let length = if is_gpu { 1 << 8 } else { 1 << 16 };
     let source = format!(
-        "typedef struct {{ int v[1 << 16]; }} S; S f(global S *p, int c) {{ {returns} return *p; }}
+        "typedef struct {{ int v[{length}]; }} S; S f(global S *p, int c) {{ {returns} return *p; }}
         kernel void k(global int *a, int c) {{ a[0] = f((global S *)a, c).v[c & 63] + 1; }}"
     );
-    let queue = queue();
     let program = Program::build_checked(&queue, &Source::new(source), "-cl-opt-disable");
     let mut a = Buffer::from_slice(&queue, &Vec::from_iter(0..1 << 16)).unwrap();
     let k = program.unwrap().kernel("k").unwrap();
