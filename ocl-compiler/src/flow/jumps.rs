@@ -29,11 +29,15 @@ impl Gotos {
         let StatementKind::Prefixed(prefixes, _) = &tree[id].kind else {
             return None;
         };
-        let last = prefixes.iter().filter_map(|prefix| match prefix {
+        prefixes.iter().filter_map(|own| self.last_of(own)).max()
+    }
+
+    /// The last that leads to a prefix, if that is a label.
+    fn last_of(&self, prefix: &Prefix) -> Option<StatementId> {
+        match prefix {
             Prefix::Label(label) => Some(self.0.get(&label.sym)?.1),
             _ => None,
-        });
-        last.max()
+        }
     }
 
     /// Whether a jump from outside a row of statements leads to any of some labels and cases in it.
@@ -50,11 +54,6 @@ impl Gotos {
             }
             _ => is_case(entry),
         })
-    }
-
-    /// Whether a jump from this statement, or from a later one, leads to a label.
-    fn go_back_to(&self, prefix: &Prefix, statement: StatementId) -> bool {
-        matches!(prefix, Prefix::Label(label) if self.0.get(&label.sym).is_some_and(|own| own.1 >= statement))
     }
 }
 
@@ -98,7 +97,7 @@ pub(crate) fn entered_loops(program: &Program, reached: &BTreeSet<ItemId>) -> Ve
                     let start = start_of(tree, id);
                     let later = prefixes
                         .iter()
-                        .skip_while(|own| !gotos.go_back_to(own, start))
+                        .skip_while(|own| gotos.last_of(own).is_none_or(|jump| jump < start))
                         .skip(1);
                     let row = rows.get(&id).copied().unwrap_or(std::slice::from_ref(&id));
                     row.iter().position(|&own| own >= last).is_none_or(|end| {

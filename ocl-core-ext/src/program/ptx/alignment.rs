@@ -32,11 +32,11 @@ fn parts(function: &str) -> Option<[&str; 3]> {
 }
 
 /// Some code in which each access is known to be aligned, or need not be.
-fn tolerant(code: &[Statement<'_>], values: &Values<'_>) -> String {
-    let (mut text, used) = (String::new(), UsedBits::new(code));
+fn tolerant(code: &[Statement<'_>], values: &Values<'_>, used: &UsedBits<'_>) -> String {
+    let mut text = String::new();
     for statement in code {
         match Access::of(statement).filter(|own| !own.is_aligned(values)) {
-            Some(access) => text += &access.tolerant(statement.text, &used),
+            Some(access) => text += &access.tolerant(statement.text, used),
             None => text += statement.text,
         }
     }
@@ -73,12 +73,13 @@ fn aligned_function(function: &str, symbols: &Symbols<'_>) -> Option<String> {
     if wishes.is_empty() {
         return None;
     }
-    let (general, assumptions) = (tolerant(&code, &plain), flow.guess(&plain, &wishes));
+    let (used, assumptions) = (UsedBits::new(&code), flow.guess(&plain, &wishes));
+    let general = tolerant(&code, &plain, &used);
     if assumptions.is_empty() {
         return Some([head, SCRATCH, &general, tail].concat());
     }
     let test = test_of(&assumptions, &flow);
-    let usual = tolerant(&code, &flow.values(&assumptions));
+    let usual = tolerant(&code, &flow.values(&assumptions), &used);
     // A label belongs to its block, so both copies may have it.
     Some(format!(
         "{head}{SCRATCH}{test}\t{{{usual}\t}}\nocl_ext_general:\n\t{{{general}\t}}\n{tail}"
