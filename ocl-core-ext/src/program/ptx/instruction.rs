@@ -101,19 +101,26 @@ pub(super) fn functions(ptx: &str) -> Vec<&str> {
     Vec::from_iter(cuts.windows(2).map(|ends| &ptx[ends[0]..ends[1]]))
 }
 
+/// Instructions or statements, listed under each register that `registers` gives for them.
+pub(super) fn by_register<'a, T: Copy, R: Iterator<Item = &'a str>>(
+    all: impl IntoIterator<Item = T>,
+    registers: impl Fn(T) -> R,
+) -> HashMap<&'a str, Vec<T>> {
+    let mut index = HashMap::<_, Vec<_>>::new();
+    for each in all {
+        registers(each).for_each(|own| index.entry(own).or_default().push(each));
+    }
+    index
+}
+
 /// Some registers, and those whose values may get into them by any instructions but the `excepted` ones.
 pub(super) fn sources<'a>(
     instructions: &[&Instruction<'a>],
     ends: impl Iterator<Item = &'a str>,
     excepted: &str,
 ) -> HashSet<&'a str> {
-    let mut makers = HashMap::<_, Vec<_>>::new();
-    for &each in instructions
-        .iter()
-        .filter(|each| !is_among(each.opcode, excepted))
-    {
-        words(each.result).for_each(|register| makers.entry(register).or_default().push(each));
-    }
+    let followed = (instructions.iter()).filter(|each| !is_among(each.opcode, excepted));
+    let makers = by_register(followed, |each| words(each.result));
     let (mut pending, mut found) = (Vec::from_iter(ends), HashSet::new());
     while let Some(register) = pending.pop() {
         let own = found

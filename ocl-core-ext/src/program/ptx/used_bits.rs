@@ -3,7 +3,7 @@
 
 use std::collections::HashMap;
 
-use super::instruction::{Instruction, Statement, operation, width, words};
+use super::instruction::{Instruction, Statement, by_register, operation, width, words};
 
 const ALL: u32 = 64;
 
@@ -12,14 +12,9 @@ pub(super) struct UsedBits<'a>(HashMap<&'a str, u32>);
 
 impl<'a> UsedBits<'a> {
     pub fn new(code: &'a [Statement<'a>]) -> Self {
-        let mut makers = HashMap::<_, Vec<_>>::new();
-        for statement in code {
-            let results = statement
-                .instruction
-                .iter()
-                .flat_map(|own| words(own.result));
-            results.for_each(|own| makers.entry(own).or_default().push(statement));
-        }
+        let makers = by_register(code, |each| {
+            each.instruction.iter().flat_map(|own| words(own.result))
+        });
         let (mut this, mut pending) = (Self(HashMap::new()), Vec::from_iter(code));
         while let Some(statement) = pending.pop() {
             let made = (statement.instruction.as_ref()).filter(|_| !statement.is_assembly);

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::instruction::{Instruction, operation, words};
+use super::instruction::{Instruction, by_register, operation, words};
 use super::low_bits::LowBits;
 
 /// A memory object starts at an address that ends in at least so many zeros. No access needs more.
@@ -57,11 +57,8 @@ impl<'a> Flow<'a> {
         instructions: impl Iterator<Item = &'a Instruction<'a>>,
     ) -> Self {
         let instructions = Vec::from_iter(instructions.filter(|own| !own.result.starts_with('[')));
-        let [mut makers, mut readers] = <[HashMap<_, Vec<_>>; 2]>::default();
-        for &each in &instructions {
-            words(each.result).for_each(|own| makers.entry(own).or_default().push(each));
-            (each.taken()).for_each(|own| readers.entry(own).or_default().push(each));
-        }
+        let makers = by_register(instructions.iter().copied(), |each| words(each.result));
+        let readers = by_register(instructions.iter().copied(), Instruction::taken);
         Self {
             symbols,
             instructions,
