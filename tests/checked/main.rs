@@ -1,6 +1,7 @@
 //! Bindings without `unsafe`: what they accept, what they refuse, and that what they accept is safe.
 
 mod addresses;
+mod aliasing;
 mod arms;
 mod barriers;
 mod bindings;

@@ -1,9 +1,10 @@
 //! Private memory: the bytes of it that nothing sets, and the alignment of its parts.
 
 use ocl_core_ext::{Buffer, Program, Source, args};
+use ocl_core_ext_compiler::Settings;
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
-use crate::rig::{assert_needs, assert_tested, contract_of, kernel, queue};
+use crate::rig::{analyse, analyse_with, assert_needs, assert_tested, contract_of, kernel, queue};
 use crate::wide::assert_each_gives;
 
 #[test]
@@ -256,16 +257,38 @@ fn a_copy_of_a_struct_leaves_its_target_as_aligned_as_it_was() {
     }
 }
 
+/// How the questions to a device tell the versions of PoCL apart.
+const POCL_3: &str = "__clang_major__ < 19";
+const POCL_7: &str = "__clang_major__ > 15";
+
+/// How many values go through a `volatile` variable in the text for a version of PoCL.
+fn hidden_values(version: &str, body: &str) -> usize {
+    let source = kernel(body);
+    let mut answers = analyse(&source).questions;
+    answers.retain(|own| own.condition.contains("POCL") && own.condition.contains(version));
+    answers.iter_mut().for_each(|own| own.answer = true);
+    let settings = Settings {
+        answers,
+        ..Settings::default()
+    };
+    let text = analyse_with(&source, settings).driver;
+    [text.body, text.appendix]
+        .concat()
+        .matches("volatile __auto_type")
+        .count()
+}
+
+/// Clang 15 lowers the alignment of `c` to 8 here. Whether that crashes depends on the stack, so the text is looked at too.
 #[test]
 fn so_does_a_copy_out_of_a_packed_struct() {
-    let functions = "typedef struct { float4 v[8]; } Row; typedef struct __attribute__((packed)) { Row r; char z; } Tight;
-        Tight change(Tight t, int i) { t.r.v[5].y = i; return t; }";
-    for align in [16, 32] {
-        let body = format!(
-            "{functions} § Tight none = {{0}}; Row c __attribute__((aligned({align}))) = change(none, x).r; a[x] = c.v[n & 7].y;"
-        );
-        assert_each_gives(&body, |x| x);
-    }
+    let body = "typedef struct { struct { float f[8]; } a, b[2]; float4 v[8]; } Row;
+        typedef struct __attribute__((packed)) { Row r; char z; } Tight;
+        Tight change(Tight t, int i) { t.r.b[0].f[0] = i; t.r.v[5].y = i; return t; } §
+        Tight none = {0}; Row c = change(none, x).r; a[x] = c.v[n & 7].y;";
+    assert_each_gives(body, |x| x);
+    let plain = body.replace("__attribute__((packed))", "");
+    assert!(hidden_values(POCL_3, body) > hidden_values(POCL_7, body));
+    assert_eq!(hidden_values(POCL_3, &plain), hidden_values(POCL_7, &plain));
 }
 
 #[test]
@@ -320,17 +343,26 @@ fn what_a_call_returns_in_memory_outlasts_a_barrier() {
         );
         assert_each_gives(&body, |x| x + 5);
     }
+    // A driver may inline any call, so the text is looked at too.
+    let hidden = |pointer| {
+        let body = format!(
+            "{functions} § global int *p = {pointer}; barrier(CLK_LOCAL_MEM_FENCE); p[in[12]] = 1;"
+        );
+        hidden_values(POCL_7, &body)
+    };
+    assert!(hidden("move(a, x)") > hidden("a + x"));
 }
 
 #[test]
 fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
-    let functions =
-        "typedef struct { bool b[3]; } Flags; Flags of(int i) { return (Flags){{0, i & 2}}; }";
+    let functions = "typedef struct { bool b[3]; } Flags; typedef union { bool b; int i; } Either;
+        Flags of(int i) { return (Flags){{0, i & 2}}; }";
     for value in [
         "of(x).b[n & 1]",
         "(n ? of(x) : of(0)).b[1]",
         "of(x).b[in[12] - 6]",
         "(Flags){{0, x & 2}}.b[n & 1]",
+        "((volatile Either){x & 2}).b",
     ] {
         assert_each_gives(&format!("{functions} § a[x] = {value};"), |x| x >> 1 & 1);
     }

@@ -61,6 +61,19 @@ impl Ty {
         parts
     }
 
+    /// The bytes that its parts leave out, with their offsets.
+    pub fn padding(&self) -> Vec<(usize, Part)> {
+        let (mut gaps, mut end) = (Vec::new(), 0);
+        let last = (self.size(), Part::Bytes(0));
+        for (start, part) in self.parts().into_iter().chain([last]) {
+            if start > end {
+                gaps.push((end, Part::Bytes(start - end)));
+            }
+            end = start + part.size();
+        }
+        gaps
+    }
+
     fn list_parts(&self, offset: usize, parts: &mut Vec<(usize, Part)>) -> bool {
         match self {
             Self::Bool => parts.push((offset, Part::Bool)),

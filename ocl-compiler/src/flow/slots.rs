@@ -2,7 +2,7 @@
 //!
 //! Its LLVM may let a variable stand in for the source of a copy into it, and give it that source's alignment. And where it
 //! splits one into scalars that stay in memory, each keeps the alignment of the whole, but the items' copies lie side by side.
-//! It does neither with an address that is hidden.
+//! It does neither with an address that is hidden. No loop becomes such a copy, since PoCL builds with `-fno-builtin`.
 
 use std::collections::BTreeSet;
 

@@ -51,6 +51,8 @@ pub(crate) struct Uses {
     pub(crate) cast_alignment: usize,
     /// Whether private memory may be used as two types, by way of a cast, a union, or a pointer that leaves its member.
     pub(crate) puns_private: bool,
+    /// Whether a member of a union is named.
+    pub(crate) names_union: bool,
     /// Whether a pointer may leave a member that holds pointers.
     pub(crate) puns_pointers: bool,
     pub(crate) has_collectives: bool,
@@ -92,6 +94,7 @@ impl Uses {
                     .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
                 narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
+                this.names_union |= records_around(program, id).take(1).any(Ty::is_union);
                 if !inner.contains(&id) && lies_in_padded_union(program, id) {
                     this.may_expose_padding.insert(id);
                 }
@@ -189,11 +192,8 @@ impl Uses {
         {
             self.cast_alignment = self.cast_alignment.max(to.ty.align());
             let (ours, theirs) = (from.ty.element(), to.ty.element());
-            let puns = may_be_private(to.qualifiers.space) && !may_alias(ours, theirs);
-            self.puns_private |= puns;
-            // No attribute has the copy of a whole struct alias other types.
-            let has_record = [ours, theirs].iter().any(|ty| matches!(ty, Ty::Record(_)));
-            if (puns && has_record) || from.ty.is_padded() || to.ty.is_padded() {
+            self.puns_private |= may_be_private(to.qualifiers.space) && !may_alias(ours, theirs);
+            if from.ty.is_padded() || to.ty.is_padded() {
                 self.may_expose_padding.insert(id);
             }
         }

@@ -294,6 +294,16 @@ impl Walker<'_> {
     }
 
     fn value(&mut self, id: ExprId) -> Level {
+        let level = self.computed(id);
+        // Each item may find other bytes in padding. Memory behind a pointer counts as data anyway.
+        let is_pointer = self.program.typing[id].ty.pointee().is_some();
+        match self.uses.may_expose_padding.contains(&id) && !is_pointer {
+            true => level.max(Level::Item),
+            false => level,
+        }
+    }
+
+    fn computed(&mut self, id: ExprId) -> Level {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         match (&tree[id].kind, &typing[id].meaning) {
             (ExprKind::Name, &Meaning::Variable(variable)) => {

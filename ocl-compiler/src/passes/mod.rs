@@ -17,8 +17,8 @@ mod support;
 
 pub(crate) use check::{Checks, Instrumenter};
 pub(crate) use define::{
-    Definer, Hazards, checked_options, drop_volatile_of_pointers, state_readings,
-    supply_buffer_image_queries,
+    Definer, Hazards, checked_options, drop_volatile_of_pointers, let_records_alias,
+    state_readings, supply_buffer_image_queries,
 };
 pub(crate) use draft::Draft;
 pub(crate) use guard::{Form, guard};

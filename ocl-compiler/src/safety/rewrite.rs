@@ -11,7 +11,7 @@ use crate::flow::{
 use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
-    drop_volatile_of_pointers, state_readings, supply_buffer_image_queries,
+    drop_volatile_of_pointers, let_records_alias, state_readings, supply_buffer_image_queries,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -218,6 +218,7 @@ pub(super) fn rewrite<'a>(
         .chain([(&mut defined, &reached, false)])
     {
         drop_volatile_of_pointers(draft);
+        let_records_alias(draft, uses);
         let mut definer = Definer {
             draft,
             support: &mut support,

@@ -174,19 +174,12 @@ impl Executor<'_, '_> {
                             deps,
                         },
                         _ => {
-                            // Each item may find other bytes in padding.
-                            let is_padded = self.objects[object.0]
-                                .ty
-                                .as_ref()
-                                .is_some_and(Ty::is_padded);
-                            let deps = self.both(
-                                deps,
-                                if is_padded {
-                                    Dependencies::ITEM
-                                } else {
-                                    Dependencies::NONE
-                                },
-                            );
+                            // Each item may find other bytes in padding, or in what was stored as another type.
+                            let ty = self.objects[object.0].ty.as_ref();
+                            let deps = match is_punned || ty.is_some_and(Ty::is_padded) {
+                                true => self.both(deps, Dependencies::ITEM),
+                                false => deps,
+                            };
                             Lane {
                                 known: self.any(part),
                                 deps,

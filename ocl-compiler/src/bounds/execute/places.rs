@@ -303,6 +303,15 @@ impl Executor<'_, '_> {
         })
     }
 
+    pub fn is_in_private_struct(&self, place: &Place) -> bool {
+        let mut targets = place.pointer.iter().flat_map(|own| own.targets.iter());
+        targets.any(|target| {
+            let object = &self.objects[target.0];
+            object.space == Space::Private
+                && (object.ty.as_ref()).is_some_and(|ty| matches!(ty.element(), Ty::Record(_)))
+        })
+    }
+
     /// Stores a value that already has the type of the place.
     pub fn store(&mut self, place: &Place, value: &Value) -> Outcome<()> {
         if !self.state.is_live {
@@ -316,8 +325,15 @@ impl Executor<'_, '_> {
         for lane in &mut lanes {
             lane.deps = self.both(lane.deps, place.deps);
         }
+        let mut parts = selected_parts(place);
+        if self.objects[pointer.targets[0].0].space == Space::Private {
+            // A store may write padding too, where a moved pointer has put it over other values.
+            // One to some lanes writes the others back, but for a fourth of three.
+            parts.extend(place.ty.padding());
+            lanes.resize(parts.len(), Lane::unknown(Dependencies::ITEM));
+        }
         for &target in pointer.targets.iter() {
-            self.store_to(target, offset, &selected_parts(place), &lanes, place.at)?;
+            self.store_to(target, offset, &parts, &lanes, place.at)?;
         }
         Ok(())
     }

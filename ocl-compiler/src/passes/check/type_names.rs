@@ -145,6 +145,8 @@ impl TypeNames {
                 program.symbols.text(own)
             );
         }
-        Ok(support.need(name, |_| format!("typedef struct {{ {members}}} $;")))
+        Ok(support.need(name, |_| {
+            format!("typedef struct __attribute__((may_alias)) {{ {members}}} $;")
+        }))
     }
 }

@@ -2,19 +2,42 @@
 //! with no store before it, and makes its value undefined.
 
 use super::definer::Definer;
-use crate::flow::whole_of;
+use crate::flow::{Uses, root_variable, whole_of};
+use crate::passes::draft::Draft;
+use crate::text::Symbol;
 use crate::tree::{
-    DeclarationId, ExprId, ExprKind, Meaning, Qualifiers, Space, Specifier, Ty, Word,
+    Arguments, DeclarationId, ExprId, ExprKind, Meaning, Qualifiers, Space, Specifier, Ty, Word,
 };
 
+/// Has every struct and union alias any type, if memory may have two. A copy of a whole one heeds the attribute
+/// only on its definition, and not on a typedef.
+pub(crate) fn let_records_alias(draft: &mut Draft<'_>, uses: &Uses) {
+    if !uses.puns_private && !uses.names_union {
+        return;
+    }
+    for id in (0..draft.tree.declarations.len()).map(DeclarationId) {
+        let mut specifiers = std::mem::take(&mut draft.tree[id].specifiers);
+        for specifier in &mut specifiers {
+            if let Specifier::Tagged(tagged) = specifier
+                && tagged.body.is_some()
+                && tagged.keyword.sym != Symbol::ENUM
+            {
+                let mut attributes = draft.attribute("__may_alias__", &[], &tagged.keyword);
+                attributes.list[0].arguments = Arguments::None;
+                tagged.before.push(attributes);
+            }
+        }
+        draft.tree[id].specifiers = specifiers;
+    }
+}
+
 impl Definer<'_, '_> {
-    /// Has a number that is reached through a pointer be read and written whatever was stored there.
+    /// Has a number that a pointer may reach be read and written whatever was stored there.
     pub(super) fn of_any_type(&mut self, id: ExprId) {
-        // The check pass has done as much, and knows the alignment.
         let Some(typed) = self
             .draft
             .typed(id)
-            .filter(|_| self.uses.puns_private && !self.is_constant && !self.is_copy)
+            .filter(|_| self.uses.puns_private && !self.is_constant)
         else {
             return;
         };
@@ -27,21 +50,28 @@ impl Definer<'_, '_> {
         };
         let parts = || std::iter::successors(Some(id), |&id| whole_of(tree, typing, id));
         let is_lane = |whole| self.ty(whole).is_some_and(Ty::is_vector);
+        // The check pass has seen to what lies behind a pointer, and knows the alignment.
         let is_indirect = parts().last().is_some_and(|root| {
             matches!(
                 tree[root].kind,
                 ExprKind::Deref(_) | ExprKind::Index(..) | ExprKind::Member { .. }
-            )
+            ) && !self.is_copy
         });
-        if !is_indirect
+        // A built-in function may use a variable as another type.
+        let is_addressed = (root_variable(tree, typing, id))
+            .is_some_and(|variable| self.uses.addressed.contains(&variable));
+        if !(is_indirect || is_addressed)
             || matches!(typed.meaning, Meaning::Lanes(_))
             || parts().skip(1).any(is_lane)
         {
             return;
         }
-        // A packed struct may hold it.
-        let is_member = parts().any(|part| matches!(tree[part].kind, ExprKind::Member { .. }));
-        self.as_any_type(id, if is_member { 1 } else { typed.ty.align() });
+        // A packed struct may hold it, or a typedef may lower its alignment. Compilers know that of a variable anyway.
+        let is_loose = parts().any(|part| match tree[part].kind {
+            ExprKind::Deref(pointer) | ExprKind::Index(pointer, _) => self.points_loosely(pointer),
+            ref kind => !matches!(kind, ExprKind::Paren(_)),
+        });
+        self.as_any_type(id, if is_loose { 1 } else { typed.ty.align() });
     }
 
     /// Whether an expression points to a typedef with an alignment of its own, which `__auto_type` forgets before clang 16.

@@ -237,7 +237,7 @@ impl Definer<'_, '_> {
         let parts = std::iter::successors(Some(place), |&own| whole_of(tree, typing, own));
         let is_of_value = parts.clone().any(|own| {
             let has_no_space = |typed: &Typed| typed.place.and_then(|own| own.space).is_none();
-            matches!(tree[own].kind, ExprKind::Compound(_))
+            matches!(tree[own].kind, ExprKind::Compound(_) | ExprKind::Block(_))
                 || self.draft.typed(own).is_some_and(has_no_space)
         });
         if let Some(root) = parts.skip(1).last().filter(|_| is_of_value) {

@@ -27,6 +27,7 @@ mod results;
 mod statements;
 mod volatile;
 
+pub(crate) use aliasing::let_records_alias;
 pub(super) use barriers::JOIN;
 pub(crate) use branches::HIDE_COUNT;
 pub(crate) use buffer_images::supply_buffer_image_queries;
