@@ -77,7 +77,7 @@ impl<'p> Latitude<'p> {
             .collect();
         let no_restrict = if memory.len() < 2 || !memory.contains(&true) {
             Some("no written argument can overlap another".into())
-        } else if may_choose_private_address(program, &reached) {
+        } else if may_choose_private_address(program, function.item, &reached) {
             Some("it chooses between addresses in private memory".into())
         } else if restricted.is_empty() {
             talk.clone().or(Some("it has no buffer".into()))

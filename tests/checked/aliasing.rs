@@ -1,7 +1,7 @@
 //! Private memory that is stored as one type and read as another.
 
 use crate::canaries::{assert_gives, launched};
-use crate::rig::{analyse, assert_needs, kernel};
+use crate::rig::{analyse, assert_needs, assert_tested, kernel};
 use crate::wide::assert_each_gives;
 
 const TYPES: &str = "typedef struct { int a, b; } Ints; typedef struct { float a, b; } Floats;
@@ -16,12 +16,41 @@ fn a_copy_of_a_struct_has_the_bytes_that_another_type_stored() {
         &format!("{unions} Ints *p = &e[n & 1].i, v = *p;"),
         &format!("{unions} Ints v = ints_of(e + (n & 1));"),
         "struct { Floats f[2]; Ints i; } t = {{{f, f}, {f, f}}}; Ints *p = &t.i, v = p[-1 - (n & 1)];",
+        "struct { union { Floats f; Ints i; }; } e[2] = {{{{f, f}}}, {{{f, f}}}}; Ints v = e[n & 1].i;",
         "float t[4] = {f, f, f, f}; Ints v = ((Ints *)t)[n & 1];",
         "long w; Ints *p = (Ints *)&w; *p = (Ints){m, m}; w = as_int(f); Ints v = *p;",
     ] {
         let body = format!("{TYPES} float f = x; {copy} a[x] = v.a;");
         assert_each_gives(&body, |x| (x as f32).to_bits().cast_signed());
     }
+}
+
+#[test]
+fn so_has_a_member_that_a_pointer_to_another_one_reaches() {
+    let next = "float b[2]; } t = {.b = {f, f}};";
+    for read in [
+        "struct { float a[2]; int b[2]; } t; vstore4((float4)f, 0, t.a); int v = t.b[n & 1];",
+        &format!("struct {{ int a[1][2]; {next} int *p = *t.a, v = p[2 + (n & 1)];"),
+        &format!("struct {{ Ints a; {next} Ints *p = &t.a; int *q = &p->a, v = q[2 + (n & 1)];"),
+    ] {
+        let body = format!("{TYPES} float f = x; {read} a[x] = v;");
+        assert_each_gives(&body, |x| (x as f32).to_bits().cast_signed());
+    }
+    assert_tested(&[
+        "struct { global int *a[1][1]; local int *p; } s = {{{a}}}; global int **q = *s.a; q[1] = a; *s.p = 7;",
+    ]);
+}
+
+#[test]
+fn halves_in_private_memory_leave_a_guard_in_place() {
+    let body = "#ifdef cl_khr_fp16
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        half h[2] = {n, n}; int v = as_int(vload_half(m & 1, h));
+        #else
+        ushort h[2] = {0x4500, 0x4500}; int v = as_int(vload_half(m & 1, (half *)h));
+        #endif
+        if (v < 1000 || v >= 1008) return; a[v - 1000] = 1;";
+    assert_eq!(launched("", body).unwrap()[8..], [0; 8]);
 }
 
 #[test]

@@ -230,9 +230,13 @@ fn a_choice_of_private_addresses_gets_no_restrict() {
     for (read, gets_it) in [
         ("(x & 2 ? c : c + 4)[in[x] & 3]", false),
         ("x & 2 ? c[n & 3] : c[4 + (m & 3)]", false),
+        ("pick(c, c + 4, x & 2)[in[x] & 3]", false),
         ("c[(x & 2 ? 0 : 4) + (in[x] & 3)]", true),
     ] {
-        let contract = contract_of(&kernel(&format!("int c[8] = {{x}}; a[x] = {read};")));
+        let contract = contract_of(&kernel(&format!(
+            "int *pick(int *s, int *t, int n) {{ if (n) return s; return t; }} §
+            int c[8] = {{x}}; a[x] = {read};"
+        )));
         assert_eq!(contract.variants.has_apart_entry, gets_it, "{read}");
     }
 }
@@ -249,6 +253,7 @@ fn a_copy_of_a_struct_leaves_its_target_as_aligned_as_it_was() {
         "Rows c[1] = {change(none, x)};",
         "Rows c[1], t = change(none, x); *c = t;",
         "Rows c[1]; set(c, none, x);",
+        "Rows c[1] __attribute__((aligned(16))); c[0] = change(none, x);",
         "Rows t __attribute__((aligned(32))) = change(none, x), *c = &t;",
     ] {
         let body =
@@ -287,8 +292,7 @@ fn so_does_a_copy_out_of_a_packed_struct() {
         Tight none = {0}; Row c = change(none, x).r; a[x] = c.v[n & 7].y;";
     assert_each_gives(body, |x| x);
     let plain = body.replace("__attribute__((packed))", "");
-    assert!(hidden_values(POCL_3, body) > hidden_values(POCL_7, body));
-    assert_eq!(hidden_values(POCL_3, &plain), hidden_values(POCL_7, &plain));
+    assert!(hidden_values(POCL_3, body) > hidden_values(POCL_3, &plain));
 }
 
 #[test]
@@ -314,6 +318,12 @@ fn a_part_of_an_array_may_stay_in_memory_on_its_own() {
         "int s[4] = {x}, t[4] = {n}, *p = n ? s : t; *p += t[0];",
         "int s[4], t[4]; s[0] = x; t[0] = x; if (n & 1) s[0] += n; else t[0] += n;",
         "volatile int s[4] = {x + n};",
+        "int *pick(int *s, int *t, int n) { if (n) return s; return t; } §
+        int s[4] = {x}, t[4] = {n}; barrier(CLK_LOCAL_MEM_FENCE); *pick(s, t, n) += n;",
+        "int s[4] = {x}, t[4] = {n}, v; barrier(CLK_LOCAL_MEM_FENCE);
+        for (int j = 0; j < 1; j++) { v = s[j]; for (int i = 0; i < (m & 1); i++) v = t[j]; } s[0] += v;",
+        "typedef struct { float4 c; int t; } Hit; void up(Hit *p, Hit *q, int n) { if (n) { p->t += n; return; } q->t += n; } §
+        Hit h = {0, x}, g = {1, 0}; barrier(CLK_LOCAL_MEM_FENCE); up(&h, &g, n); int s[1] = {h.t + g.t};",
     ] {
         let body = format!("{start} barrier(CLK_LOCAL_MEM_FENCE); a[37 * y + x] = s[0];");
         let program = Program::build_checked(&queue(), &Source::new(kernel(&body)), "-w");

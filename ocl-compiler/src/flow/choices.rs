@@ -18,14 +18,18 @@ pub(crate) fn may_merge_private_addresses(
     kernel: ItemId,
     items: &BTreeSet<ItemId>,
 ) -> bool {
+    nodes(program, items).any(|code| computes_address(program, code))
+        || may_merge_pointers(program, kernel, items)
+}
+
+/// Whether a variable that points to private memory changes, or is used in a function with a branch.
+fn may_merge_pointers(program: &Program, kernel: ItemId, items: &BTreeSet<ItemId>) -> bool {
     bodies(program, items).any(|(item, body)| {
         let all = || program.tree.within(Code::Statement(body.block));
         let plain = plain_branches(program, body, item == kernel);
         let branches = all().any(|code| is_branch(program, code) && !plain.contains(&code));
         all().any(|code| {
-            moves_pointer(program, code)
-                || computes_address(program, code)
-                || (branches && follows_pointer(program, code))
+            moves_pointer(program, code) || (branches && follows_pointer(program, code))
         })
     })
 }
@@ -107,10 +111,15 @@ fn computes_address(program: &Program, code: Code) -> bool {
     operands.iter().any(|&id| points_to_private(program, id)) && operands.iter().any(varies)
 }
 
-/// Whether these items write such a choice out. Where a kernel has `restrict`, NVIDIA's compiler may then drop
+/// Whether such a choice may be one of pointers, and not only of indices. Where a kernel has `restrict`, NVIDIA's compiler may then drop
 /// the stores to the private memory.
-pub(crate) fn may_choose_private_address(program: &Program, items: &BTreeSet<ItemId>) -> bool {
-    nodes(program, items).any(|code| moves_pointer(program, code) || is_choice(program, code))
+pub(crate) fn may_choose_private_address(
+    program: &Program,
+    kernel: ItemId,
+    items: &BTreeSet<ItemId>,
+) -> bool {
+    may_merge_pointers(program, kernel, items)
+        || nodes(program, items).any(|code| is_choice(program, code))
 }
 
 /// The expressions of these items that take an address in private memory.

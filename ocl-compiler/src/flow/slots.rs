@@ -6,9 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::choices::may_choose_private_address;
-use super::loads::has_volatile_cells;
-use super::places::root_variable;
+use super::places::{can_be_aligned, root_variable};
 use super::sharing::bodies;
 use super::uses::{Hidden, Uses, may_be_private};
 use crate::program::Program;
@@ -17,19 +15,28 @@ use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, ItemId, Meaning, Space, 
 /// The least alignment that an instruction of a CPU relies on. Clang also gives it to arrays, unasked.
 const VECTOR: usize = 16;
 
+/// The alignment of a private array that clang would raise, and that an attribute can keep as it is.
+pub(crate) fn kept_alignment(program: &Program, variable: DeclaratorId) -> Option<usize> {
+    let own = program.typing.declared(variable)?;
+    let is_raised = own.ty.ty.is_array() && own.ty.ty.size() >= VECTOR && own.align() < VECTOR;
+    (is_raised && own.space() == Space::Private && can_be_aligned(program, variable))
+        .then(|| own.align())
+}
+
 /// The greatest alignment that a compiler may give a variable, if that is a private array or struct.
 /// It raises that of any which is accessed as a wider type, to suit that type.
 fn slot_alignment(program: &Program, uses: &Uses, variable: DeclaratorId) -> usize {
     let declared = program.typing.declared(variable);
-    let is_punned = uses.puns_private && uses.addressed.contains(&variable);
+    let is_punned =
+        (uses.puns_private || uses.cast_alignment >= VECTOR) && uses.addressed.contains(&variable);
     (declared.filter(|own| own.space() == Space::Private)).map_or(0, |own| match &own.ty.ty {
         ty @ (Ty::Array(..) | Ty::Record(_))
             if ty.size() >= VECTOR && (is_punned || ty.contents().has_unaligned) =>
         {
             usize::MAX
         }
-        Ty::Array(..) => own.align().max(VECTOR),
-        Ty::Record(_) => own.align(),
+        Ty::Array(..) if !can_be_aligned(program, variable) => own.align().max(VECTOR),
+        Ty::Array(..) | Ty::Record(_) => own.align(),
         _ => 0,
     })
 }
@@ -80,26 +87,30 @@ fn realigning_copies(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -
     sources
 }
 
-/// What to hide in these items. A scalar stays in memory only if it is `volatile`, or if its address is chosen.
+/// Whether a variable may be more aligned than some part of it is large.
+fn has_small_part(program: &Program, uses: &Uses, variable: DeclaratorId) -> bool {
+    let slot = slot_alignment(program, uses, variable);
+    let sizes =
+        (program.typing.declared(variable)).map_or(0, |own| own.ty.ty.contents().part_sizes);
+    slot >= VECTOR && sizes.trailing_zeros() < slot.ilog2()
+}
+
+/// What to hide in these items. Too many forms keep a part in memory for the source to show that none does.
 pub(crate) fn overaligned_slots(
     program: &Program,
     uses: &Uses,
     items: &BTreeSet<ItemId>,
 ) -> Hidden {
-    let keeps_scalars =
-        has_volatile_cells(program, items) || may_choose_private_address(program, items);
     let named =
         bodies(program, items).flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
     let variables = named.filter_map(|typed| match typed.meaning {
-        Meaning::Variable(own) if keeps_scalars => Some(own),
+        Meaning::Variable(own) if has_small_part(program, uses, own) => Some(own),
         _ => None,
     });
     Hidden {
         values: realigning_copies(program, uses, items)
             .into_iter()
             .collect(),
-        variables: variables
-            .filter(|&own| slot_alignment(program, uses, own) >= VECTOR)
-            .collect(),
+        variables: variables.collect(),
     }
 }

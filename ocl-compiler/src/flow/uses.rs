@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::address_bits::{numbered_by, overstates_alignment};
+use super::moves::{Moved, moved_by};
 use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
 use crate::Scalar;
-use crate::contract::Binary;
 use crate::program::Program;
 use crate::text::Symbol;
 use crate::tree::{
@@ -49,9 +49,9 @@ pub(crate) struct Uses {
     pub(crate) fourth_lanes: HashMap<ExprId, Scalar>,
     /// The greatest alignment that a cast or a built-in function asks of a pointer.
     pub(crate) cast_alignment: usize,
-    /// Whether private memory may be used as two types, by way of a cast, a union, or a pointer that leaves its member.
+    /// Whether private memory may be used as two types, by way of a cast, a union, a pointer that leaves its member, or a transfer of halves.
     pub(crate) puns_private: bool,
-    /// Whether a member of a union is named.
+    /// Whether a member of a union may be named.
     pub(crate) names_union: bool,
     /// Whether a pointer may leave a member that holds pointers.
     pub(crate) puns_pointers: bool,
@@ -64,9 +64,8 @@ pub(crate) struct Uses {
 impl Uses {
     pub(crate) fn new(program: &Program, items: &BTreeSet<ItemId>) -> Self {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
-        let (mut has_own, mut moved, mut members) = (HashSet::new(), HashSet::new(), Vec::new());
-        let (mut inner, mut passed, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
-        let mut loaded = Vec::new();
+        let (mut has_own, mut moved, mut members) = (HashSet::new(), Vec::new(), Vec::new());
+        let (mut inner, mut read, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
         this.overstates_alignment = overstates_alignment(program);
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
@@ -80,10 +79,6 @@ impl Uses {
                         _ => place,
                     };
                     members.push((pointer, place));
-                    this.puns_private |= records_around(program, place).any(Ty::is_union)
-                        && typing[place]
-                            .place
-                            .is_some_and(|place| may_be_private(place.space));
                 }
                 let Code::Expr(id) = code else { continue };
                 if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
@@ -94,7 +89,7 @@ impl Uses {
                     .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
                 narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
-                this.names_union |= records_around(program, id).take(1).any(Ty::is_union);
+                this.names_union |= records_around(program, id).take(1).any(has_union);
                 if !inner.contains(&id) && lies_in_padded_union(program, id) {
                     this.may_expose_padding.insert(id);
                 }
@@ -109,8 +104,7 @@ impl Uses {
                 {
                     this.assigned.extend(root_variable(tree, typing, target));
                 }
-                let pointees = [moved_pointee(program, id), cast_pointee(program, id)];
-                moved.extend(pointees.into_iter().flatten().map(Ty::to_string));
+                moved.extend(moved_by(program, id));
                 this.note_cast(program, id);
                 if this.overstates_alignment {
                     this.hidden.values.extend(numbered_by(program, id));
@@ -118,43 +112,22 @@ impl Uses {
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
                 {
-                    let own = (arguments.iter().copied())
+                    let private = (arguments.iter().copied())
                         .filter(|&argument| points_to_private(program, argument));
-                    loaded.extend(own.clone().filter(|_| matches!(builtin, Builtin::Load(_))));
-                    passed.extend(own);
+                    for pointer in private {
+                        this.puns_private |= matches!(builtin, Builtin::Load(own) | Builtin::Store(own) if own.of_halves);
+                        if !matches!(builtin, Builtin::Store(_) | Builtin::MathWithOutput { .. }) {
+                            read.push(pointer);
+                        }
+                    }
                 }
             }
         }
         this.fourth_lanes.retain(|id, _| !narrowed.contains(id));
-        // A driver's own functions take memory to have the type that they are given.
+        this.note_members(program, &members, &moved);
+        // A driver's own functions take memory to have the type that they are given, or any other for `half`.
         if this.puns_private {
-            this.may_expose_padding.extend::<Vec<ExprId>>(passed);
-        }
-        let mut leaves_member = false;
-        for (pointer, place) in members {
-            let is_moved = || {
-                typing[pointer]
-                    .ty
-                    .pointee()
-                    .is_some_and(|pointee| moved.contains(&pointee.ty.to_string()))
-            };
-            if records_around(program, place)
-                .any(|ty| is_padded_union(ty) || (ty.is_padded() && is_moved()))
-            {
-                this.may_expose_padding.insert(pointer);
-            }
-            // Compilers tell members apart by the types of the structs around them, and not by their places.
-            if records_around(program, place).next().is_some()
-                && (typing[place].place).is_some_and(|place| may_be_private(place.space))
-                && is_moved()
-            {
-                leaves_member = true;
-                this.puns_pointers |= typing[place].ty.contents().has_pointer;
-            }
-        }
-        if leaves_member {
-            this.puns_private = true;
-            this.may_expose_padding.extend(loaded);
+            this.may_expose_padding.extend(read);
         }
         let kernels = program
             .outline
@@ -175,6 +148,35 @@ impl Uses {
                 .collect();
         }
         this
+    }
+
+    /// Notes where the pointers that are taken of some places may lead, given all pointers that are moved.
+    fn note_members(&mut self, program: &Program, taken: &[(ExprId, ExprId)], moved: &[ExprId]) {
+        let typing = &program.typing;
+        let private = moved.iter().filter(|&&id| points_to_private(program, id));
+        let mut private = Moved::new(private.map(|&id| &typing[id].ty));
+        let mut all = Moved::new(moved.iter().map(|&id| &typing[id].ty));
+        for &(pointer, place) in taken {
+            let space = typing[place].place.and_then(|own| own.space);
+            let moved = match space {
+                Some(Space::Private) => &mut private,
+                _ => &mut all,
+            };
+            let is_moved = records_around(program, place).next().is_some()
+                && (typing[pointer].ty.pointee()).is_some_and(|own| moved.may_leave(&own.ty));
+            if records_around(program, place)
+                .any(|ty| is_padded_union(ty) || (ty.is_padded() && is_moved))
+            {
+                self.may_expose_padding.insert(pointer);
+            }
+            self.puns_private |=
+                may_be_private(space) && records_around(program, place).any(has_union);
+            // Compilers tell members apart by the types of the structs around them, and not by their places.
+            if is_moved && may_be_private(space) {
+                self.puns_private = true;
+                self.puns_pointers |= typing[place].ty.contents().has_pointer;
+            }
+        }
     }
 
     fn note_cast(&mut self, program: &Program, id: ExprId) {
@@ -235,6 +237,10 @@ pub(super) fn lies_in_padded_union(program: &Program, id: ExprId) -> bool {
     records_around(program, id).any(is_padded_union)
 }
 
+fn has_union(ty: &Ty) -> bool {
+    ty.contents().has_union
+}
+
 /// Whether it is such a union, or has one among its nameless members.
 fn is_padded_union(ty: &Ty) -> bool {
     let hides_one = |member: &Member| member.name.is_none() && is_padded_union(&member.ty.ty);
@@ -257,32 +263,4 @@ fn records_around(program: &Program, id: ExprId) -> impl Iterator<Item = &Ty> {
         }
         _ => None,
     })
-}
-
-/// The pointee of a pointer that becomes one to another type, which may move or reach further.
-fn cast_pointee(program: &Program, id: ExprId) -> Option<&Ty> {
-    let from = &program.typing[id].ty.pointee()?.ty;
-    let to = &program.typing.conversions.get(&id)?.pointee()?.ty;
-    (from != to).then_some(from)
-}
-
-/// The pointee of a pointer that an expression moves.
-fn moved_pointee(program: &Program, id: ExprId) -> Option<&Ty> {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let pointer = match (&tree[id].kind, &typing[id].meaning) {
-        (
-            ExprKind::Binary(Binary::Add | Binary::Sub, ..)
-            | ExprKind::Assign(Some(_), ..)
-            | ExprKind::Step { .. },
-            _,
-        ) => id,
-        (ExprKind::Index(..), _) if whole_of(tree, typing, id).is_none() => {
-            return Some(&typing[id].ty);
-        }
-        (ExprKind::Call(_, arguments), Meaning::Builtin(Builtin::Load(_), _)) => {
-            *arguments.last()?
-        }
-        _ => return None,
-    };
-    typing[pointer].ty.pointee().map(|pointee| &pointee.ty)
 }

@@ -8,14 +8,14 @@ use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    lasting_loads, made_bytes, misread_samplers, narrow_factors, overaligned_slots,
+    kept_alignment, lasting_loads, made_bytes, misread_samplers, narrow_factors, overaligned_slots,
     private_addresses, torn_by_a_call, volatile_copies,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
 use crate::rounding::{IS_INTEL_CPU, IS_POCL, IS_POCL_3, is_any_cpu};
 use crate::text::{Problem, Symbol};
-use crate::tree::{Builtin, ExprId, ExprKind, ItemId, Meaning, StatementId};
+use crate::tree::{Builtin, DeclaratorId, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
 /// PoCL has no macro for its version, but version 3 has no later clang. The versions between are untested.
 const IS_POCL_7: &str = "defined(POCL_DEVICE_ADDRESS_BITS) && __clang_major__ > 15";
@@ -58,6 +58,10 @@ impl<'a> Workarounds<'a> {
             waiting: Branches::new(program, uses, &waiting),
             uneven_loops: vary(&waiting, false).uneven_loops,
             loses_memory: !waiting.is_empty() && inquiry.ask(IS_POCL_7, false),
+            kept_alignments: (bodies(program, all))
+                .flat_map(|(_, body)| body.declarators.clone().map(DeclaratorId))
+                .filter_map(|id| Some((id, kept_alignment(program, id)?)))
+                .collect(),
             narrow_factors: narrow_factors(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))

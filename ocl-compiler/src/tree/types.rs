@@ -131,6 +131,7 @@ pub(crate) struct Contents {
     pub(crate) has_pointer: bool,
     /// Bytes that a store leaves undefined, as the fourth lane of a vector of three is.
     pub(crate) has_padding: bool,
+    pub(crate) has_union: bool,
     /// A union that some member does not fill.
     pub(crate) has_uneven_union: bool,
     /// A member that may lie where its type alone would not.
@@ -139,6 +140,8 @@ pub(crate) struct Contents {
     pub(crate) has_loose_member: bool,
     pub(crate) has_const: bool,
     pub(crate) has_volatile: bool,
+    /// The sizes of its scalars, vectors and pointers, which are powers of two, as a set of bits.
+    pub(crate) part_sizes: usize,
     /// Something that compilers treat as more than its size and alignment tell, or that has no size, as a message names it.
     pub(crate) oddity: Option<&'static str>,
 }
@@ -148,6 +151,8 @@ impl std::ops::BitOrAssign for Contents {
         self.has_handle |= other.has_handle;
         self.has_pointer |= other.has_pointer;
         self.has_padding |= other.has_padding;
+        self.has_union |= other.has_union;
+        self.part_sizes |= other.part_sizes;
         self.has_uneven_union |= other.has_uneven_union;
         self.has_unaligned |= other.has_unaligned;
         self.has_loose_member |= other.has_loose_member;
@@ -328,6 +333,7 @@ impl Ty {
                 None => (contents.has_handle, contents.oddity) = (true, Some("the type of this")),
             },
         }
+        contents.part_sizes = self.size();
         contents
     }
 

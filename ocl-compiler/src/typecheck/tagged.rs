@@ -281,6 +281,7 @@ impl Checker<'_> {
             sizes.clone().sum()
         };
         contents.has_padding |= filled < whole.size;
+        contents.has_union |= is_union;
         contents.has_uneven_union |= is_union && sizes.clone().any(|size| size < whole.size);
         for member in &members {
             let align = member.ty.ty.element().align();

@@ -303,13 +303,9 @@ impl Executor<'_, '_> {
         })
     }
 
-    pub fn is_in_private_struct(&self, place: &Place) -> bool {
+    pub fn is_private(&self, place: &Place) -> bool {
         let mut targets = place.pointer.iter().flat_map(|own| own.targets.iter());
-        targets.any(|target| {
-            let object = &self.objects[target.0];
-            object.space == Space::Private
-                && (object.ty.as_ref()).is_some_and(|ty| matches!(ty.element(), Ty::Record(_)))
-        })
+        targets.any(|target| self.objects[target.0].space == Space::Private)
     }
 
     /// Stores a value that already has the type of the place.
@@ -326,7 +322,7 @@ impl Executor<'_, '_> {
             lane.deps = self.both(lane.deps, place.deps);
         }
         let mut parts = selected_parts(place);
-        if self.objects[pointer.targets[0].0].space == Space::Private {
+        if self.is_private(place) {
             // A store may write padding too, where a moved pointer has put it over other values.
             // One to some lanes writes the others back, but for a fourth of three.
             parts.extend(place.ty.padding());

@@ -73,8 +73,8 @@ impl Executor<'_, '_> {
                 let run = self.run_of(transfer, &pointer, args.remove(0), scalar, at)?.used_by(call);
                 let mut lanes = self.load_whole(&run)?.lanes;
                 lanes.truncate(transfer.lanes as usize);
-                // It may reach a member of another type, where each item may find other bytes.
-                if self.is_in_private_struct(&run) {
+                // It may read what was stored as another type, where each item may find other bytes.
+                if self.is_private(&run) {
                     for lane in &mut lanes {
                         lane.deps = self.both(lane.deps, Dependencies::ITEM);
                     }

@@ -10,7 +10,9 @@ use crate::tree::{Space, StatementId, Ty};
 impl Instrumenter<'_, '_> {
     fn private_sink(&mut self, unit: String, count: usize) -> String {
         let name = format!("ocl_ext_sink_{count}_{unit}");
-        let declaration = format!("{unit} {name}[{count}] = {{}}");
+        // Clang would raise the alignment, which PoCL 3 may not keep.
+        let declaration =
+            format!("{unit} {name}[{count}] __attribute__((aligned(__alignof__({unit})))) = {{}}");
         if !self.sinks.contains(&declaration) {
             self.sinks.push(declaration);
         }

@@ -5,12 +5,24 @@
 
 use super::definer::Definer;
 use crate::flow::has_excess_alignment;
-use crate::rounding::IS_NVIDIA;
+use crate::rounding::{IS_NVIDIA, IS_POCL_3};
+use crate::text::Token;
 use crate::tree::{
     Arguments, Attribute, Attributes, DeclarationId, DeclaratorId, ExprId, Specifier, Ty,
 };
 
 impl Definer<'_, '_> {
+    /// Keeps clang from raising the alignment of an array on PoCL 3.
+    pub(super) fn keep_alignment(&mut self, variable: DeclaratorId, near: &Token) {
+        if let Some(&align) = self.hazards.kept_alignments.get(&variable) {
+            let name = self.support.need("OCL_EXT_KEEP_ALIGNMENT", |_| {
+                format!("#if {IS_POCL_3}\n#define $(n) __aligned__(n)\n#else\n#define $(n)\n#endif")
+            });
+            let attribute = self.draft.attribute(&name, &[align], near);
+            self.draft.tree[variable].layers[0].after.push(attribute);
+        }
+    }
+
     /// Aligns those variables of a declaration to their size. No access within one can need more.
     pub(super) fn drop_excess_alignment(&mut self, declaration: DeclarationId) {
         let typing = self.draft.typing;

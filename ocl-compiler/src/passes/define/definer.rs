@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use crate::flow::{Branches, Exits, Negations, Uses};
 use crate::passes::draft::Draft;
 use crate::passes::support::Support;
-use crate::tree::{ExprId, Modes, StatementId, Ty};
+use crate::tree::{DeclaratorId, ExprId, Modes, StatementId, Ty};
 
 /// What the faults of drivers concern.
 pub(crate) struct Hazards {
@@ -19,6 +19,8 @@ pub(crate) struct Hazards {
     pub(crate) uneven_loops: HashSet<StatementId>,
     /// Whether the driver may give away private memory that outlasts a barrier.
     pub(crate) loses_memory: bool,
+    /// The private arrays whose alignment must not be raised, with that alignment.
+    pub(crate) kept_alignments: HashMap<DeclaratorId, usize>,
     /// The factors that may have come from 8 or 16 bits.
     pub(crate) narrow_factors: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.

@@ -148,6 +148,7 @@ impl Definer<'_, '_> {
                 self.initializer(id);
                 continue;
             };
+            self.keep_alignment(id, &declared.at);
             let is_private =
                 declared.storage == Storage::Block && declared.space() == Space::Private;
             if self.draft.tree[id].initializer.is_some() {
