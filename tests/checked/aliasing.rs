@@ -1,6 +1,6 @@
-//! Private memory that is stored as one type and read as another.
+//! Memory that is stored as one type and read as another, or that is reached by way of its neighbour.
 
-use crate::canaries::{assert_gives, launched};
+use crate::canaries::{assert_faults, assert_gives, launched};
 use crate::rig::{analyse, assert_needs, assert_tested, kernel};
 use crate::wide::assert_each_gives;
 
@@ -31,6 +31,9 @@ fn so_has_a_member_that_a_pointer_to_another_one_reaches() {
     for read in [
         "struct { float a[2]; int b[2]; } t; vstore4((float4)f, 0, t.a); int v = t.b[n & 1];",
         &format!("struct {{ int a[1][2]; {next} int *p = *t.a, v = p[2 + (n & 1)];"),
+        &format!("struct {{ int a[2]; {next} int *p = &t.a[2 + (n & 1)], v = *p;"),
+        &format!("struct {{ Ints a[1]; {next} int *p = &t.a[n & 1].b, v = *p;"),
+        &format!("struct {{ int a[2]; {next} int (*q)[2] = &t.a, *p = &(*q)[3], v = *p;"),
         &format!("struct {{ Ints a; {next} Ints *p = &t.a; int *q = &p->a, v = q[2 + (n & 1)];"),
     ] {
         let body = format!("{TYPES} float f = x; {read} a[x] = v;");
@@ -38,6 +41,7 @@ fn so_has_a_member_that_a_pointer_to_another_one_reaches() {
     }
     assert_tested(&[
         "struct { global int *a[1][1]; local int *p; } s = {{{a}}}; global int **q = *s.a; q[1] = a; *s.p = 7;",
+        "struct { global int *a[1]; local int *p; } s = {{a}}; global int **q = &s.a[1]; *q = a; *s.p = 7;",
     ]);
 }
 
@@ -112,5 +116,35 @@ fn all_items_reach_a_barrier_that_such_a_value_decides() {
             [0; 12],
             "{value}"
         );
+    }
+}
+
+#[test]
+fn a_read_that_fails_is_reported_whatever_lies_at_the_start_of_its_variable() {
+    for (start, values) in [("int c; long l;", "n, n"), ("float c, d;", "n, n")] {
+        for index in ["in[9]", "in[2]"] {
+            let body = format!(
+                "typedef struct {{ int a, b; }} T; typedef struct {{ {start} T t; }} S; §
+                S s[2] = {{{{{values}, {{n, n}}}}, {{{values}, {{n, 500}}}}}}, *p = s + {index}; T t = p->t;
+                if (t.b != n * 100) return; a[t.b - n * 100] = 1;"
+            );
+            assert_faults("read `s[", &[&body]);
+        }
+    }
+}
+
+/// The tables may be neighbours, and then the pointers are equal.
+#[test]
+fn a_pointer_is_not_taken_for_the_end_of_another_variable() {
+    for test in [
+        "q == s + 4",
+        "q >= s + 4 && q <= s + 4",
+        "(size_t)q == (size_t)(s + 4)",
+    ] {
+        let body = format!(
+            "constant uint s[4] = {{1, 2, 3, 4}}, t[4] = {{5, 6, 7, 8}}; § a[15] = s[n & 3] + t[n & 3];
+            constant uint *q = t + (n & 2); if ({test} && u * 30 <= *q) a[u * 30] = 1;"
+        );
+        assert_gives(&[(&[0; 15], &body)]);
     }
 }

@@ -3,13 +3,7 @@
 use ocl_core_ext::{Buffer, ErrorKind, Program, Source, args};
 
 use crate::canaries::Guarded;
-use crate::rig::queue;
-
-fn is_pocl_3() -> bool {
-    let queue = queue();
-    let info = queue.device().info();
-    info.platform.starts_with("Portable") && info.driver_version.starts_with("3.")
-}
+use crate::rig::{is_pocl_3, queue};
 
 #[test]
 fn each_item_changes_its_own_copy() {

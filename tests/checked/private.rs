@@ -4,7 +4,9 @@ use ocl_core_ext::{Buffer, Program, Source, args};
 use ocl_core_ext_compiler::Settings;
 
 use crate::canaries::{DATA, assert_faults, assert_gives};
-use crate::rig::{analyse, analyse_with, assert_needs, assert_tested, contract_of, kernel, queue};
+use crate::rig::{
+    analyse, analyse_with, assert_needs, assert_tested, contract_of, is_pocl_3, kernel, queue,
+};
 use crate::wide::assert_each_gives;
 
 #[test]
@@ -318,6 +320,8 @@ fn a_part_of_an_array_may_stay_in_memory_on_its_own() {
         "int s[4] = {x}, t[4] = {n}, *p = n ? s : t; *p += t[0];",
         "int s[4], t[4]; s[0] = x; t[0] = x; if (n & 1) s[0] += n; else t[0] += n;",
         "volatile int s[4] = {x + n};",
+        "int4 v[1], w[1]; int *s = (int *)v, *t = (int *)w; *s = x; *t = n; barrier(CLK_LOCAL_MEM_FENCE); *(n ? s : t) += n;",
+        "int4 v; volatile int *s = (volatile int *)&v; s[0] = x + n; s[1] = s[2] = s[3] = x;",
         "int *pick(int *s, int *t, int n) { if (n) return s; return t; } §
         int s[4] = {x}, t[4] = {n}; barrier(CLK_LOCAL_MEM_FENCE); *pick(s, t, n) += n;",
         "int s[4] = {x}, t[4] = {n}, v; barrier(CLK_LOCAL_MEM_FENCE);
@@ -325,7 +329,9 @@ fn a_part_of_an_array_may_stay_in_memory_on_its_own() {
         "typedef struct { float4 c; int t; } Hit; void up(Hit *p, Hit *q, int n) { if (n) { p->t += n; return; } q->t += n; } §
         Hit h = {0, x}, g = {1, 0}; barrier(CLK_LOCAL_MEM_FENCE); up(&h, &g, n); int s[1] = {h.t + g.t};",
     ] {
-        let body = format!("{start} barrier(CLK_LOCAL_MEM_FENCE); a[37 * y + x] = s[0];");
+        // The second kernel has tests.
+        for zero in ["0", "in[0]"] {
+        let body = format!("{start} barrier(CLK_LOCAL_MEM_FENCE); a[37 * y + x + {zero}] = s[0];");
         let program = Program::build_checked(&queue(), &Source::new(kernel(&body)), "-w");
         let k = program.unwrap().kernel("k").unwrap();
         let [mut a, input] = [(); 2].map(|()| Buffer::<i32>::zeros(k.queue(), 111).unwrap());
@@ -333,6 +339,30 @@ fn a_part_of_an_array_may_stay_in_memory_on_its_own() {
         launch.run(2, [37, 3], [37, 3], true).unwrap();
         let values = (0..111).map(|at| at % 37 + 5);
         assert_eq!(a.to_vec().unwrap(), Vec::from_iter(values), "{start}");
+}
+    }
+}
+
+#[test]
+fn a_nameless_copy_of_a_volatile_struct_is_refused_where_it_would_be_misaligned() {
+    let start = "typedef struct { volatile int t; int4 c; } G; § local G g[2];
+        if (get_local_id(0) < 2) g[get_local_id(0)].t = n; barrier(CLK_LOCAL_MEM_FENCE);";
+    for read in ["a[x] = g[m & 1].t;", "G own = g[m & 1]; a[x] = own.t;"] {
+        assert_each_gives(&format!("{start} {read}"), |_| 5);
+    }
+    for value in ["(m ? g[0] : g[1]).t", "(G){n}.t"] {
+        let body = format!("{start} a[x] = {value};");
+        if is_pocl_3() {
+            let built = Program::build_checked(&queue(), &Source::new(kernel(&body)), "-w");
+            assert!(
+                built
+                    .unwrap_err()
+                    .to_string()
+                    .contains("may misalign a temporary")
+            );
+        } else {
+            assert_each_gives(&body, |_| 5);
+        }
     }
 }
 

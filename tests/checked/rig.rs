@@ -8,6 +8,12 @@ pub fn queue() -> Queue {
     Queue::new(&Device::best().unwrap()).unwrap()
 }
 
+pub fn is_pocl_3() -> bool {
+    let queue = queue();
+    let info = queue.device().info();
+    info.platform.starts_with("Portable") && info.driver_version.starts_with("3.")
+}
+
 pub fn analyse(text: &str) -> Unit {
     analyse_with(text, Settings::default())
 }

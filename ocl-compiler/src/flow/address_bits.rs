@@ -3,7 +3,7 @@
 
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Builtin, ExprId, ExprKind, Meaning, Ty, Type};
+use crate::tree::{Builtin, ExprId, ExprKind, Meaning, Space, Storage, Ty, Type};
 
 /// The greatest alignment of a type that every driver gives to every variable and argument.
 const SURE: usize = 64;
@@ -33,4 +33,18 @@ pub(super) fn numbered_by(program: &Program, id: ExprId) -> Vec<ExprId> {
     found.extend(matches!(typing.conversions.get(&id), Some(Ty::Number(..))).then_some(id));
     found.retain(|&each| typing[each].ty.pointee().is_some());
     found
+}
+
+pub(super) fn has_global_variables(program: &Program) -> bool {
+    let mut declared = program.typing.declarators.iter().flatten();
+    declared.any(|own| own.storage != Storage::None && own.space() == Space::Global)
+}
+
+/// Whether a pointer that may lead into a variable is converted to a number. If that equals the number of another
+/// variable's end, an optimiser may put the one pointer for the other, and take what it reads for undefined.
+pub(super) fn is_numbered_variable(program: &Program, id: ExprId, has_globals: bool) -> bool {
+    let typing = &program.typing;
+    let is_buffer = |own: &Type| own.qualifiers.space == Some(Space::Global) && !has_globals;
+    matches!(typing.conversions.get(&id), Some(Ty::Number(..)))
+        && typing[id].ty.pointee().is_some_and(|own| !is_buffer(own))
 }

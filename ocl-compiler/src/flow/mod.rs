@@ -73,7 +73,7 @@ pub(crate) use places::{
 };
 pub(crate) use samplers::{confinement, misread_samplers, sampler_parameter};
 pub(crate) use sharing::{bodies, lasting_variable, may_write_through, parameters, talk};
-pub(crate) use slots::{kept_alignment, overaligned_slots};
+pub(crate) use slots::{kept_alignment, overaligned_slots, volatile_temporary};
 pub(crate) use stack::Stack;
 pub(crate) use statics::{excess_local, oversized_statics};
 pub(crate) use torn::torn_by_a_call;

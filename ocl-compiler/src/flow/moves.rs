@@ -39,6 +39,22 @@ pub(super) fn moved_by(program: &Program, id: ExprId) -> Vec<ExprId> {
     moved
 }
 
+/// The arrays of which a place is an element, or a part of one, at an index that is not plainly inside.
+pub(super) fn freely_indexed(program: &Program, place: ExprId) -> impl Iterator<Item = ExprId> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let parts = std::iter::successors(Some(place), |&id| whole_of(tree, typing, id));
+    parts.filter_map(|id| {
+        let ExprKind::Index(array, index) = tree[id].kind else {
+            return None;
+        };
+        let Ty::Array(_, len) = typing[array].ty else {
+            return None;
+        };
+        let index = typing[index].as_integer().map(|own| own.0.value);
+        (index.is_none_or(|own| !(0..len as i128).contains(&own))).then_some(array)
+    })
+}
+
 impl Moved {
     /// Types that are no pointers count for nothing.
     pub(super) fn new<'t>(pointers: impl Iterator<Item = &'t Ty>) -> Self {

@@ -1,15 +1,16 @@
-//! Private arrays and structs that PoCL 3 may leave less aligned than their accesses take them to be.
+//! Private variables that PoCL 3 may leave less aligned than their accesses take them to be.
 //!
 //! Its LLVM may let a variable stand in for the source of a copy into it, and give it that source's alignment. And where it
 //! splits one into scalars that stay in memory, each keeps the alignment of the whole, but the items' copies lie side by side.
 //! It does neither with an address that is hidden. No loop becomes such a copy, since PoCL builds with `-fno-builtin`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use super::places::{can_be_aligned, root_variable};
+use super::places::{can_be_aligned, root_variable, whole_of};
 use super::sharing::bodies;
 use super::uses::{Hidden, Uses, may_be_private};
 use crate::program::Program;
+use crate::text::Problem;
 use crate::tree::{Code, DeclaratorId, ExprId, ExprKind, ItemId, Meaning, Space, Ty};
 
 /// The least alignment that an instruction of a CPU relies on. Clang also gives it to arrays, unasked.
@@ -23,7 +24,7 @@ pub(crate) fn kept_alignment(program: &Program, variable: DeclaratorId) -> Optio
         .then(|| own.align())
 }
 
-/// The greatest alignment that a compiler may give a variable, if that is a private array or struct.
+/// The greatest alignment that a compiler may give a variable, if that is a private array, struct or number.
 /// It raises that of any which is accessed as a wider type, to suit that type.
 fn slot_alignment(program: &Program, uses: &Uses, variable: DeclaratorId) -> usize {
     let declared = program.typing.declared(variable);
@@ -37,6 +38,7 @@ fn slot_alignment(program: &Program, uses: &Uses, variable: DeclaratorId) -> usi
         }
         Ty::Array(..) if !can_be_aligned(program, variable) => own.align().max(VECTOR),
         Ty::Array(..) | Ty::Record(_) => own.align(),
+        ty @ Ty::Number(..) => ty.align(),
         _ => 0,
     })
 }
@@ -87,12 +89,16 @@ fn realigning_copies(program: &Program, uses: &Uses, items: &BTreeSet<ItemId>) -
     sources
 }
 
-/// Whether a variable may be more aligned than some part of it is large.
-fn has_small_part(program: &Program, uses: &Uses, variable: DeclaratorId) -> bool {
+/// Whether a variable may be more aligned than some part of it is large. A cast makes any lane a part.
+fn may_be_split(program: &Program, uses: &Uses, variable: DeclaratorId) -> bool {
     let slot = slot_alignment(program, uses, variable);
-    let sizes =
-        (program.typing.declared(variable)).map_or(0, |own| own.ty.ty.contents().part_sizes);
-    slot >= VECTOR && sizes.trailing_zeros() < slot.ilog2()
+    let is_cast = uses.casts_private && uses.addressed.contains(&variable);
+    let declared = program.typing.declared(variable);
+    (slot >= VECTOR && is_cast) || declared.is_some_and(|own| has_smaller_part(&own.ty.ty, slot))
+}
+
+fn has_smaller_part(ty: &Ty, align: usize) -> bool {
+    align >= VECTOR && ty.contents().part_sizes.trailing_zeros() < align.ilog2()
 }
 
 /// What to hide in these items. Too many forms keep a part in memory for the source to show that none does.
@@ -104,7 +110,7 @@ pub(crate) fn overaligned_slots(
     let named =
         bodies(program, items).flat_map(|(_, body)| &program.typing.exprs[body.exprs.clone()]);
     let variables = named.filter_map(|typed| match typed.meaning {
-        Meaning::Variable(own) if has_small_part(program, uses, own) => Some(own),
+        Meaning::Variable(own) if may_be_split(program, uses, own) => Some(own),
         _ => None,
     });
     Hidden {
@@ -113,4 +119,49 @@ pub(crate) fn overaligned_slots(
             .collect(),
         variables: variables.collect(),
     }
+}
+
+/// A whole struct of these items that is `volatile` and has such a part, if they also hold one that has in a value with no name.
+/// A copy to or from `volatile` memory keeps the parts of that value in memory, and it has no address to hide.
+pub(crate) fn volatile_temporary(program: &Program, items: &BTreeSet<ItemId>) -> Option<Problem> {
+    let (tree, typing) = (&program.tree, &program.typing);
+    let exprs = || bodies(program, items).flat_map(|(_, body)| body.exprs.clone().map(ExprId));
+    let is_uneven = |id: &ExprId| {
+        let ty = &typing[*id].ty;
+        matches!(ty, Ty::Record(_)) && has_smaller_part(ty, ty.align())
+    };
+    let is_value = |id: &ExprId| {
+        let kind = &tree[tree.without_parens(*id)].kind;
+        matches!(
+            kind,
+            ExprKind::Call(..)
+                | ExprKind::Select(..)
+                | ExprKind::Compound(_)
+                | ExprKind::Block(_)
+                | ExprKind::Comma(..)
+        )
+    };
+    let (mut unread, mut has_temporary) = (HashSet::new(), false);
+    for id in exprs() {
+        let whole = match &tree[id].kind {
+            ExprKind::AddressOf(place) => Some(*place),
+            ExprKind::Call(_, arguments) => {
+                has_temporary |= arguments.iter().any(is_uneven);
+                None
+            }
+            _ => whole_of(tree, typing, id),
+        };
+        let is_assignment = |&own: &ExprId| matches!(tree[own].kind, ExprKind::Assign(..));
+        has_temporary |= (is_uneven(&id) && is_value(&id))
+            || whole.filter(is_uneven).as_ref().is_some_and(is_assignment);
+        unread.extend(whole.filter(|own| !is_value(own)));
+    }
+    let is_volatile = |id: &ExprId| {
+        typing[*id].ty.contents().has_volatile
+            || typing[*id].place.is_some_and(|own| own.is_volatile)
+    };
+    let copied = exprs()
+        .find(|id| has_temporary && is_uneven(id) && is_volatile(id) && !unread.contains(id))?;
+    let message = "this version of PoCL may misalign a temporary copy of a `volatile` struct that has a vector beside smaller members";
+    Some(Problem::at(&tree.token_of(copied), message).note("copy it member by member"))
 }

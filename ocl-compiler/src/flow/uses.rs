@@ -2,8 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::address_bits::{numbered_by, overstates_alignment};
-use super::moves::{Moved, moved_by};
+use super::address_bits::{
+    has_global_variables, is_numbered_variable, numbered_by, overstates_alignment,
+};
+use super::moves::{Moved, freely_indexed, moved_by};
 use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
 use crate::Scalar;
 use crate::program::Program;
@@ -51,6 +53,10 @@ pub(crate) struct Uses {
     pub(crate) cast_alignment: usize,
     /// Whether private memory may be used as two types, by way of a cast, a union, a pointer that leaves its member, or a transfer of halves.
     pub(crate) puns_private: bool,
+    /// Whether a pointer to private memory becomes one to any other type.
+    pub(crate) casts_private: bool,
+    /// Whether a whole struct that may be private is read or written through a pointer.
+    pub(crate) copies_through_pointer: bool,
     /// Whether a member of a union may be named.
     pub(crate) names_union: bool,
     /// Whether a pointer may leave a member that holds pointers.
@@ -66,6 +72,7 @@ impl Uses {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let (mut has_own, mut moved, mut members) = (HashSet::new(), Vec::new(), Vec::new());
         let (mut inner, mut read, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
+        let has_globals = has_global_variables(program);
         this.overstates_alignment = overstates_alignment(program);
         for &item in items {
             let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
@@ -79,6 +86,9 @@ impl Uses {
                         _ => place,
                     };
                     members.push((pointer, place));
+                    // No subscript is held inside its array unless it is for an access.
+                    let arrays = freely_indexed(program, place);
+                    moved.extend(arrays.flat_map(|array| [array, pointer]));
                 }
                 let Code::Expr(id) = code else { continue };
                 if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
@@ -90,6 +100,12 @@ impl Uses {
                 narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
                 this.names_union |= records_around(program, id).take(1).any(has_union);
+                this.copies_through_pointer |= !inner.contains(&id)
+                    && matches!(typing[id].ty, Ty::Record(_))
+                    && typing[id]
+                        .place
+                        .is_some_and(|own| may_be_private(own.space))
+                    && root_variable(tree, typing, id).is_none();
                 if !inner.contains(&id) && lies_in_padded_union(program, id) {
                     this.may_expose_padding.insert(id);
                 }
@@ -108,6 +124,8 @@ impl Uses {
                 this.note_cast(program, id);
                 if this.overstates_alignment {
                     this.hidden.values.extend(numbered_by(program, id));
+                } else if is_numbered_variable(program, id, has_globals) {
+                    this.hidden.values.insert(id);
                 }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
                     (&tree[id].kind, &typing[id].meaning)
@@ -194,6 +212,7 @@ impl Uses {
         {
             self.cast_alignment = self.cast_alignment.max(to.ty.align());
             let (ours, theirs) = (from.ty.element(), to.ty.element());
+            self.casts_private |= may_be_private(to.qualifiers.space);
             self.puns_private |= may_be_private(to.qualifiers.space) && !may_alias(ours, theirs);
             if from.ty.is_padded() || to.ty.is_padded() {
                 self.may_expose_padding.insert(id);

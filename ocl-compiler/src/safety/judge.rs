@@ -112,7 +112,7 @@ pub(crate) fn judge<'a>(
     let (flow, mut scalar) = (workarounds.flow(&variation), BTreeSet::new());
     candidates.retain_mut(|each| {
         each.proof.bounds.full_sub_groups = workarounds.full_sub_groups(each, inquiry).into();
-        if let Some(problem) = workarounds.torn_struct(each, inquiry) {
+        if let Some(problem) = workarounds.mishandled_struct(each, inquiry) {
             rejections.push((each.index, Rejection::Kernel(vec![problem])));
             return false;
         }

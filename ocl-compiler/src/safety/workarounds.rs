@@ -9,7 +9,7 @@ use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
     kept_alignment, lasting_loads, made_bytes, misread_samplers, narrow_factors, overaligned_slots,
-    private_addresses, torn_by_a_call, volatile_copies,
+    private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -99,13 +99,15 @@ impl<'a> Workarounds<'a> {
         distrusts
     }
 
-    /// Why a kernel cannot run on this device, if the driver would tear a struct of its calls.
-    pub(super) fn torn_struct(
+    /// Why a kernel cannot run on this device, if the driver would tear or misalign a struct that no variable holds.
+    pub(super) fn mishandled_struct(
         &self,
         kernel: &Candidate<'_>,
         inquiry: &mut Inquiry,
     ) -> Option<Problem> {
-        torn_by_a_call(self.program, &kernel.reached).filter(|_| inquiry.ask(IS_POCL_3, false))
+        (torn_by_a_call(self.program, &kernel.reached))
+            .or_else(|| volatile_temporary(self.program, &kernel.reached))
+            .filter(|_| inquiry.ask(IS_POCL_3, false))
     }
 
     pub(super) fn fixes_sub_groups(&self, kernel: &Candidate<'_>) -> bool {

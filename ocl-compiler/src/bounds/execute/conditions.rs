@@ -6,11 +6,11 @@ use super::merge::Meeting;
 use super::operators::{common_type, is_comparison, mismatch};
 use super::state::State;
 use super::value::is_null;
-use super::value::{Known, Lane, Value};
+use super::value::{Known, Lane, Pointer, Value};
 use crate::bounds::obligation::DemandKind;
 use crate::bounds::symbols::{Dependencies, Interval, Path, Poly, Term, Test};
 use crate::contract::{Binary, Calc, Unary};
-use crate::text::Token;
+use crate::text::{Problem, Token};
 use crate::tree::Link;
 use crate::tree::{ExprId, ExprKind, Ty};
 
@@ -121,10 +121,30 @@ impl Executor<'_, '_> {
         )
     }
 
+    /// Whether one of two pointers may be at the end of a variable where the other's memory starts. An optimiser
+    /// that finds them equal puts one for the other, and takes what is read past that end for undefined.
+    fn may_meet_at_an_end(&self, a: &Lane, b: &Lane) -> bool {
+        let (Known::Pointer(a), Known::Pointer(b)) = (&a.known, &b.known) else {
+            return true;
+        };
+        let is_inside_variable = |own: &Pointer| {
+            let mut targets = own.targets.iter();
+            own.offset != Poly::ZERO && targets.any(|target| self.objects[target.0].ty.is_some())
+        };
+        (a.targets != b.targets || a.targets.len() > 1)
+            && (is_inside_variable(a) || is_inside_variable(b))
+    }
+
     /// Splits the state at hand by a comparison of two scalars.
     pub fn compare(&mut self, op: Binary, a: Value, b: Value, at: Token) -> Outcome<Sides> {
         let (excess, deps) = match (&a.ty, &b.ty) {
             (Ty::Pointer(_), Ty::Pointer(_)) if !is_null(&a.lanes[0]) && !is_null(&b.lanes[0]) => {
+                if self.may_meet_at_an_end(&a.lanes[0], &b.lanes[0]) {
+                    return Err(Problem::at(
+                        &at,
+                        "these pointers may lie in different variables",
+                    ));
+                }
                 self.distance(&a.lanes[0], &b.lanes[0], at)
             }
             (Ty::Pointer(_), _) | (_, Ty::Pointer(_)) => {

@@ -300,9 +300,15 @@ impl<'p> Instrumenter<'_, 'p> {
             Space::Local => local_place(&mut self.checks.support, name, Some(variable)),
             _ => name.into(),
         };
+        let mut base = format!("({}unsigned char *)&{place}", space.qualifier());
+        // The pass that hides a variable's other uses does not look into this text. It says why there are two stores.
+        if self.checks.uses.hidden.variables.contains(&variable) {
+            base = format!(
+                "({{ volatile __auto_type ocl_ext_base = {base}; ocl_ext_base = ocl_ext_base; ocl_ext_base; }})"
+            );
+        }
         let text = format!(
-            "{function}(({}unsigned char *)&{place}, sizeof({name}), {skew}, {number}, {}, 1)",
-            space.qualifier(),
+            "{function}({base}, sizeof({name}), {skew}, {number}, {}, 1)",
             u8::from(is_writable)
         );
         Ok(Pointer {

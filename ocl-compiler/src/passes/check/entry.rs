@@ -114,7 +114,8 @@ impl Instrumenter<'_, '_> {
         }
         let ty = library::state(&mut self.checks.support);
         lines.push(format!(
-            "{ty} ocl_ext_own = {{{SIZE}, ocl_ext_faults, {sink}, {ballot}}}"
+            "{ty} ocl_ext_own = {{{SIZE}, ocl_ext_faults, {sink}, {ballot}, {}}}",
+            library::ZERO
         ));
         lines.push(format!("__private {ty} *const {STATE} = &ocl_ext_own"));
         lines

@@ -14,13 +14,16 @@ pub(in crate::passes) const SIZES_IN_STATE: &str = "ocl_ext->size";
 /// In a function whose barriers are converged: 0 while an item works, and else where it starts again.
 pub(super) const SKIP: &str = "ocl_ext_skip";
 
+/// A zero that no optimiser ever learns, nor a range or a factor of it. The low half of the word numbers the launch's record.
+pub(super) const ZERO: &str = "((uint)ocl_ext_launch.of[0] >> 24) * 0x9e3779b97f4a7c15UL";
+
 /// What an item carries through the copies. `code` is false until a check has failed, and from then on
-/// `site`, `offset` and `index` say which.
+/// `site`, `offset` and `index` say which. `zero` is [`ZERO`].
 pub(super) fn state(support: &mut Support) -> String {
     support.need("ocl_ext_state", |_| {
         format!(
             "typedef struct {{ {SIZES} size; __global uchar *global_sink; __local uchar *local_sink; \
-             __local volatile uint *ballot; ulong offset; uint index, site, votes; bool code; }} $;"
+             __local volatile uint *ballot; ulong zero, offset; uint index, site, votes; bool code; }} $;"
         )
     })
 }
@@ -220,11 +223,17 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
         }
         _ => "",
     };
+    // An optimiser that saw where a failed access goes could find padding there, and take the failure for unreachable.
+    // A GPU's has no branch to show it that, and needs to see that an address in a buffer is aligned.
+    let start = match space {
+        Space::Global => format!("\n#if {}\n{STATE}->zero\n#else\n0\n#endif\n", is_any_cpu()),
+        _ => format!("{STATE}->zero"),
+    };
     let definition = format!(
         "S uchar *$(STATE, P p, ulong size, uint align, bool writes, uint site, S uchar *sink) {{ {hide}\
          bool fits = (p.size >= size) & ((p.skew & (align - 1)) == 0) & (!writes | (p.is_writable != 0)); \
          ulong end = fits ? p.size - size + 1 : 0; bool ok = (p.offset < end) & ((p.offset & (align - 1)) == 0); \
-         {note}({STATE}, ok, site, p.name, p.offset); {region}return (fits ? p.base : sink) + (ok ? p.offset : 0); }}"
+         {note}({STATE}, ok, site, p.name, p.offset); {region}return (fits ? p.base : sink) + (ok ? p.offset : {start}); }}"
     );
     on_pointers(support, "tested", space, &definition)
 }
