@@ -148,3 +148,41 @@ fn a_pointer_is_not_taken_for_the_end_of_another_variable() {
         assert_gives(&[(&[0; 15], &body)]);
     }
 }
+
+#[test]
+fn a_comparison_does_not_give_padding_away() {
+    for test in [
+        "p == (global void *)a",
+        "p == a",
+        "p + 0 == a + 0",
+        "p <= a && p >= a",
+        "(ulong)p == (ulong)a",
+    ] {
+        let body = format!(
+            "if (x || y) return; global int3 *p = (global int3 *)a; if ({test}) {{ int i = in[0], z;
+            if (i < 0 || i >= 16) {{ *p = (int3)(n, 1, n); z = a[3]; }} else {{ a[i] = 1; z = a[7 + (i & 3)]; }}
+            a[0] = min(z, n); }}"
+        );
+        assert_eq!(launched("", &body).unwrap()[1..3], [1, 5], "{test}");
+    }
+}
+
+/// What the stack holds decides whether a wrong text does harm, so the text is looked at too.
+#[test]
+fn a_bool_in_padding_is_false_or_true() {
+    for value in ["w.c[3]", "w.c[3]++", "(w.c[3] |= 0)"] {
+        let body = format!("union {{ char3 v; bool c[4]; }} w; w.v = (char)n; a[{value}] = 7;");
+        assert_eq!(launched("", &body).unwrap()[2..], [0; 14], "{value}");
+        let text = analyse(&kernel(&body)).driver.body;
+        let mut hidden = text.split("volatile __auto_type").skip(1).peekable();
+        assert!(hidden.peek().is_some());
+        let is_byte = |rest: &str| {
+            rest.split_once('=')
+                .unwrap()
+                .1
+                .trim_start_matches('(')
+                .starts_with("unsigned char")
+        };
+        assert!(hidden.all(is_byte), "{text}");
+    }
+}

@@ -35,6 +35,21 @@ pub(super) fn numbered_by(program: &Program, id: ExprId) -> Vec<ExprId> {
     found
 }
 
+/// The operands of a comparison of two pointers, neither of which is null.
+pub(super) fn compared_by(program: &Program, id: ExprId) -> Vec<ExprId> {
+    use Binary::{Eq, Ge, Gt, Le, Lt, Ne};
+    let is_address = |own: ExprId| {
+        let typed = &program.typing[own];
+        typed.ty.pointee().is_some() && !typed.is_null()
+    };
+    match program.tree[id].kind {
+        ExprKind::Binary(Eq | Ne | Lt | Le | Gt | Ge, a, b) if is_address(a) && is_address(b) => {
+            vec![a, b]
+        }
+        _ => Vec::new(),
+    }
+}
+
 pub(super) fn has_global_variables(program: &Program) -> bool {
     let mut declared = program.typing.declarators.iter().flatten();
     declared.any(|own| own.storage != Storage::None && own.space() == Space::Global)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::address_bits::{
-    has_global_variables, is_numbered_variable, numbered_by, overstates_alignment,
+    compared_by, has_global_variables, is_numbered_variable, numbered_by, overstates_alignment,
 };
 use super::moves::{Moved, freely_indexed, moved_by};
 use super::places::{addressed_by, first_lane_of, fourth_lane, root_variable, whole_of};
@@ -72,6 +72,7 @@ impl Uses {
         let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
         let (mut has_own, mut moved, mut members) = (HashSet::new(), Vec::new(), Vec::new());
         let (mut inner, mut read, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
+        let (mut numbered, mut compared, mut points_to_padding) = (Vec::new(), Vec::new(), false);
         let has_globals = has_global_variables(program);
         this.overstates_alignment = overstates_alignment(program);
         for &item in items {
@@ -122,9 +123,13 @@ impl Uses {
                 }
                 moved.extend(moved_by(program, id));
                 this.note_cast(program, id);
-                if this.overstates_alignment {
-                    this.hidden.values.extend(numbered_by(program, id));
-                } else if is_numbered_variable(program, id, has_globals) {
+                numbered.extend(numbered_by(program, id));
+                compared.extend(compared_by(program, id));
+                points_to_padding |= typing[id]
+                    .ty
+                    .pointee()
+                    .is_some_and(|own| own.ty.is_padded());
+                if is_numbered_variable(program, id, has_globals) {
                     this.hidden.values.insert(id);
                 }
                 if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
@@ -146,6 +151,15 @@ impl Uses {
         // A driver's own functions take memory to have the type that they are given, or any other for `half`.
         if this.puns_private {
             this.may_expose_padding.extend(read);
+        }
+        // An optimiser that finds two pointers equal puts one for the other, and then sees the padding that was hidden.
+        let is_pointer = |&id: &ExprId| typing[id].ty.pointee().is_some();
+        points_to_padding |= this.may_expose_padding.iter().any(is_pointer);
+        if points_to_padding {
+            this.hidden.values.extend(compared);
+        }
+        if points_to_padding || this.overstates_alignment {
+            this.hidden.values.extend(numbered);
         }
         let kernels = program
             .outline

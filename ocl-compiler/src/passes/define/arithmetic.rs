@@ -76,6 +76,11 @@ impl Definer<'_, '_> {
             if written != first {
                 left = self.hide_negation(written, left, wrapped.map(unsigned));
             }
+            let pointer = self.ty(written).filter(|own| own.pointee().is_some());
+            if written != first && pointer.is_some() && self.is_hidden(written) && !self.is_constant
+            {
+                left = self.through_volatile(left, pointer);
+            }
             let ty = self.number(link.id);
             let is_ring = matches!(link.op, Binary::Add | Binary::Sub | Binary::Mul);
             let is_arithmetic = is_ring || matches!(link.op, Binary::Div | Binary::Rem);

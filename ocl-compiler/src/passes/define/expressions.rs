@@ -288,6 +288,12 @@ impl Definer<'_, '_> {
             let setup = vec![declaration, self.draft.evaluate(store, &near)];
             return self.draft.after(setup, whole, &near);
         }
+        // The store of an undefined value is dropped, and a `bool` would then be taken for 0 or 1 whatever its byte.
+        if let Some(Ty::Bool) = ty {
+            let byte = self.draft.cast("unsigned char", value, &near);
+            let hidden = self.through_volatile(byte, None);
+            return self.draft.cast("bool", hidden, &near);
+        }
         // PoCL 7's compiler crashes on a `volatile` copy of padding that nothing wrote.
         if let Some(Ty::Record(_)) = ty {
             let (declaration, copy) = self.draft.temporary("__auto_type", value, &near);
