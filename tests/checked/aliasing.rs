@@ -46,6 +46,18 @@ fn so_has_a_member_that_a_pointer_to_another_one_reaches() {
 }
 
 #[test]
+fn padding_that_such_a_pointer_reaches_leaves_a_guard_in_place() {
+    for pointer in ["&t.one.i + 1", "&whole->i + 1", "&t.one.row[1]"] {
+        let body = format!(
+            "typedef struct {{ int i, row[1]; }} One; § struct {{ One one; int4 v; }} t = {{{{n, {{n}}}}, n}};
+            One *whole = &t.one; int *p = {pointer}, v = p[1];
+            if (v != n * 100) return; a[v - n * 100] = 1;"
+        );
+        assert_eq!(launched("", &body).unwrap()[1..], [0; 15], "{pointer}");
+    }
+}
+
+#[test]
 fn halves_in_private_memory_leave_a_guard_in_place() {
     let body = "#ifdef cl_khr_fp16
         #pragma OPENCL EXTENSION cl_khr_fp16 : enable

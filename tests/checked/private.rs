@@ -262,6 +262,14 @@ fn a_copy_of_a_struct_leaves_its_target_as_aligned_as_it_was() {
             format!("{functions} § Rows none = {{0}}; {copy} a[x] = c[0].b[m & 4].v[n & 7];");
         assert_each_gives(&body, |x| x);
     }
+    // An initializer goes past the hidden address, and whether it crashes depends on the stack.
+    let hidden = |value| {
+        let body = format!(
+            "{functions} § Rows none = {{0}}, t __attribute__((aligned(32))) = {value}; a[x] = t.z;"
+        );
+        hidden_values(POCL_3, &body)
+    };
+    assert!(hidden("change(none, x)") > hidden("{0}"));
 }
 
 /// How the questions to a device tell the versions of PoCL apart.

@@ -55,8 +55,6 @@ pub(crate) struct Uses {
     pub(crate) puns_private: bool,
     /// Whether a pointer to private memory becomes one to any other type.
     pub(crate) casts_private: bool,
-    /// Whether a whole struct that may be private is read or written through a pointer.
-    pub(crate) copies_through_pointer: bool,
     /// Whether a member of a union may be named.
     pub(crate) names_union: bool,
     /// Whether a pointer may leave a member that holds pointers.
@@ -101,12 +99,6 @@ impl Uses {
                 narrowed.extend(first_lane_of(tree, typing, id));
                 inner.extend(whole_of(tree, typing, id));
                 this.names_union |= records_around(program, id).take(1).any(has_union);
-                this.copies_through_pointer |= !inner.contains(&id)
-                    && matches!(typing[id].ty, Ty::Record(_))
-                    && typing[id]
-                        .place
-                        .is_some_and(|own| may_be_private(own.space))
-                    && root_variable(tree, typing, id).is_none();
                 if !inner.contains(&id) && lies_in_padded_union(program, id) {
                     this.may_expose_padding.insert(id);
                 }

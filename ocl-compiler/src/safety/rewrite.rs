@@ -212,14 +212,13 @@ pub(super) fn rewrite<'a>(
         .filter(|(_, outcome)| outcome.is_ok());
     let reached: BTreeSet<ItemId> = kept.flat_map(|(each, _)| &each.reached).copied().collect();
     let negations = Negations::new((program, uses), &reached_by(kernels, |_| true), &plain);
-    let has_copies = !copies.is_empty();
     for (draft, items, is_copy) in copies
         .iter_mut()
         .map(|(draft, items)| (draft, &*items, true))
         .chain([(&mut defined, &reached, false)])
     {
         drop_volatile_of_pointers(draft);
-        let_records_alias(draft, uses, has_copies);
+        let_records_alias(draft, uses);
         let mut definer = Definer {
             draft,
             support: &mut support,

@@ -10,9 +10,9 @@ use crate::tree::{
 };
 
 /// Has every struct and union alias any type, if memory may have two. A copy of a whole one heeds the attribute
-/// only on its definition, and not on a typedef. If that copy fails a test, it goes to memory of any type.
-pub(crate) fn let_records_alias(draft: &mut Draft<'_>, uses: &Uses, has_tests: bool) {
-    if !(uses.puns_private || uses.names_union || (has_tests && uses.copies_through_pointer)) {
+/// only on its definition, and not on a typedef.
+pub(crate) fn let_records_alias(draft: &mut Draft<'_>, uses: &Uses) {
+    if !uses.puns_private && !uses.names_union {
         return;
     }
     for id in (0..draft.tree.declarations.len()).map(DeclarationId) {
