@@ -54,6 +54,9 @@ fn padding_that_such_a_pointer_reaches_leaves_a_guard_in_place() {
             if (v != n * 100) return; a[v - n * 100] = 1;"
         );
         assert_eq!(launched("", &body).unwrap()[1..], [0; 15], "{pointer}");
+        // An optimiser may also settle on a harmless value.
+        let text = analyse(&kernel(&body)).driver.body;
+        assert!(text.contains("volatile __auto_type"), "{pointer}");
     }
 }
 

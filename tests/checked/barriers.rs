@@ -342,3 +342,16 @@ fn a_label_or_a_case_on_a_loop_stays_outside_the_test_that_the_loop_gets() {
         assert_each_gives(&body, |x| x.max(9) + 1);
     }
 }
+
+#[test]
+fn a_barrier_in_an_assumption_is_never_reached() {
+    let functions = "int set(int *p) { *p = 20; WAIT; return 1; } int put(global int *p, int i) { p[i] = 1; WAIT; return 1; }";
+    for code in [
+        "if (x & 1) __builtin_assume(set(&v));",
+        "if (x & 1) __builtin_assume(put(a, in[8]));",
+        "if (x & 1) WAIT; __builtin_assume(set(&v) && in[x] >= 0);",
+    ] {
+        let body = format!("{functions} § int v = x; {code} a[x + in[4]] = v;");
+        assert_each_gives(&waiting(&body), |x| x);
+    }
+}

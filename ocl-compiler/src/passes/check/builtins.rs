@@ -26,7 +26,12 @@ impl Instrumenter<'_, '_> {
         let at = program.tree[program.tree.without_parens(callee)].at;
         let text = program.text(&at);
         match builtin {
-            Builtin::Hint if text == "__builtin_assume" => return Ok(()),
+            // Its operand never runs, so no later step may find a call there to move out.
+            Builtin::Hint if text == "__builtin_assume" => {
+                let nothing = self.draft.name("(void)0", &at);
+                self.draft.replace(id, nothing);
+                return Ok(());
+            }
             Builtin::Hint => return self.operands(id),
             Builtin::Wait => {
                 let mut parts = program
