@@ -7,13 +7,14 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
-    kept_alignment, lasting_loads, made_bytes, misread_samplers, narrow_factors, overaligned_slots,
-    private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load,
+    copies_beside_generic_pointers, exits, has_volatile_cells, kept_alignment, lasting_loads,
+    made_bytes, misread_samplers, narrow_factors, overaligned_slots, private_addresses,
+    torn_by_a_call, volatile_copies, volatile_temporary,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
-use crate::rounding::{IS_INTEL_CPU, IS_POCL, IS_POCL_3, is_any_cpu};
+use crate::rounding::{IS_INTEL_CPU, IS_NVIDIA, IS_POCL, IS_POCL_3, is_any_cpu};
 use crate::text::{Problem, Symbol};
 use crate::tree::{Builtin, DeclaratorId, ExprId, ExprKind, ItemId, Meaning, StatementId};
 
@@ -154,6 +155,10 @@ impl<'a> Workarounds<'a> {
         let slots = overaligned_slots(program, self.uses, self.all);
         if !slots.is_empty() && inquiry.ask(IS_POCL_3, false) {
             hidden.extend(slots);
+        }
+        let copies = copies_beside_generic_pointers(program, self.all);
+        if !copies.is_empty() && inquiry.ask(IS_NVIDIA, false) {
+            hidden.extend(copies);
         }
         // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
         let merging = reached_by(kernels, |each| {

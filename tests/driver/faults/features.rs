@@ -176,3 +176,14 @@ fn a_variable_of_the_program_lasts_through_every_kind_of_launch() -> Result<()> 
     }
     Ok(())
 }
+
+#[test]
+fn a_struct_may_be_copied_beside_a_generic_pointer() -> Result<()> {
+    let queue = queue();
+    if builds(&queue, "int *p = a") {
+        let body = "typedef struct { int a; long b; } S; S v[2], *p = (global S *)a;
+            if (!x && !p->b) a[0] = n; S t = n > 2 ? v[0] : v[1]; v[1] = t;";
+        assert_eq!(in_group(&queue, body)?, [3, 0, 0, 0]);
+    }
+    Ok(())
+}
