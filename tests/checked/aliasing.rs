@@ -201,10 +201,3 @@ fn a_bool_in_padding_is_false_or_true() {
         assert!(hidden.all(is_byte), "{text}");
     }
 }
-
-#[test]
-fn a_call_keeps_the_bytes_of_a_union_that_one_member_leaves_out() {
-    let body = "typedef union { uchar4 b[2]; short3 v; } U; __attribute__((noinline)) U same(U u) { return u; } §
-        U w; w.b[0] = (uchar)n; w.b[1] = (uchar)x; U r = same(w); a[x] = r.b[1].w;";
-    assert_each_gives(body, |x| x);
-}

@@ -1,8 +1,7 @@
 //! Alignments that drivers get wrong.
 //!
 //! PoCL puts the items' copies of a private scalar or vector side by side, whatever it asks for, and then vectorises across
-//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned,
-//! and only one member of a union.
+//! them with instructions that need the alignment. NVIDIA's calls move each member of a struct as if it were aligned.
 
 use super::definer::Definer;
 use crate::flow::has_excess_alignment;
@@ -54,8 +53,7 @@ impl Definer<'_, '_> {
         let typing = self.draft.typing;
         let passes_one = |id: &DeclaratorId| match typing.declared(*id).map(|own| &own.ty.ty) {
             Some(Ty::Function(own)) => (own.params.iter().chain([&own.result]))
-                .map(|each| each.ty.contents())
-                .any(|own| own.has_unaligned || (own.has_union && own.has_padding)),
+                .any(|each| each.ty.contents().has_unaligned),
             _ => false,
         };
         let all = self.draft.tree[declaration].declarators.clone();
