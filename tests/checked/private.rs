@@ -415,3 +415,17 @@ fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
         assert_each_gives(&format!("{functions} § a[x] = {value};"), |x| x >> 1 & 1);
     }
 }
+
+/// An optimiser does not know that `mul_hi` gives 0 here.
+#[test]
+fn a_store_through_a_loaded_pointer_takes_place() {
+    let start =
+        "void put(int *p, int i, int v) { p[i] = v; } § int s = 0, t = 1000, *all[2] = {&s, &t};";
+    for store in [
+        "*all[in[5]] = x;",
+        "int z[4]; put(z, in[5], n); put(all[1 - mul_hi(2, 3)], 0, x + z[n & 3] - 5);",
+        "int unread, *p = mul_hi(n, 3) ? &unread : all[1 - mul_hi(2, 3)]; *p = x;",
+    ] {
+        assert_each_gives(&format!("{start} {store} a[x] = t;"), |x| x);
+    }
+}

@@ -23,6 +23,11 @@ fn all_items_reach_a_barrier_that_depends_on_a_private_address() {
 }
 
 #[test]
+fn the_initializer_of_a_pointer_may_have_braces() {
+    assert_gives(&[(&[0, 5], "global int *p = {a}; p[in[5]] = n;")]);
+}
+
+#[test]
 fn events_may_be_kept_in_an_array() {
     assert_gives(&[(
         &[3, 1000],

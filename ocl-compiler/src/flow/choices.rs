@@ -122,6 +122,26 @@ pub(crate) fn may_choose_private_address(
         || nodes(program, items).any(|code| is_choice(program, code))
 }
 
+/// Whether these items may choose between the address of a private variable and a pointer to private memory that is loaded,
+/// or that `is_hidden`. If nothing reads that variable, NVIDIA's compiler drops a store through the choice.
+pub(crate) fn may_choose_loaded_pointer(
+    program: &Program,
+    kernel: ItemId,
+    items: &BTreeSet<ItemId>,
+    is_hidden: impl Fn(ExprId) -> bool,
+) -> bool {
+    let is_loaded = |id: ExprId| {
+        let is_in_memory = matches!(
+            program.tree[id].kind,
+            ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. } | ExprKind::Call(..)
+        );
+        points_to_private(program, id)
+            && (is_hidden(id) || (is_in_memory && !program.typing[id].ty.is_array()))
+    };
+    nodes(program, items).filter_map(Code::expr).any(is_loaded)
+        && may_choose_private_address(program, kernel, items)
+}
+
 /// The expressions of these items that take an address in private memory.
 pub(crate) fn private_addresses(program: &Program, items: &BTreeSet<ItemId>) -> Vec<ExprId> {
     let (tree, typing) = (&program.tree, &program.typing);

@@ -38,11 +38,21 @@ pub(crate) fn copies_beside_generic_pointers(
 ) -> Hidden {
     let (tree, typing) = (&program.tree, &program.typing);
     let exprs = || nodes(program, items).filter_map(Code::expr);
-    let becomes_generic = |id: ExprId| {
-        let to = typing.conversions.get(&id).and_then(Ty::pointee);
-        to.is_some_and(|to| to.qualifiers.space == Some(Space::Generic))
-            && typing[id].ty.pointee().is_some()
-            && !points_to_private(program, id)
+    let is_generic =
+        |ty: &Ty| (ty.pointee()).is_some_and(|to| to.qualifiers.space == Some(Space::Generic));
+    let is_shared =
+        |id: ExprId| typing[id].ty.pointee().is_some() && !points_to_private(program, id);
+    let becomes_generic = |id: ExprId| match tree[id].kind {
+        ExprKind::Binary(_, a, b)
+        | ExprKind::Select(_, Some(a), b)
+        | ExprKind::Select(a, None, b)
+            if [(a, b), (b, a)]
+                .iter()
+                .any(|&(own, other)| is_shared(own) && points_to_private(program, other)) =>
+        {
+            true
+        }
+        _ => is_shared(id) && typing.conversions.get(&id).is_some_and(is_generic),
     };
     let unread = || {
         exprs().filter_map(|id| match tree[id].kind {

@@ -10,6 +10,7 @@
 mod check;
 mod define;
 mod draft;
+mod generic;
 mod guard;
 mod local_place;
 mod specialise;

@@ -9,8 +9,8 @@ use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load,
     copies_beside_generic_pointers, exits, has_volatile_cells, kept_alignment, lasting_loads,
-    made_bytes, misread_samplers, narrow_factors, overaligned_slots, private_addresses,
-    torn_by_a_call, volatile_copies, volatile_temporary,
+    made_bytes, may_choose_loaded_pointer, misread_samplers, narrow_factors, overaligned_slots,
+    private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -159,6 +159,15 @@ impl<'a> Workarounds<'a> {
         let copies = copies_beside_generic_pointers(program, self.all);
         if !copies.is_empty() && inquiry.ask(IS_NVIDIA, false) {
             hidden.extend(copies);
+        }
+        let is_hidden = |id| {
+            self.uses.may_expose_padding.contains(&id) || self.uses.hidden.values.contains(&id)
+        };
+        let choosing = reached_by(kernels, |each| {
+            may_choose_loaded_pointer(program, each.function.item, &each.reached, is_hidden)
+        });
+        if !choosing.is_empty() && inquiry.ask(IS_NVIDIA, false) {
+            hidden.values.extend(private_addresses(program, &choosing));
         }
         // Where ways meet after a barrier, Intel's driver may give a chosen address to all items alike.
         let merging = reached_by(kernels, |each| {

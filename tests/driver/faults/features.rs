@@ -187,3 +187,31 @@ fn a_struct_may_be_copied_beside_a_generic_pointer() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn so_may_generic_pointers_with_tests_and_one_that_no_cast_makes() -> Result<()> {
+    let queue = queue();
+    if !builds(&queue, "int *p = a") {
+        return Ok(());
+    }
+    let swap = "int *p = a, *q = a + 1;
+        if (!x) for (int j = 0; j < n; j++) { p[a[3]]++; int *t = p; p = q; q = t; }";
+    assert_eq!(in_group(&queue, swap)?, [2, 1, 0, 0]);
+    for (value, expected) in [
+        (
+            "atomic_compare_exchange_strong_explicit((global atomic_int *)a + 1, &p->a, 1, memory_order_relaxed, memory_order_relaxed, memory_scope_work_group)",
+            [0, 1, 0, 1],
+        ),
+        ("q != &p->a", [0, 0, 0, 1]),
+    ] {
+        let body = format!(
+            "typedef struct {{ int a; long b; }} S; global S *p = (global S *)a; int own, *q = &own;
+            if (!x) a[3] = {value}; S v[2], t = n > 2 ? v[0] : v[1]; v[1] = t;"
+        );
+        // PoCL lacks the form with an expected value in a buffer.
+        if builds(&queue, &format!("int x = 0, n = 3; {body}")) {
+            assert_eq!(in_group(&queue, &body)?, expected);
+        }
+    }
+    Ok(())
+}

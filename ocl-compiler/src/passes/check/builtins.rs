@@ -8,6 +8,7 @@ use super::instrumenter::{Access, Instrumenter, Outcome};
 use super::library::{self, STATE};
 use crate::contract::{SiteKind, Use};
 use crate::flow::uncovered;
+use crate::passes::generic::{generic_parameter, to_generic};
 use crate::rounding::SIZED_BUILTIN_PREFIX;
 use crate::text::Token;
 use crate::tree::{self, Builtin, ExprId, ExprKind, Meaning, Signature, Space, Transfer, Ty, Type};
@@ -70,7 +71,16 @@ impl Instrumenter<'_, '_> {
                         None => *argument = self.value(*argument)?,
                         Some(_) if matches!(builtin, Builtin::Load(_) | Builtin::Store(_)) => {}
                         Some(pointee) => {
-                            *argument = self.single(id, (builtin, text), *argument, pointee)?
+                            let space = (generic_parameter(builtin, form)
+                                .filter(|own| own.0 == position))
+                            .and(self.pointee(*argument));
+                            *argument = self.single(id, (builtin, text), *argument, pointee)?;
+                            if let Some(convert) =
+                                space.and_then(|own| to_generic(&mut self.checks.support, own.0))
+                            {
+                                *argument =
+                                    self.call(&convert, &[Text(&pointee.ty), Code(*argument)], &at);
+                            }
                         }
                     }
                 }

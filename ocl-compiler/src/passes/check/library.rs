@@ -1,8 +1,9 @@
 //! The OpenCL C that the copies call.
 
 use crate::contract::DeviceChecks;
+use crate::passes::generic::to_generic;
 use crate::passes::support::Support;
-use crate::rounding::{ID, IS_CPU, SIZES, is_any_cpu};
+use crate::rounding::{ID, IS_CPU, IS_NVIDIA, SIZES, is_any_cpu};
 use crate::tree::Space;
 
 /// The pointer to an item's state, which every copy has.
@@ -168,8 +169,10 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
             Space::Generic as u8
         ),
     };
+    let convert = (to == Space::Generic).then(|| to_generic(support, from));
+    let base = (convert.flatten()).map_or("q.base".into(), |own| format!("{own}(uchar, q.base)"));
     let definition = format!(
-        "P $({} q) {{ P p = {{(S uchar *)q.base, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set, 0{}}}; return p; }}",
+        "P $({} q) {{ P p = {{(S uchar *){base}, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set, 0{}}}; return p; }}",
         pointer(support, from),
         if support.has(REGION) {
             ", q.region"
@@ -205,6 +208,17 @@ pub(super) fn note(support: &mut Support) -> String {
     })
 }
 
+/// NVIDIA's compiler drops a store through a selection between a private variable that nothing reads, as a sink is,
+/// and an address that is global or that it has loaded. This goes away with the selection, where the pointer is known to fit.
+fn hidden_from_nvidia(space: Space) -> String {
+    let hidden = match space {
+        Space::Generic => "\"+l\"(p.base), \"+l\"(sink)",
+        Space::Private => "\"+l\"(sink)",
+        _ => return String::new(),
+    };
+    format!("\n#if {IS_NVIDIA}\n__asm__(\"\" : {hidden});\n#endif\n")
+}
+
 /// The address for an access. What does not depend on the offset is kept apart, for a loop to work out once.
 pub(super) fn tested(support: &mut Support, space: Space) -> String {
     let note = note(support);
@@ -216,13 +230,7 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
         ),
         false => String::new(),
     };
-    // NVIDIA's compiler drops a store through a selection between a global and a private address.
-    let hide = match space {
-        Space::Generic => {
-            "\n#ifdef __NV_CL_C_VERSION\n__asm__(\"\" : \"+l\"(p.base), \"+l\"(sink));\n#endif\n"
-        }
-        _ => "",
-    };
+    let hide = hidden_from_nvidia(space);
     // An optimiser that saw where a failed access goes could find padding there, and take the failure for unreachable.
     // A GPU's has no branch to show it that, and needs to see that an address in a buffer is aligned.
     let start = match space {
@@ -242,9 +250,10 @@ pub(super) fn tested(support: &mut Support, space: Space) -> String {
 /// of its 32-bit type. All that needs 64 bits depends on the pointer alone, which halves a GPU's work.
 /// A CPU is faster without, and then notes the whole offset and no index.
 pub(super) fn tested_element(support: &mut Support, space: Space) -> String {
+    let hide = hidden_from_nvidia(space);
     let definition = format!(
         "S uchar *$(STATE, P p, uint i, long least, long size, uint align, bool writes, uint site, S uchar *sink) {{\n\
-         #if {IS_CPU}\nreturn {}({STATE}, {}(p, least ? (long)(int)i : (long)i, size), size, align, writes, site, sink);\n#else\n\
+         #if {IS_CPU}\nreturn {}({STATE}, {}(p, least ? (long)(int)i : (long)i, size), size, align, writes, site, sink);\n#else\n{hide}\
          long rest = p.offset & (size - 1), at = (long)(p.offset - rest) / size, far = 1L << 60; \
          at = at < -far ? -far : at > far ? far : at; \
          long first = -at < least ? least : -at, end = ((long)p.size - rest) / size - at, top = least + (1L << 32); \

@@ -9,7 +9,7 @@ use crate::flow::{is_straight, uncovered};
 use crate::text::Token;
 use crate::tree::{
     Code, Declaration, DeclarationId, DeclaratorId, ExprId, ExprKind, Initializer, Layer, Loop,
-    LoopForm, Node, Space, Specifier, StatementId, StatementKind, Storage,
+    LoopForm, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
 };
 
 /// How many rounds a short counted loop may go on after a fault.
@@ -271,6 +271,14 @@ impl Instrumenter<'_, '_> {
 
     fn initializer(&mut self, variable: DeclaratorId) -> Outcome<()> {
         let mut initializer = self.draft.tree[variable].initializer.clone();
+        // A pointer becomes a struct, of which braces would set only the first member.
+        if let Some(Initializer::List(_, entries)) = &initializer
+            && let [(_, only)] = &entries[..]
+            && (self.draft.typing.declared(variable))
+                .is_some_and(|own| matches!(own.ty.ty, Ty::Pointer(_)))
+        {
+            initializer = Some(only.clone());
+        }
         for value in initializer.iter_mut().flat_map(Initializer::values_mut) {
             let fills_array = matches!(self.draft.tree[*value].kind, ExprKind::Strings(_))
                 && !self.draft.typing.conversions.contains_key(value);

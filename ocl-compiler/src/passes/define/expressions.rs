@@ -71,6 +71,7 @@ impl Definer<'_, '_> {
                 let written = written.clone();
                 self.operands(id);
                 self.hide_arguments(id);
+                self.generic_argument(id, &written);
                 let call = self.builtin(id, &written).unwrap_or(id);
                 let call = self.part_after_sampler(id, &written, call);
                 let call = self.hide_id(id, call);
