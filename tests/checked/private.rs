@@ -420,12 +420,24 @@ fn a_bool_may_lie_in_an_array_of_a_struct_that_no_variable_holds() {
 #[test]
 fn a_store_through_a_loaded_pointer_takes_place() {
     let start =
-        "void put(int *p, int i, int v) { p[i] = v; } § int s = 0, t = 1000, *all[2] = {&s, &t};";
+        "typedef struct { int *p; } Ref; __attribute__((noinline)) void note(int **p, int **q) { *q = *p; }
+        void put(int *p, int i, int v) { p[i] = v; } § int s = 0, t = 1000, *all[2] = {&s, &t};";
     for store in [
         "*all[in[5]] = x;",
+        "int unread; Ref both[2] = {{&s}, {&t}}, r = {&unread}; if (!mul_hi(n, 3)) r = both[1 - mul_hi(2, 3)]; *r.p = x;",
+        "int unread, *q = &t, *other; note(&q, &other); *(mul_hi(n, 3) ? &unread : q) = x;",
         "int z[4]; put(z, in[5], n); put(all[1 - mul_hi(2, 3)], 0, x + z[n & 3] - 5);",
         "int unread, *p = mul_hi(n, 3) ? &unread : all[1 - mul_hi(2, 3)]; *p = x;",
     ] {
         assert_each_gives(&format!("{start} {store} a[x] = t;"), |x| x);
     }
+}
+
+#[test]
+fn a_choice_between_structs_gives_each_item_its_own_pointer() {
+    let body = "typedef struct { int *p; } Ref; Ref pick(int c, Ref s, Ref t) { if (c) return s; return t; } §
+        int t[6] = {x, x, x, x, x, x}; Ref r = {t}, v = {&t[2]}, w = {&t[4]};
+        if (x & 1) { r = w; a[x] = 1; }
+        w = x < n ? v : w; w = pick(n > 2, w, v); r = pick(x % 3 == 0, r, w); a[r.p[1]] = x;";
+    assert_each_gives(body, |x| x);
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::places::addressed_by;
 use super::sharing::{bodies, nodes};
-use super::uses::points_to_private;
+use super::uses::{Uses, points_to_private};
 use crate::contract::Binary;
 use crate::program::Program;
 use crate::tree::{
@@ -89,10 +89,9 @@ fn moves_pointer(program: &Program, code: Code) -> bool {
     )
 }
 
-/// Whether a node uses a variable that points to private memory.
+/// Whether a node uses a variable that points to private memory, or holds a pointer that does.
 fn follows_pointer(program: &Program, code: Code) -> bool {
-    matches!(code, Code::Expr(id) if !program.typing[id].ty.is_array())
-        && matches!(private_pointer(program, code), Some(ExprKind::Name))
+    matches!(private_pointer(program, code), Some(ExprKind::Name))
 }
 
 /// Whether a node reaches private memory at an offset that is no constant, which keeps it out of registers.
@@ -122,22 +121,39 @@ pub(crate) fn may_choose_private_address(
         || nodes(program, items).any(|code| is_choice(program, code))
 }
 
-/// Whether these items may choose between the address of a private variable and a pointer to private memory that is loaded,
-/// or that `is_hidden`. If nothing reads that variable, NVIDIA's compiler drops a store through the choice.
+/// Whether an expression is a pointer that an optimiser may find in memory, or not see the origin of.
+fn is_loaded_pointer(program: &Program, uses: &Uses, id: ExprId) -> bool {
+    let typed = &program.typing[id];
+    let is_in_memory = match (&program.tree[id].kind, &typed.meaning) {
+        (ExprKind::Name, Meaning::Variable(own)) => uses.addressed.contains(own),
+        (kind, _) => matches!(
+            kind,
+            ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. } | ExprKind::Call(..)
+        ),
+    };
+    let is_hidden = uses.may_expose_padding.contains(&id) || uses.hidden.values.contains(&id);
+    typed.ty.pointee().is_some() && (is_hidden || (is_in_memory && !typed.ty.is_array()))
+}
+
+/// Whether these items have such a pointer to memory that is not private.
+pub(crate) fn loads_shared_pointer(
+    program: &Program,
+    uses: &Uses,
+    items: &BTreeSet<ItemId>,
+) -> bool {
+    let mut all = nodes(program, items).filter_map(Code::expr);
+    all.any(|id| !points_to_private(program, id) && is_loaded_pointer(program, uses, id))
+}
+
+/// Whether these items may choose between the address of a private variable and a pointer to private memory that is loaded.
+/// If nothing reads that variable, NVIDIA's compiler drops a store through the choice.
 pub(crate) fn may_choose_loaded_pointer(
     program: &Program,
+    uses: &Uses,
     kernel: ItemId,
     items: &BTreeSet<ItemId>,
-    is_hidden: impl Fn(ExprId) -> bool,
 ) -> bool {
-    let is_loaded = |id: ExprId| {
-        let is_in_memory = matches!(
-            program.tree[id].kind,
-            ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. } | ExprKind::Call(..)
-        );
-        points_to_private(program, id)
-            && (is_hidden(id) || (is_in_memory && !program.typing[id].ty.is_array()))
-    };
+    let is_loaded = |id| points_to_private(program, id) && is_loaded_pointer(program, uses, id);
     nodes(program, items).filter_map(Code::expr).any(is_loaded)
         && may_choose_private_address(program, kernel, items)
 }
@@ -152,12 +168,10 @@ pub(crate) fn private_addresses(program: &Program, items: &BTreeSet<ItemId>) -> 
     taken.filter(|&id| points_to_private(program, id)).collect()
 }
 
-/// The kind of an expression whose value points to private memory.
+/// The kind of an expression that is a pointer to private memory, or a struct or an array with one.
 fn private_pointer(program: &Program, code: Code) -> Option<&ExprKind> {
-    match code {
-        Code::Expr(id) if points_to_private(program, id) => Some(&program.tree[id].kind),
-        _ => None,
-    }
+    let id = code.expr()?;
+    (program.typing[id].ty.contents().has_private_pointer).then(|| &program.tree[id].kind)
 }
 
 /// Whether a node has two short ways that use an address in private memory.

@@ -56,8 +56,8 @@ mod variation;
 pub(crate) use branches::Branches;
 pub(crate) use bytes::made_bytes;
 pub(crate) use choices::{
-    may_choose_loaded_pointer, may_choose_private_address, may_merge_private_addresses,
-    private_addresses,
+    loads_shared_pointer, may_choose_loaded_pointer, may_choose_private_address,
+    may_merge_private_addresses, private_addresses,
 };
 pub(crate) use copies::{copies_beside_generic_pointers, volatile_copies};
 pub(crate) use coverage::{Coverage, uncovered};

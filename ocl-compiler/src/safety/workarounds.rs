@@ -9,8 +9,8 @@ use crate::device::Inquiry;
 use crate::flow::{
     Branches, Hidden, Uses, Variation, bodies, changing_what_they_load,
     copies_beside_generic_pointers, exits, has_volatile_cells, kept_alignment, lasting_loads,
-    made_bytes, may_choose_loaded_pointer, misread_samplers, narrow_factors, overaligned_slots,
-    private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
+    loads_shared_pointer, made_bytes, may_choose_loaded_pointer, misread_samplers, narrow_factors,
+    overaligned_slots, private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -63,6 +63,7 @@ impl<'a> Workarounds<'a> {
                 .flat_map(|(_, body)| body.declarators.clone().map(DeclaratorId))
                 .filter_map(|id| Some((id, kept_alignment(program, id)?)))
                 .collect(),
+            loads_shared_pointer: loads_shared_pointer(program, uses, all),
             narrow_factors: narrow_factors(program, all),
             misread_samplers: (bodies(program, all))
                 .flat_map(|(_, body)| misread_samplers(program, body))
@@ -160,11 +161,8 @@ impl<'a> Workarounds<'a> {
         if !copies.is_empty() && inquiry.ask(IS_NVIDIA, false) {
             hidden.extend(copies);
         }
-        let is_hidden = |id| {
-            self.uses.may_expose_padding.contains(&id) || self.uses.hidden.values.contains(&id)
-        };
         let choosing = reached_by(kernels, |each| {
-            may_choose_loaded_pointer(program, each.function.item, &each.reached, is_hidden)
+            may_choose_loaded_pointer(program, self.uses, each.function.item, &each.reached)
         });
         if !choosing.is_empty() && inquiry.ask(IS_NVIDIA, false) {
             hidden.values.extend(private_addresses(program, &choosing));

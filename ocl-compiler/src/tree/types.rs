@@ -129,6 +129,8 @@ pub(crate) struct Contents {
     /// A pointer or a handle, whose size the device chooses.
     pub(crate) has_handle: bool,
     pub(crate) has_pointer: bool,
+    /// One that may lead to private memory.
+    pub(crate) has_private_pointer: bool,
     /// Bytes that a store leaves undefined, as the fourth lane of a vector of three is.
     pub(crate) has_padding: bool,
     pub(crate) has_union: bool,
@@ -150,6 +152,7 @@ impl std::ops::BitOrAssign for Contents {
     fn bitor_assign(&mut self, other: Self) {
         self.has_handle |= other.has_handle;
         self.has_pointer |= other.has_pointer;
+        self.has_private_pointer |= other.has_private_pointer;
         self.has_padding |= other.has_padding;
         self.has_union |= other.has_union;
         self.part_sizes |= other.part_sizes;
@@ -325,7 +328,11 @@ impl Ty {
         match self {
             Self::Bool => {}
             Self::Number(_, lanes) => contents.has_padding = *lanes == 3,
-            Self::Pointer(_) => (contents.has_handle, contents.has_pointer) = (true, true),
+            Self::Pointer(to) => {
+                (contents.has_handle, contents.has_pointer) = (true, true);
+                contents.has_private_pointer =
+                    matches!(to.qualifiers.space, Some(Space::Private | Space::Generic));
+            }
             Self::Void | Self::Image(..) | Self::Sampler => contents.has_handle = true,
             Self::Array(element, 1..) => return element.contents(),
             _ => match self.record_body() {

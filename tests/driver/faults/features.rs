@@ -194,6 +194,9 @@ fn so_may_generic_pointers_with_tests_and_one_that_no_cast_makes() -> Result<()>
     if !builds(&queue, "int *p = a") {
         return Ok(());
     }
+    let table = "int s = 1, t = 2, *q = &t; global int *all[2] = {a + 2, a + 3};
+        for (int j = 0; j < (n & 3); j++) { if (n & 4) q = &s; else *(n & 1 ? (int *)all[n & 1] : q) = 1; }";
+    assert_eq!(in_group(&queue, table)?, [0, 0, 0, 1]);
     let swap = "int *p = a, *q = a + 1;
         if (!x) for (int j = 0; j < n; j++) { p[a[3]]++; int *t = p; p = q; q = t; }";
     assert_eq!(in_group(&queue, swap)?, [2, 1, 0, 0]);

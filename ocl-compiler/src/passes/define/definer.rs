@@ -21,6 +21,8 @@ pub(crate) struct Hazards {
     pub(crate) loses_memory: bool,
     /// The private arrays whose alignment must not be raised, with that alignment.
     pub(crate) kept_alignments: HashMap<DeclaratorId, usize>,
+    /// Whether a pointer that becomes generic may have been loaded.
+    pub(crate) loads_shared_pointer: bool,
     /// The factors that may have come from 8 or 16 bits.
     pub(crate) narrow_factors: HashSet<ExprId>,
     /// The names of samplers that drivers misread, with their constants.

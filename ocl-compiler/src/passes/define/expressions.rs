@@ -25,6 +25,7 @@ impl Definer<'_, '_> {
                 let new = self.truncated(new, (from, lanes), to);
                 self.hide_truncation(new, (to, lanes))
             }
+            (Some(Ty::Pointer(from)), Some(Ty::Pointer(to))) => self.made_generic(new, from, to),
             (_, Some(Ty::Sampler)) => self.with_one_filter(new),
             _ => new,
         }

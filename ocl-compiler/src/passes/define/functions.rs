@@ -4,36 +4,10 @@ use super::arithmetic::{Number, is_signed_integer, name, recast, unsigned};
 use super::definer::Definer;
 use crate::Scalar;
 use crate::contract::Binary;
-use crate::passes::generic::{generic_parameter, to_generic};
 use crate::text::Token;
-use crate::tree::{Builtin, Constant, ExprId, ExprKind, ImageFunction, Integral, Meaning, Ty};
+use crate::tree::{Builtin, Constant, ExprId, ExprKind, ImageFunction, Integral, Meaning};
 
 impl Definer<'_, '_> {
-    /// Converts the argument that a built-in function takes only as a generic pointer. The check pass has done as much.
-    pub(super) fn generic_argument(&mut self, call: ExprId, written: &[ExprId]) {
-        let Some(Meaning::Builtin(builtin, form)) = self.draft.typed(call).map(|own| &own.meaning)
-        else {
-            return;
-        };
-        if let Some((position, pointee)) =
-            generic_parameter(*builtin, form).filter(|_| !self.is_copy)
-            && let Some(typed) = self.draft.typed(written[position])
-            && let Some(space) = match &typed.ty {
-                Ty::Pointer(own) => own.qualifiers.space,
-                _ => typed.place.and_then(|own| own.space),
-            }
-            && let Some(convert) = to_generic(self.support, space)
-            && let ExprKind::Call(callee, mut arguments) = self.draft.tree[call].kind.clone()
-        {
-            let near = self.draft.tree[call].at;
-            let ty = self.draft.name(&pointee.ty, &near);
-            arguments[position] = self
-                .draft
-                .call(&convert, vec![ty, arguments[position]], &near);
-            self.draft.tree[call].kind = ExprKind::Call(callee, arguments);
-        }
-    }
-
     /// What takes the place of a call whose arguments are already defined, if anything does.
     pub(super) fn builtin(&mut self, id: ExprId, written: &[ExprId]) -> Option<ExprId> {
         let (Meaning::Builtin(builtin, form), ExprKind::Call(callee, arguments)) =

@@ -12,6 +12,7 @@ mod definer;
 mod expressions;
 mod factors;
 mod functions;
+mod generic;
 mod halves;
 mod ids;
 mod images;

@@ -1,0 +1,55 @@
+//! The conversions to generic pointers that the check pass has not made.
+
+use super::definer::Definer;
+use crate::passes::generic::{generic_parameter, to_generic};
+use crate::tree::{ExprId, ExprKind, Meaning, Space, Ty, Type};
+
+impl Definer<'_, '_> {
+    /// What stands for a pointer that is converted between these pointees. A struct may have no name to convert it by.
+    pub(super) fn made_generic(&mut self, pointer: ExprId, from: &Type, to: &Type) -> ExprId {
+        if self.hazards.loads_shared_pointer
+            && !self.is_copy
+            && !self.is_constant
+            && to.qualifiers.space == Some(Space::Generic)
+            && to.align.is_none()
+            && matches!(to.ty, Ty::Void | Ty::Bool | Ty::Number(..))
+            && let Some(convert) =
+                (from.qualifiers.space).and_then(|own| to_generic(self.support, own))
+        {
+            let near = self.draft.tree[pointer].at;
+            let volatile = if to.qualifiers.is_volatile {
+                "volatile "
+            } else {
+                ""
+            };
+            let ty = self.draft.name(format!("{volatile}{}", to.ty), &near);
+            return self.draft.call(&convert, vec![ty, pointer], &near);
+        }
+        pointer
+    }
+
+    /// Converts the argument that a built-in function takes only as a generic pointer. The check pass has done as much.
+    pub(super) fn generic_argument(&mut self, call: ExprId, written: &[ExprId]) {
+        let Some(Meaning::Builtin(builtin, form)) = self.draft.typed(call).map(|own| &own.meaning)
+        else {
+            return;
+        };
+        if let Some((position, pointee)) =
+            generic_parameter(*builtin, form).filter(|_| !self.is_copy)
+            && let Some(typed) = self.draft.typed(written[position])
+            && let Some(space) = match &typed.ty {
+                Ty::Pointer(own) => own.qualifiers.space,
+                _ => typed.place.and_then(|own| own.space),
+            }
+            && let Some(convert) = to_generic(self.support, space)
+            && let ExprKind::Call(callee, mut arguments) = self.draft.tree[call].kind.clone()
+        {
+            let near = self.draft.tree[call].at;
+            let ty = self.draft.name(&pointee.ty, &near);
+            arguments[position] = self
+                .draft
+                .call(&convert, vec![ty, arguments[position]], &near);
+            self.draft.tree[call].kind = ExprKind::Call(callee, arguments);
+        }
+    }
+}
