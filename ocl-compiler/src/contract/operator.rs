@@ -65,6 +65,11 @@ impl Unary {
 }
 
 impl Binary {
+    pub(crate) fn is_comparison(self) -> bool {
+        use Binary::{Eq, Ge, Gt, Le, Lt, Ne};
+        matches!(self, Lt | Le | Gt | Ge | Eq | Ne)
+    }
+
     /// The result over the integers. Division truncates, as in C.
     #[inline]
     pub fn apply(self, a: i128, b: i128) -> Result<i128, Fault> {

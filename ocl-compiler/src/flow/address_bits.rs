@@ -37,13 +37,12 @@ pub(super) fn numbered_by(program: &Program, id: ExprId) -> Vec<ExprId> {
 
 /// The operands of a comparison of two pointers, neither of which is null.
 pub(super) fn compared_by(program: &Program, id: ExprId) -> Vec<ExprId> {
-    use Binary::{Eq, Ge, Gt, Le, Lt, Ne};
     let is_address = |own: ExprId| {
         let typed = &program.typing[own];
         typed.ty.pointee().is_some() && !typed.is_null()
     };
     match program.tree[id].kind {
-        ExprKind::Binary(Eq | Ne | Lt | Le | Gt | Ge, a, b) if is_address(a) && is_address(b) => {
+        ExprKind::Binary(op, a, b) if op.is_comparison() && is_address(a) && is_address(b) => {
             vec![a, b]
         }
         _ => Vec::new(),

@@ -131,8 +131,7 @@ fn is_loaded_pointer(program: &Program, uses: &Uses, id: ExprId) -> bool {
             ExprKind::Index(..) | ExprKind::Deref(_) | ExprKind::Member { .. } | ExprKind::Call(..)
         ),
     };
-    let is_hidden = uses.may_expose_padding.contains(&id) || uses.hidden.values.contains(&id);
-    typed.ty.pointee().is_some() && (is_hidden || (is_in_memory && !typed.ty.is_array()))
+    typed.ty.pointee().is_some() && (uses.is_hidden(id) || (is_in_memory && !typed.ty.is_array()))
 }
 
 /// Whether these items have such a pointer to memory that is not private.

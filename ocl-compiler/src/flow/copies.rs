@@ -1,14 +1,14 @@
-//! Copies of whole structs that drivers cannot build once their optimiser has split the private one into its parts.
+//! Copies of whole structs that PoCL 7 cannot build once its optimiser has split the private one into its parts.
 //! It splits none whose address is hidden.
 
 use std::collections::BTreeSet;
 
 use super::choices::private_addresses;
-use super::places::{root_variable, whole_of};
+use super::places::root_variable;
 use super::sharing::nodes;
-use super::uses::{Hidden, points_to_private};
+use super::uses::Hidden;
 use crate::program::Program;
-use crate::tree::{Code, ExprId, ExprKind, ItemId, Space, Ty};
+use crate::tree::{Code, ExprId, ItemId, Space, Ty};
 
 /// What to hide in these items, which is nothing unless they name a `volatile` struct with padding.
 /// PoCL 7 crashes on the part that nothing wrote.
@@ -25,59 +25,16 @@ pub(crate) fn volatile_copies(program: &Program, items: &BTreeSet<ItemId>) -> Hi
         _ => false,
     };
     match nodes(program, items).any(is_volatile) {
-        true => hidden_structs(program, items, Ty::is_padded),
+        true => padded_structs(program, items),
         false => Hidden::default(),
     }
 }
 
-/// What to hide in these items, which is nothing unless they copy a struct, and make a pointer to shared memory generic.
-/// NVIDIA's compiler may then never end, if it has loaded that pointer and cannot keep a part of the struct in a register.
-pub(crate) fn copies_beside_generic_pointers(
-    program: &Program,
-    items: &BTreeSet<ItemId>,
-) -> Hidden {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let exprs = || nodes(program, items).filter_map(Code::expr);
-    let is_generic =
-        |ty: &Ty| (ty.pointee()).is_some_and(|to| to.qualifiers.space == Some(Space::Generic));
-    let is_shared =
-        |id: ExprId| typing[id].ty.pointee().is_some() && !points_to_private(program, id);
-    let becomes_generic = |id: ExprId| match tree[id].kind {
-        ExprKind::Binary(_, a, b)
-        | ExprKind::Select(_, Some(a), b)
-        | ExprKind::Select(a, None, b)
-            if [(a, b), (b, a)]
-                .iter()
-                .any(|&(own, other)| is_shared(own) && points_to_private(program, other)) =>
-        {
-            true
-        }
-        _ => is_shared(id) && typing.conversions.get(&id).is_some_and(is_generic),
-    };
-    let unread = || {
-        exprs().filter_map(|id| match tree[id].kind {
-            ExprKind::AddressOf(place) => Some(place),
-            _ => whole_of(tree, typing, id),
-        })
-    };
-    let is_struct = |id: &ExprId| matches!(typing[*id].ty, Ty::Record(_));
-    match exprs().any(becomes_generic)
-        && exprs().filter(is_struct).count() > unread().filter(is_struct).count()
-    {
-        true => hidden_structs(program, items, |_| true),
-        false => Hidden::default(),
-    }
-}
-
-/// The values of some structs, the private variables that hold them, and all private addresses.
-fn hidden_structs(
-    program: &Program,
-    items: &BTreeSet<ItemId>,
-    is_wanted: fn(&Ty) -> bool,
-) -> Hidden {
+/// The values of the structs with padding, the private variables that hold them, and all private addresses.
+fn padded_structs(program: &Program, items: &BTreeSet<ItemId>) -> Hidden {
     let (tree, typing) = (&program.tree, &program.typing);
     let is_copied =
-        |&id: &ExprId| matches!(typing[id].ty, Ty::Record(_)) && is_wanted(&typing[id].ty);
+        |&id: &ExprId| matches!(typing[id].ty, Ty::Record(_)) && typing[id].ty.is_padded();
     let copied = || {
         nodes(program, items)
             .filter_map(Code::expr)

@@ -59,7 +59,7 @@ pub(crate) use choices::{
     loads_shared_pointer, may_choose_loaded_pointer, may_choose_private_address,
     may_merge_private_addresses, private_addresses,
 };
-pub(crate) use copies::{copies_beside_generic_pointers, volatile_copies};
+pub(crate) use copies::volatile_copies;
 pub(crate) use coverage::{Coverage, uncovered};
 pub(crate) use exits::{Exits, exits};
 pub(crate) use factors::narrow_factors;

@@ -50,8 +50,7 @@ pub(super) fn freely_indexed(program: &Program, place: ExprId) -> impl Iterator<
         let Ty::Array(_, len) = typing[array].ty else {
             return None;
         };
-        let index = typing[index].as_integer().map(|own| own.0.value);
-        (index.is_none_or(|own| !(0..len as i128).contains(&own))).then_some(array)
+        (!typing[index].is_index_below(len)).then_some(array)
     })
 }
 

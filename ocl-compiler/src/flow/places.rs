@@ -24,6 +24,14 @@ pub(crate) fn whole_of(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprI
     }
 }
 
+/// The place that an expression names without reading it, for its address or for a part of it.
+pub(super) fn named_by(tree: &Tree, typing: &Typing, id: ExprId) -> Option<ExprId> {
+    match tree[id].kind {
+        ExprKind::AddressOf(place) => Some(place),
+        _ => whole_of(tree, typing, id),
+    }
+}
+
 /// The type of the lanes, if an expression reads past the third of a vector of three:
 /// by `.hi` or `.odd`, or as a type with another number of lanes.
 pub(crate) fn fourth_lane(tree: &Tree, typing: &Typing, id: ExprId) -> Option<Scalar> {

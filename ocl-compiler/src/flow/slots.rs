@@ -6,7 +6,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::places::{can_be_aligned, root_variable, whole_of};
+use super::places::{can_be_aligned, named_by, root_variable};
 use super::sharing::bodies;
 use super::uses::{Hidden, Uses, may_be_private};
 use crate::program::Program;
@@ -143,14 +143,10 @@ pub(crate) fn volatile_temporary(program: &Program, items: &BTreeSet<ItemId>) ->
     };
     let (mut unread, mut has_temporary) = (HashSet::new(), false);
     for id in exprs() {
-        let whole = match &tree[id].kind {
-            ExprKind::AddressOf(place) => Some(*place),
-            ExprKind::Call(_, arguments) => {
-                has_temporary |= arguments.iter().any(is_uneven);
-                None
-            }
-            _ => whole_of(tree, typing, id),
-        };
+        if let ExprKind::Call(_, arguments) = &tree[id].kind {
+            has_temporary |= arguments.iter().any(is_uneven);
+        }
+        let whole = named_by(tree, typing, id);
         let is_assignment = |&own: &ExprId| matches!(tree[own].kind, ExprKind::Assign(..));
         has_temporary |= (is_uneven(&id) && is_value(&id))
             || whole.filter(is_uneven).as_ref().is_some_and(is_assignment);

@@ -4,7 +4,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::places::{root_variable, whole_of};
+use super::places::{named_by, root_variable};
 use super::uses::{Hidden, lies_in_padded_union, may_be_private, points_to_private};
 use crate::contract::DeviceChecks;
 use crate::program::Program;
@@ -179,12 +179,7 @@ impl<'a> Stack<'a> {
     fn accesses(&self, body: &Body, frame: &mut Frame) {
         let (tree, typing) = (&self.program.tree, &self.program.typing);
         let all = || body.exprs.clone().map(ExprId);
-        let unread: HashSet<ExprId> = all()
-            .filter_map(|id| match tree[id].kind {
-                ExprKind::AddressOf(place) => Some(place),
-                _ => whole_of(tree, typing, id),
-            })
-            .collect();
+        let unread: HashSet<ExprId> = all().filter_map(|id| named_by(tree, typing, id)).collect();
         let mut spare = HashSet::new();
         for id in all() {
             let (ty, at) = (&typing[id].ty, tree[id].at);

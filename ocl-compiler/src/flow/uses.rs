@@ -67,111 +67,127 @@ pub(crate) struct Uses {
 
 impl Uses {
     pub(crate) fn new(program: &Program, items: &BTreeSet<ItemId>) -> Self {
-        let (tree, typing, mut this) = (&program.tree, &program.typing, Self::default());
-        let (mut has_own, mut moved, mut members) = (HashSet::new(), Vec::new(), Vec::new());
-        let (mut inner, mut read, mut narrowed) = (HashSet::new(), Vec::new(), HashSet::new());
-        let (mut numbered, mut compared, mut points_to_padding) = (Vec::new(), Vec::new(), false);
-        let has_globals = has_global_variables(program);
-        this.overstates_alignment = overstates_alignment(program);
+        let mut this = Self {
+            overstates_alignment: overstates_alignment(program),
+            ..Self::default()
+        };
+        let (mut all, mut with_collectives) = (Vec::new(), HashSet::new());
+        let is_collective = |id: ExprId| matches!(program.typing[id].meaning, Meaning::Builtin(own, _) if own.is_collective());
         for &item in items {
-            let ItemKind::Function(_, Some(body)) = &tree[item].kind else {
-                continue;
-            };
-            for code in tree.within(Code::Statement(body.block)) {
-                for place in addressed_by(tree, typing, code) {
-                    this.addressed.extend(root_variable(tree, typing, place));
-                    let pointer = match code {
-                        Code::Expr(id) if matches!(tree[id].kind, ExprKind::AddressOf(_)) => id,
-                        _ => place,
-                    };
-                    members.push((pointer, place));
-                    // No subscript is held inside its array unless it is for an access.
-                    let arrays = freely_indexed(program, place);
-                    moved.extend(arrays.flat_map(|array| [array, pointer]));
-                }
-                let Code::Expr(id) = code else { continue };
-                if matches!(typing[id].meaning, Meaning::Builtin(builtin, _) if builtin.is_collective())
-                {
-                    has_own.insert(item);
-                }
-                this.fourth_lanes
-                    .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
-                narrowed.extend(first_lane_of(tree, typing, id));
-                inner.extend(whole_of(tree, typing, id));
-                this.names_union |= records_around(program, id).take(1).any(has_union);
-                if !inner.contains(&id) && lies_in_padded_union(program, id) {
-                    this.may_expose_padding.insert(id);
-                }
-                if let ExprKind::Assign(Some(_), target, _) | ExprKind::Step { target, .. } =
-                    tree[id].kind
-                    && lies_in_padded_union(program, target)
-                {
-                    this.may_expose_padding.insert(id);
-                }
-                if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } =
-                    tree[id].kind
-                {
-                    this.assigned.extend(root_variable(tree, typing, target));
-                }
-                moved.extend(moved_by(program, id));
-                this.note_cast(program, id);
-                numbered.extend(numbered_by(program, id));
-                compared.extend(compared_by(program, id));
-                points_to_padding |= typing[id]
-                    .ty
-                    .pointee()
-                    .is_some_and(|own| own.ty.is_padded());
-                if is_numbered_variable(program, id, has_globals) {
-                    this.hidden.values.insert(id);
-                }
-                if let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
-                    (&tree[id].kind, &typing[id].meaning)
-                {
-                    let private = (arguments.iter().copied())
-                        .filter(|&argument| points_to_private(program, argument));
-                    for pointer in private {
-                        this.puns_private |= matches!(builtin, Builtin::Load(own) | Builtin::Store(own) if own.of_halves);
-                        if !matches!(builtin, Builtin::Store(_) | Builtin::MathWithOutput { .. }) {
-                            read.push(pointer);
-                        }
-                    }
+            if let ItemKind::Function(_, Some(body)) = &program.tree[item].kind {
+                let start = all.len();
+                all.extend(program.tree.within(Code::Statement(body.block)));
+                if exprs(&all[start..]).any(is_collective) {
+                    with_collectives.insert(item);
                 }
             }
         }
-        this.fourth_lanes.retain(|id, _| !narrowed.contains(id));
-        this.note_members(program, &members, &moved);
-        // A driver's own functions take memory to have the type that they are given, or any other for `half`.
-        if this.puns_private {
-            this.may_expose_padding.extend(read);
+        this.note_places(program, &all);
+        this.note_addresses(program, &all);
+        exprs(&all).for_each(|id| this.note_cast(program, id));
+        this.note_private_arguments(program, &all);
+        this.hide_address_bits(program, &all);
+        this.note_functions(program, &with_collectives);
+        this
+    }
+
+    /// Notes what is assigned, and the parts of vectors and unions that may be padding.
+    fn note_places(&mut self, program: &Program, all: &[Code]) {
+        let (tree, typing) = (&program.tree, &program.typing);
+        let (mut inner, mut narrowed) = (HashSet::new(), HashSet::new());
+        for id in exprs(all) {
+            self.fourth_lanes
+                .extend(fourth_lane(tree, typing, id).map(|scalar| (id, scalar)));
+            narrowed.extend(first_lane_of(tree, typing, id));
+            inner.extend(whole_of(tree, typing, id));
+            self.names_union |= records_around(program, id).take(1).any(has_union);
+            if !inner.contains(&id) && lies_in_padded_union(program, id) {
+                self.may_expose_padding.insert(id);
+            }
+            if let ExprKind::Assign(Some(_), target, _) | ExprKind::Step { target, .. } =
+                tree[id].kind
+                && lies_in_padded_union(program, target)
+            {
+                self.may_expose_padding.insert(id);
+            }
+            if let ExprKind::Assign(_, target, _) | ExprKind::Step { target, .. } = tree[id].kind {
+                self.assigned.extend(root_variable(tree, typing, target));
+            }
         }
-        // An optimiser that finds two pointers equal puts one for the other, and then sees the padding that was hidden.
-        let is_pointer = |&id: &ExprId| typing[id].ty.pointee().is_some();
-        points_to_padding |= this.may_expose_padding.iter().any(is_pointer);
+        self.fourth_lanes.retain(|id, _| !narrowed.contains(id));
+    }
+
+    fn note_addresses(&mut self, program: &Program, all: &[Code]) {
+        let (tree, typing) = (&program.tree, &program.typing);
+        let mut moved = Vec::from_iter(exprs(all).flat_map(|id| moved_by(program, id)));
+        let mut taken = Vec::new();
+        for &code in all {
+            for place in addressed_by(tree, typing, code) {
+                self.addressed.extend(root_variable(tree, typing, place));
+                let pointer = match code {
+                    Code::Expr(id) if matches!(tree[id].kind, ExprKind::AddressOf(_)) => id,
+                    _ => place,
+                };
+                taken.push((pointer, place));
+                // No subscript is held inside its array unless it is for an access.
+                let arrays = freely_indexed(program, place);
+                moved.extend(arrays.flat_map(|array| [array, pointer]));
+            }
+        }
+        self.note_members(program, &taken, &moved);
+    }
+
+    /// A driver's own functions take memory to have the type that they are given, or any other for `half`.
+    fn note_private_arguments(&mut self, program: &Program, all: &[Code]) {
+        let mut read = Vec::new();
+        for id in exprs(all) {
+            let (ExprKind::Call(_, arguments), Meaning::Builtin(builtin, _)) =
+                (&program.tree[id].kind, &program.typing[id].meaning)
+            else {
+                continue;
+            };
+            let private = (arguments.iter()).filter(|&&own| points_to_private(program, own));
+            for &pointer in private {
+                self.puns_private |=
+                    matches!(builtin, Builtin::Load(own) | Builtin::Store(own) if own.of_halves);
+                if !matches!(builtin, Builtin::Store(_) | Builtin::MathWithOutput { .. }) {
+                    read.push(pointer);
+                }
+            }
+        }
+        if self.puns_private {
+            self.may_expose_padding.extend(read);
+        }
+    }
+
+    /// An optimiser that finds two pointers equal puts one for the other, and then sees the padding that was hidden.
+    fn hide_address_bits(&mut self, program: &Program, all: &[Code]) {
+        let pointee = |id: ExprId| program.typing[id].ty.pointee();
+        let points_to_padding = exprs(all).filter_map(pointee).any(|own| own.ty.is_padded())
+            || (self.may_expose_padding.iter()).any(|&id| pointee(id).is_some());
+        let (has_globals, hidden) = (has_global_variables(program), &mut self.hidden.values);
+        hidden.extend(exprs(all).filter(|&id| is_numbered_variable(program, id, has_globals)));
         if points_to_padding {
-            this.hidden.values.extend(compared);
+            hidden.extend(exprs(all).flat_map(|id| compared_by(program, id)));
         }
-        if points_to_padding || this.overstates_alignment {
-            this.hidden.values.extend(numbered);
+        if points_to_padding || self.overstates_alignment {
+            hidden.extend(exprs(all).flat_map(|id| numbered_by(program, id)));
         }
-        let kernels = program
-            .outline
-            .functions
-            .iter()
-            .filter(|each| each.is_kernel);
-        this.kernels = kernels.map(|each| each.name.sym).collect();
-        this.has_collectives = !has_own.is_empty();
-        if this.has_collectives {
-            let reaches = typing.gather(
-                |item| has_own.contains(&item),
+    }
+
+    fn note_functions(&mut self, program: &Program, with_collectives: &HashSet<ItemId>) {
+        let functions = || program.outline.functions.iter();
+        let kernels = functions().filter(|each| each.is_kernel);
+        self.kernels = kernels.map(|each| each.name.sym).collect();
+        self.has_collectives = !with_collectives.is_empty();
+        if self.has_collectives {
+            let reaches = program.typing.gather(
+                |item| with_collectives.contains(&item),
                 |all, more| *more && !std::mem::replace(all, true),
             );
-            let functions = program.outline.functions.iter();
-            this.collective = functions
-                .filter(|each| reaches[each.item.0])
-                .map(|each| each.name.sym)
-                .collect();
+            let collective = functions().filter(|each| reaches[each.item.0]);
+            self.collective = collective.map(|each| each.name.sym).collect();
         }
-        this
     }
 
     /// Notes where the pointers that are taken of some places may lead, given all pointers that are moved.
@@ -226,6 +242,11 @@ impl Uses {
         }
     }
 
+    /// Whether the optimiser must know nothing of a value.
+    pub(crate) fn is_hidden(&self, id: ExprId) -> bool {
+        self.may_expose_padding.contains(&id) || self.hidden.values.contains(&id)
+    }
+
     /// Whether all items of a group must make a call together.
     pub(crate) fn is_collective(&self, call: &Meaning) -> bool {
         match call {
@@ -234,6 +255,10 @@ impl Uses {
             _ => false,
         }
     }
+}
+
+fn exprs(all: &[Code]) -> impl Iterator<Item = ExprId> {
+    all.iter().copied().filter_map(Code::expr)
 }
 
 pub(super) fn may_be_private(space: Option<Space>) -> bool {

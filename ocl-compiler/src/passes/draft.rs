@@ -109,10 +109,11 @@ impl<'a> Draft<'a> {
     }
 
     pub(super) fn attribute(&mut self, name: &str, values: &[usize], near: &Token) -> Attributes {
-        let values = values
-            .iter()
-            .map(|value| self.expr(&value.to_string(), near, ExprKind::Literal));
-        let arguments = Arguments::Values(values.collect());
+        let literal = |value: &usize| self.expr(&value.to_string(), near, ExprKind::Literal);
+        let arguments = match values {
+            [] => Arguments::None,
+            _ => Arguments::Values(values.iter().map(literal).collect()),
+        };
         let (name, at) = (self.token(name, near), self.token("__attribute__", near));
         let list = vec![Attribute { name, arguments }];
         Attributes { at, list }

@@ -3,7 +3,10 @@
 
 use super::support::Support;
 use crate::rounding::IS_NVIDIA;
-use crate::tree::{Builtin, Signature, Space, Type};
+use crate::tree::{Builtin, Signature, Space, Ty, Type, Typed};
+
+/// What the conversion calls the pointer that it is given.
+const FROM: &str = "ocl_ext_from";
 
 /// The parameter that a built-in function has only as a generic pointer, with its pointee: that of `get_fence`, or an expected value's.
 pub(super) fn generic_parameter(builtin: Builtin, form: &Signature) -> Option<(usize, &Type)> {
@@ -25,9 +28,38 @@ pub(super) fn to_generic(support: &mut Support, space: Space) -> Option<String> 
     };
     Some(support.need(format!("OCL_EXT_GENERIC_{space}"), |_| {
         format!(
-            "#if {IS_NVIDIA}\n#define $(T, p) ({{ T *ocl_ext_to; \
-             __asm__(\"cvta.{window}.u64 %0, %1;\" : \"=l\"(ocl_ext_to) : \"l\"((unsigned long)(p))); ocl_ext_to; }})\n\
+            "#if {IS_NVIDIA}\n#define $(T, p) ({{ __auto_type {FROM} = (p); __typeof__(T) *ocl_ext_to; \
+             __asm__(\"cvta.{window}.u64 %0, %1;\" : \"=l\"(ocl_ext_to) : \"l\"((unsigned long){FROM})); ocl_ext_to; }})\n\
              #else\n#define $(T, p) (p)\n#endif"
         )
     }))
+}
+
+/// What a pointer or an array points to, without its address space, as the type that [`to_generic`] takes with it.
+/// A struct may have no name, and a typedef may change an alignment, so those types are taken from a value.
+pub(super) fn own_pointee(pointer: &Typed) -> String {
+    let Some(mut own) = pointer.ty.pointee() else {
+        return String::new();
+    };
+    let place = pointer.place.filter(|_| pointer.ty.is_array());
+    let mut is_volatile = own.qualifiers.is_volatile || place.is_some_and(|own| own.is_volatile);
+    let (mut stars, mut lengths) = (String::from("*"), String::new());
+    while let Ty::Array(element, _) | Ty::OpenArray(element) = &own.ty {
+        lengths += &match own.ty {
+            Ty::Array(_, len) => format!("[{len}]"),
+            _ => "[]".into(),
+        };
+        stars.push('*');
+        own = element;
+        is_volatile |= own.qualifiers.is_volatile;
+    }
+    let element = match &own.ty {
+        Ty::Record(_) if own.ty.record_body().is_none() => "void".into(),
+        ty if matches!(ty, Ty::Record(_) | Ty::Pointer(_)) || own.align.is_some() => {
+            format!("__typeof__(((void)0, {stars}{FROM}))")
+        }
+        ty => ty.to_string(),
+    };
+    let volatile = if is_volatile { "volatile " } else { "" };
+    format!("{volatile}{element}{lengths}")
 }

@@ -7,10 +7,10 @@ use super::vectoriser::Flow;
 use crate::contract::WorkSize;
 use crate::device::Inquiry;
 use crate::flow::{
-    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load,
-    copies_beside_generic_pointers, exits, has_volatile_cells, kept_alignment, lasting_loads,
-    loads_shared_pointer, made_bytes, may_choose_loaded_pointer, misread_samplers, narrow_factors,
-    overaligned_slots, private_addresses, torn_by_a_call, volatile_copies, volatile_temporary,
+    Branches, Hidden, Uses, Variation, bodies, changing_what_they_load, exits, has_volatile_cells,
+    kept_alignment, lasting_loads, loads_shared_pointer, made_bytes, may_choose_loaded_pointer,
+    misread_samplers, narrow_factors, overaligned_slots, private_addresses, torn_by_a_call,
+    volatile_copies, volatile_temporary,
 };
 use crate::passes::Hazards;
 use crate::program::Program;
@@ -156,10 +156,6 @@ impl<'a> Workarounds<'a> {
         let slots = overaligned_slots(program, self.uses, self.all);
         if !slots.is_empty() && inquiry.ask(IS_POCL_3, false) {
             hidden.extend(slots);
-        }
-        let copies = copies_beside_generic_pointers(program, self.all);
-        if !copies.is_empty() && inquiry.ask(IS_NVIDIA, false) {
-            hidden.extend(copies);
         }
         let choosing = reached_by(kernels, |each| {
             may_choose_loaded_pointer(program, self.uses, each.function.item, &each.reached)

@@ -20,6 +20,8 @@ pub(crate) struct Typing {
     pub(crate) items: Vec<ItemFacts>,
     /// The type that a value becomes, where that makes an integer of a float, makes a sampler, or has to do with pointers.
     pub(crate) conversions: HashMap<ExprId, Ty>,
+    /// The pointers that are converted between the generic address space and another, with their own and their new one. No literal null is.
+    pub(crate) crossings: HashMap<ExprId, (Space, Space)>,
     /// The type that an integer becomes, where that is another one and has less than 64 bits.
     pub(crate) narrowed: HashMap<ExprId, Ty>,
     pub(crate) initializations: HashMap<DeclaratorId, Initialization>,
@@ -174,6 +176,11 @@ impl Typed {
             Ty::Number(integer.ty, 1),
             Constant::Integer(integer.value, assumptions),
         )
+    }
+
+    /// Whether it is a constant that indexes so many elements.
+    pub(crate) fn is_index_below(&self, len: usize) -> bool {
+        (self.as_integer()).is_some_and(|(own, _)| (0..len as i128).contains(&own.value))
     }
 
     /// Its value, if it is a constant integer.

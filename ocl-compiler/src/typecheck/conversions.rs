@@ -83,11 +83,38 @@ impl Checker<'_> {
         if matters {
             self.typing.conversions.insert(id, to.clone());
         }
+        if let Ty::Pointer(pointee) = to {
+            self.crosses(id, pointee.qualifiers.space);
+        }
         let from = &self.typing[id].ty;
         let is_narrow = matches!(to, Ty::Number(own, _) if !own.is_float() && own.size() < 8);
         if is_narrow && from.is_integer() && from != to {
             self.typing.narrowed.insert(id, to.clone());
         }
+    }
+
+    /// Notes that a typed expression is converted to a pointer to this space, if it is one to another.
+    fn crosses(&mut self, id: ExprId, to: Option<Space>) {
+        if let Some((from, to)) = self.space_behind(id).zip(to)
+            && from != to
+        {
+            self.typing.crossings.insert(id, (from, to));
+        }
+    }
+
+    /// Notes that one of two operands becomes generic, if the other is.
+    pub(super) fn meets(&mut self, a: ExprId, b: ExprId) {
+        for (own, other) in [(a, b), (b, a)] {
+            let space = self.space_behind(other);
+            self.crosses(own, space.filter(|&own| own == Space::Generic));
+        }
+    }
+
+    /// The space that a typed expression points to, unless it is a literal null, which suits them all.
+    fn space_behind(&self, id: ExprId) -> Option<Space> {
+        let typed = &self.typing[id];
+        typed.ty.pointee().filter(|_| !typed.is_null())?;
+        self.decayed(typed.clone()).ty.pointee()?.qualifiers.space
     }
 
     /// Reports a value that cannot be assigned to a type. `verb` says what was tried.

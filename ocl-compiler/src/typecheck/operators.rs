@@ -40,8 +40,13 @@ impl Checker<'_> {
     pub(super) fn chain(&mut self, id: ExprId) -> Typed {
         let (first, links) = self.tree.chain(id);
         let mut value = self.value(first);
+        let mut left = first;
         for link in &links {
             let right = self.value(link.right);
+            if !matches!(link.op, Binary::And | Binary::Or) {
+                self.meets(left, link.right);
+            }
+            left = link.id;
             value = self.binary(&link.at, link.op, value, right);
             self.typing.exprs.as_mut_slice()[link.id.0] = value.clone();
         }

@@ -218,3 +218,49 @@ fn so_may_generic_pointers_with_tests_and_one_that_no_cast_makes() -> Result<()>
     }
     Ok(())
 }
+
+#[test]
+fn a_loaded_pointer_to_any_type_may_become_generic() -> Result<()> {
+    let queue = queue();
+    if !builds(&queue, "int *p = a") {
+        return Ok(());
+    }
+    for (definition, element) in [
+        ("struct { int a; } T", "p->a"),
+        ("volatile struct { int a; } T", "p->a"),
+        ("int T[1][1]", "p[0][0][0]"),
+        ("int T __attribute__((aligned(1)))", "*p"),
+    ] {
+        for (value, expected) in [
+            ("n & 1 ? (T *)all[n & 1] : q", [0, 0, 0, 1]),
+            ("n & 1 ? all[n & 1] : q", [0, 0, 0, 1]),
+            ("own + (all[1] - 1 - own)", [0, 0, 1, 0]),
+        ] {
+            let body = format!(
+                "typedef {definition}; global T *b = (global T *)a, *all[2] = {{b + 2, b + 3}};
+                T s, t, *q = &t, *own = b;
+                for (int j = 0; j < (n & 3); j++) {{ if (n & 4) q = &s; else {{ T *p = {value}; {element} = 1; }} }}"
+            );
+            assert_eq!(in_group(&queue, &body)?, expected, "{body}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_null_pointer_stays_null_between_local_and_generic() -> Result<()> {
+    let queue = queue();
+    if !builds(&queue, "int *p = a") {
+        return Ok(());
+    }
+    for body in [
+        "local int *l = n ? 0 : tile; int *p = l; if (p) a[0] = *p + 1;",
+        "int *g = n ? 0 : (int *)tile; local int *p = (local int *)g; if (p) a[0] = *p + 1;",
+        "local int *p = n ? 0 : tile; int *g = 0; if (g != p) a[0] = *p + 1;",
+        "local int *p = n ? 0 : tile; int *g = 0; if (p != g) a[0] = *p + 1;",
+    ] {
+        let body = format!("local int tile[4]; tile[x] = 0; {body} a[1] = n;");
+        assert_eq!(in_group(&queue, &body)?, [0, 3, 0, 0], "{body}");
+    }
+    Ok(())
+}

@@ -3,7 +3,7 @@
 use super::executor::{Executor, Outcome};
 use super::integers::is_float;
 use super::merge::Meeting;
-use super::operators::{common_type, is_comparison, mismatch};
+use super::operators::{common_type, mismatch};
 use super::state::State;
 use super::value::is_null;
 use super::value::{Known, Lane, Pointer, Value};
@@ -68,7 +68,7 @@ impl Executor<'_, '_> {
             rest.split_at(rest.iter().position(is_logical).unwrap_or(rest.len()));
         let mut sides = match plain.split_last() {
             None => self.branch(first)?,
-            Some((last, earlier)) if is_comparison(last.op) => {
+            Some((last, earlier)) if last.op.is_comparison() => {
                 let start = self.touches.len();
                 let (a, b) = (
                     self.chain(first, earlier)?,

@@ -4,7 +4,7 @@ use super::executor::{Executor, Outcome};
 use super::operators::{common_type, escape, mismatch};
 use super::state::State;
 use super::value::is_null;
-use super::value::{Known, ObjectId, Pointer, Value};
+use super::value::{Known, Lane, ObjectId, Pointer, Value};
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Unary};
 use crate::flow::{confinement, uncovered};
@@ -66,7 +66,24 @@ impl Executor<'_, '_> {
         self.depth -= 1;
         match self.typing.conversions.get(&expr) {
             Some(Ty::Sampler) => value.map(|_| self.sampler(expr)),
-            _ => value,
+            _ => value.and_then(|value| self.across_spaces(expr, value)),
+        }
+    }
+
+    /// Refuses a pointer that may be null where it becomes or leaves a `local` one. On NVIDIA it is then null no longer.
+    fn across_spaces(&self, id: ExprId, value: Value) -> Outcome<Value> {
+        match (self.typing.crossings.get(&id), value.lanes.first()) {
+            (
+                Some((Space::Local, _) | (_, Space::Local)),
+                Some(Lane {
+                    known: Known::Pointer(pointer),
+                    ..
+                }),
+            ) if pointer.may_be_null() => Err(Problem::at(
+                &self.tree[id].at,
+                "this may be null where it changes its address space",
+            )),
+            _ => Ok(value),
         }
     }
 
@@ -223,7 +240,7 @@ impl Executor<'_, '_> {
                 ) {
                     self.operated(id, &result);
                 }
-                result
+                self.across_spaces(id, result)?
             };
         }
         Ok(value)

@@ -30,13 +30,6 @@ pub fn common_type(a: &Ty, b: &Ty, at: Token) -> Outcome<(Scalar, u8)> {
     a.common(b).ok_or_else(|| mismatch(at))
 }
 
-pub fn is_comparison(op: Binary) -> bool {
-    matches!(
-        op,
-        Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne
-    )
-}
-
 impl Executor<'_, '_> {
     /// A value as a cast or an assignment converts it.
     pub fn convert(&mut self, mut value: Value, to: &Ty, at: Token) -> Outcome<Value> {
@@ -147,7 +140,7 @@ impl Executor<'_, '_> {
 
     /// Any operator but the `&&` and `||` of scalars.
     pub fn binary(&mut self, op: Binary, a: Value, b: Value, at: Token) -> Outcome<Value> {
-        if is_comparison(op) || matches!(op, Binary::And | Binary::Or) {
+        if op.is_comparison() || matches!(op, Binary::And | Binary::Or) {
             return self.relation(op, a, b, at);
         }
         if matches!(a.ty, Ty::Pointer(_)) || matches!(b.ty, Ty::Pointer(_)) {

@@ -182,9 +182,7 @@ impl<'p> Instrumenter<'_, 'p> {
                 ));
             }
         };
-        let is_inside = typing[index]
-            .as_integer()
-            .is_some_and(|(index, _)| (0..len as i128).contains(&index.value));
+        let is_inside = typing[index].is_index_below(len);
         let index = self.value(index)?;
         let Some(access) = access.filter(|access| access.is_tested && !is_inside) else {
             return Ok(index);

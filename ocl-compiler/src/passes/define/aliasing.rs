@@ -6,7 +6,7 @@ use crate::flow::{Uses, root_variable, whole_of};
 use crate::passes::draft::Draft;
 use crate::text::Symbol;
 use crate::tree::{
-    Arguments, DeclarationId, ExprId, ExprKind, Meaning, Qualifiers, Space, Specifier, Ty, Word,
+    DeclarationId, ExprId, ExprKind, Meaning, Qualifiers, Space, Specifier, Ty, Word,
 };
 
 /// Has every struct and union alias any type, if memory may have two. A copy of a whole one heeds the attribute
@@ -22,8 +22,7 @@ pub(crate) fn let_records_alias(draft: &mut Draft<'_>, uses: &Uses) {
                 && tagged.body.is_some()
                 && tagged.keyword.sym != Symbol::ENUM
             {
-                let mut attributes = draft.attribute("__may_alias__", &[], &tagged.keyword);
-                attributes.list[0].arguments = Arguments::None;
+                let attributes = draft.attribute("__may_alias__", &[], &tagged.keyword);
                 tagged.before.push(attributes);
             }
         }

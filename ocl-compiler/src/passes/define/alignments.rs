@@ -7,9 +7,7 @@ use super::definer::Definer;
 use crate::flow::has_excess_alignment;
 use crate::rounding::{IS_NVIDIA, IS_POCL_3};
 use crate::text::Token;
-use crate::tree::{
-    Arguments, Attribute, Attributes, DeclarationId, DeclaratorId, ExprId, Specifier, Ty,
-};
+use crate::tree::{Attribute, Attributes, DeclarationId, DeclaratorId, ExprId, Specifier, Ty};
 
 impl Definer<'_, '_> {
     /// Keeps clang from raising the alignment of an array on PoCL 3.
@@ -63,8 +61,7 @@ impl Definer<'_, '_> {
                 format!("#if {IS_NVIDIA}\n#define $ __always_inline__\n#else\n#define $\n#endif")
             });
             let near = self.draft.tree[declaration].at;
-            let mut inlined = self.draft.attribute(&name, &[], &near);
-            inlined.list[0].arguments = Arguments::None;
+            let inlined = self.draft.attribute(&name, &[], &near);
             (self.draft.tree[declaration].specifiers).insert(0, Specifier::Attributes(inlined));
         }
     }

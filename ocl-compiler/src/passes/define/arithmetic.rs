@@ -77,7 +77,10 @@ impl Definer<'_, '_> {
                 left = self.hide_negation(written, left, wrapped.map(unsigned));
             }
             let pointer = self.ty(written).filter(|own| own.pointee().is_some());
-            if written != first && pointer.is_some() && self.is_hidden(written) && !self.is_constant
+            if written != first
+                && pointer.is_some()
+                && self.uses.is_hidden(written)
+                && !self.is_constant
             {
                 left = self.through_volatile(left, pointer);
             }
@@ -97,6 +100,7 @@ impl Definer<'_, '_> {
             }
             if written != first {
                 left = self.hide_choice(written, left);
+                left = self.made_generic(written, left);
             }
             if let Some(ty) = wraps.filter(|_| self.ty(link.right).is_some_and(Ty::is_vector)) {
                 right = self.recast(right, true, unsigned(ty));

@@ -41,7 +41,7 @@ impl Definer<'_, '_> {
                 }
                 let is_vector = self.ty(source).is_some_and(Ty::is_vector);
                 let mut old = self.loaded(self.draft.tree.without_parens(place));
-                if self.is_hidden(id) {
+                if self.uses.is_hidden(id) {
                     old = self.through_volatile(old, Some(own));
                 }
                 let mut new = self.computed((op, wraps), (old, own), (value, is_vector), ty, &near);

@@ -16,7 +16,7 @@ impl Definer<'_, '_> {
         let mut new = self.unconverted(id);
         new = self.hide_negation(id, new, None);
         new = self.hide_factor(id, new);
-        if self.is_hidden(id) && !self.is_constant {
+        if self.uses.is_hidden(id) && !self.is_constant {
             new = self.through_volatile(new, self.ty(id));
         }
         new = written.map_or(new, |written| self.hide_choice(written, new));
@@ -25,15 +25,9 @@ impl Definer<'_, '_> {
                 let new = self.truncated(new, (from, lanes), to);
                 self.hide_truncation(new, (to, lanes))
             }
-            (Some(Ty::Pointer(from)), Some(Ty::Pointer(to))) => self.made_generic(new, from, to),
             (_, Some(Ty::Sampler)) => self.with_one_filter(new),
-            _ => new,
+            _ => self.made_generic(id, new),
         }
-    }
-
-    /// Whether the optimiser must know nothing of a value.
-    pub(super) fn is_hidden(&self, id: ExprId) -> bool {
-        self.uses.may_expose_padding.contains(&id) || self.uses.hidden.values.contains(&id)
     }
 
     fn unconverted(&mut self, id: ExprId) -> ExprId {

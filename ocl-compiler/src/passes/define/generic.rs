@@ -1,31 +1,24 @@
 //! The conversions to generic pointers that the check pass has not made.
 
 use super::definer::Definer;
-use crate::passes::generic::{generic_parameter, to_generic};
-use crate::tree::{ExprId, ExprKind, Meaning, Space, Ty, Type};
+use crate::passes::generic::{generic_parameter, own_pointee, to_generic};
+use crate::tree::{ExprId, ExprKind, Meaning, Space, Ty};
 
 impl Definer<'_, '_> {
-    /// What stands for a pointer that is converted between these pointees. A struct may have no name to convert it by.
-    pub(super) fn made_generic(&mut self, pointer: ExprId, from: &Type, to: &Type) -> ExprId {
+    /// What stands for an expression, given its new form, where it may become generic.
+    pub(super) fn made_generic(&mut self, written: ExprId, new: ExprId) -> ExprId {
         if self.hazards.loads_shared_pointer
             && !self.is_copy
             && !self.is_constant
-            && to.qualifiers.space == Some(Space::Generic)
-            && to.align.is_none()
-            && matches!(to.ty, Ty::Void | Ty::Bool | Ty::Number(..))
-            && let Some(convert) =
-                (from.qualifiers.space).and_then(|own| to_generic(self.support, own))
+            && let Some(&(from, Space::Generic)) = self.draft.typing.crossings.get(&written)
+            && let Some(typed) = self.draft.typed(written)
+            && let Some(convert) = to_generic(self.support, from)
         {
-            let near = self.draft.tree[pointer].at;
-            let volatile = if to.qualifiers.is_volatile {
-                "volatile "
-            } else {
-                ""
-            };
-            let ty = self.draft.name(format!("{volatile}{}", to.ty), &near);
-            return self.draft.call(&convert, vec![ty, pointer], &near);
+            let near = self.draft.tree[new].at;
+            let ty = self.draft.name(own_pointee(typed), &near);
+            return self.draft.call(&convert, vec![ty, new], &near);
         }
-        pointer
+        new
     }
 
     /// Converts the argument that a built-in function takes only as a generic pointer. The check pass has done as much.
