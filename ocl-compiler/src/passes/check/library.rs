@@ -171,8 +171,13 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
     };
     let convert = (to == Space::Generic).then(|| to_generic(support, from));
     let base = (convert.flatten()).map_or("q.base".into(), |own| format!("{own}(uchar, q.base)"));
+    // NVIDIA gives a null pointer an address between these two.
+    let unless_null = match from == Space::Local || to == Space::Local {
+        true => "!q.is_set ? 0 : ",
+        false => "",
+    };
     let definition = format!(
-        "P $({} q) {{ P p = {{(S uchar *){base}, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set, 0{}}}; return p; }}",
+        "P $({} q) {{ P p = {{{unless_null}(S uchar *){base}, q.offset, {size}, q.skew, q.name, q.home, q.is_writable, q.is_set, 0{}}}; return p; }}",
         pointer(support, from),
         if support.has(REGION) {
             ", q.region"
