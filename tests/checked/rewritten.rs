@@ -24,7 +24,18 @@ fn all_items_reach_a_barrier_that_depends_on_a_private_address() {
 
 #[test]
 fn the_initializer_of_a_pointer_may_have_braces() {
-    assert_gives(&[(&[0, 5], "global int *p = {a}; p[in[5]] = n;")]);
+    assert_gives(&[
+        (&[0, 5], "global int *p = {a}; p[in[5]] = n;"),
+        (
+            &[0, 3],
+            "struct { global int *p, *q[1]; int k; } s = {{a}, {{a}}, 3}; s.q[0][in[5]] = s.k;",
+        ),
+    ]);
+}
+
+#[test]
+fn a_pointer_may_be_read_as_a_number() {
+    assert_gives(&[(&[0, 8], "a[in[5]] = as_long(a + 2) - as_long(a);")]);
 }
 
 #[test]

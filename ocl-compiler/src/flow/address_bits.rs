@@ -3,7 +3,7 @@
 
 use crate::contract::Binary;
 use crate::program::Program;
-use crate::tree::{Builtin, ExprId, ExprKind, Meaning, Space, Storage, Ty, Type};
+use crate::tree::{ExprId, ExprKind, Space, Storage, Ty, Type};
 
 /// The greatest alignment of a type that every driver gives to every variable and argument.
 const SURE: usize = 64;
@@ -22,12 +22,11 @@ pub(super) fn overstates_alignment(program: &Program) -> bool {
 /// The pointers of which an expression makes a number: itself, or some of its operands.
 pub(super) fn numbered_by(program: &Program, id: ExprId) -> Vec<ExprId> {
     let (tree, typing) = (&program.tree, &program.typing);
-    let mut found = match (&tree[id].kind, &typing[id].meaning) {
+    let mut found = match &tree[id].kind {
         _ if typing[id].ty.as_number().is_none() => Vec::new(),
-        (&ExprKind::Binary(Binary::Sub, a, b), _) => vec![a, b],
-        (&ExprKind::Assign(Some(_), _, value), _) => vec![value],
-        (ExprKind::Vector(_, values), _)
-        | (ExprKind::Call(_, values), Meaning::Builtin(Builtin::Reinterpret, _)) => values.clone(),
+        &ExprKind::Binary(Binary::Sub, a, b) => vec![a, b],
+        &ExprKind::Assign(Some(_), _, value) => vec![value],
+        ExprKind::Vector(_, values) => values.clone(),
         _ => Vec::new(),
     };
     found.extend(matches!(typing.conversions.get(&id), Some(Ty::Number(..))).then_some(id));

@@ -1,6 +1,6 @@
 //! What typing finds out: tables that stand beside a tree, by the ids of its nodes.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Index;
 use std::rc::Rc;
 
@@ -127,6 +127,8 @@ pub(crate) struct Initialization {
     pub(crate) is_irregular: bool,
     /// Whether a string sets some part, for which there is no step.
     pub(crate) has_text: bool,
+    /// The values of the pointers that have braces of their own.
+    pub(crate) braced_pointers: HashSet<ExprId>,
 }
 
 /// What happens to the part of a variable that has some offset and type.

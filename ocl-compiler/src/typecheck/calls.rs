@@ -82,7 +82,20 @@ impl Checker<'_> {
         }
         let (signature, meaning) = match (own, builtin) {
             ([], None) => return self.unknown(at, true),
-            ([], Some(Builtin::Reinterpret)) => return self.reinterpret(at, &args),
+            ([], Some(Builtin::Reinterpret)) => {
+                if let (
+                    [pointer],
+                    [
+                        Typed {
+                            ty: Ty::Pointer(_), ..
+                        },
+                    ],
+                ) = (arguments, &args[..])
+                {
+                    self.converts(*pointer, &Ty::SIZE);
+                }
+                return self.reinterpret(at, &args);
+            }
             ([only], None) => {
                 self.pass(&only.signature, at, arguments, &args);
                 (only.signature.clone(), Meaning::Function(at.sym))

@@ -128,6 +128,9 @@ impl Checker<'_> {
             (values, _) => match entries.first() {
                 Some(first) => {
                     plan.is_irregular |= values.is_none_or(|values| values.len() > 1);
+                    if let (Ty::Pointer(_), Initializer::Single(value)) = (ty, &first.1) {
+                        plan.braced_pointers.insert(*value);
+                    }
                     self.fill(plan, offset, ty, &first.1);
                 }
                 None => drop(self.invalid(at, format!("`{ty}` needs a value between the braces"))),

@@ -1,5 +1,7 @@
 //! The walk over statements: variables with the types of the copies, and loops that a fault ends.
 
+use std::collections::HashSet;
+
 use super::accesses::shared_pointer;
 use super::instrumenter::{Instrumenter, Outcome};
 use super::library::STATE;
@@ -9,7 +11,7 @@ use crate::flow::{is_straight, uncovered};
 use crate::text::Token;
 use crate::tree::{
     Code, Declaration, DeclarationId, DeclaratorId, ExprId, ExprKind, Initializer, Layer, Loop,
-    LoopForm, Node, Space, Specifier, StatementId, StatementKind, Storage, Ty,
+    LoopForm, Node, Space, Specifier, StatementId, StatementKind, Storage,
 };
 
 /// How many rounds a short counted loop may go on after a fault.
@@ -271,13 +273,11 @@ impl Instrumenter<'_, '_> {
 
     fn initializer(&mut self, variable: DeclaratorId) -> Outcome<()> {
         let mut initializer = self.draft.tree[variable].initializer.clone();
-        // A pointer becomes a struct, of which braces would set only the first member.
-        if let Some(Initializer::List(_, entries)) = &initializer
-            && let [(_, only)] = &entries[..]
-            && (self.draft.typing.declared(variable))
-                .is_some_and(|own| matches!(own.ty.ty, Ty::Pointer(_)))
-        {
-            initializer = Some(only.clone());
+        if let (Some(all), Some(plan)) = (
+            &mut initializer,
+            self.draft.typing.initializations.get(&variable),
+        ) {
+            drop_braces(all, &plan.braced_pointers);
         }
         for value in initializer.iter_mut().flat_map(Initializer::values_mut) {
             let fills_array = matches!(self.draft.tree[*value].kind, ExprKind::Strings(_))
@@ -298,5 +298,18 @@ impl Instrumenter<'_, '_> {
         if self.checks.uses.addressed.contains(&variable) && align > declared.align() {
             self.draft.align(variable, align, at);
         }
+    }
+}
+
+/// Drops the braces around each of these pointers. It becomes a struct, of which they would set only the first member.
+fn drop_braces(initializer: &mut Initializer, pointers: &HashSet<ExprId>) {
+    let Initializer::List(_, entries) = initializer else {
+        return;
+    };
+    match entries[..] {
+        [(_, Initializer::Single(only))] if pointers.contains(&only) => {
+            *initializer = Initializer::Single(only);
+        }
+        _ => (entries.iter_mut()).for_each(|(_, inner)| drop_braces(inner, pointers)),
     }
 }
