@@ -111,6 +111,20 @@ fn a_typedef_that_lowers_an_alignment_admits_any_such_address() {
 }
 
 #[test]
+fn only_a_plain_void_pointer_is_a_literal_null() {
+    let choice =
+        |null| format!("const int zero = 0; int4 t[2]; a[0] = vec_step(*(n ? t : {null}));");
+    assert_gives(&[
+        (&[4], &choice("(void *)zero")),
+        (&[4], &choice("(void *)(zero - zero)")),
+    ]);
+    assert_refused(
+        "`void`",
+        &[&choice("(const void *)0"), &choice("(void *)NULL")],
+    );
+}
+
+#[test]
 fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
     let raised = "typedef struct { float x, y, z, w; } S __attribute__((aligned(16))); §";
     assert_refused(

@@ -177,10 +177,12 @@ fn private_atomic(program: &Program, declaration: DeclarationId) -> Option<Probl
             && own.space() == Space::Private
             && own.ty.ty.as_number().is_some()
     })?;
-    specifiers.iter().any(is_atomic).then(|| {
-        Problem::at(&own.at, "an atomic object cannot be private")
-            .note("keep it in `local` or `global` memory")
-    })
+    (specifiers.iter().any(is_atomic)).then(|| atomic_in_private(&own.at))
+}
+
+fn atomic_in_private(at: &Token) -> Problem {
+    Problem::at(at, "an atomic object cannot be private")
+        .note("keep it in `local` or `global` memory")
 }
 
 fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
@@ -217,6 +219,13 @@ fn expression(program: &Program, id: ExprId) -> Result<(), Problem> {
             check_format(program, at, arguments)
         }
         (_, Meaning::Builtin(Builtin::Wait, _)) => Ok(()),
+        // NVIDIA's compiler makes a trap of it.
+        (ExprKind::Call(_, arguments), Meaning::Builtin(Builtin::AtomicObject, _))
+            if (arguments.first())
+                .is_some_and(|&own| typing[own].space_behind() == Some(Space::Private)) =>
+        {
+            Err(atomic_in_private(at))
+        }
         (ExprKind::Call(_, arguments), Meaning::Builtin(..)) => follow(arguments),
         (ExprKind::Name, Meaning::Variable(variable)) => match typing.declared(*variable) {
             Some(own) if own.storage == Storage::File && own.ty.ty.is_unknown() => {

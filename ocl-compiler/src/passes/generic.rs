@@ -1,7 +1,8 @@
-//! Pointers to `global` or `local` memory that become generic. NVIDIA's compiler may never end if it sees
-//! such a conversion of a pointer that it has loaded, so there it is made in assembly.
+//! Pointers that become generic. NVIDIA's compiler may never end if it sees such a conversion of a `global` or `local`
+//! pointer that it has loaded, so there it is made in assembly.
 
 use super::support::Support;
+use crate::Scalar;
 use crate::rounding::IS_NVIDIA;
 use crate::tree::{Builtin, Signature, Space, Ty, Type, Typed};
 
@@ -18,7 +19,7 @@ pub(super) fn generic_parameter(builtin: Builtin, form: &Signature) -> Option<(u
     Some((position, form.params.get(position)?.ty.pointee()?))
 }
 
-/// The macro that takes a pointee's type and a pointer to this space, and gives what stands for the pointer where
+/// The macro that takes a generic pointer's type and a pointer to this space, and gives what stands for the pointer where
 /// it is about to become generic. Other spaces need none.
 pub(super) fn to_generic(support: &mut Support, space: Space) -> Option<String> {
     let window = match space {
@@ -28,16 +29,16 @@ pub(super) fn to_generic(support: &mut Support, space: Space) -> Option<String> 
     };
     Some(support.need(format!("OCL_EXT_GENERIC_{space}"), |_| {
         format!(
-            "#if {IS_NVIDIA}\n#define $(T, p) ({{ __auto_type {FROM} = (p); __typeof__(T) *ocl_ext_to; \
-             __asm__(\"cvta.{window}.u64 %0, %1;\" : \"=l\"(ocl_ext_to) : \"l\"((unsigned long){FROM})); ocl_ext_to; }})\n\
+            "#if {IS_NVIDIA}\n#define $(T, p) ({{ __auto_type {FROM} = (p); void *ocl_ext_to; \
+             __asm__(\"cvta.{window}.u64 %0, %1;\" : \"=l\"(ocl_ext_to) : \"l\"((unsigned long){FROM})); (T)ocl_ext_to; }})\n\
              #else\n#define $(T, p) (p)\n#endif"
         )
     }))
 }
 
-/// What a pointer or an array points to, without its address space, as the type that [`to_generic`] takes with it.
-/// A struct may have no name, and a typedef may change an alignment, so those types are taken from a value.
-pub(super) fn own_pointee(pointer: &Typed) -> String {
+/// The type of a pointer or an array once it is generic, as [`to_generic`] takes it.
+/// A struct may have no name, and a typedef may change an alignment, so it is mostly taken from a value.
+pub(super) fn generic_type(pointer: &Typed) -> String {
     let Some(mut own) = pointer.ty.pointee() else {
         return String::new();
     };
@@ -55,11 +56,9 @@ pub(super) fn own_pointee(pointer: &Typed) -> String {
     }
     let element = match &own.ty {
         Ty::Record(_) if own.ty.record_body().is_none() => "void".into(),
-        ty if matches!(ty, Ty::Record(_) | Ty::Pointer(_)) || own.align.is_some() => {
-            format!("__typeof__(((void)0, {stars}{FROM}))")
-        }
-        ty => ty.to_string(),
+        ty @ (Ty::Void | Ty::Opaque(_) | Ty::Number(Scalar::Half, _)) => ty.to_string(),
+        _ => format!("__typeof__(((void)0, {stars}{FROM}))"),
     };
     let volatile = if is_volatile { "volatile " } else { "" };
-    format!("{volatile}{element}{lengths}")
+    format!("{volatile}{element} (*){lengths}")
 }

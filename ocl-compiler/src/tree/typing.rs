@@ -20,8 +20,8 @@ pub(crate) struct Typing {
     pub(crate) items: Vec<ItemFacts>,
     /// The type that a value becomes, where that makes an integer of a float, makes a sampler, or has to do with pointers.
     pub(crate) conversions: HashMap<ExprId, Ty>,
-    /// The pointers that are converted between the generic address space and another, with their own and their new one. No literal null is.
-    pub(crate) crossings: HashMap<ExprId, (Space, Space)>,
+    /// The pointers that are converted between the generic address space and another. No literal null is.
+    pub(crate) crossings: HashMap<ExprId, Crossing>,
     /// The type that an integer becomes, where that is another one and has less than 64 bits.
     pub(crate) narrowed: HashMap<ExprId, Ty>,
     pub(crate) initializations: HashMap<DeclaratorId, Initialization>,
@@ -119,6 +119,24 @@ pub(crate) struct Attributed {
     pub(crate) problem: Option<Rc<Problem>>,
 }
 
+/// A pointer's change of its address space.
+#[derive(Clone, Copy)]
+pub(crate) struct Crossing {
+    pub(crate) from: Space,
+    pub(crate) to: Space,
+    pub(crate) cause: Cause,
+}
+
+/// What asks for a [`Crossing`], as far as clang goes wrong there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Cause {
+    /// A subtraction, of which it converts neither side.
+    Difference,
+    /// A `?:` of which one arm points to `void`, on which it may crash.
+    ChoiceOfVoid,
+    Other,
+}
+
 /// An initializer, with each of its expressions matched to the bytes that it sets.
 #[derive(Default)]
 pub(crate) struct Initialization {
@@ -155,6 +173,8 @@ pub(crate) struct ItemFacts {
     /// Its uses of the enumerators of an enum that `int` cannot hold. Before C23 only the large ones have the enum's type.
     /// Also those of the macros that only `assume` gives a type.
     pub(crate) disputed_constants: Vec<ExprId>,
+    /// What its casts make a literal null of, where that is more than a number. Not every compiler folds a `const` there.
+    pub(crate) disputed_zeros: Vec<ExprId>,
 }
 
 impl Typed {
@@ -198,6 +218,15 @@ impl Typed {
     /// Whether it is a constant that stands for the null pointer.
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.constant, Constant::Integer(0, _))
+    }
+
+    /// The space that a pointer leads into, or that an array lies in. A literal null has none, and suits them all.
+    pub(crate) fn space_behind(&self) -> Option<Space> {
+        match &self.ty {
+            Ty::Pointer(pointee) if !self.is_null() => pointee.qualifiers.space,
+            ty if ty.is_array() => self.place?.space,
+            _ => None,
+        }
     }
 }
 

@@ -18,6 +18,8 @@ pub(crate) struct Dialect {
     /// Whether a pointer that names no address space is generic, and whether it may be private.
     pub(super) has_generic: bool,
     pub(super) may_lack_generic: bool,
+    /// Whether the version has no such pointers, whatever a driver makes of them.
+    pub(super) is_before_generic: bool,
     pub(super) has_single_constants: bool,
 }
 
@@ -32,6 +34,7 @@ impl Dialect {
             compiler,
             has_generic: version >= 200 || is_for_device,
             may_lack_generic: version != 200,
+            is_before_generic: version < 200,
             has_single_constants: options
                 .split_whitespace()
                 .any(|option| option == "-cl-single-precision-constant"),

@@ -1,9 +1,11 @@
 //! What a value may become, by assignment and by a cast.
 
 use super::checker::Checker;
-use crate::number::Integer;
 use crate::text::{Problem, Token};
-use crate::tree::{Alias, Constant, DeclarationId, ExprId, Space, Ty, Type, Typed};
+use crate::tree::{
+    Alias, Cause, Constant, Crossing, DeclarationId, ExprId, ExprKind, Qualifiers, Space, Ty, Type,
+    Typed,
+};
 
 const KEEPS_SPACE: &str = "a pointer keeps its address space; one that names none is `private`, or generic with the \
     option `-cl-std=CL2.0`";
@@ -84,7 +86,7 @@ impl Checker<'_> {
             self.typing.conversions.insert(id, to.clone());
         }
         if let Ty::Pointer(pointee) = to {
-            self.crosses(id, pointee.qualifiers.space);
+            self.crosses(id, pointee.qualifiers.space, Cause::Other);
         }
         let from = &self.typing[id].ty;
         let is_narrow = matches!(to, Ty::Number(own, _) if !own.is_float() && own.size() < 8);
@@ -94,27 +96,22 @@ impl Checker<'_> {
     }
 
     /// Notes that a typed expression is converted to a pointer to this space, if it is one to another.
-    fn crosses(&mut self, id: ExprId, to: Option<Space>) {
-        if let Some((from, to)) = self.space_behind(id).zip(to)
+    fn crosses(&mut self, id: ExprId, to: Option<Space>, cause: Cause) {
+        if let Some((from, to)) = self.typing[id].space_behind().zip(to)
             && from != to
+            && !(self.dialect.is_before_generic && from == Space::Private)
         {
-            self.typing.crossings.insert(id, (from, to));
+            let crossing = Crossing { from, to, cause };
+            self.typing.crossings.insert(id, crossing);
         }
     }
 
     /// Notes that one of two operands becomes generic, if the other is.
-    pub(super) fn meets(&mut self, a: ExprId, b: ExprId) {
+    pub(super) fn meets(&mut self, a: ExprId, b: ExprId, cause: Cause) {
         for (own, other) in [(a, b), (b, a)] {
-            let space = self.space_behind(other);
-            self.crosses(own, space.filter(|&own| own == Space::Generic));
+            let space = self.typing[other].space_behind();
+            self.crosses(own, space.filter(|&own| own == Space::Generic), cause);
         }
-    }
-
-    /// The space that a typed expression points to, unless it is a literal null, which suits them all.
-    fn space_behind(&self, id: ExprId) -> Option<Space> {
-        let typed = &self.typing[id];
-        typed.ty.pointee().filter(|_| !typed.is_null())?;
-        self.decayed(typed.clone()).ty.pointee()?.qualifiers.space
     }
 
     /// Reports a value that cannot be assigned to a type. `verb` says what was tried.
@@ -147,6 +144,18 @@ impl Checker<'_> {
     pub(super) fn cast(&mut self, at: &Token, ty: DeclarationId, operand: ExprId) -> Typed {
         let (to, from) = (self.type_name(ty), self.value(operand));
         self.converts(operand, &to.ty);
+        // Only a plain `void *` keeps 0 the null pointer of every address space.
+        let plain = Qualifiers::of(self.dialect.default_space());
+        let is_plain = |own: &Type| own.ty == Ty::Void && own.qualifiers == plain;
+        if from.is_null()
+            && from.ty.is_integer()
+            && matches!(&to.ty, Ty::Pointer(own) if is_plain(own))
+        {
+            if !matches!(self.tree[operand].kind, ExprKind::Literal) {
+                self.facts.disputed_zeros.push(operand);
+            }
+            return Typed::value(to.ty, from.constant);
+        }
         self.convert(at, from, &to)
     }
 
@@ -197,13 +206,6 @@ impl Checker<'_> {
             }
             (Some((integer, rests_on)), &Ty::Number(scalar, 1)) if !scalar.is_float() => {
                 Constant::Integer(integer.cast(scalar).value, rests_on)
-            }
-            // Only a plain `void *` keeps 0 the null pointer of every address space.
-            (Some((Integer { value: 0, .. }, rests_on)), Ty::Pointer(pointee))
-                if pointee.ty == Ty::Void
-                    && pointee.qualifiers.space == Some(self.dialect.default_space()) =>
-            {
-                Constant::Integer(0, rests_on)
             }
             _ => from.constant.with(Constant::Other),
         }

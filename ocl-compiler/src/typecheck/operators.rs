@@ -5,7 +5,7 @@ use super::conversions::Pointees;
 use crate::Scalar;
 use crate::contract::{Binary, Unary};
 use crate::text::{Problem, Token};
-use crate::tree::{Constant, ExprId, Qualifiers, Ty, Type, Typed};
+use crate::tree::{Cause, Constant, ExprId, Qualifiers, Ty, Type, Typed};
 
 impl Checker<'_> {
     /// `None` stands for `+`.
@@ -43,8 +43,10 @@ impl Checker<'_> {
         let mut left = first;
         for link in &links {
             let right = self.value(link.right);
-            if !matches!(link.op, Binary::And | Binary::Or) {
-                self.meets(left, link.right);
+            match link.op {
+                Binary::Sub => self.meets(left, link.right, Cause::Difference),
+                op if op.is_comparison() => self.meets(left, link.right, Cause::Other),
+                _ => {}
             }
             left = link.id;
             value = self.binary(&link.at, link.op, value, right);
@@ -215,6 +217,11 @@ impl Checker<'_> {
         };
         for arm in arms.into_iter().flatten() {
             self.converts(arm, &ty);
+        }
+        if let [Some(yes), Some(no)] = arms
+            && ty.pointee().is_some_and(|own| own.ty == Ty::Void)
+        {
+            self.meets(yes, no, Cause::ChoiceOfVoid);
         }
         let constant = match test.as_integer() {
             Some((test, rests_on)) => {

@@ -264,3 +264,31 @@ fn a_null_pointer_stays_null_between_local_and_generic() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_pointer_becomes_generic_beside_one_that_is() -> Result<()> {
+    let queue = queue();
+    if !builds(&queue, "int *p = a") {
+        return Ok(());
+    }
+    for body in [
+        "int *g = tile + x; a[g - tile] = x;",
+        "int *g = tile; a[tile + x - g] = x;",
+        "int own[4], *g = own + x; a[g - own] = x;",
+        "void *g = a; int *p = n ? tile : g; p[x] = x; a[x] = tile[x];",
+        "int *p = n ? tile : (const void *)0; p[x] = x; a[x] = tile[x];",
+        "const int zero = 0; local int *p = n ? 0 : tile; a[x] = x + ((void *)zero != p);",
+    ] {
+        let body = format!("local int tile[4]; {body}");
+        assert_eq!(in_group(&queue, &body)?, [0, 1, 2, 3], "{body}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_atomic_operation_on_private_memory_is_refused() {
+    let source =
+        Source::new("kernel void k(int n) { atomic_int t[2]; atomic_fetch_add(t + 1, n); }");
+    let error = Program::build_checked(&queue(), &source, "-cl-std=CL2.0").unwrap_err();
+    assert!(error.to_string().contains("cannot be private"), "{error}");
+}

@@ -4,14 +4,14 @@ use super::executor::{Executor, Outcome};
 use super::operators::{common_type, escape, mismatch};
 use super::state::State;
 use super::value::is_null;
-use super::value::{Known, Lane, ObjectId, Pointer, Value};
+use super::value::{Known, ObjectId, Pointer, Value};
 use crate::bounds::symbols::{Dependencies, Poly};
 use crate::contract::{Binary, Unary};
 use crate::flow::{confinement, uncovered};
 use crate::text::{Problem, Token};
 use crate::tree::{
-    Assumptions, Builtin, Constant, DeclarationId, ExprId, ExprKind, Link, Meaning, Operand, Space,
-    Ty,
+    Assumptions, Builtin, Cause, Constant, DeclarationId, ExprId, ExprKind, Link, Meaning, Operand,
+    Space, Ty,
 };
 
 impl Executor<'_, '_> {
@@ -70,21 +70,20 @@ impl Executor<'_, '_> {
         }
     }
 
-    /// Refuses a pointer that may be null where it becomes or leaves a `local` one. On NVIDIA it is then null no longer.
+    /// Refuses a pointer whose change of address space a driver may get wrong. On NVIDIA, a null one
+    /// that becomes or leaves a `local` one is null no longer.
     fn across_spaces(&self, id: ExprId, value: Value) -> Outcome<Value> {
-        match (self.typing.crossings.get(&id), value.lanes.first()) {
-            (
-                Some((Space::Local, _) | (_, Space::Local)),
-                Some(Lane {
-                    known: Known::Pointer(pointer),
-                    ..
-                }),
-            ) if pointer.may_be_null() => Err(Problem::at(
-                &self.tree[id].at,
-                "this may be null where it changes its address space",
-            )),
-            _ => Ok(value),
+        let Some(crossing) = self.typing.crossings.get(&id) else {
+            return Ok(value);
+        };
+        let may_be_null = matches!(&value.lanes[0].known, Known::Pointer(own) if own.may_be_null());
+        if (may_be_null && [crossing.from, crossing.to].contains(&Space::Local))
+            || (crossing.cause == Cause::Difference && crossing.from != Space::Global)
+        {
+            let message = "drivers may not keep this pointer as it changes its address space";
+            return Err(Problem::at(&self.tree[id].at, message));
         }
+        Ok(value)
     }
 
     /// The sampler that an integer stands for.

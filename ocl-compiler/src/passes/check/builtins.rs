@@ -78,8 +78,8 @@ impl Instrumenter<'_, '_> {
                             if let Some(convert) =
                                 space.and_then(|own| to_generic(&mut self.checks.support, own.0))
                             {
-                                *argument =
-                                    self.call(&convert, &[Text(&pointee.ty), Code(*argument)], &at);
+                                let ty = format!("{} *", pointee.ty);
+                                *argument = self.call(&convert, &[Text(&ty), Code(*argument)], &at);
                             }
                         }
                     }

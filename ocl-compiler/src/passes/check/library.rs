@@ -170,7 +170,7 @@ pub(super) fn conversion(support: &mut Support, from: Space, to: Space) -> Strin
         ),
     };
     let convert = (to == Space::Generic).then(|| to_generic(support, from));
-    let base = (convert.flatten()).map_or("q.base".into(), |own| format!("{own}(uchar, q.base)"));
+    let base = (convert.flatten()).map_or("q.base".into(), |own| format!("{own}(uchar *, q.base)"));
     // NVIDIA gives a null pointer an address between these two.
     let unless_null = match from == Space::Local || to == Space::Local {
         true => "!q.is_set ? 0 : ",

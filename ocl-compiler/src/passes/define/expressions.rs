@@ -12,6 +12,10 @@ impl Definer<'_, '_> {
         if let Some(modes) = self.spelled_sampler(id) {
             return modes;
         }
+        // A literal null would be one no longer.
+        if (self.draft.typed(id)).is_some_and(|own| own.is_null() && own.ty.pointee().is_some()) {
+            return id;
+        }
         let written = self.as_written(id);
         let mut new = self.unconverted(id);
         new = self.hide_negation(id, new, None);

@@ -3,7 +3,7 @@
 use crate::passes::draft::Draft;
 use crate::tree::{ItemId, Suffix};
 
-/// Gives an item's arrays the lengths that their initializers imply, and its disputed constants their types.
+/// Gives an item's arrays the lengths that their initializers imply, its disputed constants their types, and its null pointers a plain zero.
 pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
     let typing = draft.typing;
     let facts = &typing.items[item.0];
@@ -20,5 +20,10 @@ pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
         let (near, written) = (draft.tree[id].at, draft.relocate(id));
         let cast = draft.cast(&typing[id].ty.to_string(), written, &near);
         draft.replace(id, cast);
+    }
+    for &id in &facts.disputed_zeros {
+        let near = draft.tree[id].at;
+        let zero = draft.name("0", &near);
+        draft.replace(id, zero);
     }
 }
