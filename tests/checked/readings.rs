@@ -125,6 +125,38 @@ fn only_a_plain_void_pointer_is_a_literal_null() {
 }
 
 #[test]
+fn a_choice_between_pointers_moves_by_its_elements() {
+    let choice = |types: &str, step| {
+        format!(
+            "{types} § global P *p = (global P *)a; global Q *q = (global Q *)a; *(global int *)((n ? p + 4 : q + 4) - {step}) = n;"
+        )
+    };
+    assert_gives(&[
+        (
+            &[5, 0],
+            &choice("typedef int P[2]; typedef const int Q[2];", 4),
+        ),
+        (
+            &[5, 0],
+            &choice("typedef enum { A } P; typedef enum { B } Q;", 4),
+        ),
+        (
+            &[5, 0],
+            &choice("typedef char P[4]; typedef signed char Q[4];", 4),
+        ),
+        (&[0, 5], &choice("typedef int P; typedef const int Q;", 3)),
+    ]);
+}
+
+#[test]
+fn a_signed_char_is_a_char_to_built_in_functions() {
+    assert_gives(&[(
+        &[8, 127, 1],
+        "signed char c = n - 6, d = 20 * n; a[0] = popcount(c); a[1] = add_sat(d, d); a[2] = sizeof abs(c);",
+    )]);
+}
+
+#[test]
 fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
     let raised = "typedef struct { float x, y, z, w; } S __attribute__((aligned(16))); §";
     assert_refused(

@@ -19,7 +19,7 @@ mod support;
 pub(crate) use check::{Checks, Instrumenter};
 pub(crate) use define::{
     Definer, Hazards, checked_options, drop_volatile_of_pointers, let_records_alias,
-    state_readings, supply_buffer_image_queries,
+    state_readings, supply_buffer_image_queries, unify_chars,
 };
 pub(crate) use draft::Draft;
 pub(crate) use guard::{Form, guard};

@@ -12,6 +12,7 @@ use crate::parse::Function;
 use crate::passes::{
     Checks, Definer, Draft, Hazards, Instrumenter, Support, define_scalar,
     drop_volatile_of_pointers, let_records_alias, state_readings, supply_buffer_image_queries,
+    unify_chars,
 };
 use crate::program::Program;
 use crate::text::Problem;
@@ -218,6 +219,9 @@ pub(super) fn rewrite<'a>(
         .chain([(&mut defined, &reached, false)])
     {
         drop_volatile_of_pointers(draft);
+        if !items.is_empty() {
+            unify_chars(draft);
+        }
         let_records_alias(draft, uses);
         let mut definer = Definer {
             draft,

@@ -9,6 +9,7 @@ use super::effects::Effects;
 use super::layout::Assumptions;
 use super::syntax::{DeclaratorId, ExprId, ItemId};
 use super::types::{Qualifiers, Record, Signature, Space, Ty, Type};
+use crate::Scalar;
 use crate::number::Integer;
 use crate::text::{Problem, Symbol, SymbolMap, Token};
 
@@ -22,6 +23,8 @@ pub(crate) struct Typing {
     pub(crate) conversions: HashMap<ExprId, Ty>,
     /// The pointers that are converted between the generic address space and another. No literal null is.
     pub(crate) crossings: HashMap<ExprId, Crossing>,
+    /// The scalars that some enum or atomic type stands for here, which compilers take for other types.
+    pub(crate) ambiguous_scalars: HashSet<Scalar>,
     /// The type that an integer becomes, where that is another one and has less than 64 bits.
     pub(crate) narrowed: HashMap<ExprId, Ty>,
     pub(crate) initializations: HashMap<DeclaratorId, Initialization>,

@@ -7,7 +7,8 @@ use crate::Scalar;
 use crate::parse::builtin_type;
 use crate::text::{Problem, Symbol, Token};
 use crate::tree::{
-    Attributed, Declaration, Declarator, Operand, Qualifiers, Space, Specifier, Ty, Type, Word,
+    Alias, Attributed, Declaration, Declarator, Operand, Qualifiers, Space, Specifier, Ty, Type,
+    Word,
 };
 
 /// What the declarators of one declaration share.
@@ -54,6 +55,13 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
+            let is_atomic = matches!(specifier, Specifier::Named(name) if self.text(name).starts_with("atomic_"));
+            if let Ty::Number(scalar, 1) = found.ty
+                && (is_atomic || matches!(found.alias, Alias::Enum(_)))
+                && !declaration.declarators.is_empty()
+            {
+                self.typing.ambiguous_scalars.insert(scalar);
+            }
             base.get_or_insert(found);
         }
         let at = &declaration.at;

@@ -313,7 +313,9 @@ impl Executor<'_, '_> {
                 let (scalar, lanes) = common_type(a, b, at)?;
                 Ty::Number(scalar, lanes)
             }
-            (a, b) if a == b => a.clone(),
+            (a, b) if a == b && (is_literal_null != [false; 2] || self.is_unambiguous(a)) => {
+                a.clone()
+            }
             (_, pointer @ Ty::Pointer(_)) if is_literal_null[0] => pointer.clone(),
             (pointer @ Ty::Pointer(_), _) if is_literal_null[1] => pointer.clone(),
             (pointer @ Ty::Pointer(_), Ty::Number(_, 1))
@@ -323,6 +325,17 @@ impl Executor<'_, '_> {
         let yes = self.in_state(&mut sides.yes, |executor| executor.convert(yes, &ty, at))?;
         let no = self.in_state(&mut sides.no, |executor| executor.convert(no, &ty, at))?;
         Ok(self.reunite(sides, yes, no))
+    }
+
+    /// Whether a compiler takes any two values of this type to have one type. A choice between
+    /// pointers to two types points to `void`, and so moves by bytes.
+    fn is_unambiguous(&self, ty: &Ty) -> bool {
+        match ty.pointee().map(|own| &own.ty) {
+            Some(Ty::Number(scalar, 1)) => !self.typing.ambiguous_scalars.contains(scalar),
+            // Their elements may differ in a qualifier.
+            Some(Ty::Array(..) | Ty::OpenArray(_) | Ty::Pointer(_)) => false,
+            _ => true,
+        }
     }
 
     fn in_state<T>(

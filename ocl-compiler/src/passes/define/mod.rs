@@ -35,5 +35,5 @@ pub(crate) use buffer_images::supply_buffer_image_queries;
 pub(crate) use definer::{Definer, Hazards};
 pub(super) use opening::OPEN;
 pub(crate) use options::checked_options;
-pub(crate) use readings::state_readings;
+pub(crate) use readings::{state_readings, unify_chars};
 pub(crate) use volatile::drop_volatile_of_pointers;

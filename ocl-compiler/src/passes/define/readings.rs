@@ -1,7 +1,19 @@
 //! What compilers may read differently. The driver's text states it as the proof took it.
 
 use crate::passes::draft::Draft;
-use crate::tree::{ItemId, Suffix};
+use crate::tree::{DeclarationId, ItemId, Specifier, Suffix, Word};
+
+/// Writes `signed char` as `char`. Clang keeps the two apart, and has no built-in function for the first, so it takes those for `int`.
+pub(crate) fn unify_chars(draft: &mut Draft<'_>) {
+    for id in (0..draft.tree.declarations.len()).map(DeclarationId) {
+        let mut specifiers = std::mem::take(&mut draft.tree[id].specifiers);
+        let says = |own: &Specifier, text| matches!(own, Specifier::Word(Word::Integer, word) if draft.text(word) == text);
+        if specifiers.iter().any(|own| says(own, "char")) {
+            specifiers.retain(|own| !says(own, "signed"));
+        }
+        draft.tree[id].specifiers = specifiers;
+    }
+}
 
 /// Gives an item's arrays the lengths that their initializers imply, its disputed constants their types, and its null pointers a plain zero.
 pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
