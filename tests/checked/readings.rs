@@ -157,6 +157,36 @@ fn a_signed_char_is_a_char_to_built_in_functions() {
 }
 
 #[test]
+fn no_macro_changes_how_an_expression_is_read() {
+    assert_gives(&[
+        (
+            &[0, 1],
+            "int4 t = (int4)convert_int4((float4)n).x > 0; a[-t.y] = 1;",
+        ),
+        (
+            &[0, 1],
+            "int4 v = n, t = (int4)mad24(v, v, v).x > 0; a[in[5] - 1 - t.y] = 1;",
+        ),
+        (&[1000], "a[0] = FLT_MIN_EXP[in + 125];"),
+        (
+            &[8, 0, 0, 1],
+            "a[as_size_t((long)-n) % 8] = 1; a[0] = sizeof as_ptrdiff_t(1L);",
+        ),
+    ]);
+    assert_refused("hides a built-in type", &["typedef long size_t; a[0] = 1;"]);
+}
+
+#[test]
+fn the_lanes_of_a_vector_have_no_qualifier() {
+    let vector = |qualifier| {
+        format!(
+            "typedef {qualifier} int V __attribute__((ext_vector_type(4))); § V t = 1; a[0] = t.x;"
+        )
+    };
+    assert_refused("no qualifier", &[&vector("const"), &vector("constant")]);
+}
+
+#[test]
 fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
     let raised = "typedef struct { float x, y, z, w; } S __attribute__((aligned(16))); §";
     assert_refused(

@@ -2,6 +2,7 @@
 
 use super::writer::Writer;
 use crate::expression::binary;
+use crate::text::Token;
 use crate::tree::{ExprId, ExprKind, Operand};
 
 /// How tightly a kind of expression binds. Binary operators lie between `CONDITIONAL` and `UNARY`.
@@ -34,7 +35,7 @@ impl Writer<'_> {
         }
     }
 
-    /// Whether it is written like `(v).x`. After a cast to a vector, those parentheses would be taken for its lanes.
+    /// Whether it may expand to the like of `(v).x`, as a pass's macro may. After a cast to a vector, those parentheses would be taken for its lanes.
     fn has_suffixed_parentheses(&self, id: ExprId) -> bool {
         let bases = std::iter::successors(Some(id), |&id| match self.tree[id].kind {
             ExprKind::Index(base, _)
@@ -47,7 +48,10 @@ impl Writer<'_> {
             } => Some(base),
             _ => None,
         });
-        (bases.skip(1).last()).is_some_and(|first| !matches!(self.tree[first].kind, ExprKind::Name))
+        (bases.skip(1).last()).is_some_and(|first| {
+            let first = &self.tree[first];
+            !matches!(first.kind, ExprKind::Name) || first.at.flags & Token::MADE != 0
+        })
     }
 
     /// Writes an expression where only one that binds as tightly as `floor` may stand.

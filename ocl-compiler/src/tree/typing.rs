@@ -174,10 +174,10 @@ pub(crate) struct ItemFacts {
     /// Its arrays that take their length from their initializer, each with that length.
     pub(crate) implied_lengths: Vec<(DeclaratorId, usize)>,
     /// Its uses of the enumerators of an enum that `int` cannot hold. Before C23 only the large ones have the enum's type.
-    /// Also those of the macros that only `assume` gives a type.
+    /// Also those of the macros that only `assume` gives a type, or that have a subscript.
     pub(crate) disputed_constants: Vec<ExprId>,
-    /// What its casts make a literal null of, where that is more than a number. Not every compiler folds a `const` there.
-    pub(crate) disputed_zeros: Vec<ExprId>,
+    /// Its expressions that compilers may read differently, each with a text that they do not.
+    pub(crate) spelled_out: Vec<(ExprId, String)>,
 }
 
 impl Typed {

@@ -148,13 +148,18 @@ impl Checker<'_> {
             (_, _, Ty::Function(_)) => return ty,
             (Some(problem), ..) => ty.ty = Ty::Unknown(Some(problem.clone())),
             (_, Some((lanes, _)), &Ty::Number(scalar, 1))
-                if matches!(ty.alias, crate::tree::Alias::None) =>
+                if matches!(ty.alias, crate::tree::Alias::None)
+                    && ty.qualifiers == Default::default() =>
             {
                 (ty.ty, ty.align) = (Ty::Number(scalar, lanes), None);
             }
             (_, Some((_, at)), _) => {
                 ty = self.spoilt(
-                    Problem::at(&at, "the lanes of a vector need a plain number type").unmodelled(),
+                    Problem::at(
+                        &at,
+                        "the lanes of a vector need a plain number type, with no qualifier",
+                    )
+                    .unmodelled(),
                 );
             }
             _ => {}

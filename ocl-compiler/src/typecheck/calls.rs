@@ -94,7 +94,12 @@ impl Checker<'_> {
                 {
                     self.converts(*pointer, &Ty::SIZE);
                 }
-                return self.reinterpret(at, &args);
+                let result = self.reinterpret(at, &args);
+                // NVIDIA takes `as_size_t` for `as_uint`.
+                if text.ends_with("_t") && !result.ty.is_unknown() {
+                    (self.facts.spelled_out).push((callee, format!("as_{}", result.ty)));
+                }
+                return result;
             }
             ([only], None) => {
                 self.pass(&only.signature, at, arguments, &args);

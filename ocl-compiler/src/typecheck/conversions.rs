@@ -152,7 +152,8 @@ impl Checker<'_> {
             && matches!(&to.ty, Ty::Pointer(own) if is_plain(own))
         {
             if !matches!(self.tree[operand].kind, ExprKind::Literal) {
-                self.facts.disputed_zeros.push(operand);
+                // Not every compiler folds a `const` here.
+                self.facts.spelled_out.push((operand, "0".into()));
             }
             return Typed::value(to.ty, from.constant);
         }

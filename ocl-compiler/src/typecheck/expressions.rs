@@ -32,7 +32,7 @@ impl Checker<'_> {
             ExprKind::Cast(ty, operand) => self.cast(at, *ty, *operand),
             ExprKind::Vector(ty, parts) => self.vector(at, *ty, parts),
             ExprKind::Compound(ty) => self.compound(at, *ty),
-            ExprKind::Measure(operand) => self.measure(at, *operand),
+            ExprKind::Measure(operand) => self.measured(id, *operand),
             ExprKind::Index(base, index) => self.element(at, *base, *index),
             ExprKind::Member {
                 whole,
@@ -75,6 +75,17 @@ impl Checker<'_> {
     fn verbatim(&mut self, tokens: &[Token]) -> Typed {
         self.mentions(tokens);
         self.unmodelled(&tokens[0], &format!("`{}`", self.text(&tokens[0])))
+    }
+
+    /// A size. The driver gets that of a value as a number, lest it give the value another type.
+    fn measured(&mut self, id: ExprId, operand: Operand) -> Typed {
+        let typed = self.measure(&self.tree[id].at, operand);
+        if let (Operand::Value(_), Constant::Integer(size, rests_on)) = (operand, typed.constant)
+            && rests_on == Assumptions::default()
+        {
+            self.facts.spelled_out.push((id, format!("{size}UL")));
+        }
+        typed
     }
 
     fn comma(&mut self, all: &[ExprId]) -> Typed {

@@ -63,6 +63,10 @@ impl Checker<'_> {
     pub(super) fn element(&mut self, at: &Token, base: ExprId, subscript: ExprId) -> Typed {
         let (mut whole, mut index) = (self.value(base), self.value(subscript));
         if matches!(index.ty, Ty::Pointer(_)) && !matches!(whole.ty, Ty::Pointer(_)) {
+            // Drivers define `FLT_MIN_EXP` as `-125`, with no parentheses.
+            if matches!(whole.meaning, Meaning::Macro) {
+                self.facts.disputed_constants.push(base);
+            }
             std::mem::swap(&mut whole, &mut index);
         }
         let constant = whole.constant.with(index.constant);

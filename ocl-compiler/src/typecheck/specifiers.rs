@@ -55,9 +55,10 @@ impl Checker<'_> {
                 }
                 _ => continue,
             };
-            let is_atomic = matches!(specifier, Specifier::Named(name) if self.text(name).starts_with("atomic_"));
+            let is_special = matches!(specifier, Specifier::Named(name)
+                if ["atomic_", "memory_"].iter().any(|start| self.text(name).starts_with(start)));
             if let Ty::Number(scalar, 1) = found.ty
-                && (is_atomic || matches!(found.alias, Alias::Enum(_)))
+                && (is_special || matches!(found.alias, Alias::Enum(_)))
                 && !declaration.declarators.is_empty()
             {
                 self.typing.ambiguous_scalars.insert(scalar);

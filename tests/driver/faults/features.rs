@@ -292,3 +292,14 @@ fn an_atomic_operation_on_private_memory_is_refused() {
     let error = Program::build_checked(&queue(), &source, "-cl-std=CL2.0").unwrap_err();
     assert!(error.to_string().contains("cannot be private"), "{error}");
 }
+
+#[test]
+fn a_choice_between_pointers_to_two_built_in_enums_moves_by_their_size() -> Result<()> {
+    let queue = queue();
+    if builds(&queue, "memory_order order; memory_scope scope") {
+        let body = "global memory_order *p = (global memory_order *)a; global memory_scope *q = (global memory_scope *)a;
+            *(global int *)((n ? p : q) + x) = x;";
+        assert_eq!(in_group(&queue, body)?, [0, 1, 2, 3]);
+    }
+    Ok(())
+}

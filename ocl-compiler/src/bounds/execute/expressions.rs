@@ -331,7 +331,7 @@ impl Executor<'_, '_> {
     /// pointers to two types points to `void`, and so moves by bytes.
     fn is_unambiguous(&self, ty: &Ty) -> bool {
         match ty.pointee().map(|own| &own.ty) {
-            Some(Ty::Number(scalar, 1)) => !self.typing.ambiguous_scalars.contains(scalar),
+            Some(Ty::Number(scalar, _)) => !self.typing.ambiguous_scalars.contains(scalar),
             // Their elements may differ in a qualifier.
             Some(Ty::Array(..) | Ty::OpenArray(_) | Ty::Pointer(_)) => false,
             _ => true,

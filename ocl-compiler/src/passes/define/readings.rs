@@ -15,7 +15,7 @@ pub(crate) fn unify_chars(draft: &mut Draft<'_>) {
     }
 }
 
-/// Gives an item's arrays the lengths that their initializers imply, its disputed constants their types, and its null pointers a plain zero.
+/// Gives an item's arrays the lengths that their initializers imply, its disputed constants their types, and spells out what else is in doubt.
 pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
     let typing = draft.typing;
     let facts = &typing.items[item.0];
@@ -33,9 +33,9 @@ pub(crate) fn state_readings(draft: &mut Draft<'_>, item: ItemId) {
         let cast = draft.cast(&typing[id].ty.to_string(), written, &near);
         draft.replace(id, cast);
     }
-    for &id in &facts.disputed_zeros {
-        let near = draft.tree[id].at;
-        let zero = draft.name("0", &near);
-        draft.replace(id, zero);
+    for (id, text) in &facts.spelled_out {
+        let near = draft.tree[*id].at;
+        let plain = draft.name(text, &near);
+        draft.tree[*id] = draft.tree[plain].clone();
     }
 }
