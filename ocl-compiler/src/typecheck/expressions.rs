@@ -32,7 +32,7 @@ impl Checker<'_> {
             ExprKind::Cast(ty, operand) => self.cast(at, *ty, *operand),
             ExprKind::Vector(ty, parts) => self.vector(at, *ty, parts),
             ExprKind::Compound(ty) => self.compound(at, *ty),
-            ExprKind::Measure(operand) => self.measured(id, *operand),
+            ExprKind::Measure(operand) => self.measure(at, *operand),
             ExprKind::Index(base, index) => self.element(at, *base, *index),
             ExprKind::Member {
                 whole,
@@ -45,6 +45,7 @@ impl Checker<'_> {
             ExprKind::Unparsed(problem) => self.unparsed(problem),
         };
         self.typing.exprs.as_mut_slice()[id.0] = typed.clone();
+        self.spell_out_size(id);
         typed
     }
 
@@ -77,15 +78,14 @@ impl Checker<'_> {
         self.unmodelled(&tokens[0], &format!("`{}`", self.text(&tokens[0])))
     }
 
-    /// A size. The driver gets that of a value as a number, lest it give the value another type.
-    fn measured(&mut self, id: ExprId, operand: Operand) -> Typed {
-        let typed = self.measure(&self.tree[id].at, operand);
-        if let (Operand::Value(_), Constant::Integer(size, rests_on)) = (operand, typed.constant)
+    /// Has the driver get the size of a value as a number, lest it give that value another type.
+    fn spell_out_size(&mut self, id: ExprId) {
+        if let ExprKind::Measure(Operand::Value(_)) = self.tree[id].kind
+            && let Constant::Integer(size, rests_on) = self.typing[id].constant
             && rests_on == Assumptions::default()
         {
             self.facts.spelled_out.push((id, format!("{size}UL")));
         }
-        typed
     }
 
     fn comma(&mut self, all: &[ExprId]) -> Typed {
