@@ -187,6 +187,30 @@ fn the_lanes_of_a_vector_have_no_qualifier() {
 }
 
 #[test]
+fn a_pragma_that_packs_holds_where_it_was_written_or_is_refused() {
+    let (pack, record) = ("_Pragma(\"pack(1)\")", "struct S { char c; int x; };");
+    assert_gives(&[(
+        &[5, 5],
+        &format!(
+            "{pack} {record} _Pragma(\"pack()\") _Pragma(\"unroll\") for (int i = 0; i < 2; i++) a[i] = sizeof(struct S);"
+        ),
+    )]);
+    assert_refused(
+        "`#pragma pack` within",
+        &[
+            &format!("a[0] = sizeof(({{ {pack} 1; }})); {record}"),
+            &format!("if (x) {pack} {{ barrier(CLK_LOCAL_MEM_FENCE); {record} }}"),
+        ],
+    );
+}
+
+#[test]
+fn any_pragma_may_follow_that_of_a_loop() {
+    let body = "_Pragma(\"unroll\") _Pragma(\"OPENCL EXTENSION cl_khr_fp64 : enable\") for (int i = 0; i < 2; i++) a[i] = n;";
+    assert_gives(&[(&[5, 5, 0], body)]);
+}
+
+#[test]
 fn a_type_that_is_not_modelled_is_refused_with_its_cause() {
     let raised = "typedef struct { float x, y, z, w; } S __attribute__((aligned(16))); §";
     assert_refused(

@@ -22,7 +22,8 @@ pub(super) fn pragmas(traces: &Traces, tokens: &[Token], symbols: &Symbols) -> V
         kind: kind_of_pragma(pragma, symbols),
     });
     let mut all: Vec<Pragma> = others.chain(packs).collect();
-    all.sort_by_cached_key(|pragma| pragma.index);
+    // Compilers crash on any other pragma between a loop and its own.
+    all.sort_by_cached_key(|pragma| (pragma.index, pragma.kind == PragmaKind::Loop));
     all
 }
 

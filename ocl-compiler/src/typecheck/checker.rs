@@ -6,7 +6,7 @@ use super::scope::{Entity, Scope};
 use crate::device::{Builtin as Macro, Compiler};
 use crate::limits;
 use crate::text::{Problem, Symbol, SymbolMap, Symbols, Token};
-use crate::tree::{ItemFacts, ItemId, ItemKind, PragmaKind, Space, Tree, Ty, Type, Typed, Typing};
+use crate::tree::{ItemFacts, ItemId, ItemKind, Space, Tree, Ty, Type, Typed, Typing};
 
 /// How many unknown names of one program get a search for the nearest known one.
 const SUGGESTIONS: usize = 200;
@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
     }
 
     fn item(&mut self, id: ItemId) {
-        let (tree, item) = (self.tree, &self.tree[id]);
+        let item = &self.tree[id];
         self.function = Function::default();
         match &item.kind {
             ItemKind::Pragma(_) => return,
@@ -179,11 +179,7 @@ impl<'a> Checker<'a> {
                 }
             }
         }
-        for pragma in &tree.pragmas[item.pragmas.clone()] {
-            if pragma.kind == PragmaKind::Potent {
-                self.unmodelled(&pragma.at, &format!("`#pragma {}`", pragma.text));
-            }
-        }
+        self.pragmas(item);
     }
 
     pub(super) fn text(&self, token: &Token) -> &'a str {

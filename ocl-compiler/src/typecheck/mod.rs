@@ -16,6 +16,7 @@ mod initializers;
 mod names;
 mod operators;
 mod places;
+mod pragmas;
 mod scope;
 mod specifiers;
 mod statements;
