@@ -173,7 +173,10 @@ fn no_macro_changes_how_an_expression_is_read() {
             "a[as_size_t((long)-n) % 8] = 1; a[0] = sizeof as_ptrdiff_t(1L);",
         ),
     ]);
-    assert_refused("hides a built-in type", &["typedef long size_t; a[0] = 1;"]);
+    assert_gives(&[(
+        &[0, 0, 0, 1],
+        "typedef long size_t; a[as_size_t((long)-n) % 8] = 1;",
+    )]);
 }
 
 #[test]
@@ -205,9 +208,37 @@ fn a_pragma_that_packs_holds_where_it_was_written_or_is_refused() {
 }
 
 #[test]
-fn any_pragma_may_follow_that_of_a_loop() {
-    let body = "_Pragma(\"unroll\") _Pragma(\"OPENCL EXTENSION cl_khr_fp64 : enable\") for (int i = 0; i < 2; i++) a[i] = n;";
-    assert_gives(&[(&[5, 5, 0], body)]);
+fn a_loops_pragma_does_no_harm_wherever_it_stands() {
+    let (unroll, other) = (
+        "\n#pragma unroll",
+        "\n#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n",
+    );
+    for advice in [
+        format!("{unroll} {other}"),
+        format!("int t = {unroll}\n1; {other}"),
+        format!("{unroll}\nagain: {other}"),
+        format!("{unroll} sizeof(({{ _Pragma(\"pack(1)\") 1; }}))\n"),
+        format!("enum {{ ROUNDS = 2 }}; § {unroll} ROUNDS\n"),
+    ] {
+        let body = format!(
+            "{advice} for (int i = 0; i < 2; i++) a[i] = n; a[2] = sizeof(struct {{ char c; int i; }});"
+        );
+        assert_gives(&[(&[5, 5, 8], &body)]);
+    }
+}
+
+#[test]
+fn a_pragma_after_a_kernel_leaves_its_floats_alone() {
+    let followed = |pragma| {
+        format!(
+            "float f = 16777216.0f + in[4]; a[in[4]] = (f + 1.0f) - f + 1; }}\n#pragma {pragma}\nvoid later(void) {{"
+        )
+    };
+    assert_gives(&[(&[1], &followed("clang fp eval_method(double)"))]);
+    assert_refused(
+        "an infinity or a NaN",
+        &[&followed("float_control(precise, off)")],
+    );
 }
 
 #[test]

@@ -88,7 +88,7 @@ impl<'a> Coverage<'a> {
             }
         };
         self.heights.insert(name, None);
-        let (mut problems, mut height) = (self.body(item, body), 0);
+        let (mut problems, mut height) = (self.body(body), 0);
         for id in body.exprs.clone().map(ExprId) {
             if let Meaning::Function(callee) = program.typing[id].meaning {
                 match self.function(callee, &program.tree[id].at, depth + 1) {
@@ -103,7 +103,7 @@ impl<'a> Coverage<'a> {
         Ok(height)
     }
 
-    fn body(&self, item: ItemId, body: &Body) -> Vec<Problem> {
+    fn body(&self, body: &Body) -> Vec<Problem> {
         let (program, tree) = (self.program, &self.program.tree);
         let mut problems = bypassed_variables(program, body);
         problems.extend(jumps_from_heads(tree, body));
@@ -142,8 +142,8 @@ impl<'a> Coverage<'a> {
                 "drivers misread a sampler that is copied or `extern`, and this one is not made of named constants",
             )
         }));
-        let pragmas = tree.pragmas[..tree[item].pragmas.end].iter();
-        let imprecise = pragmas.filter(|pragma| {
+        // A later one counts too, since the copies of a function follow the whole program.
+        let imprecise = tree.pragmas.iter().filter(|pragma| {
             pragma.kind == PragmaKind::FloatingPoint
                 && pragma.text.starts_with("float_control")
                 && pragma.text.contains("off")

@@ -8,7 +8,7 @@ use crate::device::is_reserved;
 use crate::expression::Cursor;
 use crate::limits;
 use crate::text::{Problem, Symbol, Token};
-use crate::tree::{PragmaId, Tree};
+use crate::tree::{PragmaId, PragmaKind, Tree};
 
 /// The problem is behind a pointer to keep the frames of rules that recur small.
 pub(crate) type Parsed<T> = Result<T, Rc<Problem>>;
@@ -147,11 +147,14 @@ impl<'a> Parser<'a> {
 
     /// The next pragma that stands before the token at hand.
     pub(super) fn pragma(&mut self) -> Option<PragmaId> {
-        let next = self.tree.pragmas.get(self.next_pragma)?;
-        (next.index <= self.cursor.at).then(|| {
-            self.next_pragma += 1;
-            PragmaId(self.next_pragma - 1)
-        })
+        let (id, at) = (PragmaId(self.next_pragma), self.cursor.at);
+        let next = self.tree.pragmas.get(id.0).filter(|own| own.index <= at)?;
+        // Advice that does not stand right before its statement is left out, for compilers crash if another pragma follows it.
+        if next.kind == PragmaKind::Loop && (next.index < at || self.is_at_prefix()) {
+            self.tree.pragmas[id.0].kind = PragmaKind::Unknown;
+        }
+        self.next_pragma += 1;
+        Some(id)
     }
 
     /// Takes the pragmas before the token of this index to have their places.

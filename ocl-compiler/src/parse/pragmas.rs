@@ -1,5 +1,7 @@
 //! The pragmas of a program as nodes, each with what it does.
 
+use std::rc::Rc;
+
 use crate::preprocess::{self, Traces};
 use crate::text::{Symbols, Token, spell};
 use crate::tree::{Pragma, PragmaKind};
@@ -12,6 +14,7 @@ pub(super) fn pragmas(traces: &Traces, tokens: &[Token], symbols: &Symbols) -> V
             at: *tokens.get(index)?,
             index,
             text: format!("pack({number})").into(),
+            tokens: Rc::new([]),
             kind: PragmaKind::Pack(limit),
         })
     });
@@ -19,6 +22,7 @@ pub(super) fn pragmas(traces: &Traces, tokens: &[Token], symbols: &Symbols) -> V
         at: pragma.tokens[0],
         index: pragma.index,
         text: spell(&pragma.tokens, symbols).into(),
+        tokens: pragma.tokens[..].into(),
         kind: kind_of_pragma(pragma, symbols),
     });
     let mut all: Vec<Pragma> = others.chain(packs).collect();
@@ -36,6 +40,12 @@ pub(crate) fn kind_of_pragma(pragma: &preprocess::Pragma, symbols: &Symbols) -> 
     };
     let has_any = |words: &[&str]| (0..pragma.tokens.len()).any(|at| words.contains(&word(at)));
     match (word(0), word(1)) {
+        // A compiler would obey the pragmas that it holds, or that the passes' macros do.
+        _ if has_any(&["_Pragma", "__pragma", "{"])
+            || (0..pragma.tokens.len()).any(|at| word(at).starts_with("OCL_EXT")) =>
+        {
+            PragmaKind::Unknown
+        }
         ("OPENCL", "EXTENSION") | ("clang", "diagnostic") => PragmaKind::Switch,
         ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => PragmaKind::FloatingPoint,
         // It promises that no round depends on another, which nothing has proved.

@@ -126,6 +126,15 @@ impl Parser<'_> {
         })
     }
 
+    fn is_at_label(&self) -> bool {
+        self.cursor.ahead(1).sym == Symbol::COLON && self.is_identifier(&self.cursor.peek())
+    }
+
+    pub(super) fn is_at_prefix(&self) -> bool {
+        let is_case = matches!(self.cursor.peek().sym, Symbol::CASE | Symbol::DEFAULT);
+        is_case || self.is_at_label() || self.is_at_attributes()
+    }
+
     fn prefixes(&mut self) -> Parsed<Vec<Prefix>> {
         let mut prefixes = Vec::new();
         loop {
@@ -138,9 +147,7 @@ impl Parser<'_> {
                     Prefix::Case(at, first, last)
                 }
                 Symbol::DEFAULT => Prefix::Default(self.cursor.take()),
-                _ if self.cursor.ahead(1).sym == Symbol::COLON && self.is_identifier(&at) => {
-                    Prefix::Label(self.cursor.take())
-                }
+                _ if self.is_at_label() => Prefix::Label(self.cursor.take()),
                 _ if self.is_at_attributes() => {
                     prefixes.push(Prefix::Attributes(self.attributes()?));
                     continue;

@@ -166,7 +166,10 @@ pub(crate) fn support(changes: &str, is_called: impl Fn(&str) -> bool) -> String
 
 /// Pragmas that undo what those of a program leave in force, so that they can be played again.
 pub(crate) fn reset_floating_point(tree: &Tree) -> String {
-    const RESETS: [(&str, &str); 5] = [
+    const RESETS: [(&str, &str); 8] = [
+        ("eval_method", "clang fp eval_method(source)"),
+        ("reciprocal", "clang fp reciprocal(off)"),
+        ("fenv_round", "STDC FENV_ROUND FE_DYNAMIC"),
         ("contract", "OPENCL FP_CONTRACT DEFAULT"),
         ("reassociate", "clang fp reassociate(off)"),
         ("exceptions", "clang fp exceptions(ignore)"),

@@ -104,6 +104,8 @@ pub(crate) struct Pragma {
     pub(crate) index: usize,
     /// What follows `#pragma`.
     pub(crate) text: Rc<str>,
+    /// The same as it was read, unless it packs.
+    pub(crate) tokens: Rc<[Token]>,
     pub(crate) kind: PragmaKind,
 }
 

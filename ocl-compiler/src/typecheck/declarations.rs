@@ -82,7 +82,8 @@ impl Checker<'_> {
             align: declared.attributes.aligned.or(declared.ty.align),
             ..declared.ty.clone()
         };
-        let changes_builtin = builtin_type(text).is_some_and(|builtin| builtin.ty != ty.ty);
+        let changes_atomic = text.starts_with("atomic_")
+            && builtin_type(text).is_some_and(|builtin| builtin.ty != ty.ty);
         match (self.earlier(name), Scalar::with_lanes(text)) {
             (Some(Entity::Typedef(old)), _) if agree(&old, &ty) => {
                 // Compilers carry an attribute over from the first, but not one of a typedef that it names.
@@ -93,7 +94,7 @@ impl Checker<'_> {
                 }
             }
             // Drivers' macros, such as `as_uint`, name these types, and so do the passes.
-            (None, number) if self.scope.depth() > 0 && (number.is_some() || changes_builtin) => {
+            (None, number) if self.scope.depth() > 0 && (number.is_some() || changes_atomic) => {
                 self.report(Problem::at(name, "this hides a built-in type").unmodelled());
             }
             (None, Some((scalar, lanes))) if ty.ty == Ty::Number(scalar, lanes) => {}

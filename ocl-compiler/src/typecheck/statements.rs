@@ -77,6 +77,9 @@ impl Checker<'_> {
     fn loop_pragma(&mut self, pragma: PragmaId, next: Option<StatementId>) {
         let pragma = &self.tree[pragma];
         let next = next.map(|next| &self.tree[next].kind);
+        if pragma.kind == PragmaKind::Loop {
+            self.mentions(&pragma.tokens);
+        }
         if pragma.kind == PragmaKind::Loop
             && !matches!(
                 next,
