@@ -234,7 +234,10 @@ fn a_pragma_after_a_kernel_leaves_its_floats_alone() {
             "float f = 16777216.0f + in[4]; a[in[4]] = (f + 1.0f) - f + 1; }}\n#pragma {pragma}\nvoid later(void) {{"
         )
     };
-    assert_gives(&[(&[1], &followed("clang fp eval_method(double)"))]);
+    // NVIDIA's compiler lacks this one.
+    if !queue().device().name().contains("NVIDIA") {
+        assert_gives(&[(&[1], &followed("clang fp eval_method(double)"))]);
+    }
     assert_refused(
         "an infinity or a NaN",
         &[&followed("float_control(precise, off)")],

@@ -65,6 +65,10 @@ impl Definer<'_, '_> {
                 let function = self.float_read(&text, form)?;
                 return Some(self.draft.call(&function, arguments, &near));
             }
+            // NVIDIA has no form for a pointer.
+            Builtin::Reinterpret if self.ty(*written.first()?)?.pointee().is_some() => {
+                arguments[0] = self.draft.cast("unsigned long", arguments[0], &near);
+            }
             Builtin::Reinterpret => {
                 let scalar = *self.uses.fourth_lanes.get(&id)?;
                 arguments[0] = self.with_fourth_lane(arguments[0], scalar);
