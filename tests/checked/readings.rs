@@ -217,13 +217,26 @@ fn a_loops_pragma_does_no_harm_wherever_it_stands() {
         format!("{unroll} {other}"),
         format!("int t = {unroll}\n1; {other}"),
         format!("{unroll}\nagain: {other}"),
-        format!("{unroll} sizeof(({{ _Pragma(\"pack(1)\") 1; }}))\n"),
         format!("enum {{ ROUNDS = 2 }}; § {unroll} ROUNDS\n"),
     ] {
         let body = format!(
             "{advice} for (int i = 0; i < 2; i++) a[i] = n; a[2] = sizeof(struct {{ char c; int i; }});"
         );
         assert_gives(&[(&[5, 5, 8], &body)]);
+    }
+}
+
+#[test]
+fn a_pragma_that_a_compiler_may_read_as_other_tokens_is_refused() {
+    for pragma in [
+        "#pragma unroll sizeof(({ _Pragma(\"pack(1)\") 1; }))",
+        "_Pragma(\"OPENCL EXTENSION cl_khr_fp64 : enable '\\\\ \")",
+        "#define SAME(x) x\n#pragma unroll 1 SAME(?)SAME(?)' sizeof(enum { N = 6 })",
+        "#define QUOTE '\n#pragma unroll QUOTE ' * 0 + sizeof(enum { N = 6 }) + 0 * ' QUOTE",
+        "#define QUOTE \"\n#pragma unroll sizeof QUOTE \" + sizeof(enum { N = 6 }) + sizeof \" QUOTE",
+    ] {
+        let body = format!("\n{pragma}\nfor (int i = 0; i < 2; i++) a[i] = n;");
+        assert_refused("pragma", &[&body]);
     }
 }
 

@@ -39,25 +39,33 @@ pub(crate) fn kind_of_pragma(pragma: &preprocess::Pragma, symbols: &Symbols) -> 
             .map_or("", |token| symbols.text(token.sym))
     };
     let has_any = |words: &[&str]| (0..pragma.tokens.len()).any(|at| words.contains(&word(at)));
-    match (word(0), word(1)) {
-        // A compiler would obey the pragmas that it holds, or that the passes' macros do.
-        _ if has_any(&["_Pragma", "__pragma", "{"])
-            || (0..pragma.tokens.len()).any(|at| word(at).starts_with("OCL_EXT")) =>
-        {
-            PragmaKind::Unknown
-        }
+    let kind = match (word(0), word(1)) {
         ("OPENCL", "EXTENSION") | ("clang", "diagnostic") => PragmaKind::Switch,
         ("OPENCL" | "STDC" | "float_control", _) | ("clang", "fp") => PragmaKind::FloatingPoint,
         // It promises that no round depends on another, which nothing has proved.
         ("clang", "loop") if has_any(&["assume_safety"]) => PragmaKind::Unknown,
         // A type that is defined in its count would give its names to the code that follows.
-        ("unroll" | "nounroll", _) | ("clang", "loop") if has_any(&["enum", "struct", "union"]) => {
+        ("unroll" | "nounroll", _) | ("clang", "loop")
+            if has_any(&["enum", "struct", "union", "{"]) =>
+        {
             PragmaKind::Unknown
         }
         ("unroll" | "nounroll", _) | ("clang", "loop") => PragmaKind::Loop,
         ("clang" | "options" | "align" | "ms_struct" | "weak" | "redefine_extname" | "omp", _) => {
             PragmaKind::Potent
         }
-        _ => PragmaKind::Unknown,
+        _ => return PragmaKind::Unknown,
+    };
+    match is_plain(&spell(&pragma.tokens, symbols)) {
+        true => kind,
+        false => PragmaKind::Potent,
     }
+}
+
+/// Whether every compiler reads the text of a pragma as the tokens that we do, and finds no other pragma in it.
+fn is_plain(text: &str) -> bool {
+    const DOUBTFUL: [&str; 8] = ["'", "\\", "#", "??", "<%", "%:", "_Pragma", "OCL_EXT"];
+    text.bytes().all(|byte| matches!(byte, b' '..=b'~'))
+        && !DOUBTFUL.iter().any(|part| text.contains(part))
+        && (!text.contains('"') || text.starts_with("clang diagnostic"))
 }

@@ -32,8 +32,9 @@ pub fn in_program(
     oversized_statics(program).map_or(Ok(()), Err)?;
     let tree = &program.tree;
     // A driver's preprocessor may read a trigraph otherwise than ours, or take these to join two lines.
-    let is_unsettled =
-        |text: &str| text.contains("??/") || text.contains("??=") || text.ends_with('\\');
+    let is_unsettled = |text: &str| {
+        text.contains("??/") || text.contains("??=") || text.trim_end().ends_with('\\')
+    };
     // Macros can put `/` and `*` together, which would start a comment in the printed text.
     let opens_comment = |pragma: &Pragma| {
         pragma.text.contains("/*") && (pragma.kind != PragmaKind::Unknown || !as_written.is_empty())

@@ -120,7 +120,7 @@ pub(crate) enum PragmaKind {
     FloatingPoint,
     /// Advises on the loop that follows.
     Loop,
-    /// Changes the declarations after it in a way that is not modelled.
+    /// May change the code after it in a way that is not modelled.
     Potent,
     /// Nothing, as far as is known.
     Unknown,
