@@ -90,6 +90,8 @@ fn a_typedef_that_lowers_an_alignment_still_does_so() {
     let body = "typedef int4 __attribute__((aligned(4))) Loose; § float t[9] = {0};
         Loose *p = (Loose *)(t + 1); p[n & 1] = x; *p = x; a[x] = as_int(t[1 + (x & 7)]);";
     assert_each_gives(body, |x| x);
+    // A driver that sees the variable may not use an instruction that needs more.
+    assert!(!analyse(&kernel(body)).driver.body.contains("int4_by_16"));
 }
 
 #[test]

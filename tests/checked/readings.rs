@@ -4,7 +4,7 @@ use ocl_core_ext::{Program, Source};
 use ocl_core_ext_compiler::Settings;
 
 use crate::canaries::{assert_faults, assert_gives};
-use crate::rig::{analyse_with, assert_refused, kernel, queue};
+use crate::rig::{analyse, analyse_with, assert_refused, kernel, queue};
 use crate::wide::{expected, results};
 
 /// As in C23, Intel's compiler gives them the type of the enum, which would make these guards unsigned.
@@ -121,6 +121,17 @@ fn only_a_plain_void_pointer_is_a_literal_null() {
     assert_refused(
         "`void`",
         &[&choice("(const void *)0"), &choice("(void *)NULL")],
+    );
+}
+
+#[test]
+fn the_driver_gets_a_null_and_the_size_of_a_value_as_numbers() {
+    let body = "const int zero = 0; int4 t[2]; a[0] = (n ? t : (void *)-zero)->x; a[1] = sizeof t;";
+    assert_gives(&[(&[0, 32], body)]);
+    let text = analyse(&kernel(body)).driver.body.replace(' ', "");
+    assert!(
+        text.contains(":(void*)0)") && text.contains("a[1]=32UL"),
+        "{text}"
     );
 }
 
