@@ -127,7 +127,9 @@ fn only_a_plain_void_pointer_is_a_literal_null() {
 #[test]
 fn the_driver_gets_a_null_and_the_size_of_a_value_as_numbers() {
     let body = "const int zero = 0; int4 t[2]; a[0] = (n ? t : (void *)-zero)->x; a[1] = sizeof t;";
-    assert_gives(&[(&[0, 32], body)]);
+    let padded =
+        "struct { char c; int i; } s[2] = {{1, 2}, {3, 4}}; a[0] = ((n ? s : (void *)0) + 1)->i;";
+    assert_gives(&[(&[0, 32], body), (&[4], padded)]);
     let text = analyse(&kernel(body)).driver.body.replace(' ', "");
     assert!(
         text.contains(":(void*)0)") && text.contains("a[1]=32UL"),
