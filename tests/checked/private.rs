@@ -434,6 +434,16 @@ fn a_store_through_a_loaded_pointer_takes_place() {
 }
 
 #[test]
+fn so_does_one_through_a_pointer_whose_own_address_is_taken() {
+    let body = "__attribute__((noinline)) void note(int **p, int *is_set) { is_set[0] = p != 0; }
+        __attribute__((noinline)) int stored(int far, int which, int wanted, int v) {
+            int s = far, t = far, unread, *q = &t, is_set; note(&q, &is_set); if (is_set == 5) s = 0;
+            *(wanted ? q : &unread) = v; return which ? t : s;
+        } § int first = stored(n, 0, 0, 7); a[x] = stored(n, 1, 1, x) + first - n;";
+    assert_each_gives(body, |x| x);
+}
+
+#[test]
 fn a_choice_between_structs_gives_each_item_its_own_pointer() {
     let body = "typedef struct { int *p; } Ref; Ref pick(int c, Ref s, Ref t) { if (c) return s; return t; } §
         int t[6] = {x, x, x, x, x, x}; Ref r = {t}, v = {&t[2]}, w = {&t[4]};
