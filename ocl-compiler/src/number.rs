@@ -102,7 +102,7 @@ impl Integer {
     }
 
     pub(crate) fn binary(self, op: Binary, other: Self) -> Result<Self, Fault> {
-        use Binary::{And, Eq, Ge, Gt, Le, Lt, Mul, Ne, Or, Shl, Shr};
+        use Binary::{And, Mul, Or, Shl, Shr};
         let is_shift = matches!(op, Shl | Shr);
         let ty = common(self.ty, if is_shift { Scalar::Int } else { other.ty });
         let a = self.cast(ty).value;
@@ -117,7 +117,7 @@ impl Integer {
         } else {
             op.apply(a, b)?
         };
-        let ty = if matches!(op, Lt | Le | Gt | Ge | Eq | Ne | And | Or) {
+        let ty = if op.is_comparison() || matches!(op, And | Or) {
             Scalar::Int
         } else {
             ty

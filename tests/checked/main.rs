@@ -19,6 +19,7 @@ mod loops;
 mod mutation;
 mod names;
 mod optimised;
+mod pragmas;
 mod printed;
 mod private;
 mod ranges;

@@ -1,5 +1,5 @@
-//! Copies of whole structs that PoCL 7 cannot build once its optimiser has split the private one into its parts.
-//! It splits none whose address is hidden.
+//! Copies from or to a `volatile` struct with padding. An optimiser splits the private one into its parts,
+//! and PoCL 7 then crashes on the part that nothing wrote. It splits none whose address is hidden.
 
 use std::collections::BTreeSet;
 
@@ -10,10 +10,9 @@ use super::uses::Hidden;
 use crate::program::Program;
 use crate::tree::{Code, ExprId, ItemId, Space, Ty};
 
-/// What to hide in these items, which is nothing unless they name a `volatile` struct with padding.
-/// PoCL 7 crashes on the part that nothing wrote.
+/// What to hide in these items, which is nothing unless they name such a struct.
 pub(crate) fn volatile_copies(program: &Program, items: &BTreeSet<ItemId>) -> Hidden {
-    let typing = &program.typing;
+    let (tree, typing) = (&program.tree, &program.typing);
     let is_padded = |ty: &Ty| matches!(ty.element(), Ty::Record(_)) && ty.is_padded();
     let is_volatile = |code| match code {
         Code::Expr(id) if is_padded(&typing[id].ty) => {
@@ -24,17 +23,10 @@ pub(crate) fn volatile_copies(program: &Program, items: &BTreeSet<ItemId>) -> Hi
             .is_some_and(|own| is_padded(&own.ty.ty) && own.ty.contents().has_volatile),
         _ => false,
     };
-    match nodes(program, items).any(is_volatile) {
-        true => padded_structs(program, items),
-        false => Hidden::default(),
+    if !nodes(program, items).any(is_volatile) {
+        return Hidden::default();
     }
-}
-
-/// The values of the structs with padding, the private variables that hold them, and all private addresses.
-fn padded_structs(program: &Program, items: &BTreeSet<ItemId>) -> Hidden {
-    let (tree, typing) = (&program.tree, &program.typing);
-    let is_copied =
-        |&id: &ExprId| matches!(typing[id].ty, Ty::Record(_)) && typing[id].ty.is_padded();
+    let is_copied = |&id: &ExprId| is_padded(&typing[id].ty) && !typing[id].ty.is_array();
     let copied = || {
         nodes(program, items)
             .filter_map(Code::expr)

@@ -403,10 +403,7 @@ impl Graph<'_> {
                         self.link(Some(Node::Variable(own)), Node::Decision(id));
                     }
                 }
-                if matches!(
-                    op,
-                    Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne
-                ) {
+                if op.is_comparison() {
                     self.test(id, Node::Decision(id));
                 }
                 vec![decision(self); count]

@@ -248,7 +248,7 @@ impl Analysis<'_> {
                 Risk::Unbearable
             }
             Binary::Div if right.is_none_or(|divisor| divisor < 0) => Risk::Whole,
-            Binary::Lt | Binary::Le | Binary::Gt | Binary::Ge | Binary::Eq | Binary::Ne => {
+            op if op.is_comparison() => {
                 // A vector narrows a scalar to its lane.
                 let scalars = [a, b].into_iter().filter(|_| !typing[id].ty.is_vector());
                 self.borne.extend(scalars.map(|side| (side, Risk::LowBits)));

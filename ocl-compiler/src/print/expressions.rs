@@ -50,7 +50,7 @@ impl Writer<'_> {
         });
         (bases.skip(1).last()).is_some_and(|first| {
             let first = &self.tree[first];
-            !matches!(first.kind, ExprKind::Name) || first.at.flags & Token::MADE != 0
+            !matches!(first.kind, ExprKind::Name) || first.at.has(Token::MADE)
         })
     }
 

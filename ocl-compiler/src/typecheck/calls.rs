@@ -82,25 +82,7 @@ impl Checker<'_> {
         }
         let (signature, meaning) = match (own, builtin) {
             ([], None) => return self.unknown(at, true),
-            ([], Some(Builtin::Reinterpret)) => {
-                if let (
-                    [pointer],
-                    [
-                        Typed {
-                            ty: Ty::Pointer(_), ..
-                        },
-                    ],
-                ) = (arguments, &args[..])
-                {
-                    self.converts(*pointer, &Ty::SIZE);
-                }
-                let result = self.reinterpret(at, &args);
-                // NVIDIA takes `as_size_t` for `as_uint`.
-                if text.ends_with("_t") && !result.ty.is_unknown() {
-                    (self.facts.spelled_out).push((callee, format!("as_{}", result.ty)));
-                }
-                return result;
-            }
+            ([], Some(Builtin::Reinterpret)) => return self.reinterpret(callee, arguments, &args),
             ([only], None) => {
                 self.pass(&only.signature, at, arguments, &args);
                 (only.signature.clone(), Meaning::Function(at.sym))
@@ -190,7 +172,8 @@ impl Checker<'_> {
     }
 
     /// `as_…`, which drivers define as macros.
-    fn reinterpret(&mut self, at: &Token, args: &[Typed]) -> Typed {
+    fn reinterpret(&mut self, callee: ExprId, arguments: &[ExprId], args: &[Typed]) -> Typed {
+        let at = &self.tree[callee].at;
         let name = self.text(at);
         let Some(form) = forms_of(name).first().cloned() else {
             return Typed::UNKNOWN;
@@ -203,6 +186,9 @@ impl Checker<'_> {
                 format!("`{name}` takes 1 argument, but is given {}", args.len()),
             );
         };
+        if matches!(from.ty, Ty::Pointer(_)) {
+            self.converts(arguments[0], &Ty::SIZE);
+        }
         if from.ty.size() != to.size() && !from.ty.is_unknown() {
             let message = format!(
                 "`{name}` takes {} bytes, but `{}` has {}",
@@ -215,6 +201,10 @@ impl Checker<'_> {
                 true => self.unportable(at, message),
                 false => return self.invalid(at, message),
             }
+        }
+        // NVIDIA takes `as_size_t` for `as_uint`.
+        if name.ends_with("_t") {
+            self.facts.spelled_out.push((callee, format!("as_{to}")));
         }
         Typed {
             meaning: Meaning::Builtin(Builtin::Reinterpret, form.clone()),

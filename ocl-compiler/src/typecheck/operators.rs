@@ -97,10 +97,8 @@ impl Checker<'_> {
     }
 
     fn binary_type(&mut self, at: &Token, op: Binary, a: &Typed, b: &Typed) -> Option<Ty> {
-        use Binary::{
-            Add, And, BitAnd, BitOr, BitXor, Eq, Ge, Gt, Le, Lt, Ne, Or, Rem, Shl, Shr, Sub,
-        };
-        let is_relation = matches!(op, Lt | Le | Gt | Ge | Eq | Ne | And | Or);
+        use Binary::{Add, And, BitAnd, BitOr, BitXor, Eq, Ne, Or, Rem, Shl, Shr, Sub};
+        let is_relation = op.is_comparison() || matches!(op, And | Or);
         match (op, &a.ty, &b.ty) {
             (And | Or, x, y) if x.is_scalar() && y.is_scalar() => return Some(Ty::INT),
             (Sub, Ty::Pointer(x), Ty::Pointer(y)) => {

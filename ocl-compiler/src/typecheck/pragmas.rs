@@ -10,12 +10,14 @@ impl Checker<'_> {
     pub(super) fn pragmas(&mut self, item: &Item) {
         let tree = self.tree;
         // The passes move and drop code, but never a pragma of a function's own block.
-        let (may_move, statements) = match &item.kind {
-            ItemKind::Function(_, Some(body)) => match &tree[body.block].kind {
-                StatementKind::Block(statements, _) => (true, &statements[..]),
-                _ => (true, &[][..]),
-            },
-            _ => (!self.facts.spelled_out.is_empty(), &[][..]),
+        let block = match &item.kind {
+            ItemKind::Function(_, Some(body)) => Some(&tree[body.block].kind),
+            _ => None,
+        };
+        let may_move = block.is_some() || !self.facts.spelled_out.is_empty();
+        let statements = match block {
+            Some(StatementKind::Block(statements, _)) => &statements[..],
+            _ => &[],
         };
         let fixed: HashSet<usize> = (statements.iter())
             .filter_map(|&id| match tree[id].kind {

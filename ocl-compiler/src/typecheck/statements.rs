@@ -77,19 +77,16 @@ impl Checker<'_> {
     fn loop_pragma(&mut self, pragma: PragmaId, next: Option<StatementId>) {
         let pragma = &self.tree[pragma];
         let next = next.map(|next| &self.tree[next].kind);
-        if pragma.kind == PragmaKind::Loop {
-            self.mentions(&pragma.tokens);
+        if pragma.kind != PragmaKind::Loop {
+            return;
         }
-        if pragma.kind == PragmaKind::Loop
-            && !matches!(
-                next,
-                Some(
-                    StatementKind::Loop(_)
-                        | StatementKind::Prefixed(..)
-                        | StatementKind::Unparsed(..)
-                )
+        self.mentions(&pragma.tokens);
+        if !matches!(
+            next,
+            Some(
+                StatementKind::Loop(_) | StatementKind::Prefixed(..) | StatementKind::Unparsed(..)
             )
-        {
+        ) {
             self.unportable(&pragma.at, "a loop must follow this pragma");
         }
     }

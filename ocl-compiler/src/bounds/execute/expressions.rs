@@ -313,7 +313,7 @@ impl Executor<'_, '_> {
                 let (scalar, lanes) = common_type(a, b, at)?;
                 Ty::Number(scalar, lanes)
             }
-            (a, b) if a == b && (is_literal_null != [false; 2] || self.is_unambiguous(a)) => {
+            (a, b) if a == b && (is_literal_null.contains(&true) || self.is_unambiguous(a)) => {
                 a.clone()
             }
             (_, pointer @ Ty::Pointer(_)) if is_literal_null[0] => pointer.clone(),
